@@ -1,0 +1,70 @@
+"""The compiled team: what `render` writes and a run reads."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, TypedDict, Union
+
+from agent_team.resources import plugin_root
+
+
+class Slot(TypedDict):
+    """A gap in a brief. `before` and `after` are written only if there is something to fill it with."""
+
+    slot: str
+    before: str
+    after: str
+
+
+Segment = Union[str, Slot]
+
+
+class Role(TypedDict):
+    description: str
+    agent: str
+    model: str
+    tools: list[str]
+    prompt: str
+    brief: list[Segment]
+    writes: bool
+    joins: bool
+    drafts: bool
+    finds: bool
+    judges: bool
+
+
+class Pattern(TypedDict):
+    description: str
+    diff: bool
+    stages: list[dict[str, Any]]
+    playbook: str
+
+
+class Team(TypedDict):
+    version: int
+    pattern: str
+    review: str
+    tier: str
+    max_rounds: int
+    reviews: dict[str, list[str]]
+    limits: dict[str, int]
+    checks: list[dict[str, Any]]
+    setup: list[str]
+    check_wrapper: str
+    protected: list[str]
+    caches: list[str]
+    tests: list[str]
+    roles: dict[str, Role]
+    patterns: dict[str, Pattern]
+
+
+def load(project: Path) -> Team:
+    """The team that a run in this project gets."""
+    team: Team = json.loads((plugin_root() / "team.json").read_bytes())
+    return team
+
+
+def notices(project: Path) -> list[str]:
+    """What the user should know about their customization, such as that its rendered files are stale."""
+    return []

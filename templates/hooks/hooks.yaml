@@ -1,0 +1,21 @@
+# Each hook: its script's name, the client's event, and when the script starts.
+#
+#   when: run      only while a run is open; the shell tests for the marker, so no Python starts otherwise
+#   when: called   when the user or the model calls one of this plugin's skills
+#
+# Those that may run checks have the long timeout; the engine keeps checks inside it.
+- {name: typed, event: UserPromptExpansion, matcher: "^(agent-team:)?agent-team$", when: called, timeout: 600}
+- {name: skill, event: PreToolUse, matcher: Skill, when: called, timeout: 600}
+- {name: guard, event: PreToolUse, matcher: "Edit|Write|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup", when: run, timeout: 60}
+- {name: read, event: PreToolUse, matcher: Read, if: "Read(//**/.agent-team/**)", when: run, timeout: 7200}
+- {name: before-call, event: PreToolUse, matcher: "Agent|Workflow|AskUserQuestion|SendMessage", when: run, timeout: 7200}
+- {name: after-call, event: PostToolUse, matcher: "Agent|Workflow|AskUserQuestion|TaskStop", when: run, timeout: 7200}
+- {name: plan-written, event: PostToolUse, matcher: "Write|Edit|MultiEdit", when: run, timeout: 600}
+- {name: call-failed, event: PostToolUseFailure, matcher: "Agent|Workflow|SendMessage", when: run, timeout: 60}
+- {name: prompt, event: UserPromptSubmit, when: run, timeout: 60}
+- {name: session-start, event: SessionStart, when: run, timeout: 60}
+- {name: stop, event: Stop, when: run, timeout: 7200}
+- {name: stop-failure, event: StopFailure, when: run, timeout: 60}
+- {name: subagent-stop, event: SubagentStop, when: run, timeout: 7200}
+- {name: task-completed, event: TaskCompleted, when: run, timeout: 7200}
+- {name: teammate-idle, event: TeammateIdle, when: run, timeout: 60}

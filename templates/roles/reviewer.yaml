@@ -1,0 +1,5 @@
+description: Judges a change. Only for /agent-team runs.
+model: sonnet
+tools: [Read, Glob, Grep, Bash, SendMessage]
+finds: true
+judges: true

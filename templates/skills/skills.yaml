@@ -1,0 +1,17 @@
+# Each skill: its template, then its frontmatter.
+agent-team:
+  template: lead.md.j2
+  verbs: true
+  frontmatter:
+    description: Run a task with a small team of agents, with your approval of the plan and of the result.
+    argument-hint: "<task> | approve | revise: <what> | status | pause | resume | abort | report | doctor | cleanup"
+    # Typing this skill is how the user approves, so the model must not be able to invoke or schedule it.
+    disable-model-invocation: true
+start:
+  template: lead.md.j2
+  verbs: false
+  frontmatter:
+    description: >-
+      Use when the user asks for a team of agents, several agents, a debate between agents or an
+      independently reviewed build. Not for ordinary tasks where they ask for none.
+    user-invocable: false

@@ -1,0 +1,68 @@
+# The defaults of every run. To change one, set it in .claude/agent-team/team.yaml.
+version: 1
+
+# What a plan gets where it is silent.
+pattern: build
+review: single
+tier: subagents
+max_rounds: 3
+
+# The roles, in order, that a `use: review` stage stands for.
+reviews:
+  single: [reviewer]
+  split: [critic, evaluator]
+
+limits:
+  send_backs: 2           # times a worker is sent back for a bad report or a red check
+  nudges: 3               # times the lead is reminded of one step
+  spawns_per_task: 6      # a run may start this many agents for each of its tasks
+  parallel: 16            # workers at once; the client refuses more than 20
+  check_seconds: 600      # a check's timeout, unless its criterion sets one
+  silent_seconds: 1200    # a worker with no activity for this long is prompted, then replaced
+  cost_warning_agents: 4  # gate A warns about cost from this many agents up
+  long_report_bytes: 4000 # a longer report reaches the lead as a summary and a path
+
+# Criteria with a `check`, added to every plan that changes files.
+checks: []
+
+# Commands that prepare a tree, run before the plan's own `setup`.
+setup: []
+
+# A command that every check and set-up is handed to, such as a sandbox or a container.
+# It gets three more arguments: sh, -c and the command.
+check_wrapper: ""
+
+# Paths that no worker may write, whatever the plan says.
+protected: []
+
+# Untracked files that tools leave behind, in .gitignore syntax. They are nobody's work.
+caches:
+  - __pycache__/
+  - "*.py[co]"
+  - .pytest_cache/
+  - .mypy_cache/
+  - .ruff_cache/
+  - .hypothesis/
+  - .tox/
+  - .venv/
+  - "*.egg-info/"
+  - .coverage
+  - coverage.xml
+  - node_modules/
+  - .eslintcache
+  - .DS_Store
+
+# Changes to these paths are pointed out at gate B.
+tests:
+  - "**/test/**"
+  - "**/tests/**"
+  - "**/__tests__/**"
+  - "**/spec/**"
+  - "**/test_*"
+  - "**/*_test.*"
+  - "**/*.test.*"
+  - "**/*.spec.*"
+  - "**/conftest.py"
+
+# Overrides of a role's own spec, such as `reviewer: {model: opus}`.
+roles: {}
