@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
+import os
 import re
 import shlex
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -57,6 +60,13 @@ class Terminal:
         self._press_until("Enter", lambda: not re.search(chosen, self.screen, re.M))
 
     def close(self) -> None:
+        # The clients write to their home as they exit, so let them finish before it is removed.
+        for pid in self._tmux("list-panes", "-a", "-F", "#{pane_pid}", check=False).split():
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(pid), signal.SIGTERM)
+        deadline = time.monotonic() + 5
+        while self._tmux("list-panes", "-a", check=False) and time.monotonic() < deadline:
+            time.sleep(0.02)
         self._tmux("kill-server", check=False)
 
     def _press_until(self, key: str, done: Callable[[], object]) -> None:

@@ -21,7 +21,7 @@ def work(me: Agent, scripts: dict[str, Script]) -> Generator[Any, Any, None]:
     """
     found = BRIEF.search(me.prompt)
     if not found:
-        me.name = me.prompt.splitlines()[-1].strip()
+        me.name = me.prompt.removesuffix("</teammate-message>").splitlines()[-1].strip()
     else:
         path, me.name, me.task = found.groups()
         if f"{me.name}:unread" in scripts:
