@@ -1,0 +1,82 @@
+"""Running git."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from agent_team.errors import TeamError
+
+# For the engine's own commits, which only worktrees see. The user may have no identity set.
+IDENTITY = ("-c", "user.name=agent-team", "-c", "user.email=agent-team@localhost")
+# Inherited from a git hook or alias, these would point every command at another repository.
+LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+def call(
+    folder: Path, *args: str, stdin: bytes = b"", index: Path | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    env = {name: value for name, value in os.environ.items() if name not in LOCATING}
+    env.update(GIT_OPTIONAL_LOCKS="0", GIT_LITERAL_PATHSPECS="1", GIT_TERMINAL_PROMPT="0")
+    if index:
+        env["GIT_INDEX_FILE"] = str(index)
+    command = ["git", "-C", str(folder), "-c", "core.quotePath=false", *args]
+    try:
+        return subprocess.run(command, input=stdin, env=env, capture_output=True)
+    except FileNotFoundError:
+        return subprocess.CompletedProcess(command, 127, b"", b"git is not installed")
+
+
+def output(folder: Path, *args: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
+    done = call(folder, *args, stdin=stdin, index=index)
+    if done.returncode:
+        reason = (done.stderr or done.stdout).decode(errors="replace").strip()[-1000:]
+        raise TeamError(f"git failed in {folder}: {reason}")
+    return done.stdout
+
+
+def run(folder: Path, *args: str, stdin: bytes = b"", index: Path | None = None) -> str:
+    return os.fsdecode(output(folder, *args, stdin=stdin, index=index)).removesuffix("\n")
+
+
+def fields(folder: Path, *args: str, index: Path | None = None) -> list[str]:
+    """The output of a command that was given -z."""
+    return os.fsdecode(output(folder, *args, index=index)).split("\0")[:-1]
+
+
+def joined(items: list[str]) -> bytes:
+    return b"".join(os.fsencode(item) + b"\0" for item in items)
+
+
+def probe(folder: Path, *args: str) -> str:
+    """The answer to a question that may have none."""
+    done = call(folder, *args)
+    return "" if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def toplevel(folder: Path) -> Path | None:
+    top = probe(folder, "rev-parse", "--show-toplevel")
+    return Path(top).resolve() if top else None
+
+
+def commit_id(folder: Path, name: str) -> str:
+    return probe(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+
+
+def tree_of(folder: Path, commit: str) -> str:
+    """A commit's tree; the empty tree for HEAD where there is no commit yet."""
+    return probe(folder, "rev-parse", "--verify", "--quiet", f"{commit}^{{tree}}") or run(folder, "mktree")
+
+
+@contextmanager
+def scratch_index(folder: Path, tree: str | None = None) -> Iterator[Path]:
+    """An index of our own, so that the user's is never touched."""
+    with tempfile.TemporaryDirectory(prefix="agent-team-") as scratch:
+        index = Path(scratch, "index")
+        if tree:
+            run(folder, "read-tree", tree, index=index)
+        yield index

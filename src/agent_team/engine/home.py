@@ -1,0 +1,44 @@
+"""Where runs live in a project. The guards import this, so it imports next to nothing."""
+
+from __future__ import annotations
+
+import os
+
+FOLDER = ".agent-team"
+
+
+def runs_folder(project: str) -> str:
+    return os.path.join(project, FOLDER, "runs")
+
+
+def marker(project: str) -> str:
+    """A file that names the open run. Hooks test for it in the shell, and start no Python without it."""
+    return os.path.join(project, FOLDER, "open")
+
+
+def open_run(project: str) -> str | None:
+    """The open run's folder."""
+    try:
+        with open(marker(project), encoding="utf-8", errors="replace") as file:
+            name = os.path.basename(file.read(200).strip())
+    except FileNotFoundError:
+        return None
+    return os.path.join(runs_folder(project), name)
+
+
+def seal(folder: str) -> str:
+    """What ties a run to this place on this disk. A clone or a copy of its folder has another."""
+    try:
+        status = os.lstat(os.path.join(folder, "seal"))
+    except FileNotFoundError:
+        return "missing"
+    return f"{status.st_ino}:{status.st_mtime_ns}"
+
+
+def write(path: str | os.PathLike[str], content: str | bytes) -> None:
+    """Replace a file in one step, so that no reader sees half of it and no link is followed."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    scratch = f"{path}.{os.urandom(4).hex()}.tmp"
+    with open(scratch, "xb") as file:
+        file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+    os.replace(scratch, path)

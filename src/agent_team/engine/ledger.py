@@ -1,0 +1,83 @@
+"""A run's SQLite file: the events, and one row of what the guards need, kept in step with them.
+
+The guards import this on every tool call, so it imports next to nothing.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import time
+
+from agent_team.errors import TeamError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Event = tuple[int, float, str, dict[str, Any]]
+
+VERSION = 1
+TABLES = f"""
+BEGIN;
+CREATE TABLE events (seq INTEGER PRIMARY KEY, at REAL NOT NULL, kind TEXT NOT NULL, data TEXT NOT NULL);
+CREATE TABLE rights (id INTEGER PRIMARY KEY CHECK (id = 1), data TEXT NOT NULL);
+CREATE TRIGGER no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class Damaged(TeamError):
+    def __init__(self, folder: str, cause: object) -> None:
+        super().__init__(
+            f"the ledger of run {os.path.basename(folder)} cannot be read ({cause}). "
+            "Your files are untouched. Type `/agent-team abort` to close the run."
+        )
+
+
+class Ledger:
+    def __init__(self, folder: str, create: bool = False) -> None:
+        self.folder = folder
+        path = os.path.join(folder, "ledger.db")
+        if not create and not os.path.isfile(path):
+            raise Damaged(folder, "it is missing")
+        self.db = sqlite3.connect(path, timeout=50, isolation_level=None)
+        if create:
+            self.db.executescript(TABLES)
+        [(version,)] = self.query("PRAGMA user_version")
+        if version > VERSION:
+            raise TeamError(f"run {os.path.basename(folder)} is from a newer agent-team. Update the plugin.")
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        try:
+            return self.db.execute(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise Damaged(self.folder, error) from error
+
+    def events(self, after: int = 0) -> list[Event]:
+        rows = self.query("SELECT seq, at, kind, data FROM events WHERE seq > ? ORDER BY seq", after)
+        try:
+            return [(seq, at, kind, json.loads(data)) for seq, at, kind, data in rows]
+        except ValueError as error:
+            raise Damaged(self.folder, error) from error
+
+    def append(self, kind: str, data: dict[str, Any]) -> None:
+        self.query("INSERT INTO events (at, kind, data) VALUES (?, ?, ?)", time.time(), kind, json.dumps(data))
+
+    def rights(self) -> Any:
+        rows = self.query("SELECT data FROM rights")
+        if not rows:
+            raise Damaged(self.folder, "it is empty")
+        return json.loads(rows[0][0])
+
+    def set_rights(self, rights: object) -> None:
+        self.query("INSERT OR REPLACE INTO rights VALUES (1, ?)", json.dumps(rights))
+
+    def note_refusal(self, who: str, what: str, why: str) -> None:
+        """A refusal changes no state, so the guard does not wait for the disk."""
+        self.query("PRAGMA synchronous = OFF")
+        self.append("refused", {"who": who, "what": what[:300], "why": why[:600]})
+        self.query("PRAGMA synchronous = FULL")

@@ -1,0 +1,140 @@
+"""Snapshots of the working trees as git trees, and what changed between two of them."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, TypedDict
+
+from agent_team.engine import git
+
+# A tree for each repository, under its label: the path from the project to its top folder.
+Trees = dict[str, str]
+
+MAX_DIFF_BYTES = 2_000_000
+GITLINK = "160000"
+
+
+class Change(TypedDict):
+    path: str
+    status: str  # A, M, D or T
+    added: int
+    removed: int
+
+
+class Entry(NamedTuple):
+    """One path's difference between two trees. Each side is (mode, object), or None where it is absent."""
+
+    name: str
+    old: tuple[str, str] | None
+    new: tuple[str, str] | None
+
+
+def repositories(project: Path, further: Sequence[str] = ()) -> list[str]:
+    """The labels of the project's repository, the plan's further ones, and the submodules of each."""
+    top = git.toplevel(project)
+    tops = [top, *((project / name).resolve() for name in further)] if top else []
+    # A tree records only a submodule's commit, so edits inside one need a snapshot of their own.
+    for parent in tops:
+        if (parent / ".gitmodules").is_file():
+            listed = git.probe(parent, "config", "-z", "-f", ".gitmodules", "--get-regexp", r"\.path$")
+            paths = (parent / item.partition("\n")[2] for item in listed.split("\0")[:-1])
+            tops += [path for path in paths if (path / ".git").exists() and parent in path.resolve().parents]
+    return list(dict.fromkeys(os.path.relpath(path, project) for path in tops))
+
+
+def entries(top: Path, old: str, new: str) -> list[Entry]:
+    found = git.fields(top, "diff-tree", "-r", "-z", "--no-renames", old, new) if old != new else []
+    result = []
+    for head, name in zip(found[::2], found[1::2]):
+        old_mode, new_mode, old_id, new_id, status = head[1:].split()
+        sides = (None if status == "A" else (old_mode, old_id), None if status == "D" else (new_mode, new_id))
+        result.append(Entry(name, *sides))
+    return result
+
+
+@dataclass
+class Workspace:
+    """The project's repositories, or a set of worktrees that stands in for them."""
+
+    project: Path
+    labels: Sequence[str]
+    caches: Sequence[str] = ()
+    leftovers: Collection[str] = ()
+    worktrees: Mapping[str, str] = field(default_factory=dict)
+
+    def home(self, label: str) -> Path:
+        return Path(os.path.normpath(self.project / label))
+
+    def top(self, label: str) -> Path:
+        return Path(self.worktrees[label]) if label in self.worktrees else self.home(label)
+
+    @property
+    def folder(self) -> Path:
+        """Where commands run: the project, or its counterpart in the worktree."""
+        if not self.worktrees:
+            return self.project
+        return self.top(self.labels[0]) / self.project.relative_to(self.home(self.labels[0]))
+
+    def path(self, label: str, name: str) -> str:
+        """A repository's file, as a path from the project."""
+        return name if label == "." else os.path.relpath(self.home(label) / name, self.project)
+
+    def snapshot(self) -> Trees:
+        return {label: self._snapshot(label) for label in self.labels}
+
+    def _snapshot(self, label: str) -> str:
+        top = self.top(label)
+        with git.scratch_index(top) as index:
+            real = top / git.run(top, "rev-parse", "--git-path", "index")
+            if real.exists():
+                # With its time kept, git rereads only the files that may have changed.
+                shutil.copy2(real, index)
+            listing = ("--others", "--modified", "--exclude-standard", *(f"--exclude={x}" for x in self.caches))
+            names = [
+                name
+                for name in git.fields(top, "ls-files", "-z", *listing, index=index)
+                # A trailing slash marks a repository inside this one, such as a worktree.
+                if not name.endswith("/") and self.path(label, name) not in self.leftovers
+            ]
+            if names:
+                update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+                git.run(top, "-c", "core.splitIndex=false", *update, stdin=git.joined(names), index=index)
+            return git.run(top, "write-tree", "--missing-ok", index=index)
+
+    def keep(self, run: str, trees: Trees) -> Trees:
+        """Put a snapshot on a ref, out of reach of git's garbage collection."""
+        for label, tree in trees.items():
+            ref = f"refs/agent-team/{run}/{tree}"
+            # Two hooks may keep the same tree at once; the loser finds the ref there.
+            if git.call(self.home(label), "update-ref", ref, tree).returncode:
+                git.run(self.home(label), "-c", "core.filesRefLockTimeout=5000", "update-ref", ref, tree)
+        return trees
+
+    def _pairs(self, old: Trees, new: Trees) -> Iterator[tuple[str, str, str]]:
+        return ((label, old[label], tree) for label, tree in new.items() if old.get(label, tree) != tree)
+
+    def changes(self, old: Trees, new: Trees) -> list[Change]:
+        result: list[Change] = []
+        for label, before, after in self._pairs(old, new):
+            top = self.home(label)
+            counts = git.fields(top, "diff-tree", "-r", "-z", "--no-renames", "--numstat", before, after)
+            for entry, counted in zip(entries(top, before, after), counts):
+                added, removed = (int(n) if n.isdigit() else 0 for n in counted.split("\t")[:2])
+                status = "A" if not entry.old else "D" if not entry.new else "M"
+                path = self.path(label, entry.name)
+                result.append({"path": path, "status": status, "added": added, "removed": removed})
+        return result
+
+    def diff(self, old: Trees, new: Trees) -> bytes:
+        patch = b""
+        for label, before, after in self._pairs(old, new):
+            folder = "" if label == "." else f"{label}/"
+            prefixes = (f"--src-prefix=a/{folder}", f"--dst-prefix=b/{folder}")
+            patch += git.output(self.home(label), "diff-tree", "-p", "-M", *prefixes, before, after)
+        if len(patch) <= MAX_DIFF_BYTES:
+            return patch
+        return patch[:MAX_DIFF_BYTES] + b"\n[The diff is cut here, at 2 MB. Read the other changed files directly.]\n"
