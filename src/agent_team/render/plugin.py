@@ -1,0 +1,68 @@
+"""The plugin's rendered files: agents, skills, hooks, workflows and the compiled team."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from agent_team.engine.layers import COMPILED
+from agent_team.engine.team import Team
+from agent_team.render import formats
+from agent_team.render.findings import Finding
+from agent_team.render.folder import yaml_file
+from agent_team.render.reader import read_yaml
+from agent_team.render.schema import check, load_schema
+from agent_team.render.specs import Specs
+from agent_team.render.templates import Templates
+
+RENDERED = ("agents/*.md", "skills/*/SKILL.md", "hooks/*.sh", "hooks/hooks.json", "workflows/*.js", COMPILED)
+
+
+def find_checkout(start: Path) -> Path | None:
+    """The copy of the plugin's source that `start` is in, if any."""
+    for folder in (start, *start.parents):
+        if (folder / "src/agent_team").is_dir() and (folder / "templates/roles").is_dir():
+            return folder
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+def plugin_files(specs: Specs, team: Team) -> dict[str, str]:
+    """Each file's text, by its path from the plugin's root. Faults are added to `specs.findings`."""
+    templates = Templates(specs.folders, specs.findings)
+    context = {"team": specs.team, "roles": specs.roles, "patterns": specs.patterns}
+    files = {COMPILED: formats.json_text(team), **_hooks(templates)}
+    for name, role in team["roles"].items():
+        files[f"agents/{name}.md"] = formats.agent(name, role, specs.roles[name].get("max_turns"))
+    for name, skill in (_read(templates, "skills") or {}).items():
+        own = {**context, "skill": {"name": name, **skill}}
+        body = templates.render(f"skills/{skill['template']}", own, formats.skill_text)
+        files[f"skills/{name}/SKILL.md"] = formats.markdown({"name": name, **skill["frontmatter"]}, body)
+    for path in sorted(specs.folders[0].glob("workflows/[!_]*.js.j2")):
+        files[f"workflows/{path.stem}"] = templates.render(f"workflows/{path.name}", context)
+    return files
+
+
+def _read(templates: Templates, kind: str) -> Any:
+    document = read_yaml(yaml_file(templates.folders[0] / kind, kind))
+    if not document.broken:
+        check(document, load_schema(f"{kind[:-1]}-specs"))
+    templates.findings += document.findings
+    return None if document.findings else document.data
+
+
+def _hooks(templates: Templates) -> dict[str, str]:
+    hooks = _read(templates, "hooks") or []
+    files = {
+        f"hooks/{hook['name']}.sh": templates.render("hooks/hook.sh.j2", {"hook": hook}) for hook in hooks
+    }
+    text = templates.render("hooks/hooks.json.j2", {"hooks": hooks})
+    try:
+        files["hooks/hooks.json"] = formats.json_text(json.loads(text or "{}"))
+    except ValueError as error:
+        file = str(templates.folders[0] / "hooks/hooks.json.j2")
+        cause = f"What this renders is not JSON: {error}."
+        templates.findings.append(Finding(file, 1, "error", cause, "Pass each value through `tojson`."))
+    return files

@@ -1,0 +1,164 @@
+"""Text and YAML as people save them, read within limits and with the line of every value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Union
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+
+from agent_team.render.findings import Finding, Severity
+
+MAX_BYTES = 65_536
+MAX_VALUES = 20_000
+MAX_EXPANDED_BYTES = 1_000_000
+MAX_DEPTH = 30
+
+Key = Union[str, int]
+_TAG = "tag:yaml.org,2002:"
+
+
+@dataclass
+class Document:
+    """Plain data, or None if the file is empty or `broken`. `lines` is keyed by the path to a value."""
+
+    file: str
+    data: Any = None
+    lines: dict[tuple[Key, ...], int] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    broken: bool = False
+
+    def line(self, *path: Key) -> int:
+        """The line of a value, or of the nearest thing around it."""
+        while path and path not in self.lines:
+            path = path[:-1]
+        return self.lines.get(path, 1)
+
+    def report(self, line: int, cause: str, fix: str, severity: Severity = "error") -> None:
+        self.findings.append(Finding(self.file, line, severity, cause, fix))
+
+
+def read_text(path: Path, findings: list[Finding], limit: int = MAX_BYTES) -> str | None:
+    """A file's text with plain newlines, or None and a finding."""
+    line = 1
+    try:
+        if not path.is_file():
+            cause, fix = "This is not a file.", "Remove it, or mend the link."
+        elif path.stat().st_size > limit:
+            cause, fix = f"The file is over the limit of {limit:,} bytes.", "Shorten it."
+        else:
+            return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        cause, fix = "The file is not UTF-8 text.", "Save it as UTF-8."
+    except OSError as error:
+        cause, fix = f"The file cannot be read: {error.strerror}.", "Check its permissions."
+    findings.append(Finding(str(path), line, "error", cause, fix))
+    return None
+
+
+def read_yaml(path: Path) -> Document:
+    findings: list[Finding] = []
+    text = read_text(path, findings)
+    if text is None:
+        return Document(str(path), findings=findings, broken=True)
+    return parse_yaml(text, str(path))
+
+
+def parse_yaml(text: str, file: str, first_line: int = 1) -> Document:
+    """Read YAML that starts at `first_line` of `file`, as frontmatter does."""
+    document = Document(file)
+    yaml = YAML(typ="safe", pure=True)
+    try:
+        node = yaml.compose(text)
+        if node is not None:
+            document.lines[()] = node.start_mark.line + first_line
+            document.data = _Builder(document, first_line, yaml).build(node, ())
+        return document
+    except YAMLError as error:
+        _report_syntax(document, error, text, first_line)
+    except (RecursionError, _Runaway):
+        cause = f"The YAML nests over {MAX_DEPTH} levels deep or expands past {MAX_VALUES:,} values or 1 MB."
+        document.report(first_line, cause, "Remove the aliases or the nesting that cause it.")
+    document.broken = True
+    return document
+
+
+def _report_syntax(document: Document, error: YAMLError, text: str, first_line: int) -> None:
+    mark = getattr(error, "problem_mark", None)
+    index = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
+    problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+    lines = text.split("\n")
+    if "'\\t'" in problem or "\t" in lines[index][: len(lines[index]) - len(lines[index].lstrip())]:
+        document.report(index + first_line, "YAML does not allow a tab here.", "Use spaces.")
+        return
+    context, opened = getattr(error, "context", None) or "", getattr(error, "context_mark", None)
+    # The parser only notices an open quote or bracket later, often at the file's end.
+    if opened and any(word in context for word in ("quoted", "flow", "simple key")):
+        index = opened.line
+    fix = "Check the indentation, and quote any text that holds `: ` or starts with one of `*&[{@`."
+    document.report(index + first_line, f"This is not valid YAML: {problem}.", fix)
+
+
+class _Runaway(Exception):
+    pass
+
+
+class _Builder:
+    """Nodes to plain data. Each use of an alias is counted, since a few lines can stand for billions."""
+
+    def __init__(self, document: Document, first_line: int, yaml: YAML) -> None:
+        self.document, self.first_line, self.yaml = document, first_line, yaml
+        self.values = self.size = 0
+
+    def build(self, node: Node, path: tuple[Key, ...]) -> Any:
+        self.values += 1
+        if self.values > MAX_VALUES or self.size > MAX_EXPANDED_BYTES or len(path) > MAX_DEPTH:
+            raise _Runaway
+        if isinstance(node, MappingNode):
+            return self._mapping(node, path)
+        if isinstance(node, SequenceNode):
+            return [self._at(item, item, (*path, index)) for index, item in enumerate(node.value)]
+        self.size += len(node.value)
+        return self._scalar(node)
+
+    def _line(self, node: Node) -> int:
+        return int(node.start_mark.line) + self.first_line
+
+    def _at(self, place: Node, node: Node, path: tuple[Key, ...]) -> Any:
+        self.document.lines[path] = self._line(place)
+        return self.build(node, path)
+
+    def _mapping(self, node: Node, path: tuple[Key, ...]) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key.value, str):
+                self.document.report(self._line(key), "This key is not text.", "Put the value in quotes.")
+            elif key.tag == _TAG + "merge" and isinstance(value, (MappingNode, SequenceNode)):
+                for source in value.value if isinstance(value, SequenceNode) else [value]:
+                    merged = self.build(source, path)
+                    inherited = {**merged, **inherited} if isinstance(merged, dict) else inherited
+            elif key.value in own:
+                cause = (
+                    f"The key `{key.value}` is a duplicate of line {self.document.line(*path, key.value)}."
+                )
+                self.document.report(self._line(key), cause, "Merge the two, or remove one.")
+            else:
+                own[key.value] = self._at(key, value, (*path, key.value))
+        return {**inherited, **own}
+
+    def _scalar(self, node: Node) -> Any:
+        kind = str(node.tag).removeprefix(_TAG)
+        if kind in ("null", "bool", "int", "float"):
+            try:
+                return self.yaml.constructor.construct_object(node)
+            except (ValueError, KeyError, IndexError):
+                return node.value
+        if kind not in ("str", "timestamp", "value", "merge"):
+            cause = f"`{node.tag}` is read as a YAML tag, and tags are not allowed."
+            self.document.report(self._line(node), cause, "Put the value in quotes.")
+        return node.value

@@ -1,0 +1,181 @@
+"""The specs of a team, read from template folders that lie one over another."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from agent_team.engine.layers import default_first, digest, merge_settings
+from agent_team.render.findings import Finding, Severity, did_you_mean
+from agent_team.render.folder import spec_files, stray_files, team_file
+from agent_team.render.reader import Document, Key, read_yaml
+from agent_team.render.schema import check, load_schema, tidy
+
+FLAGS = ("writes", "joins", "drafts", "finds", "judges")
+NAME = re.compile(r"[a-z][a-z0-9-]{0,29}")
+_NEW_ROLE = {"model": "sonnet", "tools": ["Read", "Glob", "Grep", "SendMessage"]}
+
+
+@dataclass
+class Written:
+    """What one folder says, and nothing more."""
+
+    settings: dict[str, Any] = field(default_factory=dict)
+    roles: dict[str, dict[str, Any]] = field(default_factory=dict)
+    patterns: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+@dataclass
+class Specs:
+    """The merged specs. A value at fault is left out, so what is here has the schema's types.
+
+    `team` is team.yaml without `roles`. A role has its `name`, `description`, `model`, `tools` and every
+    flag; a pattern its `name`, `description`, `diff` and `stages`. `top` is the last folder's own part.
+    """
+
+    folders: list[Path]
+    team: dict[str, Any] = field(default_factory=dict)
+    roles: dict[str, dict[str, Any]] = field(default_factory=dict)
+    patterns: dict[str, dict[str, Any]] = field(default_factory=dict)
+    top: Written = field(default_factory=Written)
+    findings: list[Finding] = field(default_factory=list)
+    places: dict[tuple[Key, ...], tuple[str, int]] = field(default_factory=dict)
+
+    def where(self, *path: Key) -> tuple[str, int]:
+        """The file and line that last set ("max_rounds",), ("patterns", "build", "stages", 2) and so on."""
+        while path and path not in self.places:
+            path = path[:-1]
+        return self.places.get(path, (str(team_file(self.folders[-1])), 1))
+
+    def report(self, path: Sequence[Key], cause: str, fix: str, severity: Severity = "error") -> None:
+        self.findings.append(Finding(*self.where(*path), severity, cause, fix))
+
+
+def load_specs(folders: Sequence[Path], drafts: dict[Path, Document] | None = None) -> Specs:
+    """Read the plugin's templates/ and the folders over it. `drafts` stand in for team.yaml files."""
+    specs = Specs(list(folders))
+    for index, folder in enumerate(folders):
+        specs.top = Written()
+        specs.findings += stray_files(folder, is_plugin=index == 0)
+        for name, path in spec_files(folder / "roles").items():
+            specs.top.roles[name] = _admit(specs, read_yaml(path), "role", ("roles", name))
+        for name, path in spec_files(folder / "patterns").items():
+            specs.top.patterns[name] = _admit(specs, _with_stages(path), "pattern", ("patterns", name))
+        _read_settings(specs, team_file(folder), drafts or {})
+        specs.team = merge_settings(specs.team, specs.top.settings)
+        _merge_roles(specs)
+        _merge_patterns(specs)
+    specs.roles = dict(sorted(specs.roles.items()))
+    specs.patterns = default_first(specs.patterns, specs.team.get("pattern", ""))
+    return specs
+
+
+def _admit(specs: Specs, document: Document, schema_name: str, under: tuple[Key, ...]) -> dict[str, Any]:
+    """The sound part of a document, with its findings and places noted."""
+    schema = load_schema(schema_name)
+    document.data = {} if document.data is None else tidy(document.data, schema)
+    faulty = check(document, schema)
+    specs.findings += document.findings
+    for path, line in {(): 1, **document.lines}.items():
+        specs.places[(*under, *path)] = (document.file, line)
+    if () in faulty:
+        return {}
+    for path in faulty:
+        _drop(document.data, path)
+    return dict(document.data)
+
+
+def _drop(data: Any, path: tuple[Key, ...]) -> None:
+    """Remove a faulty value, or the whole list that holds it: taking out one item would shift the lines."""
+    key, *rest = path
+    if rest and isinstance(data.get(key), dict):
+        _drop(data[key], tuple(rest))
+    else:
+        data.pop(key, None)
+
+
+def _with_stages(path: Path) -> Document:
+    """A pattern's file, in which a list of stages may stand bare or under the pattern's name."""
+    document = read_yaml(path)
+    data, old = document.data, ()  # type: Any, tuple[Key, ...]
+    if isinstance(data, dict) and len(data) == 1 and not data.keys() & load_schema("pattern")["properties"]:
+        old = tuple(data)
+        (data,) = data.values()
+    if isinstance(data, list):
+        document.data = {"stages": data}
+        document.lines = {("stages", *at[len(old) :]): line for at, line in document.lines.items()}
+    return document
+
+
+def _read_settings(specs: Specs, path: Path, drafts: dict[Path, Document]) -> None:
+    if path not in drafts and not path.exists():
+        return
+    settings = _admit(specs, drafts.get(path) or read_yaml(path), "team", ())
+    for name, change in settings.pop("roles", {}).items():
+        specs.top.roles[name] = {**specs.top.roles.get(name, {}), **change}
+    if "checks" in settings:
+        settings["checks"] = [_criterion(entry) for entry in settings["checks"]]
+        ids = [entry["id"] for entry in settings["checks"]]
+        for index, name in enumerate(ids):
+            if name in ids[:index]:
+                specs.report(("checks", index), f"Two checks are named `{name}`.", "Rename or remove one.")
+    specs.top.settings = settings
+
+
+def _criterion(entry: str | dict[str, Any]) -> dict[str, Any]:
+    given = {"check": entry} if isinstance(entry, str) else entry
+    # The digest keeps two like commands apart, and both apart from a plan's own criteria.
+    words = [*re.findall(r"[a-z0-9]+", given["check"].lower()[:24]), digest(given["check"])[:4]]
+    return {"id": "-".join(words), "text": f"`{given['check'][:1900]}` passes", **given}
+
+
+def _well_named(specs: Specs, kind: str, name: str) -> bool:
+    if not NAME.fullmatch(name):
+        fix = "Use up to 30 lower-case letters, digits and `-`, a letter first."
+        specs.report((kind, name), f"`{name}` cannot name a {kind[:-1]}.", fix)
+    return bool(NAME.fullmatch(name))
+
+
+def _is_at_fault(specs: Specs, kind: str, name: str) -> bool:
+    file, _ = specs.where(kind, name)
+    return any(finding.file == file for finding in specs.findings)
+
+
+def _merge_roles(specs: Specs) -> None:
+    for name, change in specs.top.roles.items():
+        change.pop("version", None)
+        if not change and not _is_at_fault(specs, "roles", name):
+            continue
+        if name not in specs.roles and "description" not in change:
+            if Path(specs.where("roles", name)[0]).parent.name != "roles" or not _is_at_fault(
+                specs, "roles", name
+            ):
+                fix = did_you_mean(name, specs.roles, "To add it, give it a `description`.")
+                specs.report(
+                    ("roles", name), f"There is no role `{name}`, and a new one needs a description.", fix
+                )
+                continue
+        if _well_named(specs, "roles", name):
+            if change.get("judges"):
+                change["finds"] = True
+            new = {"name": name, "description": name, **_NEW_ROLE, **dict.fromkeys(FLAGS, False)}
+            specs.roles[name] = role = {**specs.roles.get(name, new), **change}
+            role["finds"] = role["finds"] or role["judges"]
+
+
+def _merge_patterns(specs: Specs) -> None:
+    for name, change in specs.top.patterns.items():
+        change.pop("version", None)
+        if name not in specs.patterns and "stages" not in change:
+            if change and not _is_at_fault(specs, "patterns", name):
+                fix = did_you_mean(name, specs.patterns, "To add it, list its `stages`.")
+                specs.report(
+                    ("patterns", name), f"There is no pattern `{name}`, and a new one needs stages.", fix
+                )
+        elif _well_named(specs, "patterns", name):
+            ids = ", then ".join(stage["id"] for stage in change.get("stages", ()) if "id" in stage)
+            new = {"name": name, "description": ids or name, "diff": False}
+            specs.patterns[name] = {**specs.patterns.get(name, new), **change}

@@ -1,0 +1,216 @@
+"""Find, check and render templates in folders that lie one over another."""
+
+from __future__ import annotations
+
+import re
+import traceback
+import uuid
+from collections.abc import Callable, MutableMapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jinja2 import (
+    BaseLoader,
+    Environment,
+    Template,
+    TemplateNotFound,
+    TemplateSyntaxError,
+    UndefinedError,
+    nodes,
+)
+from jinja2.sandbox import SecurityError
+
+from agent_team.render.findings import Finding, did_you_mean
+from agent_team.render.folder import TEMPLATE_SUFFIX
+from agent_team.render.reader import read_text
+from agent_team.render.sandbox import Runaway, Sandbox
+
+FRAMES = {"roles": "roles/_role.md.j2", "patterns": "patterns/_playbook.md.j2"}
+_MAIN_BLOCKS = {"roles": "method", "patterns": "guidance"}
+# Random, so that no text of a user's can hold it. It never reaches the output.
+_KEPT_NEWLINE = f"\0{uuid.uuid4().hex}\0"
+
+
+class _Reported(Exception):
+    """The template cannot be used, and a finding says why."""
+
+
+class Templates(BaseLoader):
+    """A name means the topmost file of that name; in that file itself, it means the one below.
+
+    So a customization extends the template that it replaces, and later improvements arrive.
+    """
+
+    def __init__(self, folders: Sequence[Path], findings: list[Finding]) -> None:
+        self.folders, self.findings = list(folders), findings
+        self.files: set[str] = set()
+        self.escape: Callable[[str], str] = str
+        self.jinja = Sandbox(loader=self, finalize=self._finalize, auto_reload=False)
+        self.jinja.join_path = self._resolve  # type: ignore[assignment,method-assign]
+
+    def exists(self, name: str, below: int | None = None) -> bool:
+        return any((folder / name).is_file() for folder in self.folders[:below])
+
+    def render(self, name: str, context: dict[str, Any], escape: Callable[[str], str] = str) -> str:
+        """The text, or nothing and a finding. `escape` is applied to each value that is put in."""
+        self.escape, self.jinja.steps = escape, 0
+        try:
+            text = self.jinja.get_template(self._resolve(name)).render(context)
+        except _Reported:
+            return ""
+        except Exception as error:
+            # A template is a program, and can fail in any way that Python can.
+            self._report_failure(name, error, context)
+            return ""
+        text = re.sub(r"\n{3,}", "\n\n", text).strip("\n")
+        return text.replace(_KEPT_NEWLINE, "\n") + "\n"
+
+    def _finalize(self, value: Any) -> str:
+        return re.sub(r"\n{3,}", lambda run: _KEPT_NEWLINE * len(run[0]), self.escape(str(value)))
+
+    def _resolve(self, name: str, parent: str = "") -> str:
+        """A name as `<folder's index>:<name>`, which is what Jinja caches by."""
+        level, _, asker = parent.partition(":")
+        if name.startswith("/") or ".." in name.split("/"):
+            raise SecurityError(f"`{name}` is outside the template folders")
+        for spelling in (name, (Path(asker).parent / name).as_posix()):
+            for index in reversed(range(int(level) if spelling == asker else len(self.folders))):
+                if (self.folders[index] / spelling).is_file():
+                    return f"{index}:{spelling}"
+        # A new role that extends its own name has only the frame below it.
+        if name == asker and (frame := self._frame(name)):
+            return self._resolve(frame)
+        return f":{name}"
+
+    def _frame(self, name: str) -> str | None:
+        return None if Path(name).name.startswith("_") else FRAMES.get(name.partition("/")[0])
+
+    def _path(self, key: str) -> Path:
+        level, _, name = key.partition(":")
+        if not level:
+            raise TemplateNotFound(name)
+        folder = self.folders[int(level)]
+        if not (folder / name).resolve().is_relative_to(folder.resolve()):
+            self._report(folder / name, 1, "This links to outside the template folders.", "Copy the file in.")
+            raise _Reported
+        return folder / name
+
+    def load(
+        self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None
+    ) -> Template:
+        self.jinja.steps += 1
+        path = self._path(name)
+        self.files.add(str(path))
+        tree = self._parse(name)
+        self._check_blocks(name, tree)
+        code = environment.compile(self.jinja.meter(tree), name, str(path))
+        return environment.template_class.from_code(environment, code, globals or {})
+
+    def _parse(self, key: str) -> nodes.Template:
+        path = self._path(key)
+        text = read_text(path, self.findings)
+        if text is None:
+            raise _Reported
+        tree = self.jinja.parse(text, key, str(path))
+        level, _, name = key.partition(":")
+        if level == "0" or tree.find(nodes.Extends):
+            return tree
+        loose, has_blocks = _loose_text(tree), tree.find(nodes.Block) is not None
+        # Without the frame, a worker would not know to read its brief. All on line 1, so that lines hold.
+        extends = f'{{% extends "{name}" %}}'
+        if loose and not has_blocks and self._frame(name):
+            block = "extra" if self.exists(name, int(level)) else _MAIN_BLOCKS[name.partition("/")[0]]
+            return self.jinja.parse(f"{extends}{{% block {block} %}}{text}\n{{% endblock %}}", key, str(path))
+        if not loose and (self._frame(name) or self.exists(name, int(level))):
+            return self.jinja.parse(extends + text, key, str(path))
+        return tree
+
+    def _check_blocks(self, key: str, tree: nodes.Template) -> None:
+        """Jinja drops without a word both a block that no parent has and text outside the blocks."""
+        known = self._inherited_blocks(key, tree, {key})
+        if known is None:
+            return
+        for block in tree.body:
+            if isinstance(block, nodes.Block) and block.name not in known:
+                cause = f"The template that this extends has no block `{block.name}`."
+                self._report(self._path(key), block.lineno, cause, did_you_mean(block.name, known))
+        for line in _loose_text(tree)[:1]:
+            cause = "This text is outside every block, so it would be left out."
+            self._report(self._path(key), line, cause, "Put it in `{% block extra %}` ... `{% endblock %}`.")
+
+    def _inherited_blocks(self, key: str, tree: nodes.Template, seen: set[str]) -> list[str] | None:
+        extends = tree.find(nodes.Extends)
+        if extends is None or not isinstance(extends.template, nodes.Const):
+            return None
+        try:
+            parent = self._resolve(str(extends.template.value), key)
+            self._path(parent)
+        except (TemplateNotFound, SecurityError):
+            return None  # Rendering reports it, with the line.
+        if parent in seen:
+            self._report(self._path(key), extends.lineno, "Templates extend each other.", "Break the circle.")
+            raise _Reported
+        above = self._parse(parent)
+        further = self._inherited_blocks(parent, above, seen | {parent}) or []
+        return list(dict.fromkeys(further + [block.name for block in above.find_all(nodes.Block)]))
+
+    def _report(self, file: Path | str, line: int, cause: str, fix: str) -> None:
+        finding = Finding(str(file), line, "error", cause, fix)
+        if finding not in self.findings:
+            self.findings.append(finding)
+
+    def _report_failure(self, name: str, error: Exception, context: dict[str, Any]) -> None:
+        if isinstance(error, TemplateSyntaxError):
+            cause = f"This is not valid Jinja: {str(error.message).rstrip('.')}."
+            fix = "Mend the tag, or put text that only looks like Jinja in `{% raw %}` ... `{% endraw %}`."
+            self._report(error.filename or name, error.lineno, cause, fix)
+            return
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in self.files]
+        top = next((folder / name for folder in self.folders[::-1] if (folder / name).exists()), name)
+        file, line = (frames[-1].filename, frames[-1].lineno or 1) if frames else (top, 1)
+        self._report(file, line, *self._explain(error, context))
+
+    def _explain(self, error: Exception, context: dict[str, Any]) -> tuple[str, str]:
+        if isinstance(error, TemplateNotFound):
+            paths = (
+                path.relative_to(top) for top in self.folders for path in top.glob(f"*/*{TEMPLATE_SUFFIX}")
+            )
+            fix = did_you_mean(str(error.name), map(str, paths), "Give its path from the template folder.")
+            return f"There is no template `{error.name}`.", fix
+        if isinstance(error, UndefinedError):
+            word = str(error).split("'")[-2] if "'" in str(error) else ""
+            keys = [key for value in context.values() if isinstance(value, dict) for key in value]
+            otherwise = f"A template here has: {', '.join(context)}. For plain braces, use `{{% raw %}}`."
+            return f"`{word}` is undefined.", did_you_mean(word, [*context, *keys], otherwise)
+        if isinstance(error, (Runaway, RecursionError)):
+            return (
+                f"The template runs away: {Runaway()}.",
+                "Shorten its loops, and let nothing include itself.",
+            )
+        if isinstance(error, SecurityError):
+            return f"A template may not do this: {str(error).rstrip('.')}.", "Remove it."
+        if isinstance(error, Fault):
+            return error.cause, error.fix
+        return f"The template failed: {str(error).rstrip('.')}.", "Mend the expression on this line."
+
+
+class Fault(Exception):
+    """Raised by a function that a template calls; it is reported at the line of the call."""
+
+    def __init__(self, cause: str, fix: str) -> None:
+        self.cause, self.fix = cause, fix
+
+
+def _loose_text(node: nodes.Node) -> list[int]:
+    """The lines at which a template puts out something outside its blocks."""
+    if isinstance(node, nodes.TemplateData):
+        blank = len(node.data) - len(node.data.lstrip())
+        return [node.lineno + node.data.count("\n", 0, blank)] if node.data.strip() else []
+    if isinstance(node, nodes.Output):
+        parts = (_loose_text(n) if isinstance(n, nodes.TemplateData) else [n.lineno] for n in node.nodes)
+        return [line for part in parts for line in part]
+    if isinstance(node, nodes.Include):
+        return [node.lineno]
+    if isinstance(node, (nodes.Template, nodes.If, nodes.For, nodes.With)):
+        return [line for child in node.iter_child_nodes() for line in _loose_text(child)]
+    return []
