@@ -15,3 +15,10 @@ start:
       Use when the user asks for a team of agents, several agents, a debate between agents or an
       independently reviewed build. Not for ordinary tasks where they ask for none.
     user-invocable: false
+customize:
+  template: customize.md.j2
+  frontmatter:
+    description: Change the team's roles, models, tools, patterns or standing checks, from one sentence.
+    argument-hint: "<what to change, such as: make the reviewer strict about SQL injection>"
+    # The team's rules are the user's to change, so the model does not start this by itself.
+    disable-model-invocation: true

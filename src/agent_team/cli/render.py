@@ -3,26 +3,80 @@
 from __future__ import annotations
 
 import argparse
+import json
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
+from agent_team.engine.layers import find_project, layers
 from agent_team.render import output, targets
 from agent_team.render.findings import has_errors
 from agent_team.render.plugin import find_checkout
 from agent_team.resources import plugin_root
 
+_LISTED = 40
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "In the plugin's source this renders the plugin. Anywhere else it renders your customizations: "
+        "the user's and the project's."
+    )
     parser.add_argument("--check", action="store_true", help="write nothing; exit 1 if a file is stale")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    target = parser.add_mutually_exclusive_group()
+    target.add_argument("--out", metavar="DIR", type=Path, help="make a complete plugin in this folder")
+    for name in ("user", "project"):
+        text = f"render only the {name}'s customization"
+        target.add_argument(f"--{name}", dest="layer", action="store_const", const=name, help=text)
 
 
 def run(args: argparse.Namespace) -> int:
-    changes, findings = targets.for_checkout(find_checkout(Path.cwd()) or plugin_root())
-    for finding in findings:
-        print(finding)
-    if has_errors(findings):
-        return 1
-    if not args.check:
+    return finish(_outcomes(args), check=args.check, as_json=args.json)
+
+
+def _outcomes(args: argparse.Namespace) -> list[targets.Outcome]:
+    checkout = find_checkout(Path.cwd())
+    if args.out:
+        return [targets.for_folder(checkout or plugin_root(), args.out.absolute())]
+    if checkout and not args.layer:
+        return [targets.for_checkout(checkout)]
+    chosen = [layer for layer in layers(find_project(Path.cwd())) if args.layer in (None, layer.name)]
+    outcomes = [targets.for_layer(layer) for layer in chosen]
+    if args.check and not args.layer and not any(layer.folder.is_dir() for layer in chosen):
+        # With nothing customized, a pass should still mean something.
+        outcomes.append(targets.for_checkout(plugin_root()))
+    return outcomes
+
+
+def finish(outcomes: Sequence[targets.Outcome], *, check: bool, as_json: bool) -> int:
+    """Make the changes, unless this is a check; print them; give the exit code."""
+    changes = [change for outcome in outcomes for change in outcome.changes]
+    findings = sorted({finding for outcome in outcomes for finding in outcome.findings})
+    if not check:
         output.apply(changes)
-    for change in changes:
-        print("stale" if args.check else change.action, change.path)
-    return int(args.check and bool(changes))
+    failed = has_errors(findings) or (check and bool(changes))
+    if as_json:
+        listed = [{"file": str(change.path), "action": change.action} for change in changes]
+        found = [finding._asdict() for finding in findings]
+        print(json.dumps({"ok": not failed, "changes": listed, "findings": found}, indent=2))
+    else:
+        shown = [str(finding._replace(file=_short(finding.file))) for finding in findings]
+        print(*shown, *_summary(changes, check, has_errors(findings)), sep="\n")
+    return int(failed)
+
+
+def _summary(changes: list[output.Change], check: bool, refused: bool) -> list[str]:
+    verbs = {"write": "stale", "remove": "left over"} if check else {"write": "wrote", "remove": "removed"}
+    lines = [f"{verbs[change.action]} {_short(str(change.path))}" for change in changes]
+    if len(lines) > _LISTED and not check:
+        lines = [f"Rendered {len(lines)} files in {os.path.commonpath([c.path for c in changes])}."]
+    if check and changes:
+        lines.append("Run `agent-team render` to bring these up to date.")
+    if refused:
+        lines.append("What has errors was not rendered.")
+    return lines or ["Everything is up to date."]
+
+
+def _short(file: str) -> str:
+    return file.removeprefix(f"{Path.cwd()}/")

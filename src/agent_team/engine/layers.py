@@ -14,6 +14,7 @@ VERSION = 1
 COMPILED = "team.json"
 ADDED_UP = ("setup", "protected", "caches", "tests")
 MERGED_BY_KEY = ("limits", "reviews")
+AGENT_PREFIX = "agent-team-"
 
 
 class Layer(NamedTuple):
@@ -24,8 +25,12 @@ class Layer(NamedTuple):
     def compiled(self) -> Path:
         return self.folder / COMPILED
 
-    def agent_file(self, agent: str) -> Path:
-        return self.folder.parent / "agents" / f"{agent}.md"
+    @property
+    def agents(self) -> Path:
+        return self.folder.parent / "agents"
+
+    def agent_file(self, role: str) -> Path:
+        return self.agents / f"{AGENT_PREFIX}{role}.md"
 
 
 def user_layer() -> Layer:
@@ -38,16 +43,15 @@ def project_layer(project: Path) -> Layer:
 
 
 def layers(project: Path) -> list[Layer]:
-    """The layers that exist, the lowest first. In the home folder, the two are one."""
+    """The layers, the lowest first, whether or not they exist. In the home folder, the two are one."""
     user, local = user_layer(), project_layer(project)
-    both = [user] if user.folder.resolve() == local.folder.resolve() else [user, local]
-    return [layer for layer in both if layer.folder.is_dir()]
+    return [user] if user.folder.resolve() == local.folder.resolve() else [user, local]
 
 
 def find_project(start: Path) -> Path:
     """The nearest customized folder from `start` up to its repository's top, else `start`."""
     for folder in (start, *start.parents):
-        if any(layer.name == "project" for layer in layers(folder)):
+        if any(layer.name == "project" and layer.folder.is_dir() for layer in layers(folder)):
             return folder
         if (folder / ".git").exists():
             break
@@ -107,20 +111,46 @@ def with_tools(role: dict[str, Any], tools: list[str]) -> list[Any]:
     return [part.replace(old, new) if isinstance(part, str) else part for part in role["brief"]]
 
 
-def merge(team: dict[str, Any], overlay: dict[str, Any]) -> dict[str, Any]:
+def merge(team: dict[str, Any], overlays: list[dict[str, Any]]) -> dict[str, Any]:
+    for overlay in overlays:
+        team = _merge_one(team, overlay)
+    for name, hidden in hidden_settings(overlays).items():
+        if "prompt" in hidden and name in team["roles"]:
+            team["roles"][name] = _with_prompt_in_brief(team["roles"][name])
+    return team
+
+
+def _merge_one(team: dict[str, Any], overlay: dict[str, Any]) -> dict[str, Any]:
     merged = merge_settings(team, overlay["settings"])
     roles, patterns = dict(team["roles"]), dict(team["patterns"])
     # A change to something that the plugin has since dropped is left out; the run calls the layer stale.
     for name, change in overlay["roles"].items():
         if name in overlay["added"]["roles"]:
             roles[name] = change
-        elif name in roles:
-            roles[name] = _merge_role(roles[name], change, name in team.get("prompted", ()))
+        elif role := roles.get(name):
+            roles[name] = {**role, "brief": with_tools(role, change.get("tools", role["tools"])), **change}
     for name, change in overlay["patterns"].items():
         if name in overlay["added"]["patterns"] or name in patterns:
             patterns[name] = {**patterns.get(name, {}), **change}
     return {**merged, "roles": roles, "patterns": default_first(patterns, merged["pattern"])}
 
 
-def _merge_role(role: dict[str, Any], change: dict[str, Any], prompted: bool) -> dict[str, Any]:
-    return {**role, "brief": with_tools(role, change.get("tools", role["tools"])), **change}
+def hidden_settings(overlays: list[dict[str, Any]]) -> dict[str, list[str]]:
+    """By role, what only the user's agent file holds where the client loads the project's in its place."""
+    if len(overlays) < 2:
+        return {}
+    user, project = (overlay["agents"] for overlay in overlays)
+    return {
+        name: [key for key in keys if key not in project[name]]
+        for name, keys in user.items()
+        if name in project
+    }
+
+
+def _with_prompt_in_brief(role: dict[str, Any]) -> dict[str, Any]:
+    def filled(part: Any) -> Any:
+        if isinstance(part, dict) and part["slot"] == "role":
+            return part["before"] + role["prompt"].strip() + part["after"]
+        return part
+
+    return {**role, "brief": [filled(part) for part in role["brief"]]}

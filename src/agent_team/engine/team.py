@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
-from typing import Any, TypedDict, Union
+from typing import Any, TypedDict, Union, cast
 
+from agent_team.engine import layers, staleness
 from agent_team.resources import plugin_root
 
 
@@ -60,11 +60,12 @@ class Team(TypedDict):
 
 
 def load(project: Path) -> Team:
-    """The team that a run in this project gets."""
-    team: Team = json.loads((plugin_root() / "team.json").read_bytes())
-    return team
+    """The team that a run in this project gets: the project's settings over the user's over the plugin's."""
+    team = layers.read_compiled(plugin_root() / layers.COMPILED, "Install the plugin again.")
+    overlays = [overlay for layer in layers.layers(project) if (overlay := layers.read_overlay(layer))]
+    return cast(Team, layers.merge(team, overlays))
 
 
 def notices(project: Path) -> list[str]:
     """What the user should know about their customization, such as that its rendered files are stale."""
-    return []
+    return staleness.notices(layers.layers(project))

@@ -48,10 +48,7 @@ def _report_templates_without_spec(specs: Specs) -> None:
     for kind, known in (("roles", specs.roles), ("patterns", specs.patterns)):
         for path in sorted(p for top in specs.folders for p in top.glob(f"{kind}/[!_.]*{TEMPLATE_SUFFIX}")):
             name = path.name.removesuffix(TEMPLATE_SUFFIX)
-            spec, _ = specs.where(kind, name)
-            if name not in known and not (
-                (kind, name) in specs.places and any(f.file == spec for f in specs.findings)
-            ):
+            if name not in known and (kind, name) not in specs.faulty:
                 fix = did_you_mean(name, known, f"Describe it in {kind}/{name}.yaml.")
                 specs.findings.append(
                     Finding(str(path), 1, "error", f"There is no {kind[:-1]} `{name}`.", fix)

@@ -21,14 +21,10 @@ MAX_CHARACTERS = 262_144
 _MAX_NUMBER = 10**15
 
 # Left out: filters that pad to any width, that are random, or that are for HTML.
-_FILTERS = (
-    "abs capitalize count d default dictsort first float groupby indent int items join last length list "
-    "lower map max min reject rejectattr replace reverse select selectattr sort string title tojson trim "
-    "unique upper wordcount"
-).split()
-_TEXT_METHODS = (
-    "capitalize endswith lower lstrip rstrip split splitlines startswith strip title upper".split()
-)
+_FILTERS = """abs capitalize count d default dictsort first float groupby indent int items join last length
+list lower map max min reject rejectattr replace reverse select selectattr sort string title tojson trim
+unique upper wordcount"""
+_TEXT_METHODS = "capitalize endswith lower lstrip rstrip split splitlines startswith strip title upper"
 
 
 class Runaway(TemplateRuntimeError):
@@ -49,13 +45,13 @@ class Sandbox(ImmutableSandboxedEnvironment):
             **options,
         )
         self.steps = 0
-        self.filters = {name: self._metered(name, self.filters[name]) for name in _FILTERS}
+        self.filters = {name: self._metered(name, self.filters[name]) for name in _FILTERS.split()}
         self.filters["quote"] = self._metered("quote", lambda value: shlex.quote(str(value)))
         # `pass_context` keeps Jinja from working these out while it compiles.
         self.filters["_looped"] = pass_context(lambda _, items: self._looped(items))
         self.filters["_weighed"] = pass_context(lambda _, value: self._weighed(value))
         self.globals = {name: self.globals[name] for name in ("range", "dict")}
-        self.concat = self._concat  # type: ignore[assignment,misc]
+        self.concat = self._concat  # type: ignore[method-assign]
 
     def meter(self, tree: nodes.Template) -> nodes.Template:
         _Meter().visit(tree)
@@ -113,7 +109,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         if isinstance(obj, (str, int, float)):
-            return attr in _TEXT_METHODS
+            return attr in _TEXT_METHODS.split()
         return super().is_safe_attribute(obj, attr, value)
 
     def wrap_str_format(self, value: Any) -> None:

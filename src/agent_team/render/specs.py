@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import operator
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -34,6 +37,7 @@ class Specs:
 
     `team` is team.yaml without `roles`. A role has its `name`, `description`, `model`, `tools` and every
     flag; a pattern its `name`, `description`, `diff` and `stages`. `top` is the last folder's own part.
+    `faulty` holds ("roles", name) or ("patterns", name) for each whose own file has a finding.
     """
 
     folders: list[Path]
@@ -42,6 +46,7 @@ class Specs:
     patterns: dict[str, dict[str, Any]] = field(default_factory=dict)
     top: Written = field(default_factory=Written)
     findings: list[Finding] = field(default_factory=list)
+    faulty: set[tuple[Key, ...]] = field(default_factory=set)
     places: dict[tuple[Key, ...], tuple[str, int]] = field(default_factory=dict)
 
     def where(self, *path: Key) -> tuple[str, int]:
@@ -79,6 +84,8 @@ def _admit(specs: Specs, document: Document, schema_name: str, under: tuple[Key,
     document.data = {} if document.data is None else tidy(document.data, schema)
     faulty = check(document, schema)
     specs.findings += document.findings
+    if document.findings:
+        specs.faulty.add(under)
     for path, line in {(): 1, **document.lines}.items():
         specs.places[(*under, *path)] = (document.file, line)
     if () in faulty:
@@ -89,18 +96,18 @@ def _admit(specs: Specs, document: Document, schema_name: str, under: tuple[Key,
 
 
 def _drop(data: Any, path: tuple[Key, ...]) -> None:
-    """Remove a faulty value, or the whole list that holds it: taking out one item would shift the lines."""
-    key, *rest = path
-    if rest and isinstance(data.get(key), dict):
-        _drop(data[key], tuple(rest))
-    else:
-        data.pop(key, None)
+    """Remove a faulty value. For an item that is its whole list, since a gap would shift the lines."""
+    while isinstance(path[-1], int):
+        path = path[:-1]
+    with contextlib.suppress(KeyError):
+        del functools.reduce(operator.getitem, path[:-1], data)[path[-1]]
 
 
 def _with_stages(path: Path) -> Document:
     """A pattern's file, in which a list of stages may stand bare or under the pattern's name."""
     document = read_yaml(path)
-    data, old = document.data, ()  # type: Any, tuple[Key, ...]
+    data = document.data
+    old: tuple[Key, ...] = ()
     if isinstance(data, dict) and len(data) == 1 and not data.keys() & load_schema("pattern")["properties"]:
         old = tuple(data)
         (data,) = data.values()
@@ -117,7 +124,8 @@ def _read_settings(specs: Specs, path: Path, drafts: dict[Path, Document]) -> No
     for name, change in settings.pop("roles", {}).items():
         specs.top.roles[name] = {**specs.top.roles.get(name, {}), **change}
     if "checks" in settings:
-        settings["checks"] = [_criterion(entry) for entry in settings["checks"]]
+        sound = [entry for entry in settings["checks"] if isinstance(entry, str) or "check" in entry]
+        settings["checks"] = [_criterion(entry) for entry in sound]
         ids = [entry["id"] for entry in settings["checks"]]
         for index, name in enumerate(ids):
             if name in ids[:index]:
@@ -132,35 +140,24 @@ def _criterion(entry: str | dict[str, Any]) -> dict[str, Any]:
     return {"id": "-".join(words), "text": f"`{given['check'][:1900]}` passes", **given}
 
 
-def _well_named(specs: Specs, kind: str, name: str) -> bool:
+def _can_add(specs: Specs, kind: str, name: str, change: dict[str, Any], needs: str) -> bool:
+    """Whether a name that is new is meant as one, rather than being a known name misspelt."""
     if not NAME.fullmatch(name):
         fix = "Use up to 30 lower-case letters, digits and `-`, a letter first."
         specs.report((kind, name), f"`{name}` cannot name a {kind[:-1]}.", fix)
-    return bool(NAME.fullmatch(name))
-
-
-def _is_at_fault(specs: Specs, kind: str, name: str) -> bool:
-    file, _ = specs.where(kind, name)
-    return any(finding.file == file for finding in specs.findings)
+        return False
+    if change and needs not in change and (kind, name) not in specs.faulty:
+        fix = did_you_mean(name, getattr(specs, kind), f"To add it, give its `{needs}`.")
+        specs.report((kind, name), f"There is no {kind[:-1]} `{name}`, and a new one needs `{needs}`.", fix)
+        specs.faulty.add((kind, name))
+        return False
+    return needs in change or (kind, name) in specs.faulty
 
 
 def _merge_roles(specs: Specs) -> None:
     for name, change in specs.top.roles.items():
         change.pop("version", None)
-        if not change and not _is_at_fault(specs, "roles", name):
-            continue
-        if name not in specs.roles and "description" not in change:
-            if Path(specs.where("roles", name)[0]).parent.name != "roles" or not _is_at_fault(
-                specs, "roles", name
-            ):
-                fix = did_you_mean(name, specs.roles, "To add it, give it a `description`.")
-                specs.report(
-                    ("roles", name), f"There is no role `{name}`, and a new one needs a description.", fix
-                )
-                continue
-        if _well_named(specs, "roles", name):
-            if change.get("judges"):
-                change["finds"] = True
+        if name in specs.roles or _can_add(specs, "roles", name, change, "description"):
             new = {"name": name, "description": name, **_NEW_ROLE, **dict.fromkeys(FLAGS, False)}
             specs.roles[name] = role = {**specs.roles.get(name, new), **change}
             role["finds"] = role["finds"] or role["judges"]
@@ -169,13 +166,8 @@ def _merge_roles(specs: Specs) -> None:
 def _merge_patterns(specs: Specs) -> None:
     for name, change in specs.top.patterns.items():
         change.pop("version", None)
-        if name not in specs.patterns and "stages" not in change:
-            if change and not _is_at_fault(specs, "patterns", name):
-                fix = did_you_mean(name, specs.patterns, "To add it, list its `stages`.")
-                specs.report(
-                    ("patterns", name), f"There is no pattern `{name}`, and a new one needs stages.", fix
-                )
-        elif _well_named(specs, "patterns", name):
-            ids = ", then ".join(stage["id"] for stage in change.get("stages", ()) if "id" in stage)
-            new = {"name": name, "description": ids or name, "diff": False}
-            specs.patterns[name] = {**specs.patterns.get(name, new), **change}
+        if name in specs.patterns:
+            specs.patterns[name].update(change)
+        elif _can_add(specs, "patterns", name, change, "stages") and "stages" in change:
+            ids = ", then ".join(stage["id"] for stage in change["stages"] if "id" in stage)
+            specs.patterns[name] = {"name": name, "description": ids or name, "diff": False, **change}

@@ -5,11 +5,16 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
+from agent_team.engine.layers import Layer
+from agent_team.engine.team import Team
+from agent_team.render import bundle, overlay
 from agent_team.render.compiler import compile_team
-from agent_team.render.findings import Finding
+from agent_team.render.findings import Finding, has_errors
 from agent_team.render.output import Change, plan_changes
 from agent_team.render.plugin import RENDERED, plugin_files
-from agent_team.render.specs import load_specs
+from agent_team.render.reader import Document
+from agent_team.render.specs import Specs, load_specs
+from agent_team.resources import plugin_root
 
 
 class Outcome(NamedTuple):
@@ -17,10 +22,57 @@ class Outcome(NamedTuple):
     findings: list[Finding]
 
 
-def for_checkout(root: Path) -> Outcome:
+def _checked(specs: Specs) -> Team:
+    return compile_team(specs)
+
+
+def _plugin(root: Path) -> tuple[dict[str, bytes], list[Finding]]:
     specs = load_specs([root / "templates"])
-    files = plugin_files(specs, compile_team(specs))
-    wanted = {root / name: text.encode() for name, text in files.items()}
+    files = plugin_files(specs, _checked(specs))
+    return {name: text.encode() for name, text in files.items()}, specs.findings
+
+
+def _outcome(wanted: dict[Path, bytes], ours: list[Path], findings: list[Finding]) -> Outcome:
+    changes = [] if has_errors(findings) else plan_changes(wanted, ours, findings)
+    return Outcome([] if has_errors(findings) else changes, findings)
+
+
+def for_checkout(root: Path) -> Outcome:
+    files, findings = _plugin(root)
     # Here the rendered folders hold nothing else, and git keeps what they held.
     ours = [path for pattern in RENDERED for path in root.glob(pattern)]
-    return Outcome(plan_changes(wanted, ours, specs.findings), specs.findings)
+    return _outcome({root / name: content for name, content in files.items()}, ours, findings)
+
+
+def for_folder(root: Path, folder: Path) -> Outcome:
+    rendered, findings = _plugin(root)
+    files = {**bundle.copied_files(root), **rendered}
+    files[bundle.MANIFEST] = bundle.manifest(files)
+    wanted = {folder / name: content for name, content in files.items()}
+    return _outcome(wanted, bundle.untouched_files(folder), findings)
+
+
+def check_layer(layer: Layer, drafts: dict[Path, Document] | None = None) -> tuple[Specs, Team]:
+    specs = load_specs([plugin_root() / "templates", layer.folder], drafts)
+    return specs, _checked(specs)
+
+
+def for_layer(layer: Layer) -> Outcome:
+    files: dict[Path, str] = {}
+    findings: list[Finding] = []
+    if layer.folder.is_dir():
+        specs, team = check_layer(layer)
+        findings = specs.findings
+        if has_errors(findings):
+            return Outcome([], findings)
+        files = overlay.layer_files(layer, specs, team, compile_team(load_specs(specs.folders[:1])))
+    ours = overlay.untouched_files(layer)
+    for path in overlay.edited_leftovers(layer, {*files, *ours}):
+        cause = "This agent is no longer rendered, but was edited by hand, so it is kept."
+        findings.append(Finding(str(path), 1, "warning", cause, "Delete it if you do not need it."))
+    if layer.compiled.exists() and layer.compiled not in (*files, *ours):
+        cause = "This file was edited by hand or is not agent-team's, and every run would try to read it."
+        findings.append(
+            Finding(str(layer.compiled), 1, "error", cause, "Put settings in team.yaml; delete it.")
+        )
+    return _outcome({path: text.encode() for path, text in files.items()}, ours, findings)

@@ -18,7 +18,7 @@ from jinja2 import (
     UndefinedError,
     nodes,
 )
-from jinja2.sandbox import SecurityError
+from jinja2.exceptions import SecurityError
 
 from agent_team.render.findings import Finding, did_you_mean
 from agent_team.render.folder import TEMPLATE_SUFFIX

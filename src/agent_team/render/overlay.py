@@ -1,0 +1,95 @@
+"""A customization's rendered files: its agents, and the overlay that a run merges over the plugin's team.
+
+A layer is compiled over the plugin alone. So a project's files hold nothing of the user's, and an overlay
+holds only what its layer changes: a plugin update still arrives for the rest.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from agent_team.engine import staleness
+from agent_team.engine.layers import AGENT_PREFIX, VERSION, Layer, digest, read_overlay, with_tools
+from agent_team.engine.team import Team
+from agent_team.errors import TeamError
+from agent_team.render import formats
+from agent_team.render.folder import KINDS
+from agent_team.render.specs import Specs
+
+_IN_AGENT_FILE = ("description", "model", "tools", "max_turns", "prompt")
+_STAMP = "# Rendered by agent-team ({}). Edit the files in ../agent-team instead.\n"
+
+
+def layer_files(layer: Layer, specs: Specs, team: Team, base: Team) -> dict[Path, str]:
+    written = staleness.sources(layer.folder)
+    if not written:
+        return {}
+    overlay = _overlay(specs, team, base)
+    overlay["sources"] = digest(written)
+    overlay["plugin"] = staleness.plugin_digests(kind for kind in KINDS if overlay[kind])
+    files = {layer.compiled: formats.json_text({**overlay, "digest": digest(overlay)})}
+    for name in overlay["agents"]:
+        text = formats.agent(AGENT_PREFIX + name, team["roles"][name], specs.roles[name].get("max_turns"))
+        files[layer.agent_file(name)] = _stamped(layer.agent_file(name), text)
+    return files
+
+
+def _overlay(specs: Specs, team: Team, base: Team) -> dict[str, Any]:
+    roles, agents, patterns = {}, {}, {}
+    for name, role in team["roles"].items():
+        said = specs.top.roles.get(name, {})
+        change = _change(dict(role), _retooled(base["roles"].get(name), role["tools"]), said)
+        if keys := [key for key in _IN_AGENT_FILE if key in change or key in said]:
+            agents[name], change["agent"] = keys, AGENT_PREFIX + name
+        if change:
+            roles[name] = change
+    for name, pattern in team["patterns"].items():
+        if change := _change(dict(pattern), base["patterns"].get(name), specs.top.patterns.get(name, {})):
+            patterns[name] = change
+    return {
+        "version": VERSION,
+        "settings": specs.top.settings,
+        "roles": roles,
+        "patterns": patterns,
+        "added": {
+            "roles": [name for name in roles if name not in base["roles"]],
+            "patterns": [name for name in patterns if name not in base["patterns"]],
+        },
+        "agents": agents,
+    }
+
+
+def _retooled(role: Any, tools: list[str]) -> Any:
+    return role and {**role, "brief": with_tools(role, tools)}
+
+
+def _change(new: dict[str, Any], old: Any, said: dict[str, Any]) -> dict[str, Any]:
+    # What the layer says is kept even where it equals the default, since it may undo the layer below.
+    return {key: value for key, value in new.items() if not old or key in said or value != old[key]}
+
+
+def _stamped(path: Path, text: str) -> str:
+    """An agent's file vouches for itself, so no list of files can be lost or spoilt by a merge."""
+    return text.replace("---\n", "---\n" + _STAMP.format(digest([path.name, text])), 1)
+
+
+def untouched_files(layer: Layer) -> list[Path]:
+    """The files that rendering this layer wrote, and that nobody has edited since."""
+    found = [path for path in layer.agents.glob(f"{AGENT_PREFIX}*.md") if _is_untouched(path)]
+    try:
+        return [*found, layer.compiled] if read_overlay(layer) else found
+    except TeamError:
+        return found
+
+
+def _is_untouched(path: Path) -> bool:
+    text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    lines = text.splitlines(keepends=True)
+    return bool(text) and text == _stamped(path, "".join(lines[:1] + lines[2:]))
+
+
+def edited_leftovers(layer: Layer, known: set[Path]) -> list[Path]:
+    """Agents that were rendered once and are no longer, but hold somebody's edit."""
+    paths = (path for path in sorted(layer.agents.glob(f"{AGENT_PREFIX}*.md")) if path not in known)
+    return [path for path in paths if path.is_file() and _STAMP.split("{")[0].encode() in path.read_bytes()]

@@ -1,0 +1,100 @@
+"""Change one value in a team.yaml and keep the rest as its author left it."""
+
+from __future__ import annotations
+
+import io
+import re
+import sys
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+from agent_team.errors import TeamError
+from agent_team.render.findings import did_you_mean
+from agent_team.render.reader import parse_yaml
+from agent_team.render.schema import Schema, load_schema, property_of, tidy, types_of
+
+
+def schema_at(keys: list[str]) -> Schema:
+    schema = load_schema("team")
+    for index, key in enumerate(keys):
+        known = schema.get("properties", {})
+        schema = property_of(schema, key)
+        if not schema:
+            fix = did_you_mean(key, known) if known else f"Set `{'.'.join(keys[:index])}` as a whole."
+            raise TeamError(f"`{'.'.join(keys[: index + 1])}` is not a setting. {fix}")
+    return schema
+
+
+def parse_value(text: str, schema: Schema) -> Any:
+    """A value as typed in a shell: text stays text, and only `[...]` or `{...}` is read as YAML."""
+    is_structure = {"array", "object"} & set(types_of(schema)) and re.fullmatch(
+        r"(?s)\[.*]|\{.*}", text.strip()
+    )
+    if not is_structure:
+        return tidy(text, schema)
+    document = parse_yaml(text, "the value")
+    if document.findings:
+        raise TeamError(f"In the value: {document.findings[0].cause} {document.findings[0].fix}")
+    return tidy(document.data, schema)
+
+
+def with_value(text: str, keys: list[str], value: Any) -> str:
+    """`text` must be valid YAML that holds a mapping or nothing."""
+    yaml = _styled_like(text)
+    root = yaml.load(text)
+    # With no value to hang them on, ruamel.yaml drops comments.
+    head = "" if root is not None else re.sub(r"(?m)^(\.\.\.|null|~)\s*$", "", text).rstrip()
+    root = node = CommentedMap() if root is None else root
+    for key in keys[:-1]:
+        node = _own_mapping(node, key)
+    _replace(node, keys[-1], value)
+    stream = io.StringIO()
+    yaml.dump(root, stream)
+    return _with_lost_comments(text, f"{head}\n\n{stream.getvalue()}" if head else stream.getvalue())
+
+
+def _styled_like(text: str) -> YAML:
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, sys.maxsize
+    indents = [len(spaces) for spaces in re.findall(r"(?m)^( +)[^\s#]", text)]
+    step = min(indents, default=2)
+    offset = 0 if re.search(r"(?m)^- ", text) else step
+    yaml.indent(mapping=step, sequence=offset + 2, offset=offset)
+    return yaml
+
+
+def _own_mapping(node: CommentedMap, key: str) -> Any:
+    child = node.get(key)
+    if not isinstance(child, CommentedMap) or not child:
+        node[key] = CommentedMap()
+    elif child.anchor.value:
+        # Others may share it through an alias, and they are to stay as they are.
+        node[key] = CommentedMap(child.items())
+    return node[key]
+
+
+def _replace(node: CommentedMap, key: str, value: Any) -> None:
+    old = node.get(key)
+    if isinstance(value, list):
+        value = CommentedSeq(value)
+        if isinstance(old, CommentedSeq) and old.fa.flow_style():
+            value.fa.set_flow_style()
+    node[key] = value
+
+
+def _with_lost_comments(before: str, after: str) -> str:
+    """Comments that hung on a replaced value go to the end, since they may be all that explains it."""
+    comments = re.findall(r"(?m)(?:^|\s)(#.*\S)", before)
+    kept = parse_yaml(before, "").data
+    lost = [c for c in comments if c not in after and not _is_in_a_value(c, kept)]
+    return after + "".join(f"{comment}\n" for comment in lost)
+
+
+def _is_in_a_value(comment: str, data: Any) -> bool:
+    if isinstance(data, (dict, list)):
+        return any(_is_in_a_value(comment, x) for x in (data.values() if isinstance(data, dict) else data))
+    return (
+        isinstance(data, str) and "#" in data and data[data.index("#") :].startswith(comment.rstrip("\"']}"))
+    )
