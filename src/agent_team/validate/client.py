@@ -37,6 +37,7 @@ REMOVED_TOOLS = {
     "NotebookRead": ("Read",),
     "SlashCommand": ("Skill",),
     "TaskOutput": ("Read",),
+    "TodoRead": ("TaskList", "TodoWrite"),
 }
 
 # Nothing took these over.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 from collections.abc import Collection, Iterator
 from functools import cache
@@ -14,8 +15,11 @@ _ENTRY = re.compile(r"[^\s,(]+(?:\([^)]*\)?)?")
 _MODEL_ID = re.compile(r"claude-(\d[\d.-]*)?(sonnet|opus|haiku|fable|mythos)|^arn:")
 
 
-def is_near(word: str, known: Collection[str]) -> bool:
-    return did_you_mean(word, known, "no") != "no"
+def nearest(word: str, known: Collection[str]) -> str | None:
+    """The name that `word` is a slip for. Stricter than a suggestion, since it decides on an error."""
+    by_case = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(word.lower(), by_case, n=1, cutoff=0.75)
+    return by_case[close[0]] if close else None
 
 
 def listed_tools(document: Document, key: str) -> Iterator[tuple[int, str]]:
@@ -63,7 +67,7 @@ def unknown_model(model: str) -> tuple[str, str, Severity] | None:
     if not word or word in client.MODELS or _MODEL_ID.search(word):
         return None
     fix = did_you_mean(word, client.MODELS, "Use `sonnet`, `opus`, `haiku`, `inherit` or a model's full id.")
-    if re.fullmatch(r"\S*[\d/:]\S*", word) and not is_near(word, client.MODELS):
+    if re.fullmatch(r"\S*[\d/:]\S*", word) and not nearest(word, client.MODELS):
         return f"`{model}` is not a Claude model, so it works only if a gateway serves it.", fix, "warning"
     return f"There is no model `{model}`, so every request for it fails.", fix, "error"
 
@@ -74,14 +78,19 @@ def check_model(document: Document) -> None:
         document.report(document.line("model"), *fault)
 
 
-def check_tools(document: Document, key: str, severity: Severity) -> None:
-    """`severity` is for a tool whose loss changes what the file can do."""
+def check_tools(document: Document, key: str, severity: Severity, removed: Severity | None = None) -> None:
+    """A removed tool does no harm where the one that took over its job is listed too."""
     entries = list(listed_tools(document, key))
     listed = {tool_of(entry) for _, entry in entries}
     for line, entry in entries:
         if fault := unknown_tool(entry):
-            is_covered = listed.intersection(client.REMOVED_TOOLS.get(tool_of(entry), ()))
-            document.report(line, *fault, "warning" if is_covered else severity)
+            name = tool_of(entry)
+            if listed.intersection(client.REMOVED_TOOLS.get(name, ())):
+                document.report(line, fault[0], "Take it out.", "warning")
+            elif removed and name in (*client.REMOVED_TOOLS, *client.TEAM_TOOLS):
+                document.report(line, *fault, removed)
+            else:
+                document.report(line, *fault, severity)
 
 
 def check_prose(document: Document, text: str) -> None:

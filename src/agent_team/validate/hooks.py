@@ -1,0 +1,88 @@
+"""Hooks, in hooks.json, a manifest or frontmatter: their events, matchers and scripts."""
+
+from __future__ import annotations
+
+import codecs
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+from agent_team.render.findings import Finding, did_you_mean
+from agent_team.render.reader import Document, Key
+from agent_team.render.schema import load_schema
+from agent_team.validate import client
+from agent_team.validate.hook_command import check_scripts
+from agent_team.validate.json_file import entries, read_json
+from agent_team.validate.names import nearest, unknown_tool
+from agent_team.validate.shape import check_shape
+
+
+def check_hooks_file(path: Path, plugin: Path | None) -> list[Finding]:
+    document = read_json(path)
+    if document.broken:
+        return document.findings
+    if path.read_bytes().startswith(codecs.BOM_UTF8):
+        cause = "Claude Code loads no hooks from a file that starts with a byte-order mark."
+        document.report(1, cause, "Save it as UTF-8 without one.")
+    if document.data.keys() & {"hooks", "modules"}:
+        check_shape(document, load_schema("claude-hooks"))
+        _check_events(document, plugin)
+    else:
+        document.report(1, "The file has no `hooks` key, so it fails to load.", 'Wrap it in {"hooks": ...}.')
+    return document.findings
+
+
+def check_inline_hooks(document: Document, plugin: Path | None) -> None:
+    """The `hooks` of frontmatter, settings or a manifest."""
+    if isinstance(hooks := document.data.get("hooks"), dict):
+        part = Document(document.file, {"hooks": hooks}, document.lines, document.findings)
+        check_shape(part, load_schema("claude-hooks"))
+        _check_events(part, plugin)
+
+
+def _check_events(document: Document, plugin: Path | None) -> None:
+    hooks = document.data.get("hooks")
+    for event, groups in hooks.items() if isinstance(hooks, dict) else ():
+        if event not in client.EVENTS:
+            cause = f"Claude Code {client.VERSION} has no event `{event}`, so these hooks never run."
+            fix = did_you_mean(event, sorted(client.EVENTS), "Use an event such as `PreToolUse` or `Stop`.")
+            document.report(document.line("hooks", event), cause, fix)
+        for index, group in entries(groups):
+            _check_group(document, ("hooks", event, index), group, plugin)
+
+
+def _check_group(document: Document, at: tuple[Key, ...], group: dict[str, Any], plugin: Path | None) -> None:
+    matcher, line = group.get("matcher"), document.line(*at, "matcher")
+    if isinstance(matcher, str) and re.fullmatch(r"[\w|, -]*", matcher):
+        if at[1] in client.TOOL_EVENTS:
+            _check_tool_names(document, line, re.findall(r"[\w-]+", matcher))
+    elif isinstance(matcher, str) and (problem := _regex_problem(matcher)):
+        cause = f"The matcher is not a regular expression ({problem}), so it never matches."
+        document.report(line, cause, "Mend it, or list names with `|` between.")
+    if plugin:
+        for index, handler in entries(group.get("hooks")):
+            check_scripts(document, document.line(*at, "hooks", index, "command"), handler, plugin)
+
+
+def _check_tool_names(document: Document, line: int, tools: list[str]) -> None:
+    for tool in tools:
+        # A guard does well to name a removed tool beside its heir: older clients still have it.
+        if (fault := unknown_tool(tool)) and not set(tools) & set(client.REMOVED_TOOLS.get(tool, ())):
+            is_slip = tool not in client.REMOVED_TOOLS and nearest(tool, client.TOOLS)
+            document.report(
+                line, f"{fault[0]} The hook never runs for it.", fault[1], "error" if is_slip else "warning"
+            )
+
+
+def _regex_problem(matcher: str) -> str | None:
+    """Only the faults that JavaScript, whose dialect this is, shares with Python."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            re.compile(matcher)
+    except (re.error, OverflowError, RecursionError) as error:
+        problem = str(error).partition(" at position")[0]
+        is_shared = re.search("unterminated|unbalanced|nothing to repeat|multiple repeat", problem)
+        return problem if is_shared and matcher != "*" else None
+    return None

@@ -1,0 +1,59 @@
+"""This plugin and its customizations: their sources, the team as a whole, and what is rendered."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from agent_team.engine.layers import COMPILED, Layer, user_layer
+from agent_team.render import targets
+from agent_team.render.findings import Finding, Severity
+from agent_team.render.folder import team_file
+from agent_team.render.reader import Document
+from agent_team.render.schema import check, load_schema
+from agent_team.validate.json_file import read_json
+from agent_team.validate.plugin import check_plugin
+from agent_team.validate.workflow import NOT_PARSED
+
+
+def is_own_plugin(folder: Path) -> bool:
+    return team_file(folder / "templates").is_file() and (folder / "templates/roles/_role.md.j2").is_file()
+
+
+def is_customization(folder: Path) -> bool:
+    if folder.name == "agent-team" and (folder.parent.name == ".claude" or folder == user_layer().folder):
+        return True
+    specs = (path for kind in ("roles", "patterns") for path in folder.glob(f"{kind}/*"))
+    return team_file(folder).is_file() or any(path.suffix in (".yaml", ".yml", ".j2") for path in specs)
+
+
+def check_own_plugin(root: Path) -> list[Finding]:
+    """What would be a warning in another plugin is an error here, unless it is about this machine."""
+    rendered = [f if f.cause == NOT_PARSED else f._replace(severity="error") for f in check_plugin(root)]
+    return _with_stale(targets.for_checkout(root), "error") + rendered + _check_compiled(root / COMPILED)
+
+
+def check_customization(folder: Path) -> list[Finding]:
+    layer = Layer("user" if folder.resolve() == user_layer().folder.resolve() else "project", folder)
+    # Validating comes before rendering, so being stale is no fault of the source.
+    return _with_stale(targets.for_layer(layer), "warning")
+
+
+def _with_stale(outcome: targets.Outcome, severity: Severity) -> list[Finding]:
+    causes = {"write": "This is not what its source renders.", "remove": "Nothing renders this any more."}
+    return outcome.findings + [
+        Finding(
+            str(change.path),
+            1,
+            severity,
+            causes[change.action] if change.path.exists() else "This has not been rendered yet.",
+            "Run `agent-team render`.",
+        )
+        for change in outcome.changes
+    ]
+
+
+def _check_compiled(path: Path) -> list[Finding]:
+    document = read_json(path, with_lines=False) if path.exists() else Document(str(path), broken=True)
+    if not document.broken:
+        check(document, load_schema("compiled-team"))
+    return document.findings

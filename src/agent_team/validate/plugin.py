@@ -1,0 +1,94 @@
+"""Anybody's plugin: its manifest, and every component that the client would load."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from agent_team.render.findings import Finding
+from agent_team.render.reader import Document
+from agent_team.render.schema import load_schema
+from agent_team.validate.agent import check_agents
+from agent_team.validate.hooks import check_hooks_file, check_inline_hooks
+from agent_team.validate.json_file import read_json
+from agent_team.validate.links import missing_file_fix
+from agent_team.validate.shape import check_shape
+from agent_team.validate.skill import NEVER_LOADED, SKILL, check_command, check_skills
+from agent_team.validate.workflow import check_workflows
+
+MANIFEST = ".claude-plugin/plugin.json"
+COMPONENTS = ("agents", "commands", "hooks", "skills", "workflows")
+
+
+def check_plugin(root: Path) -> list[Finding]:
+    manifest = _read_manifest(root)
+    listed = {key: _listed_paths(manifest, key, root) for key in (*COMPONENTS, "outputStyles")}
+    # Listed skills and hooks add to the usual places; the others replace them.
+    places = {key: listed[key] if key in manifest.data else [root / key] for key in COMPONENTS}
+    findings = manifest.findings + _misplaced(root, manifest)
+    findings += check_agents(files_in(places["agents"], "*.md"), root)
+    findings += check_workflows(files_in(places["workflows"], "*.js"))
+    for path in files_in(places["commands"], "*.md"):
+        findings += check_command(path, root)
+    for path in files_in([root / "hooks/hooks.json", *listed["hooks"]], "hooks.json"):
+        findings += check_hooks_file(path, root)
+    for path in files_in([root / ".mcp.json", root / ".lsp.json"], "*.json"):
+        findings += read_json(path).findings
+    return findings + _check_skills(root, listed["skills"])
+
+
+def files_in(places: list[Path], pattern: str) -> list[Path]:
+    found = (
+        sorted(place.rglob(pattern)) if place.is_dir() else [place] for place in places if place.exists()
+    )
+    return list(dict.fromkeys(path for paths in found for path in paths))
+
+
+def _read_manifest(root: Path) -> Document:
+    if not (root / MANIFEST).exists():
+        return Document(str(root / MANIFEST), {})
+    manifest = read_json(root / MANIFEST)
+    if not manifest.broken:
+        check_shape(manifest, load_schema("plugin"))
+        check_inline_hooks(manifest, root)
+    return manifest
+
+
+def _listed_paths(manifest: Document, key: str, root: Path) -> list[Path]:
+    value = manifest.data.get(key)
+    items = value if isinstance(value, list) else [value]
+    paths = (
+        path_inside(root, item, manifest, manifest.line(key, index))
+        for index, item in enumerate(items)
+        if isinstance(item, str)
+    )
+    return [path for path in paths if path]
+
+
+def path_inside(root: Path, written: str, manifest: Document, line: int) -> Path | None:
+    """The path that a manifest names, or None and a finding."""
+    if os.path.isabs(written) or os.path.normpath(written).split(os.sep)[0] == "..":
+        manifest.report(line, f"`{written}` is outside this folder, so it is refused.", "Move it inside.")
+    elif not os.path.exists(root / written):
+        manifest.report(line, f"`{written}` does not exist.", missing_file_fix(root / written))
+    else:
+        return root / written
+    return None
+
+
+def _check_skills(root: Path, listed: list[Path]) -> list[Finding]:
+    usual = root if (root / SKILL).exists() and not (root / "skills").is_dir() else root / "skills"
+    folders = dict.fromkeys([usual, *listed])
+    findings = [finding for folder in folders for finding in check_skills(folder, root)]
+    # A skill that lies too deep for one folder may be reached through another.
+    reached = {str(path) for folder in folders for path in (folder / SKILL, *folder.glob(f"*/{SKILL}"))}
+    return [finding for finding in findings if finding.cause != NEVER_LOADED or finding.file not in reached]
+
+
+def _misplaced(root: Path, manifest: Document) -> list[Finding]:
+    cause, fix = (
+        "Components inside .claude-plugin/ are not loaded.",
+        "Move the folder up to the plugin's root.",
+    )
+    inside = (root / ".claude-plugin" / name for name in COMPONENTS if name not in manifest.data)
+    return [Finding(str(path), 1, "error", cause, fix) for path in inside if path.is_dir()]

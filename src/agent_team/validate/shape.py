@@ -1,0 +1,62 @@
+"""Hold one of the client's files to its schema, and tell the faults that do harm from the rest."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
+from typing import Any
+
+from agent_team.render.findings import Severity
+from agent_team.render.reader import Document, Key
+from agent_team.render.schema import Schema, check, property_of
+from agent_team.validate.names import nearest, unknown_model
+
+
+@dataclass
+class _Trial(Document):
+    """Keeps a cause and a fix for each path that `check` returns."""
+
+    said: list[tuple[str, str]] = field(default_factory=list)
+
+    def report(self, line: int, cause: str, fix: str, severity: Severity = "error") -> None:
+        self.said.append((cause, fix))
+
+
+def check_shape(document: Document, schema: Schema) -> None:
+    trial = _Trial(document.file, document.data)
+    for path, (cause, fix) in zip(check(trial, schema), trial.said):
+        parent, own = _schema_at(schema, path[:-1]), _schema_at(schema, path)
+        if path and not own:
+            given = reduce(getitem, path[:-1], document.data)
+            document.report(document.line(*path), *_unknown_key(str(path[-1]), given, parent["properties"]))
+            continue
+        if "description" in own and "enum" not in own and own.get("type") != "object":
+            fix = f"Give {own['description'][0].lower()}{own['description'][1:]}"
+        document.report(document.line(*path), cause, fix, own.get("x-severity", "error"))
+
+
+def _schema_at(schema: Schema, path: tuple[Key, ...]) -> Schema:
+    for key in path:
+        schema = schema.get("items", {}) if isinstance(key, int) else property_of(schema, key)
+    return schema
+
+
+def _unknown_key(key: str, given: dict[str, Any], known: Schema) -> tuple[str, str, Severity]:
+    """The client passes over it. That does harm only if a limit was meant, and is now not set."""
+    cause = f"Claude Code ignores the key `{key}`."
+    meant = _meant(key, given[key], known)
+    if meant is None or meant in given:
+        return cause, "Remove it.", "warning"
+    is_lost = known[meant].get("x-essential") and given[key] != known[meant].get("default")
+    return cause, f"Did you mean `{meant}`?", "error" if is_lost else "warning"
+
+
+def _meant(key: str, value: object, known: Schema) -> str | None:
+    # An agent's `tools` and a skill's `allowed-tools` are often taken for each other.
+    if re.fullmatch(r"(allowed[-_]?)?tools", key, re.IGNORECASE):
+        return next((name for name in ("tools", "allowed-tools") if name in known), None)
+    meant = nearest(key, known)
+    # Other programs' agents have a `mode`.
+    return None if meant == "model" and unknown_model(str(value)) else meant

@@ -1,0 +1,119 @@
+"""Work out what a path is, and give it the checks of its kind."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from agent_team.engine.layers import COMPILED, user_layer
+from agent_team.render.findings import Finding
+from agent_team.validate import own, project
+from agent_team.validate.agent import check_agents
+from agent_team.validate.hooks import check_hooks_file
+from agent_team.validate.marketplace import MARKETPLACE, check_marketplace
+from agent_team.validate.plan import check_plan
+from agent_team.validate.plugin import MANIFEST, check_plugin
+from agent_team.validate.skill import SKILL, check_command, check_skill, check_skills
+from agent_team.validate.workflow import check_workflows
+
+# A plugin needs no manifest.
+_PLUGIN_SIGNS = (MANIFEST, "agents/*.md", "commands/*.md", "hooks/hooks.json", f"skills/*/{SKILL}")
+
+
+def validate(path: Path) -> list[Finding] | None:
+    """The findings by file and line, or None if `path`, which is absolute, is nothing that can be checked."""
+    findings = _folder(path) if path.is_dir() else _file(path)
+    return None if findings is None else sorted(set(findings))
+
+
+def _is_claude_folder(folder: Path) -> bool:
+    return folder.name == ".claude" or folder == user_layer().folder.parent
+
+
+def _plugin_around(path: Path) -> Path | None:
+    for folder in path.parents:
+        if _is_claude_folder(folder):
+            break
+        if (folder / MANIFEST).exists():
+            return folder
+    return None
+
+
+def _folder(folder: Path) -> list[Finding] | None:
+    if folder.name == ".claude-plugin" or (folder.name == "templates" and own.is_own_plugin(folder.parent)):
+        return _folder(folder.parent)
+    if _is_claude_folder(folder):
+        return project.check_claude_folder(folder)
+    if (folder / MARKETPLACE).exists():
+        findings, plugins = check_marketplace(folder)
+        plugins += [folder] if (folder / MANIFEST).exists() else []
+        return findings + [finding for root in dict.fromkeys(plugins) for finding in _plugin(root)]
+    if (folder / MANIFEST).exists():
+        return _plugin(folder)
+    return _part(folder) if not (folder / ".claude").is_dir() else _project(folder)
+
+
+def _plugin(root: Path) -> list[Finding]:
+    return own.check_own_plugin(root) if own.is_own_plugin(root) else check_plugin(root)
+
+
+def _project(folder: Path) -> list[Finding]:
+    findings = project.check_claude_folder(folder / ".claude")
+    # A project's own agents/ or commands/ may be anything, but a SKILL.md is a skill.
+    return findings + (check_skill(folder / SKILL, None) if (folder / SKILL).exists() else [])
+
+
+def _part(folder: Path) -> list[Finding] | None:
+    """A folder with no manifest to say what it is."""
+    if (folder / SKILL).exists():
+        return check_skills(folder, _plugin_around(folder))
+    if own.is_customization(folder):
+        return own.check_customization(folder)
+    if any(any(folder.glob(sign)) for sign in _PLUGIN_SIGNS):
+        return check_plugin(folder)
+    if folder.name in project.FOLDERS or any(folder.glob(f"*/{SKILL}")):
+        return project.check_components(folder, _plugin_around(folder))
+    for name in ("hooks.json", "plan.json"):
+        if (folder / name).exists():
+            return _file(folder / name)
+    return None
+
+
+def _file(path: Path) -> list[Finding] | None:
+    if path.suffix == ".md":
+        return _markdown(path)
+    if path.suffix == ".js":
+        return check_workflows([path])
+    if path.suffix in (".yaml", ".yml", ".j2") or path.name == COMPILED:
+        return _team_file(path)
+    if path.parent.name == ".claude-plugin":
+        return _folder(path.parent)
+    if path.name == "hooks.json":
+        return check_hooks_file(path, _plugin_around(path))
+    if path.name in project.SETTINGS:
+        return project.check_settings(path)
+    return check_plan(path) if path.suffix == ".json" else None
+
+
+def _markdown(path: Path) -> list[Finding]:
+    plugin = _plugin_around(path)
+    if path.name.lower() == SKILL.lower():
+        return check_skill(path, plugin)
+    for folder in path.parents:
+        if (folder / SKILL).exists():
+            return check_skill(folder / SKILL, plugin)
+        if folder.name == "commands":
+            return check_command(path, plugin)
+        if folder.name == "agents" or folder == plugin:
+            break
+    return check_agents([path], plugin)
+
+
+def _team_file(path: Path) -> list[Finding] | None:
+    """A spec or a template means something only in its team, whose other errors it may be the cause of."""
+    for folder in list(path.parents)[:3]:
+        if own.is_own_plugin(folder):
+            return _plugin(folder)
+    folder = path.parents[1] if path.parent.name in ("roles", "patterns") else path.parent
+    if not own.is_customization(folder):
+        return None
+    return [f for f in own.check_customization(folder) if f.severity == "error" or f.file == str(path)]
