@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -71,6 +72,8 @@ def write(path: Path, content: bytes) -> None:
     try:
         draft.touch(0o777 if _is_executable(content) else 0o666, exist_ok=False)
         draft.write_bytes(content)
+        if path.exists() and not _is_executable(content):
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -86,7 +86,7 @@ def untouched_files(layer: Layer) -> list[Path]:
 def _is_untouched(path: Path) -> bool:
     text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
     lines = text.splitlines(keepends=True)
-    return bool(text) and text == _stamped(path, "".join(lines[:1] + lines[2:]))
+    return text.startswith("---\n") and text == _stamped(path, "".join(lines[:1] + lines[2:]))
 
 
 def edited_leftovers(layer: Layer, known: set[Path]) -> list[Path]:

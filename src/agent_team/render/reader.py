@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Union
@@ -73,6 +75,9 @@ def parse_yaml(text: str, file: str, first_line: int = 1) -> Document:
     document = Document(file)
     yaml = YAML(typ="safe", pure=True)
     try:
+        # The scanner takes quadratic time over open brackets, before any depth can be counted.
+        if re.search(r"(?:[\[{]\s*){100}", text):
+            raise _Runaway
         node = yaml.compose(text)
         if node is not None:
             document.lines[()] = node.start_mark.line + first_line
@@ -155,10 +160,13 @@ class _Builder:
         kind = str(node.tag).removeprefix(_TAG)
         if kind in ("null", "bool", "int", "float"):
             try:
-                return self.yaml.constructor.construct_object(node)
+                value = self.yaml.constructor.construct_object(node)
             except (ValueError, KeyError, IndexError):
                 return node.value
+            # JSON has no infinity.
+            return node.value if kind == "float" and not math.isfinite(value) else value
         if kind not in ("str", "timestamp", "value", "merge"):
             cause = f"`{node.tag}` is read as a YAML tag, and tags are not allowed."
             self.document.report(self._line(node), cause, "Put the value in quotes.")
-        return node.value
+        # JSON writers escape an emoji as two halves, which cannot be written out until they are joined.
+        return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

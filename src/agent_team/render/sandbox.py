@@ -58,14 +58,14 @@ class Sandbox(ImmutableSandboxedEnvironment):
         tree.set_environment(self)
         return tree
 
-    def _spend(self, steps: int) -> None:
+    def spend(self, steps: int) -> None:
         self.steps += steps
         if self.steps > MAX_STEPS:
             raise Runaway
 
     def _weight(self, value: Any) -> int:
         """Roughly the length of the value as text."""
-        self._spend(1 + len(value) // 256 if isinstance(value, str) else 1)
+        self.spend(1 + len(value) // 256 if isinstance(value, str) else 1)
         if isinstance(value, Mapping):
             value = [*value, *value.values()]
         if isinstance(value, (list, tuple, range)):
@@ -80,7 +80,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def _looped(self, items: Iterable[Any]) -> Iterator[Any]:
         for item in items:
-            self._spend(1)
+            self.spend(1)
             yield item
 
     def _concat(self, pieces: Iterable[str]) -> str:
@@ -116,7 +116,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         """Jinja would let `format` through ahead of `is_safe_attribute`, and it pads to any width."""
 
     def call(__self, __context: Context, __obj: Any, *args: Any, **kwargs: Any) -> Any:
-        __self._spend(1)
+        __self.spend(1)
         return __self._weighed(super().call(__context, __obj, *args, **kwargs))
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:

@@ -79,6 +79,8 @@ def tidy(value: Any, schema: Schema) -> Any:
         return {k: tidy(v, known[k]) for k, v in value.items() if v is not None or not known[k]}
     if isinstance(value, list):
         return [tidy(item, schema.get("items", {})) for item in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     return _tidy_text(value, schema) if isinstance(value, str) else value
 
 

@@ -67,7 +67,9 @@ def _styled_like(text: str) -> YAML:
 
 def _own_mapping(node: CommentedMap, key: str) -> Any:
     child = node.get(key)
-    if not isinstance(child, CommentedMap) or not child:
+    if child is not None and not isinstance(child, CommentedMap):
+        raise TeamError(f"`{key}` in team.yaml should hold keys with values. Mend it by hand first.")
+    if not child:
         node[key] = CommentedMap()
     elif child.anchor.value:
         # Others may share it through an alias, and they are to stay as they are.

@@ -15,6 +15,7 @@ from agent_team.render.plugin import RENDERED, plugin_files
 from agent_team.render.reader import Document
 from agent_team.render.specs import Specs, load_specs
 from agent_team.resources import plugin_root
+from agent_team.validate.team import check_team
 
 
 class Outcome(NamedTuple):
@@ -23,6 +24,7 @@ class Outcome(NamedTuple):
 
 
 def _checked(specs: Specs) -> Team:
+    check_team(specs)
     return compile_team(specs)
 
 
@@ -38,6 +40,8 @@ def _outcome(wanted: dict[Path, bytes], ours: list[Path], findings: list[Finding
 
 
 def for_checkout(root: Path) -> Outcome:
+    if (root / bundle.MANIFEST).exists():
+        return for_folder(root, root)
     files, findings = _plugin(root)
     # Here the rendered folders hold nothing else, and git keeps what they held.
     ours = [path for pattern in RENDERED for path in root.glob(pattern)]

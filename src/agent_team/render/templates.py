@@ -27,6 +27,7 @@ from agent_team.render.sandbox import Runaway, Sandbox
 
 FRAMES = {"roles": "roles/_role.md.j2", "patterns": "patterns/_playbook.md.j2"}
 _MAIN_BLOCKS = {"roles": "method", "patterns": "guidance"}
+_STEPS_AN_INCLUDE = 50
 # Random, so that no text of a user's can hold it. It never reaches the output.
 _KEPT_NEWLINE = f"\0{uuid.uuid4().hex}\0"
 
@@ -70,6 +71,7 @@ class Templates(BaseLoader):
 
     def _resolve(self, name: str, parent: str = "") -> str:
         """A name as `<folder's index>:<name>`, which is what Jinja caches by."""
+        self.jinja.spend(_STEPS_AN_INCLUDE)
         level, _, asker = parent.partition(":")
         if name.startswith("/") or ".." in name.split("/"):
             raise SecurityError(f"`{name}` is outside the template folders")
@@ -98,7 +100,6 @@ class Templates(BaseLoader):
     def load(
         self, environment: Environment, name: str, globals: MutableMapping[str, Any] | None = None
     ) -> Template:
-        self.jinja.steps += 1
         path = self._path(name)
         self.files.add(str(path))
         tree = self._parse(name)
@@ -115,15 +116,22 @@ class Templates(BaseLoader):
         level, _, name = key.partition(":")
         if level == "0" or tree.find(nodes.Extends):
             return tree
-        loose, has_blocks = _loose_text(tree), tree.find(nodes.Block) is not None
-        # Without the frame, a worker would not know to read its brief. All on line 1, so that lines hold.
-        extends = f'{{% extends "{name}" %}}'
-        if loose and not has_blocks and self._frame(name):
-            block = "extra" if self.exists(name, int(level)) else _MAIN_BLOCKS[name.partition("/")[0]]
-            return self.jinja.parse(f"{extends}{{% block {block} %}}{text}\n{{% endblock %}}", key, str(path))
-        if not loose and (self._frame(name) or self.exists(name, int(level))):
-            return self.jinja.parse(extends + text, key, str(path))
-        return tree
+        return self.jinja.parse(self._completed(text, tree, name, int(level)), key, str(path))
+
+    def _completed(self, text: str, tree: nodes.Template, name: str, level: int) -> str:
+        """Plain text or bare blocks, with the `extends` that they mean, put on line 1 so that lines hold.
+
+        Left alone they would replace the whole prompt, and with it the instruction to read the brief.
+        """
+        extends, replaces = f'{{% extends "{name}" %}}', self.exists(name, level)
+        is_prompt = self._frame(name) or name in FRAMES.values()
+        if not _loose_text(tree):
+            return extends + text if is_prompt or (replaces and tree.find(nodes.Block)) else text
+        if not is_prompt or tree.find(nodes.Block):
+            return text
+        if replaces:
+            return f"{extends}{{% block extra %}}{{{{ super() }}}}{text}\n{{% endblock %}}"
+        return f"{extends}{{% block {_MAIN_BLOCKS[name.partition('/')[0]]} %}}{text}\n{{% endblock %}}"
 
     def _check_blocks(self, key: str, tree: nodes.Template) -> None:
         """Jinja drops without a word both a block that no parent has and text outside the blocks."""

@@ -1,0 +1,112 @@
+import pytest
+import yaml
+
+CLEAN = "max_rounds: 2\nroles:\n  reviewer:\n    model: sonnet\n    tools: [Read, Grep]\n    judges: true\n"
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
+GATED = "- {gate: plan}\n- {id: make, from: plan}\n- %s\n- {gate: ship}\n"
+
+SAME = {
+    "crlf": {"team.yaml": CLEAN.replace("\n", "\r\n")},
+    "byte-order mark": {"team.yaml": "\ufeff" + CLEAN},
+    "yml": {"team.yml": CLEAN},
+    "commas": {"team.yaml": CLEAN.replace("[Read, Grep]", "Read,Grep ,")},
+    "capital": {"team.yaml": CLEAN.replace("sonnet", "Sonnet")},
+    "yes": {"team.yaml": CLEAN.replace("true", "Yes")},
+    "quoted number": {"team.yaml": CLEAN.replace("2", '"2"')},
+    "markers": {"team.yaml": f"---\n{CLEAN}...\n"},
+    "keys with nothing": {"team.yaml": CLEAN + "  builder:\nchecks:\n"},
+    "merge key": {"team.yaml": CLEAN.replace("model: sonnet", "<<: {model: sonnet, tools: [Bash]}")},
+    "non-English comment": {"team.yaml": "# レビュー, révision\n" + CLEAN},
+    "empty files": {"team.yaml": CLEAN, "roles/scout.yaml": "", "roles/critic.md.j2": "\n"},
+    "comments only": {"team.yaml": CLEAN, "roles/later.yaml": "# Soon.\n", "patterns/build.yml": "# No.\n"},
+}
+
+FAULTS = {
+    "tab": ("team.yaml", "roles:\n\treviewer: {}\n", 2, "tab"),
+    "duplicate": ("team.yaml", "max_rounds: 2\n\nmax_rounds: 3\n", 3, "duplicate of line 1"),
+    "key": ("team.yaml", "roles:\n  reviewer:\n    modle: opus\n", 3, "Did you mean `model`?"),
+    "role": ("team.yaml", "roles:\n  reviwer: {model: opus}\n", 2, "Did you mean `reviewer`?"),
+    "role's file": ("roles/reviwer.yaml", "model: opus\n", 1, "Did you mean `reviewer`?"),
+    "template's file": ("roles/reviwer.md.j2", "Be strict.\n", 1, "Did you mean `reviewer`?"),
+    "word": ("team.yaml", "\ntier: teamates\n", 2, "Did you mean `teammates`?"),
+    "no cap": ("team.yaml", "max_rounds: 0\n", 1, "Use 1 or more."),
+    "endless": ("team.yaml", "max_rounds: .inf\n", 1, "whole number"),
+    "no tools": ("roles/scout.yaml", "tools: ''\n", 1, "List at least 1."),
+    "newer": ("team.yaml", "version: 2\n", 1, "Update the plugin"),
+    "list": ("team.yaml", "- max_rounds\n", 1, "keys with values"),
+    "check": ("team.yaml", "checks:\n  - make\n  - {id: lint}\n", 3, "`checks[1].check` is missing"),
+    "check's type": ("team.yaml", "checks:\n  - check: true\n", 2, "in quotes"),
+    "two checks": ("team.yaml", "checks:\n- {id: a, check: x}\n- {id: a, check: y}\n", 3, "Two checks"),
+    "glob": ("team.yaml", "protected:\n  - *.lock\n", 2, "quote"),
+    "colon": ("roles/a.yaml", "model: opus\ndescription: Checks: all\n", 2, "quote"),
+    "open quote": ("team.yaml", "setup:\n  - 'npm ci\nmax_rounds: 2\n\n", 2, "not valid YAML"),
+    "two documents": ("team.yaml", "max_rounds: 2\n---\ntier: workflow\n", 2, "not valid YAML"),
+    "tag": ("team.yaml", "check_wrapper: !!python/name:os.getcwd x\n", 1, "tags are not allowed"),
+    "control character": ("team.yaml", "\nsetup: \x00\n", 2, "not valid YAML"),
+    "encoding": ("team.yaml", b"\n# caf\xe9\n", 2, "Save it as UTF-8."),
+    "name": ("roles/My Role.yaml", "description: Mine.\n", 1, "lower-case"),
+    "stage's key": ("patterns/p.yaml", GATED % "{id: j, use: review, back_too: make}", 3, "`back_to`?"),
+    "stage's type": ("patterns/p.yaml", GATED % "reviewer", 3, "keys with values"),
+    "oversized": ("team.yaml", "#" * 100_000, 1, "over the limit"),
+    "aliases": ("team.yaml", BOMB, 1, "expands past"),
+    "own alias": ("team.yaml", "setup: &a [*a]\n", 1, "levels deep"),
+    "own merge": ("team.yaml", "limits: &a {<<: *a}\n", 1, "levels deep"),
+    "nesting": ("team.yaml", "setup: " + "[" * 30_000, 1, "levels deep"),
+}
+
+
+@pytest.mark.parametrize("files", SAME.values(), ids=SAME)
+def test_a_file_as_people_save_it_gives_what_a_clean_one_does(desk, files):
+    clean = desk.render({"team.yaml": CLEAN}), desk.agent("reviewer").read_bytes()
+    (desk.folder / "team.yaml").unlink()
+    assert (desk.render(files), desk.agent("reviewer").read_bytes()) == clean
+
+
+@pytest.mark.parametrize(("name", "text", "line", "said"), FAULTS.values(), ids=FAULTS)
+def test_a_fault_has_its_line_and_its_fix(desk, name, text, line, said):
+    [found] = desk.faults({name: text})
+    assert found[:2] == (name.split("/")[-1], line)
+    assert said in found[2]
+    assert len(desk.tree()) == 1
+
+
+def test_every_fault_is_reported_in_one_pass(desk):
+    files = {
+        "team.yaml": "max_round: 2\nlimits: {parallel: 99}\n",
+        "team.yml": "",
+        "roles/scout.yaml": "model: opus\nmodel: haiku\n",
+        "roles/builder.md.j2": "\n{% if %}\n",
+        "roles/critic.md": "Be kind.",
+    }
+    assert [found[:2] for found in desk.faults(files)] == [
+        ("builder.md.j2", 2),
+        ("critic.md", 1),
+        ("scout.yaml", 2),
+        ("team.yaml", 1),
+        ("team.yaml", 2),
+        ("team.yml", 1),
+    ]
+
+
+def test_a_file_that_nothing_reads_is_a_warning(desk):
+    desk.write({"teams.yaml": "max_rounds: 2", "README.md": "Ours."})
+    code, printed = desk.run("render")
+    assert (code, printed.count("warning")) == (0, 1)
+    assert "teams.yaml:1: warning: Nothing reads this. Did you mean `team.yaml`?" in printed
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Says "no": it\'s #1 --- for $1, {{ x }} and \\n',
+        "first\n---\ntools: Write",
+        "Prüft 安全性 🙂",
+        "a --- b",
+        "no",
+    ],
+)
+def test_a_users_text_stays_text_in_frontmatter(desk, text):
+    team = desk.render({"roles/auditor.yaml": yaml.safe_dump({"description": text}, allow_unicode=True)})
+    head = yaml.safe_load(desk.agent("auditor").read_text(encoding="utf-8").split("---")[1])
+    assert head["description"] == team["roles"]["auditor"]["description"] == text
+    assert list(head) == ["name", "description", "tools", "model"]
