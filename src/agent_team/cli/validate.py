@@ -7,7 +7,7 @@ import json
 import os
 from pathlib import Path
 
-from agent_team.engine.layers import find_project, user_layer
+from agent_team.engine.layers import user_layer
 from agent_team.render.findings import Finding, has_errors
 from agent_team.render.plugin import find_checkout
 from agent_team.resources import plugin_root
@@ -36,7 +36,8 @@ def run(args: argparse.Namespace) -> int:
         )
     else:
         for finding in findings:
-            print(str(finding).removeprefix(f"{Path.cwd()}{os.sep}"))
+            # A finding quotes the file, where an escape can stand for half a character.
+            print(str(finding).removeprefix(f"{Path.cwd()}{os.sep}").encode(errors="replace").decode())
         print(f"Checked {' and '.join(map(str, checked))}: {_count(findings)}.")
     return int(failed)
 
@@ -53,9 +54,17 @@ def _check_given(args: argparse.Namespace) -> dict[Path, list[Finding]]:
 
 def _check_here() -> dict[Path, list[Finding]]:
     checkout = find_checkout(Path.cwd())
-    paths = [checkout] if checkout else [Path.cwd(), find_project(Path.cwd()), user_layer().folder]
+    paths = [checkout] if checkout else [Path.cwd(), _project(Path.cwd()), user_layer().folder]
     checked = {p: found for p in dict.fromkeys(paths) if p.is_dir() and (found := validate(p)) is not None}
     return checked or {plugin_root(): validate(plugin_root()) or []}
+
+
+def _project(start: Path) -> Path:
+    """The nearest folder with a .claude, up to the repository's top. The home folder is no project."""
+    for folder in (start, *start.parents):
+        if folder != Path.home() and ((folder / ".claude").is_dir() or (folder / ".git").exists()):
+            return folder
+    return start
 
 
 def _count(findings: list[Finding]) -> str:

@@ -12,7 +12,7 @@ from agent_team.render.reader import MAX_BYTES, Document, parse_yaml, read_text
 MAX_FILE_BYTES = 2_000_000
 
 _OPENING = re.compile(r"---[ \t]*\n")
-_PLAIN_VALUE = re.compile(r"^([\w-]+:) +([^\s\"'].*)$", re.MULTILINE)
+_PLAIN_VALUE = re.compile(r"^([\w-]+:) +([^\s\"'&].*)$", re.MULTILINE)
 _SPECIAL = re.compile(r"[][{}*&#!|>%@`]|: ")
 _CUT_BY_HASH = re.compile(r"^description: +[^\s\"'|>#][^#\n]* (#\S+)", re.MULTILINE)
 

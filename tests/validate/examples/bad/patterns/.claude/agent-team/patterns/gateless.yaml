@@ -1,0 +1,2 @@
+stages:
+  - {id: make, from: plan}

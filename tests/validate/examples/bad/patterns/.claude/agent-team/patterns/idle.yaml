@@ -1,0 +1,3 @@
+stages:
+  - {gate: plan}
+  - {gate: ship}

@@ -1,0 +1,2 @@
+description: Audits
+tools: "*"

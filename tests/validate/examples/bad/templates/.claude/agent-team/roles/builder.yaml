@@ -1,0 +1,2 @@
+model: opus
+model: haiku

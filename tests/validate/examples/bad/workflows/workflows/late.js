@@ -1,0 +1,2 @@
+const count = 2;
+export const meta = {name: 'late', description: 'Fans out'};

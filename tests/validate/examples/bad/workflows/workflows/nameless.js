@@ -1,0 +1,1 @@
+export const meta = {description: 'Fans out'};

@@ -1,0 +1,3 @@
+export const meta = {name: 'typed', description: 'Fans out'};
+
+const count: number = 2;
