@@ -32,11 +32,12 @@ def inside(checkout, desk, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", ["1", "2"])
-def test_rendering_from_nothing_gives_the_committed_bytes(checkout, seed):
+def test_rendering_from_nothing_gives_the_committed_bytes(checkout, desk, seed):
     for name in rendered(checkout):
         (checkout / name).unlink()
     command = [sys.executable, checkout / "scripts/agent-team", "render"]
-    subprocess.run(command, cwd=checkout, env={"PYTHONHASHSEED": seed, "LC_ALL": "C"}, check=True)
+    env = {"HOME": str(desk.home), "PYTHONHASHSEED": seed, "LC_ALL": "C"}
+    subprocess.run(command, cwd=checkout, env=env, check=True)
     assert rendered(checkout) == rendered(REPOSITORY), "Run scripts/agent-team render and commit the result."
     assert all(os.access(script, os.X_OK) for script in checkout.glob("hooks/*.sh"))
 

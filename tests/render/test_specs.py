@@ -23,6 +23,7 @@ SAME = {
 
 FAULTS = {
     "tab": ("team.yaml", "roles:\n\treviewer: {}\n", 2, "tab"),
+    "no-break space": ("team.yaml", "max_rounds:\xa02\ntier: workflow\n", 1, "no-break space"),
     "duplicate": ("team.yaml", "max_rounds: 2\n\nmax_rounds: 3\n", 3, "duplicate of line 1"),
     "key": ("team.yaml", "roles:\n  reviewer:\n    modle: opus\n", 3, "Did you mean `model`?"),
     "role": ("team.yaml", "roles:\n  reviwer: {model: opus}\n", 2, "Did you mean `reviewer`?"),

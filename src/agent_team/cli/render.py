@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
 def _outcomes(args: argparse.Namespace) -> list[targets.Outcome]:
     checkout = find_checkout(Path.cwd())
     if args.out:
-        return [targets.for_folder(checkout or plugin_root(), args.out.absolute())]
+        return [targets.for_folder(checkout or plugin_root(), args.out.expanduser().resolve())]
     if checkout and not args.layer:
         return [targets.for_checkout(checkout)]
     chosen = [layer for layer in layers(find_project(Path.cwd())) if args.layer in (None, layer.name)]

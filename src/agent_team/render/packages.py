@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import shlex
@@ -27,11 +28,15 @@ def requirements() -> list[str]:
 
 def _is_met(requirement: str) -> bool:
     name, _, least = requirement.partition(">=")
-    try:
-        found = metadata.version(name)
-    except metadata.PackageNotFoundError:
-        return False
-    return [int(n) for n in re.findall("[0-9]+", found)] >= [int(n) for n in re.findall("[0-9]+", least)]
+    # Python 3.9 does not know that ruamel.yaml and ruamel_yaml are one name.
+    for spelling in (name, name.replace(".", "_")):
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            return _numbers(metadata.version(spelling)) >= _numbers(least)
+    return False
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall("[0-9]+", version)]
 
 
 def restart_with_packages(script: str, arguments: list[str]) -> None:

@@ -100,11 +100,17 @@ def _report_syntax(document: Document, error: YAMLError, text: str, first_line: 
     if "'\\t'" in problem or "\t" in lines[index][: len(lines[index]) - len(lines[index].lstrip())]:
         document.report(index + first_line, "YAML does not allow a tab here.", "Use spaces.")
         return
+    for near in range(max(index - 1, 0), index + 1):
+        if re.search(r"^[ \w-]*:?\xa0", lines[near]):
+            document.report(
+                near + first_line, "YAML does not take a no-break space for a space.", "Retype it."
+            )
+            return
     context, opened = getattr(error, "context", None) or "", getattr(error, "context_mark", None)
     # The parser only notices an open quote or bracket later, often at the file's end.
     if opened and any(word in context for word in ("quoted", "flow", "simple key")):
         index = opened.line
-    fix = "Check the indentation, and quote any text that holds `: ` or starts with one of `*&[{@`."
+    fix = "Check the indentation, and quote any text that holds `: ` or starts with punctuation."
     document.report(index + first_line, f"This is not valid YAML: {problem}.", fix)
 
 
