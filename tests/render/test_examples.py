@@ -48,5 +48,6 @@ def test_the_skills_files_and_settings(desk):
     for key, value in settings:
         assert desk.run("config", "set", key, *shlex.split(value))[0] == 0, key
     team = desk.team()
+    assert desk.run("config", "get", "roles.builder.max_turns") == (0, "60\n")
     assert "Bound parameters" in team["roles"]["reviewer"]["prompt"]
     assert (team["protected"], team["checks"][0]["check"]) == (["migrations"], "make lint")

@@ -17,6 +17,7 @@ SAME = {
     "keys with nothing": {"team.yaml": CLEAN + "  builder:\nchecks:\n"},
     "merge key": {"team.yaml": CLEAN.replace("model: sonnet", "<<: {model: sonnet, tools: [Bash]}")},
     "non-English comment": {"team.yaml": "# レビュー, révision\n" + CLEAN},
+    "own name": {"team.yaml": CLEAN, "roles/reviewer.yaml": "name: reviewer"},
     "empty files": {"team.yaml": CLEAN, "roles/scout.yaml": "", "roles/critic.md.j2": "\n"},
     "comments only": {"team.yaml": CLEAN, "roles/later.yaml": "# Soon.\n", "patterns/build.yml": "# No.\n"},
 }

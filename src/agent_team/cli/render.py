@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -43,9 +44,11 @@ def _outcomes(args: argparse.Namespace) -> list[targets.Outcome]:
         return [targets.for_checkout(checkout)]
     chosen = [layer for layer in layers(find_project(Path.cwd())) if args.layer in (None, layer.name)]
     outcomes = [targets.for_layer(layer) for layer in chosen]
-    if args.check and not args.layer and not any(layer.folder.is_dir() for layer in chosen):
-        # With nothing customized, a pass should still mean something.
-        outcomes.append(targets.for_checkout(plugin_root()))
+    if not any(layer.folder.is_dir() for layer in chosen):
+        print("Nothing is customized here. `agent-team init` starts a customization.", file=sys.stderr)
+        if args.check and not args.layer:
+            # So that a pass still means something.
+            outcomes.append(targets.for_checkout(plugin_root()))
     return outcomes
 
 

@@ -20,7 +20,11 @@ class Slot(TypedDict):
 Segment = Union[str, Slot]
 
 
-class Role(TypedDict):
+class _RoleLimits(TypedDict, total=False):
+    max_turns: int
+
+
+class Role(_RoleLimits):
     description: str
     agent: str
     model: str

@@ -7,8 +7,9 @@ import uuid
 from typing import Any
 
 from agent_team.engine.team import Segment, Slot
+from agent_team.render.failures import Fault
 from agent_team.render.findings import did_you_mean
-from agent_team.render.templates import Fault, Templates
+from agent_team.render.templates import Templates
 
 TEMPLATE = "roles/_brief.md.j2"
 

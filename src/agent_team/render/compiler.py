@@ -31,9 +31,7 @@ def _role(templates: Templates, role: dict[str, Any], team: dict[str, Any]) -> d
     return {
         "description": role["description"],
         "agent": f"agent-team:{role['name']}",
-        "model": role["model"],
-        "tools": role["tools"],
-        **{flag: role[flag] for flag in FLAGS},
+        **{key: role[key] for key in ("model", "tools", "max_turns", *FLAGS) if key in role},
         "prompt": _text(templates, "roles", role["name"], context),
         "brief": compile_brief(templates, context),
     }

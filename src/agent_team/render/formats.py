@@ -33,15 +33,15 @@ def markdown(frontmatter: dict[str, Any], body: str) -> str:
     return "---\n" + "\n".join(lines) + "---\n\n" + body
 
 
-def agent(name: str, role: Role, max_turns: int | None) -> str:
+def agent(name: str, role: Role) -> str:
     frontmatter: dict[str, Any] = {
         "name": name,
         "description": role["description"],
         "tools": ", ".join(role["tools"]),
         "model": role["model"],
     }
-    if max_turns:
-        frontmatter["maxTurns"] = max_turns
+    if "max_turns" in role:
+        frontmatter["maxTurns"] = role["max_turns"]
     return markdown(frontmatter, role["prompt"])
 
 

@@ -30,7 +30,7 @@ def layer_files(layer: Layer, specs: Specs, team: Team, base: Team) -> dict[Path
     overlay["plugin"] = staleness.plugin_digests(kind for kind in KINDS if overlay[kind])
     files = {layer.compiled: formats.json_text({**overlay, "digest": digest(overlay)})}
     for name in overlay["agents"]:
-        text = formats.agent(AGENT_PREFIX + name, team["roles"][name], specs.roles[name].get("max_turns"))
+        text = formats.agent(AGENT_PREFIX + name, team["roles"][name])
         files[layer.agent_file(name)] = _stamped(layer.agent_file(name), text)
     return files
 
@@ -40,7 +40,7 @@ def _overlay(specs: Specs, team: Team, base: Team) -> dict[str, Any]:
     for name, role in team["roles"].items():
         said = specs.top.roles.get(name, {})
         change = _change(dict(role), _retooled(base["roles"].get(name), role["tools"]), said)
-        if keys := [key for key in _IN_AGENT_FILE if key in change or key in said]:
+        if keys := [key for key in _IN_AGENT_FILE if key in change]:
             agents[name], change["agent"] = keys, AGENT_PREFIX + name
         if change:
             roles[name] = change
@@ -66,7 +66,7 @@ def _retooled(role: Any, tools: list[str]) -> Any:
 
 def _change(new: dict[str, Any], old: Any, said: dict[str, Any]) -> dict[str, Any]:
     # What the layer says is kept even where it equals the default, since it may undo the layer below.
-    return {key: value for key, value in new.items() if not old or key in said or value != old[key]}
+    return {key: value for key, value in new.items() if not old or key in said or value != old.get(key)}
 
 
 def _stamped(path: Path, text: str) -> str:

@@ -35,7 +35,7 @@ def plugin_files(specs: Specs, team: Team) -> dict[str, str]:
     context = {"team": specs.team, "roles": specs.roles, "patterns": specs.patterns}
     files = {COMPILED: formats.json_text(team), **_hooks(templates)}
     for name, role in team["roles"].items():
-        files[f"agents/{name}.md"] = formats.agent(name, role, specs.roles[name].get("max_turns"))
+        files[f"agents/{name}.md"] = formats.agent(name, role)
     for name, skill in (_read(templates, "skills") or {}).items():
         own = {**context, "skill": {"name": name, **skill}}
         body = templates.render(f"skills/{skill['template']}", own, formats.skill_text)

@@ -82,6 +82,9 @@ def _admit(specs: Specs, document: Document, schema_name: str, under: tuple[Key,
     """The sound part of a document, with its findings and places noted."""
     schema = load_schema(schema_name)
     document.data = {} if document.data is None else tidy(document.data, schema)
+    # People repeat the file's name out of habit from agents' frontmatter.
+    if under and isinstance(document.data, dict) and document.data.get("name") == under[-1]:
+        del document.data["name"]
     faulty = check(document, schema)
     specs.findings += document.findings
     if document.findings:

@@ -9,21 +9,13 @@ from collections.abc import Callable, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jinja2 import (
-    BaseLoader,
-    Environment,
-    Template,
-    TemplateNotFound,
-    TemplateSyntaxError,
-    UndefinedError,
-    nodes,
-)
+from jinja2 import BaseLoader, Environment, Template, TemplateNotFound, TemplateSyntaxError, nodes
 from jinja2.exceptions import SecurityError
 
+from agent_team.render.failures import explain
 from agent_team.render.findings import Finding, did_you_mean
-from agent_team.render.folder import TEMPLATE_SUFFIX
 from agent_team.render.reader import read_text
-from agent_team.render.sandbox import Runaway, Sandbox
+from agent_team.render.sandbox import Sandbox
 
 FRAMES = {"roles": "roles/_role.md.j2", "patterns": "patterns/_playbook.md.j2"}
 _MAIN_BLOCKS = {"roles": "method", "patterns": "guidance"}
@@ -61,7 +53,7 @@ class Templates(BaseLoader):
             return ""
         except Exception as error:
             # A template is a program, and can fail in any way that Python can.
-            self._report_failure(name, error, context)
+            self._report(*self._place(name, error), *explain(error, context, self.folders))
             return ""
         text = re.sub(r"\n{3,}", "\n\n", text).strip("\n")
         return text.replace(_KEPT_NEWLINE, "\n") + "\n"
@@ -167,46 +159,13 @@ class Templates(BaseLoader):
         if finding not in self.findings:
             self.findings.append(finding)
 
-    def _report_failure(self, name: str, error: Exception, context: dict[str, Any]) -> None:
+    def _place(self, name: str, error: Exception) -> tuple[Path | str, int]:
         if isinstance(error, TemplateSyntaxError):
-            cause = f"This is not valid Jinja: {str(error.message).rstrip('.')}."
-            fix = "Mend the tag, or put text that only looks like Jinja in `{% raw %}` ... `{% endraw %}`."
-            self._report(error.filename or name, error.lineno, cause, fix)
-            return
-        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in self.files]
-        top = next((folder / name for folder in self.folders[::-1] if (folder / name).exists()), name)
-        file, line = (frames[-1].filename, frames[-1].lineno or 1) if frames else (top, 1)
-        self._report(file, line, *self._explain(error, context))
-
-    def _explain(self, error: Exception, context: dict[str, Any]) -> tuple[str, str]:
-        if isinstance(error, TemplateNotFound):
-            paths = (
-                path.relative_to(top) for top in self.folders for path in top.glob(f"*/*{TEMPLATE_SUFFIX}")
-            )
-            fix = did_you_mean(str(error.name), map(str, paths), "Give its path from the template folder.")
-            return f"There is no template `{error.name}`.", fix
-        if isinstance(error, UndefinedError):
-            word = str(error).split("'")[-2] if "'" in str(error) else ""
-            keys = [key for value in context.values() if isinstance(value, dict) for key in value]
-            otherwise = f"A template here has: {', '.join(context)}. For plain braces, use `{{% raw %}}`."
-            return f"`{word}` is undefined.", did_you_mean(word, [*context, *keys], otherwise)
-        if isinstance(error, (Runaway, RecursionError)):
-            return (
-                f"The template runs away: {Runaway()}.",
-                "Shorten its loops, and let nothing include itself.",
-            )
-        if isinstance(error, SecurityError):
-            return f"A template may not do this: {str(error).rstrip('.')}.", "Remove it."
-        if isinstance(error, Fault):
-            return error.cause, error.fix
-        return f"The template failed: {str(error).rstrip('.')}.", "Mend the expression on this line."
-
-
-class Fault(Exception):
-    """Raised by a function that a template calls; it is reported at the line of the call."""
-
-    def __init__(self, cause: str, fix: str) -> None:
-        self.cause, self.fix = cause, fix
+            return error.filename or name, error.lineno
+        # Jinja rewrites a traceback to point at the templates' own lines.
+        if frames := [f for f in traceback.extract_tb(error.__traceback__) if f.filename in self.files]:
+            return frames[-1].filename, frames[-1].lineno or 1
+        return next((top / name for top in self.folders[::-1] if (top / name).exists()), name), 1
 
 
 def _loose_text(node: nodes.Node) -> list[int]:
