@@ -46,7 +46,7 @@ def _check_agent(path: Path, plugin: Path | None) -> Document:
 
 
 def _if_no_frontmatter(path: Path, plugin: Path | None) -> Severity | None:
-    """A plugin loads such a file as an agent with every tool; a project passes over it, as notes may be."""
+    """A plugin loads such a file as an agent with every tool. A project skips it, which suits a README."""
     if path.stem.lower() == "readme":
         return "warning" if plugin else None
     return "error"
