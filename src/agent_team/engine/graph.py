@@ -131,7 +131,9 @@ class Graph:
 
 def only_reads(role: Role) -> bool:
     """Whether a role is harmless enough to run before the user has approved anything."""
-    return not (role["writes"] or role["drafts"] or role["finds"] or role["judges"] or "Bash" in role["tools"])
+    return not (
+        role["writes"] or role["drafts"] or role["finds"] or role["judges"] or "Bash" in role["tools"]
+    )
 
 
 def stage_specs(team: Team, plan: Plan) -> list[StageSpec]:
@@ -234,7 +236,9 @@ def _batch(task: Task, number: int, files: list[str]) -> Task:
 
 
 def _again(team: Team, stage: StageSpec, task: Task) -> Task:
-    return replace(task, id=f"{stage['id']}.{task.id.removeprefix(task.stage['id'] + '.')}", stage=stage, after=[])
+    return replace(
+        task, id=f"{stage['id']}.{task.id.removeprefix(task.stage['id'] + '.')}", stage=stage, after=[]
+    )
 
 
 def _default(team: Team, stage: StageSpec) -> Task:

@@ -65,7 +65,9 @@ class Ledger:
             raise Damaged(self.folder, error) from error
 
     def append(self, kind: str, data: dict[str, Any]) -> None:
-        self.query("INSERT INTO events (at, kind, data) VALUES (?, ?, ?)", time.time(), kind, json.dumps(data))
+        self.query(
+            "INSERT INTO events (at, kind, data) VALUES (?, ?, ?)", time.time(), kind, json.dumps(data)
+        )
 
     def rights(self) -> Any:
         rows = self.query("SELECT data FROM rights")

@@ -55,11 +55,8 @@ def _merge_file(
 
 
 def stage(top: Path, changes: list[Entry], index: Path | None) -> None:
-    lines = [
-        f"{' '.join(new)}\t{path}" if new else f"0 {'0' * len(old[1])}\t{path}"
-        for path, old, new in changes
-        if (old := old or new)
-    ]
+    removed = [f"0 {'0' * len(old[1])}\t{path}" for path, old, new in changes if old and not new]
+    lines = removed + [f"{' '.join(new)}\t{path}" for path, _, new in changes if new]
     git.run(top, "update-index", "-z", "--index-info", stdin=git.joined(lines), index=index)
 
 

@@ -28,7 +28,9 @@ def read(
         fix = "Write plain JSON: double quotes, no comments, no trailing commas."
         return None, [Fault((), f"{error.msg} (column {error.colno}).", fix, error.lineno)]
     except (ValueError, RecursionError) as error:
-        return None, [Fault((), f"It cannot be read: {error}.", "Write plain JSON in UTF-8, with each key once.")]
+        return None, [
+            Fault((), f"It cannot be read: {error}.", "Write plain JSON in UTF-8, with each key once.")
+        ]
 
     raw = _without_nulls(raw)
     faults = list(schema.faults(raw, schema.load("plan")))

@@ -14,7 +14,9 @@ from agent_team.engine.team import Team
 def resolve(plan: Plan, team: Team, project: Path, approved: Plan | None) -> list[Fault]:
     """Fill in `plan` so that what the user approves cannot move afterwards."""
     faults = list(_batches(plan, team, project, approved))
-    writes = any(team["roles"][task["role"]]["writes"] for task in plan["tasks"] if task["role"] in team["roles"])
+    writes = any(
+        team["roles"][task["role"]]["writes"] for task in plan["tasks"] if task["role"] in team["roles"]
+    )
     if git.toplevel(project):
         faults += _pin(plan, project, approved)
     elif writes or plan["target"]:
@@ -38,12 +40,16 @@ def _pin(plan: Plan, project: Path, approved: Plan | None) -> Iterator[Fault]:
     commits = {end: git.commit_id(project, target[end]) for end in ("base", "head")}
     for end, commit in commits.items():
         if not commit:
-            yield Fault(("target", end), f"`{target[end]}` is not a commit here.", "Fetch it, or correct the name.")
+            yield Fault(
+                ("target", end), f"`{target[end]}` is not a commit here.", "Fetch it, or correct the name."
+            )
     if all(commits.values()):
         fork = git.probe(project, "merge-base", *commits.values())
         plan["target"] = {**target, "base_commit": fork, "head_commit": commits["head"]}
         if not fork:
-            yield Fault(("target",), "The two share no history.", "Correct `base`, or deepen a shallow clone.")
+            yield Fault(
+                ("target",), "The two share no history.", "Correct `base`, or deepen a shallow clone."
+            )
 
 
 def _batches(plan: Plan, team: Team, project: Path, approved: Plan | None) -> Iterator[Fault]:
@@ -71,6 +77,8 @@ def _files(project: Path, repositories: list[str]) -> list[str]:
         (Path(folder) / name).as_posix()
         for folder in [".", *repositories]
         if git.toplevel(project / folder)
-        for name in git.fields(project / folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        for name in git.fields(
+            project / folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+        )
     }
     return sorted(name for name in names if (project / name).is_file())

@@ -44,7 +44,9 @@ def _names(plan: Plan, team: Team) -> Iterator[Fault]:
     known = set(ids)
     for index, task in enumerate(plan["tasks"]):
         if task["role"] not in team["roles"]:
-            yield Fault(("tasks", index, "role"), "There is no such role.", choose(task["role"], team["roles"]))
+            yield Fault(
+                ("tasks", index, "role"), "There is no such role.", choose(task["role"], team["roles"])
+            )
         if task["model"] and task["model"] not in MODELS:
             yield Fault(("tasks", index, "model"), "There is no such model.", choose(task["model"], MODELS))
         for name in task["after"]:
@@ -98,7 +100,9 @@ def _stages(plan: Plan, team: Team, graph: Graph) -> Iterator[Fault]:
         cycle = " → ".join(error.args[1])
         yield Fault(("tasks",), f"These wait for each other: {cycle}.", "Remove one `after` of the cycle.")
     if len(graph.tasks) > MAX_TASKS:
-        yield Fault(("tasks",), f"That makes {len(graph.tasks)} tasks.", f"Raise `batch`: the limit is {MAX_TASKS}.")
+        yield Fault(
+            ("tasks",), f"That makes {len(graph.tasks)} tasks.", f"Raise `batch`: the limit is {MAX_TASKS}."
+        )
     if graph.is_draft:
         return
     for stage in graph.stages:

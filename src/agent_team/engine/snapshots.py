@@ -93,7 +93,12 @@ class Workspace:
             if real.exists():
                 # With its time kept, git rereads only the files that may have changed.
                 shutil.copy2(real, index)
-            listing = ("--others", "--modified", "--exclude-standard", *(f"--exclude={x}" for x in self.caches))
+            listing = (
+                "--others",
+                "--modified",
+                "--exclude-standard",
+                *(f"--exclude={x}" for x in self.caches),
+            )
             names = [
                 name
                 for name in git.fields(top, "ls-files", "-z", *listing, index=index)
@@ -137,4 +142,7 @@ class Workspace:
             patch += git.output(self.home(label), "diff-tree", "-p", "-M", *prefixes, before, after)
         if len(patch) <= MAX_DIFF_BYTES:
             return patch
-        return patch[:MAX_DIFF_BYTES] + b"\n[The diff is cut here, at 2 MB. Read the other changed files directly.]\n"
+        return (
+            patch[:MAX_DIFF_BYTES]
+            + b"\n[The diff is cut here, at 2 MB. Read the other changed files directly.]\n"
+        )

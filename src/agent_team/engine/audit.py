@@ -1,0 +1,34 @@
+"""Sorting the changed files for the user. In a shared tree nobody can tell who wrote what, so nobody is blamed."""
+
+from __future__ import annotations
+
+from agent_team.engine import ownership
+from agent_team.engine.graph import Graph
+from agent_team.engine.state import State
+
+
+def changed(state: State) -> list[str]:
+    return [change["path"] for change in state.evidence["changes"]] if state.evidence else []
+
+
+def outside(state: State, owned: list[str], paths: list[str]) -> list[str]:
+    exact = set(owned)
+    return [
+        path
+        for path in paths
+        if ownership.is_protected(path, state.team["protected"])
+        or not (path in exact or ownership.covers(owned, path))
+    ]
+
+
+def unowned(state: State, graph: Graph) -> list[str]:
+    return outside(state, state.owned(graph), changed(state)) if graph.writers else []
+
+
+def team_files(state: State, graph: Graph) -> list[str]:
+    others = set(unowned(state, graph))
+    return [path for path in changed(state) if path not in others] if graph.writers else []
+
+
+def changed_tests(state: State) -> list[str]:
+    return [path for path in changed(state) if ownership.covers(state.team["tests"], path.lstrip("./"))]

@@ -1,0 +1,122 @@
+"""Running the plan's commands, and tying each result to the tree that it ran on."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Iterable, Mapping
+
+from agent_team.engine import ownership, process, text
+from agent_team.engine.graph import Criterion
+from agent_team.engine.run import Run
+from agent_team.engine.snapshots import Trees, Workspace
+from agent_team.engine.state import Result
+
+# Hooks that run checks are given 7,200 s. A hook that is killed records nothing, so checks end before that.
+HOOK_SECONDS = 7000
+SETUP_SECONDS = 1800
+NOT_FOUND = 127
+# Set-up that only changes its own shell would be lost after one run, so it precedes every command.
+SHELL_ONLY = re.compile(r"\s*(export|source|\.|unset|nvm use|conda activate)\s")
+
+
+def commands(criteria: Iterable[Criterion]) -> dict[str, float]:
+    """Each distinct command, with the longest timeout that was asked for it."""
+    wanted: dict[str, float] = {}
+    for item in criteria:
+        if item["check"]:
+            wanted[item["check"]] = max(item["timeout"], wanted.get(item["check"], 0))
+    return wanted
+
+
+class Checker:
+    """Runs commands in one tree. `trees` is always its latest snapshot."""
+
+    def __init__(self, run: Run, worktrees: Mapping[str, str] | None = None, task: str = "") -> None:
+        self.run, self.task = run, task
+        self.space: Workspace = run.workspace(worktrees)
+        self.trees: Trees = self.space.snapshot()
+        self.deadline = time.monotonic() + HOOK_SECONDS
+
+    def set_up(self) -> Result | None:
+        """Returns the failure, if there is one."""
+        lines = self.run.graph.plan["setup"]
+        if not lines:
+            return None
+        result = self._once("\n".join(lines), SETUP_SECONDS, prefix="set -e\n", may_write=True)
+        return None if result["status"] == "pass" else result
+
+    def check_all(self, wanted: Mapping[str, float]) -> dict[str, Result]:
+        """Results that are all about the same tree: the one in `trees` afterwards."""
+        for _ in range(2):
+            results = {command: self.check(command, timeout) for command, timeout in wanted.items()}
+            now = self._tree_id()
+            moved = [
+                c for c, result in results.items() if result["status"] == "pass" and result["tree"] != now
+            ]
+            if not moved or not self.trees:
+                return results
+        return {**results, **{command: {**results[command], "status": "unstable"} for command in moved}}
+
+    def check(self, command: str, timeout: float, rerun: bool = True) -> Result:
+        known = self.run.state.passes.get(f"{self._tree_id()} {command}")
+        if known and self.trees:
+            return known
+        shell_setup = [line for line in self.run.graph.plan["setup"] if SHELL_ONLY.match(line)]
+        prefix = "".join(f"{line}\n" for line in shell_setup)
+        result = self._once(command, timeout, prefix)
+        if result["status"] == "unstable" or (rerun and result["status"] == "fail"):
+            result = self._once(command, timeout, prefix)
+        return result
+
+    def _tree_id(self) -> str:
+        # With the folder and the set-up, since what git ignores differs between two checkouts of one tree.
+        return text.digest([self.trees, str(self.space.folder), self.run.graph.plan["setup"]])
+
+    def _once(self, command: str, timeout: float, prefix: str, may_write: bool = False) -> Result:
+        run, before, tree = self.run, self.trees, self._tree_id()
+        timeout = max(0.1, min(timeout, self.deadline - time.monotonic()))
+        log = f"checks/{os.urandom(4).hex()}.log"
+        run.record("check_started", command=command, timeout=timeout, log=log)
+        wrapper = run.state.team["check_wrapper"]
+        code, output, seconds = process.run(
+            prefix + command, self.space.folder, timeout, wrapper, run.folder / log
+        )
+
+        self.trees = self.space.snapshot()
+        run.refresh()
+        leftovers, moved = self._sort_changes(before)
+        status = {0: "pass", None: "timeout", NOT_FOUND: "missing"}.get(code, "fail")
+        if moved and status == "pass" and not may_write:
+            status = "unstable"
+        earlier = run.state.failures.get(f"{tree} {command}")
+        flaky = status == "pass" and earlier is not None and earlier["status"] in ("fail", "timeout")
+        result = Result(
+            command=command, status=status, exit=code, flaky=flaky, output=output, seconds=seconds, tree=tree
+        )
+        run.record("checked", result=result, log=log, leftovers=leftovers)
+        if leftovers:
+            self.space.leftovers = run.state.leftovers
+            self.trees = self.space.snapshot()
+        return result
+
+    def _sort_changes(self, before: Trees) -> tuple[list[str], list[str]]:
+        """What changed under a command: new files that it left behind, and changes to the work itself."""
+        state, graph = self.run.state, self.run.graph
+        # In a shared tree other builders go on working meanwhile; the join checks all of it again.
+        others = [
+            path
+            for worker in state.workers()
+            if worker.task != self.task and worker.task in graph.tasks and not self.space.worktrees
+            if self.task
+            and not worker.worktrees
+            and graph.tasks[worker.task].stage is graph.tasks[self.task].stage
+            for path in state.owns(graph.tasks[worker.task])
+        ]
+        named = set(state.owned(graph))
+        changes = [
+            c for c in self.space.changes(before, self.trees) if not ownership.covers(others, c["path"])
+        ]
+        leftovers = {c["path"] for c in changes if c["status"] == "A" and c["path"] not in named}
+        return sorted(leftovers), [c["path"] for c in changes if c["path"] not in leftovers]

@@ -1,0 +1,149 @@
+"""The engine's own work between the agents' turns. Each chore ends in one event, so one that dies is redone."""
+
+from __future__ import annotations
+
+import fcntl
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from agent_team.engine import checks, documents, git, home, merging, snapshots, text, verdict, worktrees
+from agent_team.engine.checks import Checker
+from agent_team.engine.run import Run
+from agent_team.engine.snapshots import Trees, Workspace
+from agent_team.engine.state import Evidence, Result
+from agent_team.engine.step import Step
+
+Event = tuple[str, dict[str, Any]]
+
+QUICK = ("rework", "document")
+
+
+def settle(run: Run, slow: bool = False, wait: bool = True) -> Step:
+    """Do the chores that are due, and return the step after them.
+
+    Chores that run commands are done only if `slow`, and by one hook at a time. Without `wait`, they are left
+    to the hook that is already at them.
+    """
+    run.refresh()
+    while (step := run.step()).chore in CHORES and (slow or step.chore in QUICK):
+        with _turn(run, wait and slow) as mine:
+            if not mine:
+                break
+            run.refresh()
+            if chore := run.step().chore:
+                plan = run.state.approved
+                kind, data = CHORES[chore](run)
+                with run.locked() as state:
+                    # The user may have amended or aborted meanwhile. A merge has happened either way.
+                    if kind == "merged" or (state.approved is plan and run.step().chore == chore):
+                        run.record(kind, **data)
+    return step
+
+
+@contextmanager
+def _turn(run: Run, wait: bool) -> Iterator[bool]:
+    with (run.folder / "seal").open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            yield False
+        else:
+            yield True
+
+
+def baseline(run: Run) -> Event:
+    """Set up, then run each check before any work, so that gate B can say what the work changed."""
+    plan, target = run.graph.plan, {}
+    if plan["target"]:
+        target = worktrees.create(run, "target", {next(iter(run.state.base)): plan["target"]["head_commit"]})
+    checker = Checker(run, target)
+    failure = checker.set_up()
+    results: dict[str, Result] = {}
+    if not failure or "setup" in run.state.lifted:
+        # A check that is expected to fail is not run twice.
+        expected_green = {
+            item["check"] for item in plan["criteria"] if item["regression"] or not run.graph.writers
+        }
+        for command, timeout in checks.commands(plan["criteria"]).items():
+            results[command] = checker.check(command, timeout, rerun=command in expected_green)
+    return "baselined", {"results": results, "setup_failure": failure, "target": target}
+
+
+def merge(run: Run) -> Event:
+    """Bring finished worktrees' work into the project, around whatever the user has changed there."""
+    space, workers = run.workspace(), run.state.unmerged()
+    now = space.keep(run.id, space.snapshot())
+    tip, conflicts = worktrees.combine(run, now, workers)
+    space.keep(run.id, tip)
+    for label in tip:
+        merging.check_out(space.home(label), snapshots.entries(space.home(label), now[label], tip[label]))
+    joiner = run.graph.joiner.id if run.graph.joiner else ""
+    return "merged", {
+        "tasks": [w.task for w in workers],
+        "tip": tip,
+        "conflicts": conflicts,
+        "joiner": joiner,
+    }
+
+
+def join(run: Run) -> Event:
+    """Gather the evidence: the checks' results on the whole tree, and its diff."""
+    state, plan = run.state, run.graph.plan
+    checker = Checker(run, state.target)
+    wanted = checks.commands(plan["criteria"])
+    if run.graph.writers or state.evidence:
+        results = checker.check_all(wanted)
+    else:
+        known = state.baseline or {}
+        results = {
+            command: known.get(command) or checker.check(command, wanted[command]) for command in wanted
+        }
+    space = checker.space
+    trees = space.keep(run.id, checker.trees)
+    old = _compared_with(run, space)
+    since = space.changes(state.reviewed, trees)
+    evidence = Evidence(
+        trees=trees,
+        results=results,
+        changes=space.changes(old, trees),
+        diff=_write_diff(run, space, old, trees) if old else "",
+        unreviewed=[change["path"] for change in since],
+        delta=_write_diff(run, space, state.reviewed, trees) if since else "",
+    )
+    return "joined", {"evidence": evidence}
+
+
+def _compared_with(run: Run, space: Workspace) -> Trees:
+    plan = run.graph.plan
+    if run.graph.writers:
+        return run.state.base
+    if plan["target"]:
+        return {
+            label: git.tree_of(space.home(label), plan["target"]["base_commit"]) for label in space.labels
+        }
+    if run.state.team["patterns"][plan["pattern"]]["diff"]:
+        return {label: git.tree_of(space.home(label), "HEAD") for label in space.labels}
+    return {}
+
+
+def _write_diff(run: Run, space: Workspace, old: Trees, new: Trees) -> str:
+    name = f"diffs/{text.digest([old, new])[:8]}.diff"
+    home.write(run.folder / name, space.diff(old, new))
+    return name
+
+
+def rework(run: Run) -> Event:
+    return "round_started", {
+        "redo": verdict.rework(run.state, run.graph, verdict.problems(run.state, run.graph))
+    }
+
+
+def document(run: Run) -> Event:
+    documents.ensure(run)
+    return "document_sealed", {"digest": documents.digest(run)}
+
+
+CHORES: dict[str, Callable[[Run], Event]] = {
+    chore.__name__: chore for chore in (baseline, merge, join, rework, document)
+}

@@ -1,0 +1,49 @@
+"""Committing the team's changes, and only those, around the user's staged and unstaged work."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from agent_team.engine import audit, git, merging, snapshots, text
+from agent_team.engine.run import Run
+from agent_team.engine.snapshots import Entry
+from agent_team.errors import TeamError
+
+
+def commit(run: Run) -> str:
+    """Says what happened. The approval stands either way."""
+    state, space = run.state, run.workspace()
+    assert state.evidence
+    ours = set(audit.team_files(state, run.graph))
+    said = []
+    for label, tree in state.evidence["trees"].items():
+        top, base = space.home(label), state.base[label]
+        changes = [
+            entry for entry in snapshots.entries(top, base, tree) if space.path(label, entry.name) in ours
+        ]
+        where = "" if label == next(iter(state.base)) else f" in {label}"
+        try:
+            if changes:
+                name = _commit(top, base, changes, text.line(run.graph.plan["goal"]))
+                said.append(f"Committed {text.count(len(changes), 'file')} as {name}{where}.")
+        except TeamError as error:
+            said.append(f"Nothing was committed{where}, and the changes are in the working tree: {error}")
+    return " ".join(said) or "The team changed no files, so nothing was committed."
+
+
+def _commit(top: Path, base: str, changes: list[Entry], message: str) -> str:
+    if any(git.commit_id(top, name) for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")):
+        raise TeamError("a merge is in progress.")
+    # Applied to HEAD and to the index as a merge, so that what the user had changed before stays uncommitted.
+    tree, tangled = merging.merge(top, git.tree_of(top, "HEAD"), changes, base, "agent-team")
+    staged = git.run(top, "write-tree")
+    restaged, tangled_in_index = merging.merge(top, staged, changes, base, "agent-team")
+    if tangled or tangled_in_index:
+        raise TeamError(
+            f"they cannot be told apart from your own in {text.some(tangled or tangled_in_index)}."
+        )
+    with git.scratch_index(top, tree) as index:
+        # `git commit`, not `commit-tree`: the project's hooks and the user's signing apply.
+        git.run(top, "commit", "--quiet", "--message", message, index=index)
+    merging.stage(top, snapshots.entries(top, staged, restaged), None)
+    return git.run(top, "rev-parse", "--short", "HEAD")

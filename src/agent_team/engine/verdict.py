@@ -1,0 +1,138 @@
+"""What stands against the work, and who has to deal with it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent_team.engine import ownership, text
+from agent_team.engine.graph import Criterion, Graph, Task
+from agent_team.engine.state import Report, Result, State
+
+Finding = dict[str, Any]
+
+
+@dataclass
+class Problems:
+    red: list[Criterion] = field(default_factory=list)
+    failed: list[tuple[Criterion, str]] = field(default_factory=list)  # with the judge's evidence
+    findings: list[Finding] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.red or self.failed or self.findings)
+
+    @property
+    def criteria(self) -> list[str]:
+        return list(dict.fromkeys(item["id"] for item in [*self.red, *(item for item, _ in self.failed)]))
+
+
+def standing(state: State, graph: Graph) -> dict[str, Report]:
+    """The reviews that count: those that no later judge has weighed and no later writer has acted on."""
+    done = [task for task in graph.tasks.values() if state.progress(task.id).status == "done"]
+    taken_up = {name for task in done if task.role["judges"] or task.role["writes"] for name in task.sees}
+    workers = (state.reported(task.id) for task in done if task.reviews and task.id not in taken_up)
+    return {worker.task: worker.report for worker in workers if worker and worker.report}
+
+
+def findings(state: State, graph: Graph, severity: str) -> list[Finding]:
+    return [
+        {**finding, "task": task}
+        for task, report in standing(state, graph).items()
+        for finding in report.get("findings", [])
+        if finding["severity"] == severity
+    ]
+
+
+def judgement(state: State, graph: Graph, criterion: Criterion) -> dict[str, Any] | None:
+    """The judges' word on a criterion. One failure among them outweighs any number of passes."""
+    said = [
+        item
+        for task, report in standing(state, graph).items()
+        if graph.tasks[task].role["judges"]
+        for item in report.get("criteria", [])
+        if item["id"] == criterion["id"]
+    ]
+    return min(said, key=lambda item: bool(item["pass"]), default=None)
+
+
+def result(state: State, criterion: Criterion) -> Result | None:
+    return state.evidence["results"].get(criterion["check"]) if state.evidence else None
+
+
+def red(state: State, graph: Graph) -> list[Criterion]:
+    """The criteria whose check failed or is missing, and which the user has not waived."""
+    checked = (item for item in graph.plan["criteria"] if item["check"] and item["id"] not in state.waived)
+    return [item for item in checked if not (ran := result(state, item)) or ran["status"] != "pass"]
+
+
+def problems(state: State, graph: Graph) -> Problems:
+    open_criteria = (item for item in graph.plan["criteria"] if item["id"] not in state.waived)
+    judged = ((item, judgement(state, graph, item)) for item in open_criteria)
+    return Problems(
+        red(state, graph),
+        [(item, said["evidence"]) for item, said in judged if said and not said["pass"]],
+        [item for item in findings(state, graph, "blocking") if not state.progress(item["task"]).accepted],
+    )
+
+
+def describe(finding: Finding) -> str:
+    place = ":".join(str(finding[key]) for key in ("file", "line") if finding.get(key))
+    return f"{place}: {finding['text']}" if place else str(finding["text"])
+
+
+def failure(ran: Result) -> str:
+    """A failed command, for the worker who has to fix it."""
+    return f"`{text.command(ran['command'])}` {outcome(ran)}:\n{text.fenced(text.tail(ran['output'], 2500))}"
+
+
+def outcome(ran: Result) -> str:
+    return {
+        "pass": "passed on a rerun (flaky)" if ran["flaky"] else "passed",
+        "fail": f"failed with exit {ran['exit']}",
+        "timeout": f"timed out after {ran['seconds']:.0f} s",
+        "missing": "could not run: a program is not installed",
+        "unstable": "does not count: tracked files changed while it ran, twice",
+    }[ran["status"]]
+
+
+def rework(state: State, graph: Graph, found: Problems, note: str = "") -> dict[str, list[str]]:
+    """The tasks of the next round, each with what it has to deal with."""
+    back_to = {name for stage in graph.stages for name in stage.spec.get("back_to", [])}
+    writers = [task for task in graph.writers if task.stage["id"] in back_to] or graph.writers
+    joiner = graph.joiner if graph.joiner and not state.is_idle(graph.joiner) else None
+    everyone = [joiner] if joiner else writers or authors(graph)
+
+    routed: list[tuple[list[Task], str]] = [(everyone, note)] if note else []
+    for criterion in found.red:
+        ran = result(state, criterion)
+        routed.append((everyone, f"Criterion `{criterion['id']}`: {failure(ran) if ran else 'no result'}"))
+    for criterion, evidence in found.failed:
+        routed.append((everyone, f"Criterion `{criterion['id']}` was judged failed: {evidence}"))
+    for finding in found.findings:
+        path = finding.get("file") or "/"
+        owners = [task for task in writers if task.builds and ownership.covers(state.owns(task), path)]
+        routed.append((owners[-1:] or everyone, f"Finding ({finding['severity']}): {describe(finding)}"))
+
+    redo: dict[str, list[str]] = {}
+    for tasks, item in routed:
+        for task in tasks:
+            redo.setdefault(task.id, []).append(item)
+    return {name: [] for name in _outdated(graph, set(redo))} | redo
+
+
+def authors(graph: Graph) -> list[Task]:
+    """Whose work a document is: those who draft it, or else the last stage."""
+    drafters = [task for task in graph.tasks.values() if task.role["drafts"]]
+    busy = [[task for task in stage.tasks if not task.on_demand] for stage in graph.stages]
+    return drafters or [tasks for tasks in busy if tasks][-1]
+
+
+def _outdated(graph: Graph, redone: set[str]) -> list[str]:
+    """The reviews and documents that rest on work which is about to change."""
+    first = min(index for index, stage in enumerate(graph.stages) if any(t.id in redone for t in stage.tasks))
+    later = [
+        task for stage in graph.stages[first:] for task in stage.tasks if task.reviews or task.role["drafts"]
+    ]
+    # A review that a writer builds on is an input, not a verdict.
+    inputs = {name for task in graph.tasks.values() if task.id in redone for name in graph.ancestors(task)}
+    return [task.id for task in later if task.id not in inputs and not task.on_demand]

@@ -1,0 +1,65 @@
+"""Claude Code's payloads in, decisions out. Standard library only.
+
+A hook that fails lets the action through. That is safe because a run moves only on what was recorded.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from agent_team.errors import TeamError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agent_team.hooks.protocol import Payload, Reply
+
+
+def main(name: str) -> None:
+    reply = handle(name, json.loads(sys.stdin.buffer.read()))
+    if reply:
+        sys.stdout.write(json.dumps(reply))
+    sys.stdout.flush()
+    # Tearing the interpreter down would be a tenth of a guard's time, and there is nothing left to close.
+    os._exit(0)
+
+
+def handle(name: str, payload: Payload) -> Reply:
+    project = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or payload["cwd"])
+    try:
+        # Imported here, since the guard runs before every edit and command and must not load the engine.
+        if name == "guard":
+            from agent_team.hooks.guard import decide
+
+            return decide(project, payload)
+        from agent_team.hooks.dispatch import dispatch
+
+        return dispatch(name, project, payload)
+    except TeamError as error:
+        return _failed(name, str(error))
+    except Exception as error:
+        return _failed(name, f"the {name} hook failed ({error!r}). {_log(project)}")
+
+
+def _failed(name: str, cause: str) -> Reply:
+    from agent_team.hooks import protocol
+
+    message = f"agent-team: {cause}"
+    # Where a run would open, failing quietly would start it unguarded.
+    if name == "typed":
+        return protocol.answer_at_once(message)
+    return protocol.deny(message) if name == "skill" else {"systemMessage": message}
+
+
+def _log(project: str) -> str:
+    import traceback
+
+    from agent_team.engine import home
+
+    path = os.path.join(project, home.FOLDER, "error.log")
+    try:
+        home.write(path, traceback.format_exc())
+    except OSError as error:
+        return f"Check that {project} can be written ({error.strerror})."
+    return f"The traceback is in {path}. `/agent-team resume` goes on, and `/agent-team abort` ends the run."

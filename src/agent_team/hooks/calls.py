@@ -1,0 +1,105 @@
+"""A step as the tool calls that carry it out."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from agent_team.engine import answers, gate_text, git, plan_rules, workers
+from agent_team.engine.briefs import teammate_name
+from agent_team.engine.graph import Task
+from agent_team.engine.run import Run
+from agent_team.engine.state import Worker
+from agent_team.engine.step import Gate, Step
+
+Call = dict[str, Any]
+
+WORKFLOW = "agent-team:stage"
+
+
+def for_step(run: Run, step: Step) -> list[Call]:
+    if step.gate:
+        return [{"tool": "AskUserQuestion", "input": question(run, step.gate)}]
+    if step.action == "done":
+        return [
+            _stop(w)
+            for w in run.state.workers()
+            if w.status == "dropped" and w.ended_at == run.state.ended_at and w.address
+        ]
+    replaced = (run.state.last(task.id) for task in step.start)
+    calls = [_stop(worker) for worker in replaced if worker and worker.stray and worker.address]
+    calls += [
+        {"tool": "SendMessage", "task": worker.task, "input": reminder(run, worker)} for worker in step.resume
+    ]
+    if uses_workflow(run, step):
+        return [
+            *calls,
+            {"tool": "Workflow", "tasks": [task.id for task in step.start], "input": workflow(run, step)},
+        ]
+    return calls + [
+        {
+            "tool": "Agent",
+            "task": task.id,
+            "role": task.role_name,
+            "brief": str(run.next_brief(task.id)),
+            "input": agent(run, task),
+        }
+        for task in step.start
+    ]
+
+
+def as_json(run: Run) -> dict[str, Any]:
+    """What `agent-team next --json` prints."""
+    step = run.step()
+    result = {"run": run.id, "action": step.action, "round": run.state.round, "plan_file": str(run.plan_file)}
+    result["calls"] = [] if run.state.closed_at else for_step(run, step)
+    if step.gate:
+        result["gate"] = step.gate.kind
+    if step.action == "done":
+        result["outcome"] = run.state.outcome
+    if step.action == "plan" and run.state.faults:
+        result["faults"] = run.state.faults
+    return result
+
+
+def agent(run: Run, task: Task) -> dict[str, Any]:
+    given = {
+        "description": f"{task.role_name}: {task.id}",
+        "prompt": f"Open {run.next_brief(task.id)} with the Read tool, and do as it says.",
+        "subagent_type": task.agent or task.role["agent"],
+    }
+    # The Agent tool takes only aliases. Any other model comes from the agent's own file.
+    if workers.model(task) in plan_rules.MODELS:
+        given["model"] = workers.model(task)
+    if run.state.tier == "teammates":
+        given["name"] = teammate_name(run.state, task.id)
+    elif task.isolated and git.commit_id(run.project, "HEAD"):
+        # Teammates cannot have the client's worktree, nor can a repository with no commit: the engine makes theirs.
+        given["isolation"] = "worktree"
+    return given
+
+
+def uses_workflow(run: Run, step: Step) -> bool:
+    return run.state.tier == "workflow" and len(step.start) > 1
+
+
+def workflow(run: Run, step: Step) -> dict[str, Any]:
+    return {"name": WORKFLOW, "args": {"agents": [agent(run, task) for task in step.start]}}
+
+
+def reminder(run: Run, worker: Worker) -> dict[str, Any]:
+    brief = run.brief_file(worker.task, worker.attempt)
+    message = f"No report has come from you. Go on with the task in {brief}, and end with the report that it asks for."
+    return {"to": worker.address, "summary": f"Continue {worker.task}", "message": message}
+
+
+def _stop(worker: Worker) -> Call:
+    return {"tool": "TaskStop", "task": worker.task, "input": {"task_id": worker.address}}
+
+
+def question(run: Run, gate: Gate) -> dict[str, Any]:
+    options = [
+        {"label": label, "description": gate_text.meaning(gate, label)}
+        for label in answers.options(run, gate)
+    ]
+    asked = {"question": gate_text.question(run, gate), "header": gate_text.HEADERS[gate.kind]}
+    return {"questions": [{**asked, "options": options, "multiSelect": False}]}

@@ -1,0 +1,130 @@
+"""What a simple command plainly does: the files that it writes, and whether it publishes or alters git."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from agent_team.hooks.shell import Command, resolve
+
+
+def words(text: str) -> set[str]:
+    return set(text.split())
+
+
+WRITE_ALL = words("mv rm shred sqlite3 tee touch unlink")
+WRITE_LAST = words("cp install ln rsync truncate")
+INTERPRETERS = ("python", "node", "ruby")
+INLINE_WRITE = (
+    r"""open\(\s*['"]([^'"]+)['"]\s*,\s*(?:mode=)?['"][wax]|Path\(['"]([^'"]+)['"]\)\.(?:write_|unlink)"""
+    r"""|(?:writeFileSync|appendFileSync|File\.write|os\.remove)\(\s*['"]([^'"]+)['"]"""
+)
+READERS = words(
+    "awk basename cat cd cut diff dirname du echo egrep fd file find git grep head jq ls nl printf pwd "
+    "realpath rg sed sort stat tail test tr tree true uniq wc which"
+)
+
+# In a worktree of one's own these touch nothing of the user's.
+GIT_LOCAL = words(
+    "add am apply checkout checkout-index cherry-pick clean commit merge mv pull read-tree rebase reset "
+    "restore revert rm switch update-index"
+)
+GIT_SHARED = words("filter-branch stash update-ref")
+GIT_LOOKING = words("--dry-run --help --check --stat --numstat")
+GIT_BY_ARGUMENT = {
+    "branch": words("-d -D -f -m -M --delete --force --move"),
+    "tag": words("-a -d -f -m -s --delete"),
+    "worktree": words("move prune remove"),
+}
+GH_PUBLISHING = words("close comment create delete edit fork merge ready reopen review run sync upload")
+PUBLISHERS = words("cargo docker gem npm pnpm poetry twine uv yarn")
+
+
+def written(command: Command) -> list[str]:
+    """Absolute paths, with globs expanded."""
+    paths = []
+    for word in command.redirects + _targets(command):
+        if (path := resolve(word, command.folder)) and "*" in word:
+            import glob
+
+            paths += glob.glob(path)
+        elif path:
+            paths.append(path)
+    return paths
+
+
+def _targets(command: Command) -> list[str]:
+    program, arguments = command.program, command.words[1:]
+    plain = [word for word in arguments if not word.startswith("-")]
+    if program == "sqlite3":
+        return [] if "-readonly" in arguments else plain[:1]
+    if program in ("cp", "mv") and len(plain) > 1 and os.path.isdir(resolve(plain[-1], command.folder) or ""):
+        landed = [os.path.join(plain[-1], os.path.basename(word.rstrip("/"))) for word in plain[:-1]]
+        return landed + (plain[:-1] if program == "mv" else [])
+    if program in WRITE_ALL:
+        return plain
+    if program in WRITE_LAST:
+        return plain[-1:]
+    if program in ("sed", "perl") and any(re.match("-[Enprsuz0-9]*i|--in-place", word) for word in arguments):
+        return _existing(plain, command)  # which leaves out the script
+    if program in ("chmod", "patch") or (
+        program == "find" and "-delete" in arguments and "-name" not in arguments
+    ):
+        return _existing(plain, command)
+    if program == "dd":
+        return [word[3:] for word in arguments if word.startswith("of=")]
+    if program.startswith(INTERPRETERS) and (command.input or {"-c", "-e"} & set(arguments)):
+        return ["".join(found) for found in re.findall(INLINE_WRITE, " ".join([*arguments, command.input]))]
+    return []
+
+
+def _existing(names: list[str], command: Command) -> list[str]:
+    return [name for name in names if "*" in name or os.path.exists(resolve(name, command.folder) or "")]
+
+
+def git_call(command: Command) -> tuple[str, list[str], str | None]:
+    """The subcommand, its arguments and the folder that it acts in. All empty for another program."""
+    arguments, folder = command.words[1:] if command.program == "git" else [], command.folder
+    while arguments and arguments[0].startswith("-"):
+        option = arguments.pop(0)
+        if option in ("-C", "-c") and arguments:
+            value = arguments.pop(0)
+            folder = resolve(value, folder) if option == "-C" else folder
+    return (arguments[0], arguments[1:], folder) if arguments else ("", [], folder)
+
+
+def alters_git(verb: str, arguments: list[str]) -> bool:
+    if GIT_LOOKING.intersection(arguments) or (
+        verb == "clean" and any(re.match("-[a-z]*n", a) for a in arguments)
+    ):
+        return False
+    if verb == "stash":
+        return arguments[:1] not in (["list"], ["show"])
+    return (
+        verb in GIT_LOCAL or verb in GIT_SHARED or not GIT_BY_ARGUMENT.get(verb, set()).isdisjoint(arguments)
+    )
+
+
+def publishes(command: Command) -> bool:
+    program, arguments = command.program, command.words[1:]
+    if "--dry-run" in arguments or "--help" in arguments:
+        return False
+    if program == "gh" and arguments[:1] == ["api"]:
+        line = " ".join(arguments)
+        sends = re.search(r"(-X ?|--method[ =])(?!GET)\w| (-[fF]|--field|--raw-field|--input)\b", line)
+        reads = "GET" in arguments or ("graphql" in arguments and "mutation" not in line)
+        return bool(sends) and not reads
+    if program == "gh":
+        while arguments[:1] in (["-R"], ["--repo"]):
+            arguments = arguments[2:]
+        return not GH_PUBLISHING.isdisjoint(arguments[1:2])
+    if program in PUBLISHERS:
+        return arguments[:1] in (["publish"], ["upload"], ["push"])
+    return git_call(command)[0] == "push"
+
+
+def steers_the_run(command: Command) -> bool:
+    """Whether it speaks to the plugin in the user's place."""
+    if command.program == "agent-team":
+        return command.words[1:2] in (["undo"], ["cleanup"], ["config"], ["init"])
+    return command.program in ("claude", "tmux") and any("/agent-team" in word for word in command.words[1:])

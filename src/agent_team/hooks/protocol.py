@@ -1,0 +1,59 @@
+"""The client's side of a hook: who is calling, and the forms of a reply."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
+    from typing import Any, Optional
+
+    Payload = dict[str, Any]
+    Reply = Optional[dict[str, Any]]
+
+LEAD, WORKER, OUTSIDER = "lead", "worker", "outsider"
+
+
+def key(payload: Payload) -> str:
+    """Names the caller. A teammate in a pane has no agent id, but a session of its own."""
+    return str(payload.get("agent_id") or f"session:{payload['session_id']}")
+
+
+def kind(payload: Payload, lead: str, known: Container[str], ended: bool = False) -> str:
+    """During a run only the roster can be spawned, so any agent of the lead's session is a worker."""
+    in_session = payload["session_id"] == lead
+    if in_session and not payload.get("agent_id"):
+        return LEAD
+    ours = key(payload) in known or str(payload.get("agent_type")).startswith(("agent-team:", "agent-team-"))
+    return WORKER if ours or (in_session and not ended) else OUTSIDER
+
+
+def specific(event: str, **fields: object) -> dict[str, Any]:
+    return {"hookSpecificOutput": {"hookEventName": event, **fields}}
+
+
+def context(event: str, text: str, notice: str = "") -> Reply:
+    """`text` is for the model and `notice` for the user."""
+    return {**specific(event, additionalContext=text), **({"systemMessage": notice} if notice else {})}
+
+
+def deny(reason: str) -> Reply:
+    return specific("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
+
+
+def allow(pinned: dict[str, Any] | None = None) -> Reply:
+    """Spares the permission prompt. Only for the plugin's own files and steps."""
+    return specific("PreToolUse", permissionDecision="allow", **({"updatedInput": pinned} if pinned else {}))
+
+
+def block(reason: str) -> Reply:
+    """Keeps an agent from stopping."""
+    return {"decision": "block", "reason": reason}
+
+
+def answer_at_once(text: str) -> Reply:
+    """Answers a typed command with no model call."""
+    return {
+        "decision": "block",
+        "reason": text,
+        **specific("UserPromptExpansion", suppressOriginalPrompt=True),
+    }

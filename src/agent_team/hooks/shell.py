@@ -1,0 +1,125 @@
+"""Splitting a shell command into simple commands, well enough to see what it plainly does.
+
+This is for a model that drifts. What it cannot see, such as a script's own writes, the audit shows afterwards.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+QUOTED = r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\""""
+TOKEN = (
+    r"[ \t]+|\\\n|#[^\n]*|\$?\(\(.*?\)\)"
+    r"|(<<<|<<-?|\d*>&|[\d&]?>[>|]?|<&?|[;&|()`\n])"
+    rf"""|((?:{QUOTED}|[^\s;&|()<>`\\'"])+)"""
+)
+KEYWORDS = {"!", "{", "do", "elif", "else", "if", "then", "until", "while"}
+WRAPPERS = {"builtin", "command", "env", "exec", "nice", "nohup", "sudo", "time", "timeout", "xargs"}
+SHELLS = {"bash", "dash", "sh", "zsh"}
+
+
+class Command:
+    def __init__(self, folder: str | None) -> None:
+        self.folder = folder  # None after a `cd` to somewhere unknown
+        self.words: list[str] = []
+        self.redirects: list[str] = []
+        self.input = ""  # a here-document
+
+    @property
+    def program(self) -> str:
+        return os.path.basename(self.words[0]) if self.words else ""
+
+
+def commands(script: str, folder: str | None, depth: int = 0) -> Iterator[Command]:
+    for command in _split(script, folder):
+        yield command
+        if depth > 3:
+            continue
+        inner = []
+        if command.program in SHELLS:
+            flagged = zip(command.words[1:], command.words[2:])
+            inner = [word for flag, word in flagged if flag[:1] == "-" and flag[-1] == "c"] or [command.input]
+        elif command.program == "eval":
+            inner = [" ".join(command.words[1:])]
+        for nested in inner:
+            yield from commands(nested, command.folder, depth + 1)
+
+
+def _split(script: str, folder: str | None) -> list[Command]:
+    tokens = re.compile(TOKEN, re.S)
+    found, outer = [Command(folder)], []
+    variables = {name: os.environ.get(name, "") for name in ("HOME", "TMPDIR", "CLAUDE_PROJECT_DIR")}
+    documents: list[tuple[Command, str]] = []
+    position, awaiting = 0, ""
+    while position < len(script):
+        token = tokens.match(script, position)
+        position = token.end() if token else position + 1
+        operator, word = token.groups() if token else (None, None)
+        command = found[-1]
+        if word:
+            word = _unquote(word, {**variables, "PWD": folder or ""})
+            if awaiting in ("<<", "<<-"):
+                documents.append((command, word))
+            elif ">" in awaiting and not awaiting.endswith("&") and "[[" not in command.words:
+                command.redirects.append(word)
+            elif not awaiting:
+                command.words.append(word)
+            awaiting = ""
+        elif operator and ("<" in operator or ">" in operator):
+            awaiting = operator
+        elif operator:
+            folder, awaiting = _finish(command, variables), ""
+            if operator == "(":
+                outer.append(folder)
+            elif operator == ")" and outer:
+                folder = outer.pop()
+            while operator == "\n" and documents:
+                reader, mark = documents.pop(0)
+                end = re.compile(rf"^\t*{re.escape(mark)}$|\Z", re.M).search(script, position)
+                assert end
+                reader.input, position = script[position : end.start()], end.end()
+            found.append(Command(folder))
+    _finish(found[-1], variables)
+    return [command for command in found if command.words or command.redirects]
+
+
+def _finish(command: Command, variables: dict[str, str]) -> str | None:
+    """Drop what comes before the program, and return the folder that the next command runs in."""
+    words, wrapped = command.words, False
+    while words:
+        name, is_assignment, value = words[0].partition("=")
+        if is_assignment and name.isidentifier():
+            variables[name] = value
+        elif words[0] in WRAPPERS and words[1:2] != ["-v"]:
+            wrapped = True
+        elif words[0] not in KEYWORDS and not (
+            wrapped and (words[0][:1] in "-0123456789" or words[0] == "{}")
+        ):
+            break
+        del words[0]
+    if command.program in ("cd", "pushd"):
+        return resolve(words[-1] if words[1:] else "~", command.folder)
+    return command.folder
+
+
+def _unquote(word: str, variables: dict[str, str]) -> str:
+    if "$" in word and "'" not in word:
+        word = re.sub(r"\$\{?(\w+)\}?", lambda found: variables.get(found[1]) or found[0], word)
+    if not any(mark in word for mark in "\\'\""):
+        return word
+    return re.sub(
+        QUOTED, lambda q: q[0][1] if q[0][0] == "\\" else q[0][1:-1].replace('\\"', '"'), word, flags=re.S
+    )
+
+
+def resolve(word: str, folder: str | None) -> str | None:
+    """The path that a word names, if that can be told without running anything."""
+    word = os.path.expanduser(word)
+    if "$" in word or word in ("", "-", "{}") or not (folder or os.path.isabs(word)):
+        return None
+    return os.path.join(folder or "", word)

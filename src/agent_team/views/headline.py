@@ -1,0 +1,37 @@
+"""A run's state in one line."""
+
+from __future__ import annotations
+
+from agent_team.engine import summary, text
+from agent_team.engine.run import Run
+from agent_team.engine.step import Step
+
+GATES = {
+    "plan": "gate A: the plan waits for the user",
+    "stage": "a step's result waits for the user",
+    "ship": "gate B: the result waits for the user",
+    "escalation": "the user has to decide",
+}
+CHORES = {"baseline": "the checks' first run", "merge": "merging", "join": "the checks"}
+
+
+def line(run: Run, step: Step) -> str:
+    state = run.state
+    if step.action == "done":
+        return f"run {run.id} is {summary.OUTCOMES[state.outcome]}"
+    counted = state.round and run.graph.writers
+    return f"{f'round {state.round} of {state.max_rounds}, ' if counted else ''}{waiting_for(run, step)}"
+
+
+def waiting_for(run: Run, step: Step) -> str:
+    if step.gate:
+        return GATES[step.gate.kind]
+    if step.action == "plan":
+        return (
+            f"the plan has {text.count(len(run.state.faults), 'fault')}" if run.state.faults else "planning"
+        )
+    if step.action == "spawn":
+        return f"starting {text.some([task.id for task in step.start] + [worker.task for worker in step.resume])}"
+    if step.action == "wait":
+        return f"waiting for {text.some([w.task for w in run.state.live()]) or CHORES.get(step.chore, 'the engine')}"
+    return step.action
