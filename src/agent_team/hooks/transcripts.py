@@ -15,31 +15,35 @@ from agent_team.engine.state import State, Usage, Worker
 
 # Transcripts are written behind the events, so those written shortly before a count are counted again.
 LAG_SECONDS = 60
+TAIL_BYTES = 200_000
 
 
-def _records(path: Path, mark: bytes) -> Iterator[tuple[float, dict[str, Any]]]:
+def _records(path: Path, mark: bytes, start: int = 0) -> Iterator[tuple[float, dict[str, Any]]]:
     if not path.is_file():
         return
     with path.open("rb") as file:
+        file.seek(start)
         for line in file:
             if mark in line and line.endswith(b"\n"):
                 try:
                     record = json.loads(line)
-                    yield (
-                        datetime.fromisoformat(record["timestamp"].replace("Z", "+00:00")).timestamp(),
-                        record,
-                    )
-                except (ValueError, KeyError):
-                    continue  # cut short when the client was killed
+                    at = datetime.fromisoformat(record["timestamp"].replace("Z", "+00:00"))
+                except (ValueError, LookupError, TypeError, AttributeError):
+                    continue  # cut short when the client was killed, or no message at all
+                yield at.timestamp(), record
 
 
-def _billed(path: Path) -> list[tuple[float, dict[str, int]]]:
-    """A message has a record for each of its blocks, all with its usage; the last has the final count."""
-    messages: dict[str, tuple[float, dict[str, int]]] = {}
-    for at, record in _records(path, b'"usage"'):
+def _billed(*paths: Path) -> list[tuple[float, dict[str, int]]]:
+    """Each message once, with its last count.
+
+    A message has a record for each of its blocks, and a forked session repeats its parent's records.
+    """
+    messages: dict[object, tuple[float, dict[str, int]]] = {}
+    for at, record in (item for path in paths for item in _records(path, b'"usage"')):
         message = record.get("message")
         if record.get("type") == "assistant" and isinstance(message, dict) and message.get("usage"):
-            messages[message["id"]] = (messages.get(message["id"], (at,))[0], message["usage"])
+            name = message.get("id", at)
+            messages[name] = (messages.get(name, (at,))[0], message["usage"])
     return list(messages.values())
 
 
@@ -75,26 +79,50 @@ def _written_at(path: Path) -> float:
 
 def usage(state: State, since: float = 0) -> dict[str, Usage]:
     """Tokens by attempt and by `lead/<round>`, from transcripts written after `since`, else as last recorded."""
-    result = dict(state.usage)
-    for worker in state.workers():
-        if _written_at(path := _of(state, worker)) > since:
-            result[worker.name] = _total([billed for _, billed in _billed(path)])
+    counted = {
+        worker.name: _total([billed for _, billed in _billed(path)])
+        for worker in state.workers()
+        if _written_at(path := _of(state, worker)) > since
+    }
     paths = [Path(path) for path in dict.fromkeys(state.transcripts)]
-    if all(path.is_file() for path in paths) or not state.closed_at:
-        rounds: dict[int, list[dict[str, int]]] = {}
-        for at, billed in (item for path in paths for item in _billed(path)):
-            if state.opened_at <= at <= (state.closed_at or math.inf):
-                rounds.setdefault(bisect.bisect(state.rounds_at, at), []).append(billed)
-        result.update({f"lead/{number}": _total(billed) for number, billed in rounds.items()})
-    return result
+    rounds: dict[int, list[dict[str, int]]] = {}
+    for at, billed in _billed(*paths) if any(_written_at(path) > since for path in paths) else []:
+        if state.opened_at <= at <= (state.closed_at or math.inf):
+            rounds.setdefault(bisect.bisect(state.rounds_at, at), []).append(billed)
+    counted.update({f"lead/{number}": _total(billed) for number, billed in rounds.items()})
+    # Tokens are never unspent: a lower count means that a transcript was deleted or cut.
+    risen = {name: used for name, used in counted.items() if _size(used) >= _size(state.usage.get(name))}
+    return {**state.usage, **risen}
+
+
+def _size(used: Usage | None) -> int:
+    return used["input"] + used["output"] + used["cache_write"] + used["cache_read"] if used else 0
+
+
+def current(state: State) -> dict[str, Usage]:
+    return usage(state, since=max(0, state.measured_at - LAG_SECONDS))
 
 
 def measure(run: Run) -> None:
     """Copy the counts into the ledger, for the budget and because the client deletes old transcripts."""
     state = run.state
-    now = usage(state, since=max(0, state.measured_at - LAG_SECONDS))
-    if changed := {name: used for name, used in now.items() if state.usage.get(name) != used}:
+    if changed := {name: used for name, used in current(state).items() if state.usage.get(name) != used}:
         run.record("measured", usage=changed)
+
+
+def last_call(state: State, worker: Worker) -> str:
+    """The tool that a worker used last, and on what."""
+    path = _of(state, worker)
+    start = max(0, path.stat().st_size - TAIL_BYTES) if path.is_file() else 0
+    for _, record in reversed(list(_records(path, b'"tool_use"', start))):
+        for block in reversed(record["message"]["content"] if record.get("type") == "assistant" else []):
+            if block.get("type") == "tool_use":
+                given = block.get("input") or {}
+                about = (
+                    Path(str(given.get("file_path", ""))).name or given.get("command") or given.get("pattern")
+                )
+                return f"{block.get('name')} {about or ''}".strip()
+    return ""
 
 
 def last_active(state: State, worker: Worker) -> float:

@@ -1,11 +1,51 @@
-"""progress.md and history.log: a run's state and its events, for people."""
+"""progress.md and history.log: a run's state and its events, for people and for the lead of a later run."""
 
 from __future__ import annotations
 
-from agent_team.engine import home
+from agent_team.engine import home, summary, text
 from agent_team.engine.run import Run
-from agent_team.views import headline
+from agent_team.views import cost, history, lookup, markdown, standing, status, units
 
 
 def write(run: Run) -> None:
-    home.write(run.folder / "progress.md", headline.line(run, run.step()))
+    """This follows every hook that changed the run, so it reads the ledger alone: no git, no transcripts."""
+    run.refresh()
+    home.write(run.folder / "progress.md", progress(run))
+    home.write(run.folder / "history.log", history.log(run))
+
+
+def progress(run: Run) -> str:
+    state, now, plan = run.state, standing.gather(run, live=False), lookup.plan(run)
+    facts = [
+        f"Run: {run.id}, opened {units.moment(state.opened_at)}",
+        f"Asked for: {state.request}",
+        f"Approach: {plan['approach']}" if plan and plan["approach"] else "",
+        f"Stage: {status.stage(now)}",
+        f"Waiting for {now['waiting_for']}",
+        *now["advice"],
+        f"Tokens: {cost.sentence(now['tokens']['total'], now['budget_tokens'])}",
+    ]
+    tasks = [
+        [row["id"], row["role"], row["state"], f"{cost.spent(row['tokens']):,}", row["activity"]]
+        for row in now["tasks"]
+    ]
+    criteria = [[row["id"], row["text"], row["mark"], row["evidence"]] for row in now["criteria"]]
+    return markdown.document(
+        f"# {markdown.plain(now['goal'], 200)}",
+        markdown.bullets(facts, 1000),
+        markdown.section("Plan's faults", markdown.bullets(state.faults)),
+        markdown.section("Tasks", markdown.table(["Task", "Role", "State", "Tokens", "Last word"], tasks)),
+        markdown.section("Criteria", markdown.table(["Id", "Criterion", "Result", "Evidence"], criteria)),
+        markdown.section("Result", markdown.bullets(_result(run), 600) if state.approved else ""),
+        f"As of {units.moment(state.last_event_at, seconds=True)}. Every event is in history.log.",
+    )
+
+
+def _result(run: Run) -> list[str]:
+    sections = [*summary.result(run), ("Git", [run.state.commit])]
+    return [
+        f"{heading}: {item}"
+        for heading, items in sections
+        for item in items[:20] + ([f"and {text.count(len(items) - 20, 'other')}"] if len(items) > 20 else [])
+        if item and heading != "Criteria"
+    ]

@@ -1,0 +1,69 @@
+"""`agent-team status`: where a run stands. It changes nothing."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+import time
+from pathlib import Path
+
+from agent_team.engine import home
+from agent_team.engine.run import Run, find_project
+from agent_team.errors import TeamError
+from agent_team.views import lookup, standing, status
+from agent_team.views.standing import Standing
+
+CLEAR_SCREEN = "\x1b[H\x1b[2J"
+WATCH_SECONDS = 1
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="RUN", nargs="?", help="a run's id; the newest by default")
+    parser.add_argument("--watch", action="store_true", help="follow the run until it ends")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument("--line", action="store_true", help="one short line, or none if no run is open")
+    form.add_argument("--json", action="store_true", help="print JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    project = find_project(Path.cwd())
+    if args.line and not args.name and not home.open_run(str(project)):
+        return 0
+    try:
+        found = lookup.find(project, args.name)
+    except TeamError:
+        if args.line:  # a status line shows no stderr
+            print("agent-team: the run cannot be read; see /agent-team status")
+        raise
+    if not found:
+        print(json.dumps({"run": None, "action": "none"}) if args.json else lookup.NO_RUN)
+        return 0
+    with lookup.reading(found):
+        if args.watch:
+            return _watch(found, args)
+        print(_render(found, standing.gather(found), args))
+    return 0
+
+
+def _render(found: Run, now: Standing, args: argparse.Namespace) -> str:
+    return json.dumps(now) if args.json else status.line(found, now) if args.line else status.full(now)
+
+
+def _watch(found: Run, args: argparse.Namespace) -> int:
+    """A terminal is redrawn. Anything else gets a new entry only when there is news."""
+    redraws, told = sys.stdout.isatty() and not args.json, None
+    try:
+        while True:
+            found.refresh()
+            now = standing.gather(found)
+            news = {**now, "checks": [(row["command"], row["last_line"]) for row in now["checks"]]}
+            if redraws or news != told:
+                gap = "" if args.json or args.line or not told else "\n"
+                print((CLEAR_SCREEN if redraws else gap) + _render(found, now, args), flush=True)
+            if now["outcome"]:
+                return 0
+            told = news
+            time.sleep(WATCH_SECONDS)
+    except KeyboardInterrupt:
+        return 0

@@ -1,0 +1,68 @@
+"""Tokens by agent, role and round. They are counts from the client's transcripts, never prices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TypedDict
+
+from agent_team.engine.run import Run
+from agent_team.engine.state import State, Usage
+from agent_team.hooks import transcripts
+from agent_team.views import lookup
+
+LEAD = "lead"
+
+
+class Cost(TypedDict):
+    total: Usage
+    by_agent: dict[str, Usage]
+    by_role: dict[str, Usage]
+    by_round: dict[str, Usage]  # "0" is all that came before gate A
+
+
+def spent(used: Usage) -> int:
+    """What counts against a budget."""
+    return used["input"] + used["output"] + used["cache_write"]
+
+
+def add(parts: Iterable[Usage]) -> Usage:
+    every = list(parts)
+    return Usage(
+        input=sum(used["input"] for used in every),
+        output=sum(used["output"] for used in every),
+        cache_write=sum(used["cache_write"] for used in every),
+        cache_read=sum(used["cache_read"] for used in every),
+    )
+
+
+def measured(run: Run) -> Cost:
+    """As of now: the ledger's counts lag behind agents that are at work, and behind the lead's last words."""
+    return sort(run.state, transcripts.current(run.state) if lookup.is_ours(run) else run.state.usage)
+
+
+def sort(state: State, usage: dict[str, Usage]) -> Cost:
+    rows = [(LEAD, LEAD, n, usage[f"{LEAD}/{n}"]) for n in range(state.round + 1) if f"{LEAD}/{n}" in usage]
+    workers = sorted(state.workers(), key=lambda worker: worker.spawned_at)
+    rows += [(w.name, w.role, w.round, usage[w.name]) for w in workers if w.name in usage]
+    return Cost(
+        total=add(used for *_, used in rows),
+        by_agent=_grouped((agent, used) for agent, _, _, used in rows),
+        by_role=_grouped((role, used) for _, role, _, used in rows),
+        by_round=_grouped((str(n), used) for _, _, n, used in sorted(rows, key=lambda row: row[2])),
+    )
+
+
+def _grouped(pairs: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
+    groups: dict[str, list[Usage]] = {}
+    for name, used in pairs:
+        groups.setdefault(name, []).append(used)
+    return {name: add(parts) for name, parts in groups.items()}
+
+
+def sentence(used: Usage, budget: int = 0) -> str:
+    of = f" of a budget of {budget:,}" if budget else ""
+    return f"{spent(used):,}{of}, plus {used['cache_read']:,} cache reads"
+
+
+def round_name(number: str) -> str:
+    return "planning" if number == "0" else f"round {number}"

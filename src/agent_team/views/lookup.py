@@ -1,0 +1,77 @@
+"""Finding a run to look at, and reading it with the care due to a folder that may have come from anywhere."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from agent_team.engine import home, text
+from agent_team.engine.graph import Plan
+from agent_team.engine.run import Run, folders
+from agent_team.errors import TeamError
+
+NO_RUN = "No run here. Start one in Claude Code with /agent-team <task>."
+FOREIGN = "This run's folder was copied from elsewhere, so nothing in it is verified."
+
+
+def find(project: Path, name: str | None = None) -> Run | None:
+    """The run of that name; without one the open run, or else the newest."""
+    known = folders(project)
+    if name is None:
+        folder = home.open_run(str(project)) or next(iter(known), None)
+        return load(Path(folder)) if folder else None
+    for folder in known:
+        if folder.name == name:
+            return load(folder)
+    raise TeamError(f"there is no run `{text.line(name, 80)}` here. `agent-team runs` lists them.")
+
+
+def load(folder: Path) -> Run:
+    try:
+        return Run(folder)
+    except TeamError as error:
+        raise TeamError(text.line(str(error), 600)) from error
+    except (ValueError, OSError) as error:
+        raise _unreadable(folder, error) from error
+
+
+def is_ours(run: Run) -> bool:
+    """Whether the paths that its ledger names may be used."""
+    return run.is_native and os.path.lexists(run.folder / "seal")
+
+
+@contextmanager
+def reading(run: Run) -> Iterator[None]:
+    """Events that replay can still hold the wrong kind of thing, if the engine here did not write them."""
+    try:
+        yield
+    except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        if is_ours(run):
+            raise
+        raise _unreadable(run.folder, error) from error
+
+
+def _unreadable(folder: Path, error: Exception) -> TeamError:
+    return TeamError(
+        f"run {text.line(folder.name, 80)} cannot be read ({text.line(repr(error), 200)}). "
+        "If it is open, type `/agent-team abort`; then delete its folder."
+    )
+
+
+def own_file(run: Run, name: str) -> str:
+    """The text of a file in the run's folder. Empty if it is gone, or if the name leads anywhere else."""
+    path = Path(os.path.realpath(run.folder / name))
+    if run.folder.resolve() not in path.parents or not path.is_file():
+        return ""
+    return path.read_bytes().decode(errors="replace")
+
+
+def plan(run: Run) -> Plan | None:
+    return run.state.approved or run.state.plan
+
+
+def title(run: Run) -> str:
+    known = plan(run)
+    return known["goal"] if known else run.state.request

@@ -1,0 +1,92 @@
+"""Where a run stands, as plain text."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+
+from agent_team.engine import text
+from agent_team.engine.run import Run
+from agent_team.views import cost, headline, units
+from agent_team.views.standing import CheckRow, Standing, TaskRow
+
+LINE_WIDTH = 80
+AT_REST = ("done", "waived", "pending", "not started")
+
+
+def full(now: Standing, most: int | None = None) -> str:
+    """`most` caps each list. What the run waits for comes last, where a small terminal shows it."""
+    criteria = sorted(now["criteria"], key=lambda row: row["mark"] == "pass") if most else now["criteria"]
+    judged = [
+        f"  [{row['mark']}] {text.line(row['id'], 40)}: {text.line(row['text'], 80)} "
+        f"({text.line(row['evidence'], 120)})"
+        for row in criteria
+    ]
+    lines = [
+        f"Run {text.line(now['run'], 80)}: {text.line(now['goal'], 200)}",
+        f"Stage: {text.line(stage(now), 200)}",
+        *_listed("Tasks", _tasks(now["tasks"], most)),
+        *_listed("Criteria", _capped(judged, most)),
+        *_listed("Checks running", _capped([_check(row) for row in now["checks"]], most and 4)),
+        f"Tokens: {cost.sentence(now['tokens']['total'], now['budget_tokens'])}",
+        *_shares(now["tokens"]),
+        f"Waiting for {text.line(now['waiting_for'], 300)}.",
+        *(text.line(advice) for advice in now["advice"]),
+    ]
+    return text.printable("\n".join(lines))
+
+
+def stage(now: Standing) -> str:
+    pattern = f" ({now['pattern']})" if now["pattern"] else ""
+    return f"{now['stage']}{pattern}, round {now['round']} of {now['max_rounds']}"
+
+
+def _listed(heading: str, lines: list[str]) -> list[str]:
+    return [f"{heading}:", *lines] if lines else []
+
+
+def _capped(lines: list[str], most: int | None) -> list[str]:
+    return [*lines[:most], f"  and {len(lines) - most} more"] if most and len(lines) > most else lines
+
+
+def _tasks(rows: list[TaskRow], most: int | None) -> list[str]:
+    if not most or len(rows) <= most:
+        return units.columns([_task(row) for row in rows])
+    rows = sorted(rows, key=lambda row: (not row["silent"], row["state"] in AT_REST))
+    rest = ", ".join(f"{n} {state}" for state, n in Counter(row["state"] for row in rows[most:]).items())
+    return [*units.columns([_task(row) for row in rows[:most]]), f"  and {text.line(rest)}"]
+
+
+def _task(row: TaskRow) -> list[str]:
+    quiet = units.duration(time.time() - row["active_at"]) if row["active_at"] else ""
+    return [
+        text.line(row["id"], 40),
+        text.line(row["role"], 24),
+        text.line(row["state"], 24) + (f" (attempt {row['attempts']})" if row["attempts"] > 1 else ""),
+        f"{units.rounded(cost.spent(row['tokens']))} tokens" if row["attempts"] else "",
+        f"SILENT for {quiet}" if row["silent"] else quiet and f"{quiet} ago",
+        text.line(row["activity"], 60),
+    ]
+
+
+def _check(row: CheckRow) -> str:
+    took = f"{units.duration(row['seconds'])} of at most {units.duration(row['timeout'])}"
+    said = f"\n    {text.line(row['last_line'], 120)}" if row["last_line"] else ""
+    return f"  $ {text.line(row['command'], 120)} ({took}){said}"
+
+
+def _shares(tokens: cost.Cost) -> list[str]:
+    roles = [f"{text.line(role, 24)} {cost.spent(used):,}" for role, used in tokens["by_role"].items()]
+    rounds = [f"{cost.round_name(n)} {cost.spent(used):,}" for n, used in tokens["by_round"].items()]
+    return [f"  {' · '.join(shares)}" for shares in (roles, rounds) if len(shares) > 1]
+
+
+def line(run: Run, now: Standing) -> str:
+    """For a status line. The headline gives way, since the marks after it are the news."""
+    marks = [f"{units.rounded(cost.spent(now['tokens']['total']))} tokens"]
+    if now["checks"]:
+        marks.insert(0, f"check {units.duration(max(row['seconds'] for row in now['checks']))}")
+    if silent := sum(row["silent"] for row in now["tasks"]):
+        marks.insert(0, f"{silent} silent")
+    end = "".join(f" · {mark}" for mark in marks)
+    return text.line(f"agent-team: {headline.line(run, run.step())}", LINE_WIDTH - len(end)) + end
