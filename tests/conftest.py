@@ -1,7 +1,9 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +12,7 @@ import pytest
 
 from harness import CALC, Client, Model, Project
 from harness.machine import make_tools
+from table import Table
 
 
 @pytest.fixture
@@ -42,3 +45,16 @@ def client(project: Project, model: Model, tools: Path) -> Iterator[Client]:
     with contextlib.closing(Client(project.path, scratch, tools, model)) as client:
         yield client
     shutil.rmtree(scratch, ignore_errors=True)
+
+
+@pytest.fixture
+def table(project: Project, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Table:
+    """The hooks without the client, in a home of their own."""
+    for name in [name for name in os.environ if name.startswith(("CLAUDE", "GIT_", "XDG_"))]:
+        monkeypatch.delenv(name)
+    for name in ("HOME", "TMPDIR"):
+        (tmp_path / name).mkdir()
+        monkeypatch.setenv(name, str(tmp_path / name))
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project.path))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    return Table(project)

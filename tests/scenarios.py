@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from agent_team.engine.run import Run, folders
-from harness import FIXED, REPOSITORY, Lead, report, says, writes
+from harness import FIXED, REPOSITORY, Call, Lead, report, says, writes
 
 TESTS = "python3 -m unittest -q"
 SUM = {"id": "sum", "text": "add(2, 3) is 5", "check": TESTS}
@@ -66,3 +66,23 @@ def newest(project):
 def gate(project):
     """The full text of the gate that was last written."""
     return (newest(project).folder / "gate.md").read_text(encoding="utf-8")
+
+
+def bash(command):
+    return Call("Bash", command=command)
+
+
+def refused(result, because=""):
+    """Whether the plugin, and not the client, refused the call."""
+    return result.is_error and "Refused" in result.text and because in result.text
+
+
+def spawned(lead):
+    return [call.input["description"].split(": ")[1] for call in lead.calls if call.tool == "Agent"]
+
+
+def approved(client, request="fix it"):
+    """Plan, and pass gate A."""
+    client.run(f"/agent-team {request}")
+    assert where(client) == "ask plan", step(client)
+    return client.run("/agent-team approve", "-c")

@@ -146,11 +146,12 @@ class Guard:
             return True
         tops = [os.path.normpath(os.path.join(self.project, label)) for label in self.rights["repositories"]]
         plugin = os.environ.get("CLAUDE_PLUGIN_ROOT") or self.project
+        settings = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
         kept = [
             self.project,
             *tops,
             os.path.realpath(plugin),
-            os.path.realpath(os.path.expanduser("~/.claude")),
+            os.path.realpath(settings),
         ]
         if any(within(real, folder) or within(folder, real) for folder in kept):
             return False

@@ -50,7 +50,9 @@ def prompt(run: Run, payload: Payload) -> Reply:
 def _note_ending(run: Run, address: str, status: str, said: str) -> None:
     """The client says `completed` for a worker that ran out of turns too, so only a stored report counts."""
     for worker in run.state.live():
-        if worker.address == address and "waiting on its own background work" not in said:
+        # After a reminder this may be the late notice of the first ending. Stop sees what really runs.
+        stale = worker.continued and status != "killed"
+        if worker.address == address and not stale and "waiting on its own background work" not in said:
             reachable = status != "killed" and worker.tier != "workflow"
             workers.interrupt(run, worker, f"it ended ({status}) without a report", reachable)
 

@@ -109,6 +109,8 @@ def _team_notes(run: Run) -> list[str]:
         for name, role in rules["roles"].items()
         if name not in shipped["roles"]
     ]
+    if rules["pattern"] != shipped["pattern"]:
+        notes.append(f"The default pattern here is `{rules['pattern']}`. Read its playbook first.")
     hint = run.state.request.split()[0].lower().rstrip(":,")
     if hint in rules["patterns"] and hint != shipped["pattern"]:
         notes.append(

@@ -1,0 +1,262 @@
+"""Each pattern, run to its end."""
+
+import json
+import re
+import shutil
+import threading
+
+import pytest
+
+from harness import BROKEN, CALC, FIXED, Call, report, says, writes
+from scenarios import (
+    BLOCKING,
+    FIX,
+    PLAN,
+    SUM,
+    approved,
+    bash,
+    cast,
+    gate,
+    newest,
+    plan,
+    refused,
+    spawned,
+    task,
+    verdict,
+    where,
+)
+
+ANSWERED = [{"id": "sum", "text": "The question is answered"}]
+HOLDS = says(verdict(ids=["sum"]))
+
+
+def reading(pattern, role, *ids, **more):
+    return plan(pattern=pattern, criteria=ANSWERED, tasks=[task(id, role) for id in ids]) | more
+
+
+def drafts(*contents):
+    def script(me):
+        path = re.search(r"to this file and no other: (.+)", me.brief)[1]
+        for content in contents:
+            assert not (yield Call("Write", file_path=path, content=content)).is_error
+            yield report("The document is written.")
+
+    return script
+
+
+def finish(client, project):
+    assert where(client) == "ask ship"
+    client.run("/agent-team approve", "-c")
+    assert where(client) == "done approved"
+    document = newest(project).document_file
+    return document.read_text() if document.exists() else None
+
+
+def test_research_without_git_by_an_installed_agent(client, model, project):
+    def explorer(me):
+        assert not (yield bash("grep -rn add . | head")).is_error
+        assert refused((yield bash("python3 calc.py")), "runs no programs")
+        yield "A long report. " * 400 + report("add() subtracts.")
+        yield "add() subtracts; see the stored report."
+
+    shutil.rmtree(project / ".git")
+    client.permission_mode, client.allowed_tools = "default", ["Bash"]
+    tasks = [task("code", "scout", agent="Explore"), task("web", "scout")]
+    workers = {"code": explorer, "web": says(report()), "synthesizer": drafts("# Answer")}
+    lead = cast(
+        model,
+        reading("research", "scout", tasks=tasks),
+        reviewer=says(verdict(BLOCKING, ids=["sum"])),
+        **workers,
+    )
+    approved(client, "research how add works")
+    assert "Split the question into parts" in lead.steps[0]
+    assert "You are the scout" in model.agent("code").brief
+    assert "A long report." not in model.agent("lead").heard
+    assert "A long report." in newest(project).report_file("code-1").read_text()
+    assert "Blocking findings: calc.py:1" in gate(project)
+    assert finish(client, project) == "# Answer"
+
+
+def test_review_of_a_branch_leaves_the_users_checkout_alone(client, model, project):
+    project.git("checkout", "-b", "theirs")
+    project.write({"calc.py": FIXED})
+    project.commit("Theirs")
+    project.git("checkout", "main")
+    project.write({"later.txt": "on main"})
+    project.commit("Later")
+    project.write({"mine.txt": "unfinished"})
+
+    reviewing = reading(
+        "review", "critic", "logic", "style", target={"base": "main", "head": "theirs"}, criteria=[SUM]
+    )
+    cast(
+        model,
+        reviewing,
+        critic=says(report(findings=[BLOCKING])),
+        evaluator=HOLDS,
+        synthesizer=drafts("# Review"),
+    )
+    client.run("/agent-team look at theirs")
+    project.git("branch", "--force", "theirs", "main")  # the commits were pinned
+    client.run("/agent-team approve", "-c")
+    assert "It covers calc.py." in model.agent("logic").brief
+    assert "[pass] sum: passes now" in gate(project)
+    assert "Blocking" not in gate(project)
+    assert finish(client, project) == "# Review"
+    assert (project.read("calc.py"), project.git("status", "--porcelain")) == (BROKEN, "?? mine.txt")
+    assert len(project.git("worktree", "list").splitlines()) == 1
+
+
+def test_debaters_must_quote_a_named_opponent(client, model, project):
+    def rebuts(opponent, quote):
+        return report(challenges=[{"task": opponent, "quote": quote}])
+
+    workers = {
+        "pro": says(report("Tabs are **smaller**.")),
+        "con": says(report("Spaces look the same everywhere.")),
+        "rebut.pro": says(
+            report(), rebuts("con", "Spaces are ugly"), rebuts("con", "look the same everywhere")
+        ),
+        "rebut.con": says(rebuts("con", "Spaces look"), rebuts("pro", "Tabs are smaller")),
+    }
+    lead = cast(
+        model,
+        reading("debate", "scout", "pro", "con"),
+        scout=says(report()),
+        synthesizer=drafts("# Tabs"),
+        **workers,
+    )
+    approved(client)
+    assert '`con` did not write "Spaces are ugly"' in model.agent("rebut.pro").heard
+    assert "not an opponent of yours" in model.agent("rebut.con").heard
+    assert "what changed your mind" in model.agent("close.con").brief
+    assert len(set(spawned(lead))) == 7
+    assert finish(client, project) == "# Tabs"
+
+
+def test_debug_delivers_the_evaluators_account_though_checks_are_red(client, model, project):
+    evaluator = says("The operator is wrong.\n" + verdict(BLOCKING, failed=["sum"], ids=["sum"]))
+    cast(
+        model,
+        reading("debug", "critic", "sign", "types", criteria=[SUM]),
+        critic=says(report(findings=[])),
+        evaluator=evaluator,
+    )
+    approved(client)
+    assert "types-1.md" in model.agent("refute.sign").brief
+    assert "The operator is wrong." in finish(client, project)
+
+
+def test_plan_delivers_a_plan_that_build_can_take(client, model, project):
+    good = f"# Plan\n\n```json\n{json.dumps(PLAN)}\n```\n"
+    synthesizer = drafts(good.replace('"builder"', '"coder"'), good)
+    cast(model, reading("plan", "scout", "small", "safe"), scout=says(report()), synthesizer=synthesizer)
+    approved(client)
+    assert "tasks[0].role: There is no such role" in model.agent("synthesizer").heard
+    assert finish(client, project) == good
+
+
+def test_pipeline_asks_between_steps_and_feeds_each_the_last(client, model, project):
+    steps = plan(pattern="pipeline", tasks=[task("look", "scout"), FIX])
+    lead = cast(model, steps, scout=says(report("The sign is wrong.")))
+    approved(client)
+    assert (where(client), spawned(lead)) == ("ask stage", ["look"])
+    client.run("/agent-team revise: give the line", "-c")
+    assert "The user asks: give the line" in model.agent("look-2").brief
+    client.run("/agent-team approve", "-c")
+    assert "The sign is wrong." in model.agent("fix").brief
+    assert "Nobody reviewed the change." in gate(project)
+    finish(client, project)
+
+
+def test_custom_follows_its_edges_and_loops_under_the_same_cap(client, model, project):
+    tasks = [task("audit", "reviewer", after=["fix"]), {**FIX, "after": ["look"]}, task("look", "scout")]
+    lead = cast(
+        model,
+        plan(pattern="custom", tasks=tasks),
+        scout=says(report()),
+        **{"audit-1": says(verdict(BLOCKING))},
+    )
+    approved(client)
+    assert spawned(lead) == ["look", "fix", "audit", "fix", "audit"]
+    finish(client, project)
+
+
+def test_slices_start_when_their_own_dependencies_end(client, model, project):
+    dependant_started = threading.Event()
+
+    def slow(me):
+        assert dependant_started.wait(100)
+        yield from writes({"calc.py": FIXED}, report())(me)
+
+    def dependant(me):
+        dependant_started.set()
+        yield from writes({"b.txt": "b"}, report())(me)
+
+    tasks = [FIX, task("a", owns=["a.txt"], check="test -f a.txt"), task("b", owns=["b.txt"], after=["a"])]
+    workers = {
+        "fix": slow,
+        "a": writes({"a.txt": "a"}, report()),
+        "b": dependant,
+        "integrator": says(report()),
+    }
+    workers["judge.reviewer-1"] = says(verdict({**BLOCKING, "file": "a.txt"}))
+    lead = cast(model, plan(pattern="slices", contract="One letter a file.", tasks=tasks), **workers)
+    approved(client)
+    assert "One letter a file." in model.agent("b").brief
+    assert newest(project).state.last("b").sent_back == 0  # the plan's check was still red then
+    assert spawned(lead)[2:] == ["b", "join.integrator", "judge.reviewer", "a", "judge.reviewer"]
+    finish(client, project)
+
+
+@pytest.mark.parametrize("files", [{**CALC, "list.txt": "one\n", ".gitignore": "ready\n"}])
+def test_worktree_slices_in_conflict_merge_with_nothing_lost(client, model, project):
+    project.git("checkout", "-b", "feature")
+    project.write({"feature.txt": "committed"})
+    project.commit("Feature")
+    project.write({"list.txt": "one\nmine\n", "draft.txt": "untracked"})
+
+    def adds(word, **more):
+        def script(me):
+            assert me.cwd != project.path
+            seen = yield bash("cat feature.txt draft.txt ready list.txt")
+            assert seen.text == "committeduntrackedyes\none\nmine"
+            assert (yield Call("Write", file_path=str(project / f"{word}.txt"), content="")).is_error
+            yield from writes({"list.txt": f"one\nmine\n{word}\n", **more}, report())(me)
+
+        return script
+
+    def third(me):
+        assert (me.cwd / "left.txt").read_text() == "L"
+        project.write({"draft.txt": "edited meanwhile"})
+        yield from writes({"calc.py": FIXED}, report())(me)
+
+    def integrator(me):
+        assert {"left", "right", "mine"} <= set(project.read("list.txt").split())
+        assert "Conflict markers remain" in (yield report())
+        yield from writes({"list.txt": "one\nmine\nleft\nright\n"}, report())(me)
+
+    tasks = [
+        task("left", owns=["list.txt", "left.txt"]),
+        task("right", owns=["list.txt"]),
+        {**FIX, "after": ["left"]},
+    ]
+    workers = {
+        "left": adds("left", **{"left.txt": "L"}),
+        "right": adds("right"),
+        "fix": third,
+        "integrator": integrator,
+    }
+    cast(
+        model, plan(pattern="slices", isolation="worktree", setup="echo yes > ready", tasks=tasks), **workers
+    )
+    client.run("/agent-team build it in slices")
+    assert "both own list.txt, so they may conflict" in gate(project)
+    client.run("/agent-team approve", "-c")
+    assert "[pass] sum" in gate(project)
+    finish(client, project)
+    merged = [project.read(name) for name in ("list.txt", "left.txt", "calc.py", "draft.txt")]
+    assert merged == ["one\nmine\nleft\nright\n", "L", FIXED, "edited meanwhile"]
+    assert project.git("branch", "--format=%(refname:short)").split() == ["feature", "main"]
+    assert len(project.git("worktree", "list").splitlines()) == 1

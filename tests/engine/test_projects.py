@@ -1,0 +1,159 @@
+"""Repositories as they really are."""
+
+import shutil
+
+import pytest
+
+from harness import BROKEN, CALC, FIXED, Project, report
+from scenarios import FIX, SUM, plan, task, verdict
+
+ALL = {"id": "fix", "role": "builder", "objective": "Fix it."}
+
+
+def move(table, monkeypatch, path):
+    table.project = Project(path)
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(path))
+
+
+def no_commit(project, tmp_path):
+    project.git("update-ref", "-d", "HEAD")
+    (project / ".git/index").unlink()
+    return project.path
+
+
+def detached(project, tmp_path):
+    project.git("checkout", "--detach")
+    return project.path
+
+
+def subfolder(project, tmp_path):
+    project.write({f"my päckage/{name}": content for name, content in CALC.items()})
+    project.commit("Move")
+    return project / "my päckage"
+
+
+def linked(project, tmp_path):
+    project.git("worktree", "add", str(tmp_path / "linked"))
+    return tmp_path / "linked"
+
+
+def in_conflict(project, tmp_path):
+    blob = project.git("hash-object", "-w", "calc.py")
+    project.write({"torn.txt": "<<<<<<<"})
+    shell = f"!printf '100644 {blob} 2\\ttorn.txt\\n100644 {blob} 3\\ttorn.txt\\n' | git update-index --index-info"
+    project.git("-c", f"alias.tear={shell}", "tear")
+    return project.path
+
+
+@pytest.mark.parametrize("isolation", ["shared", "worktree"])
+@pytest.mark.parametrize("shape", [no_commit, detached, subfolder, linked, in_conflict])
+def test_a_build_works_in(table, monkeypatch, tmp_path, shape, isolation):
+    move(table, monkeypatch, shape(table.project, tmp_path))
+    index = table.project.git("ls-files", "--stage")
+    table.start(plan(isolation=isolation))
+    table.spawn()
+    folder = table.run.workspace(table.run.state.last("fix").worktrees).folder
+    assert table.guard("fix", "Write", file_path=str(folder / "calc.py")) is None
+    assert table.guard("fix", "Write", file_path=str(folder / "test_calc.py"))
+    (folder / "calc.py").write_text(FIXED)
+    assert table.finish("fix") is None
+    table.review()
+    assert "Changed: 1 file, +1 -1, in 1 round: calc.py" in table.question
+    assert "Irregular: The guards refused 1 action" in table.question
+    table.ask("Approve")
+    assert (table.project.read("calc.py"), table.project.git("ls-files", "--stage")) == (FIXED, index)
+
+
+def test_odd_names_and_binary_and_huge_files(table):
+    table.start(plan(tasks=[ALL]))
+    odd = {
+        "a b/ünï*.txt": "x",
+        ":(top)-n\nl": "x",
+        "logo.png": b"\0\xff" * 100,
+        "huge.txt": "line\n" * 600_000,
+    }
+    table.build({"calc.py": FIXED, **odd})
+    table.review()
+    diff = (table.run.folder / table.run.state.evidence["diff"]).read_bytes()
+    assert len(diff) < 2_001_000
+    assert b"The diff is cut here" in diff
+    table.ask("Approve and commit")
+    assert table.project.git("status", "--porcelain") == ""
+
+
+def test_an_edit_inside_a_submodule_is_seen(table, tmp_path):
+    library = Project.create(tmp_path / "library", CALC)
+    table.project.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.path), "lib")
+    table.project.commit("Add the library")
+    table.start(plan(criteria=[{**SUM, "check": "grep -q + lib/calc.py"}], tasks=[{**FIX, "owns": ["lib"]}]))
+    table.build({"lib/calc.py": FIXED})
+    table.review(verdict(ids=["sum"]))
+    assert "lib/calc.py" in table.question
+    table.end_turn()
+    table.project.write({"lib/calc.py": BROKEN})
+    table.type("approve")
+    assert table.run.state.outcome == ""
+
+
+@pytest.mark.parametrize("isolation", ["shared", "worktree"])
+def test_a_further_repository_has_its_own_snapshots_ownership_and_commit(table, tmp_path, isolation):
+    api = Project.create(tmp_path / "api", CALC)
+    tasks = [{**FIX, "owns": ["calc.py", "../api/calc.py"]}]
+    table.start(plan(repositories=["../api"], isolation=isolation, tasks=tasks))
+    table.spawn()
+    space = table.run.workspace(table.run.state.last("fix").worktrees)
+    assert "do not own ../api/test_calc.py" in table.guard(
+        "fix", "Edit", file_path=str(space.top("../api") / "test_calc.py")
+    )
+    for label in (".", "../api"):
+        assert table.guard("fix", "Edit", file_path=str(space.top(label) / "calc.py")) is None
+        (space.top(label) / "calc.py").write_text(FIXED)
+    table.finish("fix")
+    table.review()
+    table.ask("Approve and commit")
+    assert api.git("show", "HEAD:calc.py") == table.project.git("show", "HEAD:calc.py") == FIXED.rstrip()
+
+
+def test_a_commit_that_would_take_the_users_work_is_not_made(table):
+    table.project.write({"calc.py": "def add(a, b):\n    return a * b\n"})
+    table.start()
+    table.build()
+    table.review()
+    table.ask("Approve and commit")
+    assert "cannot be told apart from your own in calc.py" in table.run.state.commit
+    assert (table.project.git("rev-list", "--count", "HEAD"), table.project.read("calc.py")) == ("1", FIXED)
+
+
+def test_a_replacement_takes_over_the_worktree_of_a_lost_builder(table):
+    table.start(plan(isolation="worktree"))
+    table.spawn()
+    first = table.run.workspace(table.run.state.last("fix").worktrees).folder
+    (first / "calc.py").write_text(FIXED)
+    table.hook("session-start", source="resume")
+    table.spawn()
+    assert table.finish("fix") is None
+    assert table.project.read("calc.py") == FIXED
+
+
+def test_in_its_own_worktree_a_builder_answers_for_what_it_does_not_own(table):
+    table.start(plan(isolation="worktree"))
+    table.spawn()
+    folder = table.run.workspace(table.run.state.last("fix").worktrees).folder
+    (folder / "test_calc.py").write_text(
+        "import unittest\nclass T(unittest.TestCase):\n def test(self): pass\n"
+    )
+    assert "You changed test_calc.py, which you do not own" in table.finish("fix")
+
+
+def test_a_migration_sends_a_pilot_batch_first(table):
+    table.project.write({f"old/{name}.js": "" for name in "abcde"})
+    migrate = task("move", files="old/*.js", batch=2, owns=["{stem}.ts"], check="! ls {files}")
+    table.start(plan(pattern="slices", criteria=[{**SUM, "check": "true"}], tasks=[migrate]))
+    assert table.spawn() == ["move.1"]
+    assert table.guard("move.1", "Bash", command="mv old/a.js old/a.ts") is None
+    assert table.guard("move.1", "Bash", command="mv old/c.js old/c.ts")
+    assert "! ls old/a.js old/b.js" in table.finish("move.1")
+    shutil.rmtree(table.project / "old")
+    table.finish("move.1", report("Watch for default exports."))
+    assert table.spawn() == ["move.2", "move.3"]
+    assert "Watch for default exports." in table.run.brief_file("move.3", 1).read_text()

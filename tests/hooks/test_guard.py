@@ -1,0 +1,121 @@
+"""The guard from both sides: a false refusal traps an agent as surely as a miss lets it stray."""
+
+import subprocess
+import sys
+
+import pytest
+
+from harness import CALC, REPOSITORY
+from scenarios import FIX, plan
+
+BUILDER_MAY = [
+    "python3 -m pytest -q 2>&1 | tail -5",
+    "grep -n '>' test_calc.py",
+    'echo "a > b; rm test_calc.py"',
+    "echo hi # > test_calc.py",
+    "[[ b > a ]] && echo $((2 > 1))",
+    "cat > calc.py <<'EOF'\nrm test_calc.py\nif a > b: git push\nEOF",
+    "sed -n 1,5p test_calc.py > /dev/null",
+    "sed -i.bak -e 's/a/b/' calc.py",
+    "cp test_calc.py src/",
+    "mv calc.py src/calc.py",
+    "(cd src && touch a.py); touch calc.py",
+    "cd $TMPDIR && git init x && cd x && git commit -m x && echo > y",
+    "out=$TMPDIR/log; pytest > $out",
+    "rm -rf build __pycache__ src/__pycache__; echo > build/out.o",
+    "find . -name '*.pyc' -delete",
+    "git diff; git log -1; git stash list; git branch -a; git clean -nd; git apply --check x",
+    "gh pr view 1; gh pr diff 1; gh api repos/a/b; gh run list",
+    "python3 -c \"print(open('test_calc.py').read())\"",
+    "command -v rm",
+    "echo 'unbalanced",
+]
+BUILDER_MAY_NOT = [
+    "echo x >> test_calc.py",
+    "echo x>test_calc.py",
+    "pytest &> 'my log.txt'",
+    "cat <<EOF > test_calc.py\nx\nEOF",
+    "cat <<EOF\nx\nEOF\nrm test_calc.py",
+    "ls | tee -a test_calc.py",
+    "sed -Ei 's/5/-1/' test_*.py",
+    "perl -pi -e 's/5/-1/' test_calc.py",
+    "cp calc.py test_calc.py",
+    "mv test_calc.py src/",
+    "(cd src); touch a.py",
+    "cd src; rm ../test_calc.py",
+    "echo > ../outside.txt",
+    "f=test_calc.py; rm $f",
+    "bash -lc 'rm test_calc.py'",
+    "FOO=1 timeout 5 /bin/rm -f test_calc.py",
+    "if true; then rm test_calc.py; fi",
+    "echo $(rm test_calc.py)",
+    "dd if=/dev/zero of=test_calc.py",
+    "python3 -c \"open('test_calc.py', 'w')\"",
+    "python3 - <<EOF\nPath('test_calc.py').write_text('')\nEOF",
+    "echo > .env",
+    "rm -rf .agent-team",
+    "sqlite3 .agent-team/runs/x/ledger.db 'delete from rights'",
+    "echo > ~/.claude/agent-team/team.yaml",
+    "git -C . -c a=b commit -am x",
+    "git add -A",
+    "git restore calc.py",
+    "git branch -D main",
+    "git push",
+    "gh -R a/b pr merge 1",
+    "gh api -X POST repos/a/b/pulls",
+    "npm publish",
+    "agent-team undo",
+]
+
+
+@pytest.fixture
+def files():
+    return {**CALC, ".gitignore": "build/\n.env\n", "src/x.py": ""}
+
+
+@pytest.fixture
+def building(table):
+    table.start(plan(tasks=[{**FIX, "owns": ["calc.py", "src"]}]))
+    table.spawn()
+    (table.project / "build").mkdir()
+    return table
+
+
+def test_ordinary_commands_pass(building):
+    assert {c: why for c in BUILDER_MAY if (why := building.guard("fix", "Bash", command=c))} == {}
+
+
+def test_plain_writes_outside_a_builders_files_are_refused(building):
+    assert [c for c in BUILDER_MAY_NOT if not building.guard("fix", "Bash", command=c)] == []
+
+
+def test_a_lone_builder_owns_all_but_the_protected(table):
+    table.start(plan(tasks=[{key: FIX[key] for key in ("id", "role", "objective")}]))
+    table.spawn()
+    assert table.guard("fix", "Write", file_path="any/naïve file.py") is None
+    for path in (
+        ".git/hooks/pre-commit",
+        ".GIT/config",
+        ".claude/settings.json",
+        ".claude/agent-team/team.json",
+    ):
+        assert "protected" in table.guard("fix", "Write", file_path=path)
+    assert "do not own" in table.guard("fix", "NotebookEdit", notebook_path="../x.ipynb")
+
+
+def test_a_plan_file_that_is_a_link_gives_the_lead_no_way_out(table):
+    table.type("fix it")
+    table.run.plan_file.symlink_to(table.project / "calc.py")
+    assert table.guard(None, "Write", file_path=str(table.run.plan_file))
+
+
+def test_a_command_past_the_size_limit_is_refused(building):
+    assert "over 200,000 characters" in building.guard("fix", "Bash", command="echo " + "a" * 300_000)
+
+
+def test_the_guard_loads_neither_the_engine_nor_slow_modules():
+    script = "import sys; sys.path.insert(0, 'src'); import agent_team.hooks.guard, agent_team.hooks.effects; print(*sys.modules)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-I", "-S", "-c", script], cwd=REPOSITORY, text=True
+    ).split()
+    assert {"typing", "pathlib", "dataclasses", "subprocess", "agent_team.engine.run"}.isdisjoint(loaded)

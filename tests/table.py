@@ -1,0 +1,108 @@
+"""Plays the client's payloads to the hooks in this process: quicker than the real client, and able to go wrong."""
+
+import itertools
+import json
+
+from agent_team import hooks
+from agent_team.hooks import calls
+from harness import FIXED, report
+from scenarios import PLAN, newest, verdict
+
+EVENTS = {
+    "typed": "UserPromptExpansion",
+    "prompt": "UserPromptSubmit",
+    "after-call": "PostToolUse",
+    "plan-written": "PostToolUse",
+    "call-failed": "PostToolUseFailure",
+    "stop": "Stop",
+}
+
+
+class Table:
+    def __init__(self, project):
+        self.project = project
+        self.session = "lead-session"
+        self.agents = {}  # the latest agent id of each task
+        self._ids = itertools.count()
+
+    @property
+    def run(self):
+        return newest(self.project)
+
+    @property
+    def step(self):
+        return calls.as_json(self.run)
+
+    @property
+    def where(self):
+        step = self.step
+        return " ".join(filter(None, [step["action"], step.get("gate"), step.get("outcome")]))
+
+    @property
+    def question(self):
+        return self.step["calls"][0]["input"]["questions"][0]["question"]
+
+    def hook(self, name, agent=None, **fields):
+        payload = {"session_id": self.session, "cwd": str(self.project.path), "transcript_path": ""}
+        payload |= {"hook_event_name": EVENTS.get(name, "PreToolUse"), **fields}
+        reply = hooks.handle(name, payload | ({"agent_id": agent} if agent else {})) or {}
+        crash = self.project / ".agent-team/error.log"
+        assert not crash.exists(), crash.read_text()
+        return reply
+
+    def type(self, words):
+        return self.hook("typed", command_name="agent-team:agent-team", command_args=words, prompt=words)
+
+    def end_turn(self, **fields):
+        return self.hook("stop", **fields)
+
+    def write_plan(self, plan):
+        self.run.plan_file.write_bytes(plan if isinstance(plan, bytes) else json.dumps(plan).encode())
+        return self.hook("plan-written", tool_name="Write", tool_input={"file_path": str(self.run.plan_file)})
+
+    def ask(self, answer, **response):
+        """The lead asks the open gate's question, and the user answers."""
+        call = {"tool_name": "AskUserQuestion", "tool_use_id": f"call{next(self._ids)}"}
+        call["tool_input"] = self.step["calls"][0]["input"]
+        self.hook("before-call", **call)
+        return self.hook("after-call", **call, tool_response={"answers": {"?": answer}, **response})
+
+    def start(self, plan=PLAN):
+        self.type("fix it")
+        self.write_plan(plan)
+        assert self.where == "ask plan", self.step
+        self.ask("Approve")
+
+    def spawn(self):
+        """Start the workers that are due, each of which reads its brief."""
+        due = [call for call in self.step["calls"] if call["tool"] == "Agent"]
+        for due_call in due:
+            agent = self.agents[due_call["task"]] = f"agent{next(self._ids)}"
+            call = {"tool_name": "Agent", "tool_input": due_call["input"], "tool_use_id": f"call-{agent}"}
+            if decision(self.hook("before-call", **call)) == "allow":
+                self.hook("after-call", **call, tool_response={"status": "async_launched", "agentId": agent})
+                self.hook("read", agent, tool_name="Read", tool_input={"file_path": due_call["brief"]})
+        return [call["task"] for call in due]
+
+    def finish(self, task, message=None):
+        """Returns why the worker is sent back, if it is."""
+        reply = self.hook("subagent-stop", self.agents[task], last_assistant_message=message or report())
+        return reply.get("reason")
+
+    def build(self, files=None):
+        [task] = self.spawn()
+        self.project.write({"calc.py": FIXED} if files is None else files)
+        return self.finish(task)
+
+    def review(self, message=None):
+        [task] = self.spawn()
+        return self.finish(task, message or verdict())
+
+    def guard(self, task, tool, **given):
+        """Why the guard refuses a call of this task's worker, or of the lead."""
+        reply = self.hook("guard", self.agents.get(task), tool_name=tool, tool_input=given)
+        return reply["hookSpecificOutput"]["permissionDecisionReason"] if decision(reply) == "deny" else None
+
+
+def decision(reply):
+    return reply.get("hookSpecificOutput", {}).get("permissionDecision")
