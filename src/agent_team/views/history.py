@@ -8,7 +8,7 @@ from typing import Any
 
 from agent_team.engine import summary, text, verdict
 from agent_team.engine.run import Run
-from agent_team.views import units
+from agent_team.views import lookup, units
 
 Data = dict[str, Any]
 
@@ -94,7 +94,7 @@ def sentence(kind: str, data: Data) -> str:
 
 
 def entries(run: Run) -> list[tuple[float, str]]:
-    return [(at, sentence(kind, data)) for _, at, kind, data in run.ledger.events() if kind not in UNTOLD]
+    return [(at, sentence(kind, data)) for _, at, kind, data in lookup.own_events(run) if kind not in UNTOLD]
 
 
 def log(run: Run) -> str:

@@ -6,14 +6,23 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agent_team.engine import home, text
 from agent_team.engine.graph import Plan
 from agent_team.engine.run import Run, folders
 from agent_team.errors import TeamError
 
+if TYPE_CHECKING:
+    from agent_team.engine.ledger import Event
+
 NO_RUN = "No run here. Start one in Claude Code with /agent-team <task>."
-FOREIGN = "This run's folder was copied from elsewhere, so nothing in it is verified."
+FOREIGN = "This run's folder was copied or moved, so nothing in it is verified."
+# The demo leads its run under this name, in place of a session's id.
+SCRIPTED = "scripted"
+SCRIPTED_NOTE = (
+    "A scripted demo: no model was called, and the user's answers are scripted too. The checks are real."
+)
 
 
 def find(project: Path, name: str | None = None) -> Run | None:
@@ -28,6 +37,13 @@ def find(project: Path, name: str | None = None) -> Run | None:
     raise TeamError(f"there is no run `{text.line(name, 80)}` here. `agent-team runs` lists them.")
 
 
+def require(project: Path, name: str | None = None) -> Run:
+    run = find(project, name)
+    if not run:
+        raise TeamError(NO_RUN)
+    return run
+
+
 def load(folder: Path) -> Run:
     try:
         return Run(folder)
@@ -40,6 +56,13 @@ def load(folder: Path) -> Run:
 def is_ours(run: Run) -> bool:
     """Whether the paths that its ledger names may be used."""
     return run.is_native and os.path.lexists(run.folder / "seal")
+
+
+def own_events(run: Run) -> list[Event]:
+    """A copied run starts over when it is resumed, and the events before that are a stranger's."""
+    events = run.ledger.events()
+    restarts = [n for n, (_, _, kind, data) in enumerate(events) if kind == "adopted" and data["team"]]
+    return events[max(restarts, default=0) :]
 
 
 @contextmanager
@@ -75,3 +98,8 @@ def plan(run: Run) -> Plan | None:
 def title(run: Run) -> str:
     known = plan(run)
     return known["goal"] if known else run.state.request
+
+
+def notes(run: Run) -> list[str]:
+    """What a reader must know before believing anything else."""
+    return ([SCRIPTED_NOTE] if run.state.lead == SCRIPTED else []) + ([] if is_ours(run) else [FOREIGN])

@@ -1,0 +1,75 @@
+"""The demo, scene by scene. The agents' and the user's parts are scripted; guards, checks and ledger are real."""
+
+from __future__ import annotations
+
+import shutil
+import textwrap
+from collections.abc import Callable
+from pathlib import Path
+
+from agent_team.demo import sample
+from agent_team.demo.player import Player
+from agent_team.engine import git, summary
+from agent_team.engine.run import Run
+from agent_team.errors import TeamError
+
+Say = Callable[[str], None]
+
+
+def play(folder: Path, say: Say) -> Run:
+    _create_project(folder)
+    say(f"> /agent-team {sample.REQUEST}")
+    player = Player(folder, sample.REQUEST)
+    player.plan(sample.PLAN)
+    _gate(player, "Gate A", say)
+
+    [builder] = player.start()
+    say("Round 1. The builder tries to change the test, which it does not own:")
+    say(_quoted(player.write(builder, "test_slug.py", "")))
+    _build(player, builder, sample.FIRST_TRY, "slugify() keeps letters and digits only.", say)
+    [reviewer] = player.start()
+    say("A fresh reviewer reads the diff.")
+    player.report(reviewer, "The tests pass, but accented titles break.", **sample.FIRST_REVIEW)
+    say(_quoted(f"Blocking: {sample.FIRST_REVIEW['findings'][0]['text']}"))
+
+    [builder] = player.start()
+    say("\nRound 2. The finding goes back to a builder.")
+    _build(player, builder, sample.FIXED, "Accents are taken off before the words are split.", say)
+    [reviewer] = player.start()
+    say("Another fresh reviewer passes it, with one minor finding.")
+    player.report(reviewer, "Every criterion holds.", **sample.SECOND_REVIEW)
+    _gate(player, "Gate B", say)
+    player.end_turn()
+    say(f"The run is {summary.OUTCOMES[player.run.state.outcome]}.")
+    return player.run
+
+
+def _create_project(folder: Path) -> None:
+    if missing := [tool for tool in ("git", "python3") if not shutil.which(tool)]:
+        raise TeamError(f"the demo needs {' and '.join(missing)} on PATH. Install what is missing.")
+    for name, content in sample.FILES.items():
+        (folder / name).write_text(content, encoding="utf-8")
+    git.run(folder, "init", "--quiet")
+    git.run(folder, "add", "--force", *sample.FILES)
+    commit = ("commit", "--quiet", "--no-gpg-sign", "--message", "Start")
+    git.run(folder, *git.IDENTITY, "-c", "core.hooksPath=/dev/null", *commit)
+
+
+def _gate(player: Player, name: str, say: Say) -> None:
+    say(f"\n{name}\n{_quoted(player.ask())}")
+    say("> Approve\n")
+    player.answer("Approve")
+
+
+def _build(player: Player, builder: str, code: str, said: str, say: Say) -> None:
+    say("The builder writes slug.py and reports. The engine runs the checks itself:")
+    player.write(builder, "slug.py", code)
+    if objection := player.report(builder, said):
+        raise TeamError(f"the demo's checks fail on this machine. Run `agent-team doctor`.\n{objection}")
+    evidence = player.run.state.evidence
+    assert evidence
+    say(_quoted("\n".join(f"{ran['status']}: {ran['command']}" for ran in evidence["results"].values())))
+
+
+def _quoted(words: str) -> str:
+    return textwrap.indent(words, "  │ ")

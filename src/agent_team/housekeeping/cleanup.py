@@ -1,0 +1,112 @@
+"""Listing, and then removing, what finished runs left behind."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from agent_team.engine import home, text
+from agent_team.engine.run import Run, folders
+from agent_team.errors import TeamError
+from agent_team.hooks import lead
+from agent_team.housekeeping import git_things, processes, task_lists
+from agent_team.housekeeping.leftovers import Leftover
+from agent_team.views import lookup, units
+
+# A run's folder and snapshots are what `report` and `undo` work from, so they stay for a while.
+DAYS = 7
+
+
+def survey(project: Path, days: float = DAYS) -> list[Leftover]:
+    """In the order of removal. Nothing is changed."""
+    found = []
+    for folder in reversed(folders(project)):
+        try:
+            run = lookup.load(folder)
+            with lookup.reading(run):
+                found += list(_of_run(run, days))
+        except TeamError:
+            why = f"it cannot be read, as `agent-team status {folder.name}` shows; delete it by hand"
+            found.append(Leftover(folder.name, "run", str(folder), why_kept=why))
+    return found
+
+
+def _of_run(run: Run, days: float) -> Iterator[Leftover]:
+    def kept(why: str) -> Leftover:
+        return Leftover(run.id, "run", str(run.folder), why_kept=why)
+
+    is_marked = home.open_run(str(run.project)) == str(run.folder)
+    if not lookup.is_ours(run):
+        yield kept("it was copied or moved, so what it names is not trusted; delete it by hand")
+    elif not run.state.outcome:
+        yield kept(
+            "it is open; /agent-team abort ends it" if is_marked else "it never ended; delete it by hand"
+        )
+    else:
+        yield from processes.find(run)
+        if is_marked:
+            yield Leftover(run.id, "marker", "it keeps the hooks running", partial(lead.close, run))
+        yield from task_lists.find(run)
+        trees = list(git_things.find_worktrees(run))
+        yield from trees
+        if why := _why_kept(run, days, trees):
+            yield kept(why)
+        else:
+            yield from git_things.find_refs(run)
+            yield Leftover(run.id, "run", str(run.folder), partial(shutil.rmtree, run.folder))
+
+
+def _why_kept(run: Run, days: float, trees: list[Leftover]) -> str:
+    age = time.time() - run.state.ended_at
+    if age < days * 86400:
+        return f"it ended {units.duration(age)} ago, and `report` and `undo` need it; see --older-than"
+    if any(tree.why_kept for tree in trees):
+        return "a worktree of it is kept"
+    if lookup.own_events(run)[0][2] != "opened":
+        return "it started over after a move, and may hold work from before; delete it by hand"
+    # A worker's hook can die between making a worktree and recording it.
+    known = {Path(tree.what).parent for tree in trees}
+    if any(path.parents[1] not in known for path in run.folder.glob("trees/*/*/.git")):
+        return "its trees/ holds a checkout that the ledger does not know; look at it, then delete it by hand"
+    if os.path.lexists(run.document_file):
+        return f"its result, {run.document_file.name}, is nowhere else; move that out first"
+    return ""
+
+
+def carry_out(found: list[Leftover]) -> list[tuple[Leftover, str]]:
+    """Returns the failures. After one, the rest of that run stays, so that the next cleanup finds it again."""
+    failures: list[tuple[Leftover, str]] = []
+    for item in found:
+        if item.remove and any(failed.run == item.run for failed, _ in failures):
+            failures.append((item, "left for the next cleanup"))
+        elif item.remove:
+            try:
+                item.remove()
+            except (OSError, TeamError) as error:
+                failures.append((item, str(error)))
+    return failures
+
+
+def listing(heading: str, items: list[tuple[Leftover, str]], most: int | None = None) -> list[str]:
+    lines = [
+        text.line(f"{item.run}, {item.kind}: {item.what}{f' ({note})' if note else ''}", most and 300)
+        if item.kind != "run"
+        else text.line(f"{item.run}, its folder{f' ({note})' if note else ''}", most and 300)
+        for item, note in items
+    ]
+    more = [f"and {len(lines) - most} more"] if most and len(lines) > most else []
+    return [heading, *(f"  {line}" for line in lines[:most] + more)] if lines else []
+
+
+def preview(found: list[Leftover], command: str, most: int | None = None) -> str:
+    going = listing("To remove:", [(item, "") for item in found if item.remove], most)
+    ending = f"Nothing has been removed yet. To go ahead: {command}" if going else "Nothing to clean up."
+    return "\n".join([*kept(found, most), *going, ending])
+
+
+def kept(found: list[Leftover], most: int | None = None) -> list[str]:
+    return listing("Kept:", [(item, item.why_kept) for item in found if not item.remove], most)

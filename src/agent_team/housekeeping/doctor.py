@@ -1,0 +1,224 @@
+"""Which guards and tiers work on this machine, and how to fix each that does not."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agent_team.engine import git, home, layers, team, text
+from agent_team.errors import TeamError
+from agent_team.hooks import host
+from agent_team.housekeeping import self_test
+from agent_team.validate.client import VERSION
+from agent_team.views import lookup
+
+# `fail` breaks a promise or keeps a run from starting; `off` is a choice, or an extra that is missing.
+OK, OFF, WARN, FAIL = "ok", "off", "warn", "fail"
+TASKS_FLAG, NO_WORKFLOWS_FLAG = "CLAUDE_CODE_ENABLE_TODO_TOOLS", "CLAUDE_CODE_DISABLE_WORKFLOWS"
+PYTHON_PROBE = "import sys, fcntl, sqlite3; print(sys.version.split()[0])"
+
+
+class Diagnosis(NamedTuple):
+    name: str
+    status: str
+    found: str
+    fix: str = ""
+
+
+def examine(project: Path) -> list[Diagnosis]:
+    settings = _Settings(project)
+    return [
+        _client(),
+        _python(),
+        _git(project),
+        *settings.faults,
+        *_hooks(settings),
+        *_customization(project),
+        *_open_run(project),
+        *_tiers(settings),
+    ]
+
+
+def render(found: list[Diagnosis]) -> str:
+    width = max(len(item.name) for item in found)
+    lines = []
+    for item in found:
+        lines.append(f"{item.status:<4}  {item.name:<{width}}  {text.line(item.found, 600)}")
+        lines += [f"{'':<{width + 8}}Fix: {text.line(item.fix, 600)}"] if item.fix else []
+    failed = sum(item.status == FAIL for item in found)
+    return "\n".join([*lines, f"{text.count(failed, 'fault')} to fix." if failed else "Ready to run a team."])
+
+
+def _version(*command: str) -> tuple[int, ...]:
+    """Empty if the program is missing, fails or hangs."""
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
+    except (OSError, subprocess.TimeoutExpired):
+        return ()
+    found = None if done.returncode else re.search(rb"\d+(\.\d+)+", done.stdout)
+    return tuple(map(int, found[0].split(b"."))) if found else ()
+
+
+def _dotted(version: tuple[int, ...]) -> str:
+    return ".".join(map(str, version))
+
+
+def _client() -> Diagnosis:
+    version = _version("claude", "--version")
+    if not version:
+        fix = f"Install Claude Code {VERSION} or later, or put `claude` on PATH."
+        return Diagnosis("client", WARN, "`claude --version` gave no answer, so its version is unknown", fix)
+    if version < tuple(map(int, VERSION.split("."))):
+        found = f"Claude Code {_dotted(version)}; the guards are tested on {VERSION}"
+        return Diagnosis("client", WARN, found, "Run `claude update`.")
+    return Diagnosis("client", OK, f"Claude Code {_dotted(version)}")
+
+
+def _python() -> Diagnosis:
+    """The hooks' interpreter, which need not be the one that runs this."""
+    version = _version("python3", "-I", "-S", "-c", PYTHON_PROBE)
+    if version >= (3, 9):
+        return Diagnosis("python", OK, f"python3 is {_dotted(version)}, with sqlite3")
+    found = f"python3 is {_dotted(version)}" if version else "python3 is missing, or has no sqlite3"
+    return Diagnosis(
+        "python", FAIL, found, "Put Python 3.9 or later, with sqlite3, first on PATH as `python3`."
+    )
+
+
+def _git(project: Path) -> Diagnosis:
+    version, without = _version("git", "--version"), "so only patterns that change no files can run"
+    if not version:
+        return Diagnosis("git", WARN, f"not installed, {without}", "Install git.")
+    if not git.toplevel(project):
+        return Diagnosis("git", WARN, f"this folder is in no repository, {without}", "Run `git init`.")
+    return Diagnosis("git", OK, f"git {_dotted(version)}, in a repository")
+
+
+class _Settings:
+    """Claude Code's settings files: the user's, then the project's, each over the one before."""
+
+    def __init__(self, project: Path) -> None:
+        self.faults: list[Diagnosis] = []
+        user = layers.user_layer().folder.parent / "settings.json"
+        paths = [user, project / ".claude/settings.json", project / ".claude/settings.local.json"]
+        self._files = [(path, self._read(path)) for path in dict.fromkeys(paths) if path.is_file()]
+
+    def _read(self, path: Path) -> dict[str, Any]:
+        try:
+            return dict(json.loads(path.read_bytes()))
+        except (OSError, ValueError, TypeError, RecursionError) as error:
+            self.faults.append(
+                Diagnosis("settings", WARN, f"{path} cannot be read ({error})", "Mend its JSON.")
+            )
+            return {}
+
+    def _last(self, *keys: str) -> tuple[Path | None, object]:
+        for path, settings in reversed(self._files):
+            value: object = settings
+            for key in keys:
+                value = value.get(key) if isinstance(value, dict) else None
+            if value is not None:
+                return path, value
+        return None, None
+
+    def switched_on(self, key: str) -> Path | None:
+        path, value = self._last(key)
+        return path if value is True else None
+
+    def has_flag(self, flag: str) -> bool:
+        path, value = self._last("env", flag)
+        return str(value).lower() in ("1", "true", "yes", "on") if path else host.is_on(flag)
+
+
+def _hooks(settings: _Settings) -> Iterator[Diagnosis]:
+    if path := settings.switched_on("disableAllHooks"):
+        yield Diagnosis(
+            "hooks", FAIL, "turned off, so nothing is guarded", f"Take disableAllHooks out of {path}."
+        )
+    fix = "Fix any fault above. If there is none, install the plugin again."
+    try:
+        refused = self_test.run()
+    except TeamError as error:
+        yield Diagnosis("guards", FAIL, f"in the hooks' self-test, {error}", fix)
+        return
+    if missed := [what for what, held in refused.items() if not held]:
+        yield Diagnosis("guards", FAIL, f"the hooks' self-test did not stop {', '.join(missed)}", fix)
+    else:
+        yield Diagnosis("guards", OK, f"the hooks' self-test stopped {', '.join(refused)}")
+
+
+def _customization(project: Path) -> Iterator[Diagnosis]:
+    try:
+        team.load(project)
+        notices = team.notices(project)
+    except TeamError as error:
+        yield Diagnosis("rendered", FAIL, *_cause_and_fix(str(error)))
+        return
+    yield from (Diagnosis("rendered", WARN, *_cause_and_fix(notice)) for notice in notices)
+    if not notices:
+        used = [layer.name for layer in layers.layers(project) if layer.compiled.exists()]
+        found = f"the {' and '.join(used)} customization is up to date" if used else "the plugin's own team"
+        yield Diagnosis("rendered", OK, found)
+
+
+def _cause_and_fix(message: str) -> tuple[str, str]:
+    cause, _, fix = message.rpartition(". ")
+    return (cause, fix) if cause else (message, "")
+
+
+def _open_run(project: Path) -> Iterator[Diagnosis]:
+    try:
+        run = lookup.find(project) if home.open_run(str(project)) else None
+    except TeamError as error:
+        yield Diagnosis("run", FAIL, *_cause_and_fix(str(error)))
+        return
+    if run and not run.state.outcome:
+        if not lookup.is_ours(run):
+            yield Diagnosis("run", WARN, lookup.FOREIGN, "Type /agent-team resume, or /agent-team abort.")
+        elif run.state.paused:
+            yield Diagnosis(
+                "run", WARN, f"{run.id} is paused, so every guard is off", "Type /agent-team resume."
+            )
+        else:
+            yield Diagnosis("run", OK, f"{run.id} is open")
+    if os.path.isfile(log := project / home.FOLDER / "error.log"):
+        yield Diagnosis(
+            "errors", WARN, "a hook has crashed here", f"Report what is in {log}, then delete it."
+        )
+
+
+def _tiers(settings: _Settings) -> Iterator[Diagnosis]:
+    def optional(name: str, is_on: bool, on: str, off: str, fix: str) -> Diagnosis:
+        return Diagnosis(name, OK, on) if is_on else Diagnosis(name, OFF, off, fix)
+
+    def how(flag: str) -> str:
+        return f"Start Claude Code with {flag}=1, or set that under `env` in settings.json."
+
+    yield Diagnosis("subagents", OK, "the default tier; it needs no flag")
+    teams = settings.has_flag(host.TEAMS_FLAG)
+    if teams and host.is_headless():
+        yield Diagnosis("teammates", OFF, "there are none under -p", "Use the interactive client.")
+    else:
+        yield optional(
+            "teammates", teams, "on, in the interactive client", "the flag is off", how(host.TEAMS_FLAG)
+        )
+    panes = ("teammates can have panes", "not installed, so teammates have no panes", "Install tmux.")
+    yield optional("tmux", bool(shutil.which("tmux")), *panes)
+    mirrored = (
+        "on, so TaskCompleted is guarded too",
+        "off; reports are checked all the same",
+        how(TASKS_FLAG),
+    )
+    yield optional("task list", settings.has_flag(TASKS_FLAG), *mirrored)
+    path = settings.switched_on("disableWorkflows")
+    fix = f"Take disableWorkflows out of {path}." if path else f"Unset {NO_WORKFLOWS_FLAG}."
+    is_on = not path and not settings.has_flag(NO_WORKFLOWS_FLAG)
+    yield optional(
+        "workflow", is_on, "no setting here turns it off", "turned off, so subagents stand in", fix
+    )

@@ -1,0 +1,16 @@
+"""What `cleanup` deals in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Leftover(NamedTuple):
+    """Something that a run left. It has either a way to remove it, or a reason to keep it."""
+
+    run: str
+    kind: str  # process, marker, worktree, tasks, refs or run
+    what: str
+    remove: Callable[[], object] | None = None
+    why_kept: str = ""

@@ -1,0 +1,49 @@
+"""The run's tasks in Claude Code's own task lists, which the client never removes."""
+
+from __future__ import annotations
+
+import json
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from agent_team.engine import home, layers
+from agent_team.engine.run import Run
+from agent_team.housekeeping.leftovers import Leftover
+
+# The lead's last turn, in which it ticks tasks off, ends after the run does.
+SLACK_SECONDS = 600
+
+
+def find(run: Run) -> Iterator[Leftover]:
+    lists = layers.user_layer().folder.parent / "tasks"
+    for folder in sorted(lists.glob("*/")):
+        files = (
+            [] if folder.is_symlink() else [file for file in folder.glob("*.json") if _is_the_runs(run, file)]
+        )
+        if files:
+            yield Leftover(run.id, "tasks", f"{len(files)} in {folder}", partial(_remove, folder, files))
+
+
+def _is_the_runs(run: Run, file: Path) -> bool:
+    """A run in another project can have the same id, so the task's time and any path in it must fit too."""
+    try:
+        is_timely = (
+            run.state.opened_at - 1 <= file.lstat().st_mtime <= run.state.last_event_at + SLACK_SECONDS
+        )
+        task = json.loads(file.read_bytes()) if is_timely else None
+    except (OSError, ValueError):
+        return False
+    if not isinstance(task, dict) or not str(task.get("subject")).startswith(f"[{run.id}]"):
+        return False
+    described = str(task.get("description"))
+    return f"/{home.FOLDER}/" not in described or f"{run.folder}/" in described
+
+
+def _remove(folder: Path, files: list[Path]) -> None:
+    for file in files:
+        file.unlink(missing_ok=True)
+    # The client keeps a lock and a counter beside the tasks.
+    if all(entry.name in (".lock", ".highwatermark") for entry in folder.iterdir()):
+        shutil.rmtree(folder)

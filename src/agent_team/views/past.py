@@ -1,0 +1,66 @@
+"""The project's runs, each in a few lines."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from agent_team.engine import audit, text
+from agent_team.engine.run import Run, folders
+from agent_team.errors import TeamError
+from agent_team.views import cost, lookup, standing, units
+
+
+def gather(project: Path) -> list[dict[str, Any]]:
+    """The newest first. A run that cannot be read is listed with the reason."""
+    rows = []
+    for folder in folders(project):
+        try:
+            run = lookup.load(folder)
+            with lookup.reading(run):
+                rows.append(_row(run))
+        except TeamError as error:
+            rows.append({"run": folder.name, "outcome": "damaged", "summary": [str(error)]})
+    return rows
+
+
+def _row(run: Run) -> dict[str, Any]:
+    state, now = run.state, standing.gather(run)
+    changed = audit.changed(state)
+    passed = sum(row["mark"] == "pass" for row in now["criteria"])
+    facts = [
+        units.moment(state.opened_at),
+        now["pattern"],
+        text.count(state.round, "round") if state.round else "",
+        f"{passed} of {len(now['criteria'])} criteria pass" if state.round and now["criteria"] else "",
+        text.count(cost.spent(now["tokens"]["total"]), "token"),
+    ]
+    said = [f"{row['id']}: {row['activity']}" for row in now["tasks"] if row["activity"]]
+    summary = [
+        *lookup.notes(run),
+        now["goal"],
+        ", ".join(filter(None, facts)),
+        f"Files: {text.some(changed)}" if changed else "",
+        f"Document: {run.document_file.relative_to(run.project)}" if state.document else "",
+        *said[-3:],
+    ]
+    return {
+        "run": run.id,
+        "outcome": str(state.outcome or "open"),
+        "goal": now["goal"],
+        "pattern": now["pattern"],
+        "opened_at": state.opened_at,
+        "round": state.round,
+        "tokens": now["tokens"]["total"],
+        "files": changed,
+        "summary": [text.line(line, 200) for line in summary if line],
+        "progress_file": str(run.folder / "progress.md"),
+    }
+
+
+def render(rows: list[dict[str, Any]]) -> str:
+    entries = (
+        "\n  ".join([f"{text.line(row['run'], 80)}  {text.line(row['outcome'], 20)}", *row["summary"]])
+        for row in rows
+    )
+    return "\n\n".join(entries) or lookup.NO_RUN

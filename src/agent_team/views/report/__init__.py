@@ -1,0 +1,36 @@
+"""A run's report: one HTML page, or a pull request's description."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from agent_team.engine import home
+from agent_team.engine.run import Run
+from agent_team.errors import TeamError
+from agent_team.views import lookup
+from agent_team.views.report import page, pull_request
+
+
+def html(run: Run) -> str:
+    with lookup.reading(run):
+        return page.render(run)
+
+
+def markdown(run: Run) -> str:
+    with lookup.reading(run):
+        return pull_request.render(run)
+
+
+def write(run: Run, path: Path | None = None, content: str | None = None) -> Path:
+    if not path and run.project.resolve() not in run.folder.resolve().parents:
+        raise TeamError("this run's folder is a link out of the project. Use `agent-team report --out FILE`.")
+    path = (path or run.folder / "report.html").absolute()
+    if path.is_dir():
+        raise TeamError(f"{path} is a folder. Name a file with `agent-team report --out FILE`.")
+    try:
+        home.write(path, html(run) if content is None else content)
+    except OSError as error:
+        raise TeamError(
+            f"{path} cannot be written ({error.strerror}). Name another file with `agent-team report --out FILE`."
+        ) from None
+    return path

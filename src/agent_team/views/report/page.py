@@ -1,0 +1,86 @@
+"""The report as one HTML page, with no script and nothing to fetch."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from agent_team.engine import text
+from agent_team.engine.run import Run
+from agent_team.views import cost, lookup, standing, units
+from agent_team.views.report import findings, sections, timeline
+from agent_team.views.report import story as stories
+from agent_team.views.report.markup import Content, Html, chip, tag
+from agent_team.views.standing import Standing
+
+HEAD = Html(
+    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    # Should some text ever get through as markup, it could still run and fetch nothing.
+    """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+)
+OUTCOMES = {
+    "approved": ("Approved", "good"),
+    "aborted": ("Aborted", "bad"),
+    "alone": ("Closed for work alone", ""),
+}
+
+
+def render(run: Run) -> str:
+    now, story = standing.gather(run), stories.tell(run)
+    parts: dict[str, Content] = {
+        "Timeline": timeline.render(run, story),
+        "Criteria": sections.criteria(run, story),
+        "Findings": sections.findings(findings.fates(run, story)),
+        "Document": sections.document(run),
+        "Diff": sections.changes(run),
+        "Checks": sections.checks(story),
+        "Refusals and irregularities": sections.objections(run, story),
+        "Tokens": sections.tokens(run, now["tokens"]),
+        "Record": sections.record(run),
+    }
+    body = [
+        tag("section", tag("h2", heading), content, id=heading.split()[0].lower())
+        for heading, content in parts.items()
+        if content
+    ]
+    style = Html(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))
+    head = tag("head", HEAD, tag("title", f"{text.line(now['goal'], 80)} · agent-team"), tag("style", style))
+    main = tag("main", _header(run, now, story), body)
+    return f"<!doctype html>\n{tag('html', head, tag('body', main), lang='en')}\n"
+
+
+def _header(run: Run, now: Standing, story: stories.Story) -> Html:
+    state = run.state
+    took = units.duration(timeline.ended_at(run) - state.opened_at)
+    facts = [now["pattern"] and f"{now['pattern']} pattern", units.moment(state.opened_at), took]
+    waiting = "" if state.outcome else f"Waiting for {now['waiting_for']}."
+    return tag(
+        "header",
+        tag("p.brand", tag("b", "agent-team"), tag("span", run.id)),
+        tag("h1", text.line(now["goal"], 300)),
+        tag("p.facts", chip(*OUTCOMES.get(state.outcome, ("Open", "info"))), " · ".join(filter(None, facts))),
+        (tag("p.banner", note) for note in [*lookup.notes(run), waiting, state.commit] if note),
+        tag(
+            "div.card.figures",
+            (tag("div", tag("b", n), tag("small", label)) for n, label in _figures(run, now, story)),
+        ),
+    )
+
+
+def _figures(run: Run, now: Standing, story: stories.Story) -> list[tuple[Content, str]]:
+    state = run.state
+    figures: list[tuple[Content, str]] = []
+    if now["criteria"]:
+        passed = sum(row["mark"] == "pass" for row in now["criteria"])
+        figures.append((f"{passed} of {len(now['criteria'])}", "criteria pass"))
+    if state.approved and run.graph.writers:
+        figures.append((f"{state.round} of {state.max_rounds}", "rounds used"))
+    if changes := state.evidence and state.evidence["changes"]:
+        added, removed = sum(c["added"] for c in changes), sum(c["removed"] for c in changes)
+        size = [tag("span.good", f"+{added:,}"), " ", tag("span.bad", f"-{removed:,}")]
+        figures.append((size, f"in {text.count(len(changes), 'file')}"))
+    agents = sum(1 for _ in state.workers())
+    figures.append((str(agents), "agent" if agents == 1 else "agents"))
+    if used := cost.spent(now["tokens"]["total"]):
+        figures.append((units.rounded(used), "tokens"))
+    flagged = len(story.objections) + len(sections.irregular(run))
+    return [*figures, (str(flagged), "refused or irregular")]

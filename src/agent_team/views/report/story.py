@@ -1,0 +1,78 @@
+"""What the state no longer shows, from playing the ledger again: earlier rounds, checks, gates and objections."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from agent_team.engine import events, summary
+from agent_team.engine.run import Run
+from agent_team.engine.state import Result, State
+from agent_team.views import history, lookup, standing
+
+
+class Check(NamedTuple):
+    result: Result
+    ended_at: float
+    when: str
+
+
+class Wait(NamedTuple):
+    """The time that a gate was in front of the user."""
+
+    start: float
+    end: float
+    said: str
+
+
+class Objection(NamedTuple):
+    at: float
+    kind: str
+    who: str
+    what: str
+    why: str
+
+
+@dataclass
+class Story:
+    marks: dict[int, dict[str, tuple[str, str]]] = field(default_factory=dict)  # by round and criterion
+    redo: dict[int, dict[str, list[str]]] = field(default_factory=dict)  # each round's feedback, by task
+    checks: list[Check] = field(default_factory=list)
+    waits: list[Wait] = field(default_factory=list)
+    objections: list[Objection] = field(default_factory=list)
+
+
+def tell(run: Run) -> Story:
+    story, past = Story(), copy.copy(run)
+    first = lookup.own_events(run)[0][0]
+    for seq, at, kind, data in run.ledger.events():
+        if kind == "opened":
+            past.state = State(**data, opened_at=at, last_event_at=at)
+        else:
+            if seq > first:
+                _note(story, past, at, kind, data)
+            events.apply(past.state, at, kind, data)
+    if run.state.approved:
+        rows = [standing.criterion(run, item) for item in run.graph.plan["criteria"]]
+        story.marks[run.state.round] = {row["id"]: (row["mark"], row["evidence"]) for row in rows}
+    return story
+
+
+def _note(story: Story, past: Run, at: float, kind: str, data: dict[str, Any]) -> None:
+    """`past` is the run as it was just before the event."""
+    state = past.state
+    if kind == "round_started":
+        criteria = past.graph.plan["criteria"]
+        story.marks[state.round] = {item["id"]: summary.criterion(past, item) for item in criteria}
+        story.redo[state.round + 1] = data["redo"]
+    elif kind == "checked":
+        when = "before the work" if state.baseline is None else f"round {state.round}"
+        story.checks.append(Check(data["result"], at, when))
+    elif kind == "answered" and state.shown:
+        story.waits.append(Wait(state.shown["at"], at, history.sentence(kind, data)))
+    elif kind == "refused":
+        what = data["what"].replace(f"{past.project}/", "")
+        story.objections.append(Objection(at, "refused", data["who"], what, data["why"]))
+    elif kind in ("sent_back", "interrupted", "lost", "voided"):
+        story.objections.append(Objection(at, kind.replace("_", " "), data["task"], "", data["why"]))
