@@ -1,9 +1,12 @@
 """The verbs that only look, typed into the real client."""
 
 import json
+import re
 import threading
+from pathlib import Path
 
 from harness import FIXED, USAGE, Call, report, writes
+from harness.machine import client_binary
 from scenarios import cast, command, where
 
 
@@ -50,3 +53,24 @@ def test_status_shows_a_worker_at_work(client, model, project):
     released.set()
     assert (seen["state"], seen["silent"]) == ("running", False)
     assert seen["tokens"]["input"] == 2 * USAGE["input_tokens"]
+
+
+def test_report_and_cleanup_are_answered_at_once(client, model, project):
+    cast(model)
+    client.run("/agent-team fix the failing test")
+    page = Path(typed(client, model, "report", "-c").partition("The report is in ")[2].splitlines()[0])
+    assert "add() returns the sum" in page.read_text(encoding="utf-8")
+    assert "it is open" in typed(client, model, "cleanup", "-c")
+    assert where(client) == "ask plan"
+
+
+def test_doctor_knows_the_client_and_leaves_no_trace(client, model, project, tools, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/claude").symlink_to(client_binary())
+    (tmp_path / "bin/sh").symlink_to("/bin/sh")
+    client.env["PATH"] = f"{tmp_path / 'bin'}:{tools}"
+    said = typed(client, model, "doctor")
+    assert re.search(r"^ok +client +Claude Code \d", said, re.M)
+    assert re.search(r"^ok +guards", said, re.M)
+    assert "No run here." in typed(client, model, "status")
+    assert not (project / ".agent-team").exists()

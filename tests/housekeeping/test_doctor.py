@@ -1,0 +1,83 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from agent_team.housekeeping import doctor, self_test
+from harness import REPOSITORY, write_tree
+from views.support import only_on_path
+
+
+@pytest.fixture
+def programs(table, tmp_path, monkeypatch):
+    """All of PATH. The developer's own `claude` is not on it."""
+    only_on_path(monkeypatch, tmp_path / "bin", "sh", "git", "python3")
+    return tmp_path / "bin"
+
+
+def install(programs, name, script):
+    (programs / name).unlink(missing_ok=True)
+    (programs / name).write_text(f"#!/bin/sh\n{script}\n")
+    (programs / name).chmod(0o755)
+
+
+def examined(cli):
+    printed = cli("doctor", "--json")
+    found = {check["name"]: check for check in printed.json["checks"]}
+    assert all(check["fix"] for check in found.values() if check["status"] != "ok")
+    assert printed.code == any(check["status"] == "fail" for check in found.values())
+    return found
+
+
+def statuses(found, *names):
+    return [found[name]["status"] for name in names]
+
+
+def test_a_sound_machine_with_every_tier(cli, programs, project, monkeypatch):
+    install(programs, "claude", f"echo '{doctor.VERSION} (Claude Code)'")
+    install(programs, "tmux", "")
+    monkeypatch.setenv(doctor.TASKS_FLAG, "1")
+    write_tree(Path.home(), {".claude/settings.json": json.dumps({"env": {doctor.host.TEAMS_FLAG: "1"}})})
+    found = examined(cli)
+    assert {check["status"] for check in found.values()} == {"ok"}
+    assert "pushes before gate B" in found["guards"]["found"]
+    assert not (project / ".agent-team").exists()
+
+
+def test_each_thing_that_is_off_comes_with_its_fix(cli, programs, project):
+    install(programs, "claude", "echo '2.1.99 (Claude Code)'")
+    (programs / "git").unlink()
+    project.write(
+        {
+            ".claude/settings.json": '{"disableWorkflows": true, "disableAllHooks": true}',
+            ".claude/settings.local.json": "{broken",
+            ".claude/agent-team/team.yaml": "max_rounds: 5\n",
+        }
+    )
+    found = examined(cli)
+    assert statuses(found, "client", "git", "settings", "rendered") == ["warn"] * 4
+    assert statuses(found, "teammates", "tmux", "task list", "workflow") == ["off"] * 4
+    assert statuses(found, "hooks") == ["fail"]
+    assert "agent-team render" in found["rendered"]["fix"]
+
+
+def test_a_python_that_cannot_run_the_hooks_is_a_fault(cli, programs):
+    install(programs, "python3", "exit 49")
+    assert statuses(examined(cli), "python", "guards") == ["fail", "fail"]
+
+
+def test_the_self_test_notices_a_hook_that_does_nothing(cli, programs, tmp_path, monkeypatch):
+    shutil.copytree(REPOSITORY / "hooks", tmp_path / "plugin/hooks")
+    (tmp_path / "plugin/hooks/guard.sh").write_text("")
+    monkeypatch.setattr(self_test, "plugin_root", lambda: tmp_path / "plugin")
+    said = examined(cli)["guards"]["found"]
+    assert "did not stop the lead's edits, pushes before gate B" in said
+
+
+def test_a_paused_or_damaged_run_is_pointed_out(table, cli, programs):
+    table.type("fix it")
+    table.type("pause")
+    assert "is paused, so every guard is off" in table.type("doctor")["reason"]
+    (table.run.folder / "ledger.db").unlink()
+    assert "/agent-team abort" in examined(cli)["run"]["fix"]

@@ -1,0 +1,86 @@
+"""What the tests of the views and of housekeeping share."""
+
+import json
+import shutil
+import sqlite3
+from typing import NamedTuple
+
+import pytest
+
+from agent_team.cli import main
+from harness import FIXED, report
+from scenarios import BLOCKING, MINOR, PLAN, verdict
+
+WIDER = "def add(a, b, c=0):\n    return a + b + c\n"
+
+
+class Printed(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(table, capsys, monkeypatch):
+    """The command, in this process and in the project, with the table's scratch home."""
+    monkeypatch.chdir(table.project.path)
+
+    def run(*args):
+        capsys.readouterr()
+        return Printed(main(args), *capsys.readouterr())
+
+    return run
+
+
+def finish(table, files=None, plan=PLAN, answer="Approve"):
+    """One round, to the end of the lead's last turn."""
+    table.start(plan)
+    table.build(files)
+    table.review()
+    table.ask(answer)
+    table.end_turn()
+
+
+def two_rounds(table, second=None):
+    table.start()
+    table.build({"calc.py": WIDER})
+    table.review(verdict(BLOCKING, failed=["api"]))
+    table.build()
+    table.review(second or verdict(MINOR))
+
+
+def folder_of(table, task):
+    return table.run.workspace(table.run.state.last(task).worktrees).folder
+
+
+def build_apart(table, task="fix", status="done"):
+    """A builder's turn in a worktree of its own. Returns that."""
+    table.spawn()
+    folder = folder_of(table, task)
+    (folder / "calc.py").write_text(FIXED)
+    table.finish(task, report(status=status))
+    return folder
+
+
+def as_if_cloned(table):
+    """Make the newest run's folder look as a clone's would."""
+    folder = table.run.folder
+    (folder / "seal").unlink()
+    (folder / "seal").touch()
+    assert not table.run.is_native
+
+
+def forge(table, kind, **data):
+    with sqlite3.connect(table.run.folder / "ledger.db") as db:
+        db.execute("INSERT INTO events (at, kind, data) VALUES (1e9, ?, ?)", (kind, json.dumps(data)))
+
+
+def only_on_path(monkeypatch, folder, *tools):
+    folder.mkdir()
+    for tool in tools:
+        (folder / tool).symlink_to(shutil.which(tool))
+    monkeypatch.setenv("PATH", str(folder))
