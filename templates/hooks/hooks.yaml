@@ -6,7 +6,7 @@
 # Those that may run checks have the long timeout; the engine keeps checks inside it.
 - {name: typed, event: UserPromptExpansion, matcher: "^(agent-team:)?agent-team$", when: called, timeout: 600}
 - {name: skill, event: PreToolUse, matcher: Skill, when: called, timeout: 600}
-- {name: guard, event: PreToolUse, matcher: "Edit|Write|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup", when: run, timeout: 60}
+- {name: guard, event: PreToolUse, matcher: "^(Edit|Write|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup|WebFetch|WebSearch|mcp__.*)$", when: run, timeout: 60}
 - {name: read, event: PreToolUse, matcher: Read, if: "Read(//**/.agent-team/**)", when: run, timeout: 7200}
 - {name: before-call, event: PreToolUse, matcher: "Agent|Workflow|AskUserQuestion|SendMessage", when: run, timeout: 7200}
 - {name: after-call, event: PostToolUse, matcher: "Agent|Workflow|AskUserQuestion|TaskStop", when: run, timeout: 7200}

@@ -3,6 +3,7 @@ stages:
   - {gate: plan}
   - id: open
     from: plan
+    takes: readers
     min: 2
     prompt: >-
       Make the strongest honest case for your position, from evidence that you looked up. State your claims

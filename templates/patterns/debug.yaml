@@ -3,6 +3,7 @@ stages:
   - {gate: plan}
   - id: probe
     from: plan
+    takes: readers
     min: 2
     prompt: >-
       Test your hypothesis. Work out what must be seen if it is true and what would rule it out, then look.

@@ -3,6 +3,7 @@ stages:
   - {gate: plan}
   - id: draft
     from: plan
+    takes: readers
     min: 2
     prompt: >-
       Draft a plan for the goal from your angle, grounded in the code: steps, the files that each touches,

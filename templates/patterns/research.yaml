@@ -1,7 +1,7 @@
 description: a question that splits into parts to read up on
 stages:
   - {gate: plan}
-  - {id: read, from: plan}
+  - {id: read, from: plan, takes: readers}
   - id: merge
     role: synthesizer
     sees: [read]

@@ -2,7 +2,7 @@ description: judge uncommitted work, a path or a branch, changing nothing
 diff: true
 stages:
   - {gate: plan}
-  - {id: find, from: plan}
+  - {id: find, from: plan, takes: readers}
   - id: weigh
     role: evaluator
     sees: [find]

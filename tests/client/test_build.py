@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agent_team.engine.plan_rules import MODELS
 from harness import CALC, FIXED, Call, Lead, plays, report, says, writes
 from scenarios import API, BLOCKING, FIX, MINOR, PLAN, TESTS, cast, gate, plan, step, task, verdict, where
 
@@ -67,6 +68,8 @@ def test_one_round_costs_five_calls_and_no_prompt_of_the_plugins(client, model, 
     session.answer("Approve")
     tools = [call.tool for call in model.agent("lead").calls]
     assert tools == ["Write", "AskUserQuestion", "Agent", "Agent", "AskUserQuestion"]
+    [spawner] = [tool for tool in model.agent("lead").request.body["tools"] if tool["name"] == "Agent"]
+    assert set(MODELS) <= set(spawner["input_schema"]["properties"]["model"]["enum"])
     # The builder's own edit is the user's to allow.
     assert [prompt["input"]["file_path"] for prompt in session.permissions] == [str(project / "calc.py")]
     assert where(client) == "done approved"

@@ -95,6 +95,7 @@ def test_abort_works_on_a_damaged_ledger(client, model, project):
     (newest(project).folder / "ledger.db").write_bytes(b"not a database" * 100)
     assert "/agent-team abort" in client.run("/agent-team approve", "-c").text
     assert "closed" in client.run("/agent-team abort", "-c").text
+    assert where(client) == "done aborted"
     cast(model)
     client.run("/agent-team fix it")
     assert where(client) == "ask plan"

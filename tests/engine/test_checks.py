@@ -3,12 +3,13 @@
 import json
 import os
 import subprocess
+import sys
 import time
 
 import pytest
 
 from agent_team.engine import process
-from harness import FIXED, report
+from harness import FIXED, REPOSITORY, report
 from scenarios import SUM, plan, verdict
 
 
@@ -16,19 +17,20 @@ def run(script, tmp_path, timeout=30, wrapper=""):
     return process.run(script, tmp_path, timeout, wrapper, tmp_path / "log")
 
 
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
-    return state.strip()[:1] not in ("", "Z")
+def has_ended(pid):
+    for _ in range(200):
+        state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
+        if state.strip()[:1] in ("", "Z"):
+            return True
+        time.sleep(0.05)
+    return False
 
 
 @pytest.mark.parametrize(("ending", "timeout", "code"), [("wait", 0.5, None), ("exit 0", 30, 0)])
 def test_nothing_that_a_check_forked_outlives_it(tmp_path, ending, timeout, code):
     outcome = run(f"sleep 600 & echo $!; {ending}", tmp_path, timeout)
     assert outcome.exit == code
-    for _ in range(100):
-        if is_running(outcome.output.strip()):
-            time.sleep(0.05)
-    assert not is_running(outcome.output.strip())
+    assert has_ended(outcome.output.strip())
 
 
 def test_a_flood_keeps_its_end(tmp_path):
@@ -102,3 +104,24 @@ def test_reports_past_the_size_limit_are_sent_back_and_blocked_never_is(table):
     assert "over 200,000 bytes" in table.finish("fix", "x" * 300_000 + report())
     assert table.finish("fix", f"```json\n{json.dumps({'status': 'blocked', 'needs': 'a.py'})}\n```") is None
     assert "Retry lets it write: a.py" in table.question
+
+
+def test_a_check_ends_when_its_hook_is_killed(tmp_path):
+    check = "echo $$ > pid; sleep 1.1; echo; sleep 600"
+    script = f"from agent_team.engine.process import *; run({check!r}, Path(), 600, '', Path('x/log'))"
+    with subprocess.Popen(
+        [sys.executable, "-c", script], cwd=tmp_path, env={"PYTHONPATH": REPOSITORY / "src"}
+    ) as hook:
+        while hook.poll() is None and not (tmp_path / "x/log").exists():
+            time.sleep(0.05)
+        hook.kill()
+    assert has_ended((tmp_path / "pid").read_text().strip())
+
+
+def test_a_test_that_newly_fails_under_a_waiver_is_pointed_out(table):
+    table.project.write({"results": "FAIL: test_old\n"})
+    table.start(plan(criteria=[{**SUM, "check": "! cat results", "regression": True}]))
+    table.ask("Waive")
+    table.build({"results": "FAIL: test_old\nFAIL: test_sum\n"})
+    table.review(verdict(ids=["sum"]))
+    assert "  - [new] FAIL: test_sum\n  - FAIL: test_old" in table.question

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from harness import CALC, REPOSITORY
-from scenarios import FIX, plan
+from scenarios import FIX, plan, task
 
 BUILDER_MAY = [
     "python3 -m pytest -q 2>&1 | tail -5",
@@ -114,8 +114,24 @@ def test_a_command_past_the_size_limit_is_refused(building):
 
 
 def test_the_guard_loads_neither_the_engine_nor_slow_modules():
-    script = "import sys; sys.path.insert(0, 'src'); import agent_team.hooks.guard, agent_team.hooks.effects; print(*sys.modules)"
+    script = "import sys; sys.path.insert(0, 'src'); import agent_team.hooks.guard, agent_team.hooks.effects"
+    script += "; print(*sys.modules)"
     loaded = subprocess.check_output(
         [sys.executable, "-I", "-S", "-c", script], cwd=REPOSITORY, text=True
     ).split()
     assert {"typing", "pathlib", "dataclasses", "subprocess", "agent_team.engine.run"}.isdisjoint(loaded)
+
+
+def test_an_installed_agent_is_held_to_its_roles_tools(table):
+    table.start(plan(pattern="research", tasks=[task("look", "scout", agent="Explore")]))
+    table.spawn()
+    assert table.guard("look", "WebFetch", url="x") is None
+    assert "does not use" in table.guard("look", "mcp__tracker__close")
+    assert table.guard(None, "mcp__tracker__close") is None
+
+
+def test_a_payload_past_the_size_limit_is_refused(building):
+    script = REPOSITORY / "hooks/guard.sh"
+    reply = subprocess.run(["sh", script], input=" " * 16_000_001, capture_output=True, text=True).stdout
+    assert '"deny"' in reply
+    assert "over 16,000,000 bytes" in reply

@@ -6,9 +6,12 @@ import argparse
 import json
 from pathlib import Path
 
+from agent_team.engine.ledger import Damaged
 from agent_team.engine.run import Run, find_project, folders
 from agent_team.hooks import calls
 from agent_team.views import headline
+
+NONE: dict[str, object] = {"run": None, "action": "none", "round": 0, "plan_file": None, "calls": []}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -17,10 +20,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = find_project(Path.cwd())
-    newest = Run.current(project) or next((Run(folder) for folder in folders(project)), None)
+    newest = Run.current(project)
+    for folder in [] if newest else folders(project)[:1]:
+        try:
+            newest = Run(folder)
+        except Damaged:  # closed, and only `abort` closes a damaged run
+            closed = {**NONE, "run": folder.name, "action": "done", "outcome": "aborted"}
+            print(json.dumps(closed) if args.json else f"Run {folder.name} is damaged, and was aborted.")
+            return 0
     if not newest:
-        none: dict[str, object] = {"run": None, "action": "none", "round": 0, "plan_file": None, "calls": []}
-        print(json.dumps(none) if args.json else "No run here.")
+        print(json.dumps(NONE) if args.json else "No run here.")
     elif args.json:
         print(json.dumps(calls.as_json(newest)))
     else:

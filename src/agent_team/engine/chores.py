@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import fcntl
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from agent_team.engine import checks, documents, git, home, merging, snapshots, text, verdict, worktrees
@@ -27,7 +25,7 @@ def settle(run: Run, slow: bool = False, wait: bool = True) -> Step:
     """
     run.refresh()
     while (step := run.step()).chore in CHORES and (slow or step.chore in QUICK):
-        with _turn(run, wait and slow) as mine:
+        with run.turn("chores", wait and slow) as mine:
             if not mine:
                 break
             run.refresh()
@@ -39,17 +37,6 @@ def settle(run: Run, slow: bool = False, wait: bool = True) -> Step:
                     if kind == "merged" or (state.approved is plan and run.step().chore == chore):
                         run.record(kind, **data)
     return step
-
-
-@contextmanager
-def _turn(run: Run, wait: bool) -> Iterator[bool]:
-    with (run.folder / "seal").open() as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
-            yield False
-        else:
-            yield True
 
 
 def baseline(run: Run) -> Event:

@@ -44,10 +44,10 @@ def plan_proposed(state: State, digest: str, plan: Plan, warnings: list[str]) ->
 @event
 def plan_approved(state: State, base: Trees) -> None:
     assert state.plan
-    if state.approved:
-        _amend(state, state.approved, state.plan)
-    else:
+    if not state.approved:
         _next_round(state)
+    elif state.plan != state.approved or not state.resumed:
+        _amend(state, state.approved, state.plan)
     started = any(worker.round for worker in state.workers())
     # An amendment may add a repository; the others keep their base once work has begun.
     state.base = {**base, **state.base} if started else base
@@ -385,13 +385,10 @@ def adopted(state: State, lead: str, transcript: str, seal: str, team: Team | No
     state.passes.clear()
     state.checking.clear()
     if team:
-        # The folder came from elsewhere, so its rules, its plan and its places on disk are all suspect.
-        state.team, state.plan, state.plan_digest, state.target = team, None, "", {}
-        state.transcripts = [transcript]
-        for worker in state.workers():
-            worker.worktrees, worker.transcript, worker.merged = {}, "", True
-        state.baseline = None
-        irregular(state, "This run's folder was copied from elsewhere; its earlier reports are unverified.")
+        # The folder came from elsewhere. Nothing in it can be trusted, so the run starts over from its plan file.
+        fresh = State(team, state.request, lead, seal, state.last_event_at, {}, [transcript])
+        vars(state).update(vars(fresh))
+        irregular(state, "This run's folder was copied or moved, so the run started over from its plan.")
 
 
 @event

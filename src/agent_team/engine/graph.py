@@ -162,6 +162,8 @@ def place(team: Team, specs: list[StageSpec], role_name: str) -> int | None:
         takes = spec.get("takes")
         if takes == "any":
             fits = not (role["joins"] and named)
+        elif takes == "readers":
+            fits = not (named or role["writes"])
         elif takes:
             fits = role_name in takes
         else:

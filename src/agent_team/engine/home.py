@@ -32,7 +32,7 @@ def seal(folder: str) -> str:
         status = os.lstat(os.path.join(folder, "seal"))
     except FileNotFoundError:
         return "missing"
-    return f"{status.st_ino}:{status.st_mtime_ns}"
+    return f"{os.path.realpath(folder)}:{status.st_mtime_ns}"
 
 
 def write(path: str | os.PathLike[str], content: str | bytes) -> None:

@@ -63,7 +63,7 @@ def _warnings(run: Run, plan: Plan) -> list[str]:
         for one, other, path in itertools.islice(plan_rules.overlaps(run.graph_of(plan)), 5)
     ]
     state = run.state
-    if not state.approved and run.is_native and not state.resumed:
+    if not state.approved and run.is_native:
         space = Workspace(run.project, list(state.opening), state.team["caches"])
         if early := space.changes(state.opening, space.snapshot()):
             paths = text.some([change["path"] for change in early])

@@ -44,6 +44,7 @@ def run(script: str, folder: Path, timeout: float, wrapper: str, log: Path) -> O
         start_new_session=True,
     ) as child:
         assert child.stdout
+        watcher = _watch(child.pid)
         try:
             while time.monotonic() - started < timeout:
                 if code is None and (code := child.poll()) is not None:
@@ -63,10 +64,20 @@ def run(script: str, folder: Path, timeout: float, wrapper: str, log: Path) -> O
                     home.write(log, kept)
         finally:
             _kill(child.pid)
+            watcher.communicate(b"over\n")
     home.write(log, kept)
     cut = f"[the first {total - len(kept):,} bytes are left out]\n" if total > len(kept) else ""
     output = COLOURS.sub("", kept.decode(errors="replace"))
     return Outcome(code, cut + output, round(time.monotonic() - started, 2))
+
+
+def _watch(group: int) -> subprocess.Popen[bytes]:
+    """If this process is killed, its end of the pipe closes, and the watcher ends the command too."""
+    script = f"read -r _ || kill -s KILL -- -{group}"
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(
+        ["sh", "-c", script], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    )
 
 
 def _kill(group: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import re
 import time
@@ -18,6 +19,8 @@ from agent_team.engine.state import State
 from agent_team.engine.step import Step, next_step
 from agent_team.engine.team import Team
 from agent_team.errors import TeamError
+
+MAX_REQUEST = 20_000
 
 
 class Run:
@@ -39,13 +42,15 @@ class Run:
 
     @classmethod
     def open(cls, project: Path, team: Team, request: str, lead: str, transcript: str = "") -> Run:
+        if any(path.is_symlink() for path in (project / home.FOLDER, Path(home.runs_folder(str(project))))):
+            raise TeamError(f"{home.FOLDER} leads out of the project through a link. Remove the link.")
         home.write(project / home.FOLDER / ".gitignore", "*\n")
         folder = _new_folder(project, request)
         (folder / "seal").touch()
         for name, pattern in team["patterns"].items():
             home.write(folder / "playbooks" / f"{name}.md", pattern["playbook"])
         opening = Workspace(project, snapshots.repositories(project), team["caches"]).snapshot()
-        facts = {"team": team, "request": request, "lead": lead, "transcripts": [transcript]}
+        facts = {"team": team, "request": request[:MAX_REQUEST], "lead": lead, "transcripts": [transcript]}
         Ledger(str(folder), create=True).append(
             "opened", {**facts, "seal": home.seal(str(folder)), "opening": opening}
         )
@@ -92,6 +97,20 @@ class Run:
             self._seq = 0
             self.refresh()
             raise
+
+    @contextmanager
+    def turn(self, work: str, wait: bool = True) -> Iterator[bool]:
+        """One hook at a time does this slow `work`. Yields whether it is this one's turn."""
+        lock = os.open(self.folder / f".{work}.lock", os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600)
+        try:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                mine = True
+            except BlockingIOError:
+                mine = False
+            yield mine
+        finally:
+            os.close(lock)
 
     def record(self, kind: str, /, **data: Any) -> None:
         with self.locked():

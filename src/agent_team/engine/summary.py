@@ -95,19 +95,22 @@ def _document(run: Run) -> list[Section]:
 
 
 def _still_red(run: Run) -> list[str]:
-    results = run.state.evidence["results"].values() if run.state.evidence else ()
-    return [
-        line for result in results if result["status"] != "pass" for line in failing_lines(result["output"])
-    ]
+    """A waiver covers a whole check, so the tests that newly fail under it are pointed out."""
+    lines = []
+    for command, now in (run.state.evidence["results"] if run.state.evidence else {}).items():
+        before = (run.state.baseline or {}).get(command, now)
+        known = failing_lines(before["output"])
+        failing = failing_lines(now["output"]) if now["status"] != "pass" else []
+        lines += [line if line in known else f"[new] {line}" for line in failing]
+    return sorted(lines, key=lambda line: not line.startswith("[new]"))
 
 
 def failing_lines(output: str) -> list[str]:
     """The lines in which common test runners name a failed test, or else the last line."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     starts = ("FAIL:", "FAIL ", "FAILED ", "ERROR:", "ERROR ", "--- FAIL", "not ok ", "✕ ")
-    return [line for line in lines if line.startswith(starts) or line.endswith("... FAILED")][:20] or lines[
-        -1:
-    ]
+    named = [line for line in lines if line.startswith(starts) or line.endswith("... FAILED")]
+    return named[:20] or lines[-1:]
 
 
 def irregularities(run: Run) -> list[str]:

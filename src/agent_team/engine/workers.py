@@ -9,6 +9,7 @@ from agent_team.engine.checks import Checker
 from agent_team.engine.graph import Task
 from agent_team.engine.run import Run
 from agent_team.engine.state import LIVE, Worker
+from agent_team.errors import TeamError
 
 
 class Refusal(Exception):
@@ -51,7 +52,11 @@ def claim(run: Run, brief: Path, key: str, transcript: str, cwd: Path) -> str:
 
 
 def _isolate(run: Run, task: Task, worker: Worker, cwd: Path) -> str:
-    made, start, conflicts = worktrees.prepare(run, task, worker, cwd)
+    try:
+        with run.turn("worktrees"):  # git trips over a worktree that another git is still adding
+            made, start, conflicts = worktrees.prepare(run, task, worker, cwd)
+    except TeamError as error:
+        return f"Your worktree could not be made, so you cannot write. Report `blocked`, with this: {error}"
     with run.locked():
         if worker.status in LIVE:
             run.record("isolated", task=task.id, worktrees=made, start=start)

@@ -15,9 +15,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload, Reply
 
+MAX_PAYLOAD = 16_000_000
+
 
 def main(name: str) -> None:
-    reply = handle(name, json.loads(sys.stdin.buffer.read()))
+    data = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
+    if len(data) > MAX_PAYLOAD:
+        cause = f"the client sent over {MAX_PAYLOAD:,} bytes at once. Do it in smaller parts."
+        reply = _failed(name, cause, refuse=name in ("guard", "before-call"))
+    else:
+        reply = handle(name, json.loads(data))
     if reply:
         sys.stdout.write(json.dumps(reply))
     sys.stdout.flush()
@@ -42,14 +49,14 @@ def handle(name: str, payload: Payload) -> Reply:
         return _failed(name, f"the {name} hook failed ({error!r}). {_log(project)}")
 
 
-def _failed(name: str, cause: str) -> Reply:
+def _failed(name: str, cause: str, refuse: bool = False) -> Reply:
     from agent_team.hooks import protocol
 
     message = f"agent-team: {cause}"
     # Where a run would open, failing quietly would start it unguarded.
     if name == "typed":
         return protocol.answer_at_once(message)
-    return protocol.deny(message) if name == "skill" else {"systemMessage": message}
+    return protocol.deny(message) if refuse or name == "skill" else {"systemMessage": message}
 
 
 def _log(project: str) -> str:

@@ -35,6 +35,8 @@ def decide(project: str, payload: Payload) -> Reply:
     elif tool in ("CronCreate", "ScheduleWakeup"):
         what = str(given.get("prompt", ""))
         why = USERS_ACT if what.lstrip().startswith("/agent-team") else None
+    elif tool.startswith(("mcp__", "Web")):
+        what, why = "", guard.tool(tool)
     else:
         what = os.path.join(
             guard.cwd, os.path.expanduser(given.get("file_path") or given.get("notebook_path", ""))
@@ -87,6 +89,15 @@ class Guard:
         if not ownership.covers(self.claim["owns"], name):
             return f"You do not own {name}. If the work needs it, report `blocked` and list it in `needs`."
         return None
+
+    def tool(self, name: str) -> str | None:
+        """The role's whitelist again, for an installed agent that brings more tools than the role has."""
+        if not self.claim:
+            return None if self.is_lead else self._unclaimed()
+        servers = tuple(f"{listed.removesuffix('__*')}__" for listed in self.claim["tools"])
+        if name in self.claim["tools"] or name.startswith(servers):
+            return None
+        return f"A {self.claim['role']} does not use {name}. Work with: {', '.join(self.claim['tools'])}."
 
     def _unclaimed(self) -> str:
         if self.has_ended:

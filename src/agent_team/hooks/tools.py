@@ -150,7 +150,7 @@ def _launched(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
         return telling.reply(run, payload, lead.catch_up(run, payload))
     # Its sibling calls may not have been made yet. Anything else that is due comes with the next wake-up.
     step = run.step()
-    return telling.reply(run, payload, step) if step.action == "wait" else None
+    return protocol.context("PostToolUse", telling.tell(run, step)) if step.action == "wait" else None
 
 
 def _stopped(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:

@@ -49,11 +49,15 @@ def typed(project: Path, payload: Payload) -> Reply:
     if not home.open_run(str(project)):
         return protocol.answer_at_once(NO_RUN)
     try:
-        run = Run.current(project)
-    except TeamError:
+        return _act(project, payload, verb, note)
+    except Exception:
         if verb != "abort":
             raise
         return _abort_damaged(project)
+
+
+def _act(project: Path, payload: Payload, verb: str, note: str) -> Reply:
+    run = Run.current(project)
     assert run
     if run.state.outcome:
         lead.close(run)
@@ -79,7 +83,10 @@ def skill(project: Path, payload: Payload) -> Reply:
 
 def _open(project: Path, payload: Payload, request: str) -> Reply:
     rules = team.load(project)
-    if run := Run.current(project):
+    # A run that came with a clone is simply set aside.
+    if (run := Run.current(project)) and run.is_native:
+        if payload.get("tool_name") and _leads(run, payload) and not run.state.outcome:
+            return telling.reply(run, payload, run.step(), "You already lead a run.")
         # Typing the task again before anything has happened replaces it.
         if not run.state.outcome and (not _leads(run, payload) or run.state.tasks or run.state.approved):
             raise TeamError(
@@ -206,7 +213,7 @@ def _abort(run: Run, payload: Payload) -> Reply:
 
 
 def _abort_damaged(project: Path) -> Reply:
-    Path(home.marker(str(project))).unlink()
+    Path(home.marker(str(project))).unlink(missing_ok=True)
     return protocol.answer_at_once(
         "agent-team: the damaged run is closed. Your files and its folder stay as they are."
     )

@@ -86,7 +86,7 @@ def stop(run: Run, payload: Payload) -> Reply:
     transcripts.measure(run)
     if worker.status == "done":
         chores.settle(run, slow=True)
-    return protocol.block(unfinished) if unfinished else None
+    return protocol.block(unfinished) if unfinished and not run.state.paused else None
 
 
 def _unclaimed(run: Run, key: str) -> Reply:

@@ -62,7 +62,7 @@ def _listed(stage: Stage, key: str) -> list[str]:
 
 def _named_roles(stage: Stage) -> list[tuple[str, str]]:
     pairs = [(key, name) for key in ("role", "takes") for name in _listed(stage, key)]
-    return [pair for pair in pairs if pair != ("takes", "any")]
+    return [pair for pair in pairs if pair not in (("takes", "any"), ("takes", "readers"))]
 
 
 def _check_references(specs: Specs, stage: Stage, earlier: list[Stage], at: At) -> None:
@@ -120,7 +120,7 @@ def _check_gates(specs: Specs, name: str, stages: list[Stage], at: At) -> None:
 
 def _check_unapproved(specs: Specs, stage: Stage, at: At) -> None:
     names = [name for _, name in _named_roles(stage)]
-    if "any" in _listed(stage, "takes"):
+    if {"any", "readers"} & set(_listed(stage, "takes")):
         names += specs.roles
     if "use" in stage:
         names += [name for roles in specs.team.get("reviews", {}).values() for name in roles]
