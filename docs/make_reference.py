@@ -1,0 +1,81 @@
+"""Writes reference.md from the specs and schemas. A test holds the two equal."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+FLAGS = ("writes", "joins", "drafts", "finds", "judges")
+GATES = {"plan": "**gate A**", "stage": "**gate**", "ship": "**gate B**"}
+
+
+def read(name: str) -> Any:
+    return json.loads((ROOT / name).read_bytes())
+
+
+def table(title: str, header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return f"{title}\n\n" + "\n".join(
+        "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in lines
+    )
+
+
+def fields(title: str, schema: dict[str, Any], defaults: dict[str, Any] | None = None) -> str:
+    rows = []
+    for name, field in schema["properties"].items():
+        choices = f" ({', '.join(f'`{value}`' for value in field['enum'])})" if "enum" in field else ""
+        row = [
+            f"`{name}`" + " (required)" * (name in schema.get("required", [])),
+            field["description"] + choices,
+        ]
+        default = (defaults or {}).get(name)
+        shown = f"`{default}`" if default and isinstance(default, (str, int)) else ""
+        rows.append([*row, shown] if defaults else row)
+    return table(title, ["Field", "Meaning", *["Default"] * bool(defaults)], rows)
+
+
+def stage(spec: dict[str, Any]) -> str:
+    if "gate" in spec:
+        return GATES[spec["gate"]]
+    name = spec.get("role") or spec.get("use") or spec["id"]
+    return (f"({name})" if spec.get("optional") else name) + " ↻" * ("back_to" in spec)
+
+
+def page() -> str:
+    team = read("team.json")
+    plan, report, settings = (read(f"schemas/{name}.schema.json") for name in ("plan", "report", "team"))
+    patterns = [
+        [f"`{name}`", spec["description"], " → ".join(map(stage, spec["stages"]))]
+        for name, spec in team["patterns"].items()
+    ]
+    roles = [
+        [
+            f"`{name}`",
+            role["model"],
+            ", ".join(role["tools"]),
+            ", ".join(flag for flag in FLAGS if role[flag]),
+        ]
+        for name, role in team["roles"].items()
+    ]
+    parts = [
+        "# Reference\n\nMade by `docs/make_reference.py` from the specs and schemas.",
+        table(
+            "## Patterns\n\nA stage in brackets runs only if needed; ↻ can start another round.",
+            ["Pattern", "For", "Stages"],
+            patterns,
+        ),
+        table("## Roles", ["Role", "Model", "Tools", "It"], roles),
+        fields("## Plan", plan, {**team, "version": None, "isolation": "shared"}),
+        fields("### A criterion", plan["$defs"]["criterion"]),
+        fields("### A task", plan["$defs"]["task"]),
+        fields("## Report\n\nThe fenced `json` block that ends a worker's last message.", report),
+        fields("## Settings\n\nThe keys of `team.yaml`; see [Customizing](customizing.md).", settings, team),
+        fields("### Limits", settings["properties"]["limits"], team["limits"]),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    (ROOT / "docs/reference.md").write_text(page(), encoding="utf-8")
