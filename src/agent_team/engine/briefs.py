@@ -79,7 +79,7 @@ def _history(run: Run, task: Task) -> str:
 
 def _criteria(run: Run, task: Task) -> str:
     def describe(item: Criterion) -> str:
-        check = f" Check: `{text.command(item['check'])}`" if item["check"] else ""
+        check = f" (check: `{text.command(item['check'])}`)" if item["check"] else ""
         waived = " The user has waived this one: it need not pass, but must get no worse."
         return f"`{item['id']}`: {item['text']}{check}{waived if item['id'] in run.state.waived else ''}"
 
