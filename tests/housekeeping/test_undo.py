@@ -2,11 +2,12 @@ import time
 
 import pytest
 
-from harness import BROKEN, CALC, FIXED
+from harness import BROKEN, CALC, FIXED, Project, report
 from scenarios import FIX, plan, task
 from views.support import as_if_cloned, build_apart, finish
 
 ANYTHING = plan(tasks=[task("fix")])
+WIDE = task("fix", owns=["calc.py", "../other/calc.py"])
 MINE = FIXED + "# mine\n"
 
 
@@ -16,7 +17,7 @@ def abort_in_mid_work(table, files):
     table.project.write(files)
     table.type("abort")
     table.end_turn()
-    time.sleep(0.02)  # a file's time is coarser than the ledger's
+    time.sleep(0.05)  # a file's time is coarser than the ledger's
 
 
 def test_it_goes_back_to_the_users_uncommitted_work_and_keeps_what_it_removes(table, cli, project):
@@ -71,6 +72,29 @@ def test_an_edit_at_gate_b_is_the_users(table, cli, project, answer):
         table.ask("Approve")
     assert table.where == "done approved"
     assert cli("undo", "--json").json["edited"] == ["calc.py"]
+
+
+def test_an_edit_while_a_builder_is_blocked_is_the_users(table, cli, project):
+    table.start(ANYTHING)
+    table.spawn()
+    table.finish("fix", report(status="blocked"))
+    time.sleep(0.05)
+    project.write({"settings.ini": "what the builder asked for"})
+    time.sleep(0.05)
+    table.ask("Retry")
+    table.build()
+    table.type("abort")
+    assert cli("undo", "--skip-edited", "--json").json["edited"] == ["settings.ini"]
+    assert (project.read("calc.py"), (project / "settings.ini").exists()) == (BROKEN, True)
+
+
+def test_a_further_repository_is_undone_too(table, cli, project, tmp_path):
+    other = Project.create(tmp_path / "other")
+    finish(
+        table, {"calc.py": FIXED, "../other/calc.py": FIXED}, plan(repositories=["../other"], tasks=[WIDE])
+    )
+    assert list(cli("undo", "--json").json["refs"]) == [".", "../other"]
+    assert project.read("calc.py") == other.read("calc.py") == BROKEN
 
 
 def test_what_no_task_owned_stays(table, cli, project):

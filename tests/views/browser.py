@@ -57,7 +57,11 @@ class Browser:
         return answer["result"].get("value")
 
     def screenshot(self):
-        return base64.b64decode(self._call("Page.captureScreenshot", captureBeyondViewport=True)["data"])
+        width, height = self.evaluate("[innerWidth, document.documentElement.scrollHeight]")
+        clip = {"x": 0, "y": 0, "width": width, "height": height, "scale": 1}
+        return base64.b64decode(
+            self._call("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"]
+        )
 
     def close(self):
         self._process.stdin.close()  # which tells it to exit

@@ -1,11 +1,12 @@
 """What the ledger can tell of which changes are the team's.
 
 While a builder works in the user's own tree, nothing tells their edits apart. At all other times, a change is
-not the team's.
+not the team's. Snapshots show that where there are any, and the files' own times elsewhere.
 """
 
 from __future__ import annotations
 
+import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,21 +18,31 @@ from agent_team.views import lookup
 
 Span = tuple[float, float]
 
+# The clock that stamps files runs up to a tick behind the ledger's.
+TICK_SECONDS = 0.02
+
 
 @dataclass
 class Work:
-    trees: Trees  # the files as the team left them
-    is_recorded: bool  # if not, `trees` is the present, and only the files' own times can vouch for them
+    trees: Trees  # the files as the team left them, or the present if no snapshot followed its last edit
+    recorded_at: float  # when that snapshot was taken; infinite if it never was
     owned: list[str]
-    shared: set[str]  # paths that also changed while no writer was at work
-    began_at: float
-    ended_at: float
+    shared: set[str]  # paths that also changed between two snapshots with no writer at work
+    spans: list[Span]  # when the team, or a command of the plan, could write
+
+    @property
+    def is_recorded(self) -> bool:
+        return self.recorded_at < math.inf
 
     def predates(self, path: Path) -> bool:
-        return _changed_at(path) < self.began_at
+        return _changed_at(path) < min(self.spans)[0] - TICK_SECONDS
 
-    def postdates(self, path: Path) -> bool:
-        return _changed_at(path) > self.ended_at
+    def accounts_for(self, path: Path) -> bool:
+        """Whether a file that equals `trees` can have got that way through the team."""
+        at = _changed_at(path)
+        if self.is_recorded and (at > self.recorded_at or not os.path.lexists(path)):
+            return True  # its time says nothing, so the snapshot decides
+        return any(start - TICK_SECONDS <= at <= end for start, end in self.spans)
 
 
 def _changed_at(path: Path) -> float:
@@ -44,19 +55,20 @@ def trace(run: Run, now: Trees) -> Work:
     state, events = run.state, lookup.own_events(run)
     writers = [worker for worker in state.workers() if _wrote_here(run, worker)]
     spans = [(worker.spawned_at, worker.ended_at) for worker in writers if not worker.worktrees]
-    spans += [(at, at) for _, at, kind, _ in events if kind == "merged"]
+    spans += [(before[1], at) for before, (_, at, kind, _) in zip(events, events[1:]) if kind == "merged"]
     if not writers or not spans:
-        return Work(state.base, True, [], set(), 0, 0)
-    joins = [(at, data["evidence"]["trees"]) for _, at, kind, data in events if kind == "joined"]
+        return Work(state.base, 0, [], set(), [])
     ended_at = max(end for _, end in spans)
-    recorded = next((trees for at, trees in joins if at >= ended_at), None)
+    joins = [(at, data["evidence"]["trees"]) for _, at, kind, data in events if kind == "joined"]
+    recorded_at, trees = next((join for join in joins if join[0] >= ended_at), (math.inf, now))
+    started = {data["log"]: at for _, at, kind, data in events if kind == "check_started"}
+    commands = [(started.get(data["log"], at), at) for _, at, kind, data in events if kind == "checked"]
     return Work(
-        trees={**state.base, **recorded} if recorded else now,
-        is_recorded=recorded is not None,
+        trees={**state.base, **trees},
+        recorded_at=recorded_at,
         owned=_owned(run, writers),
         shared=_changed_between(run, [join for join in joins if join[0] < ended_at], spans),
-        began_at=state.rounds_at[0],
-        ended_at=ended_at,
+        spans=spans + commands,
     )
 
 

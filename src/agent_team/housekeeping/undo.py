@@ -70,7 +70,7 @@ def _sort(
         path = space.path(label, entry.name)
         if not entry.new and work.predates(top / entry.name):
             continue  # the user's own file, which only a change to .gitignore made look new
-        if is_same and path not in work.shared and (work.is_recorded or not work.postdates(top / entry.name)):
+        if is_same and path not in work.shared and work.accounts_for(top / entry.name):
             safe.append(entry)
         else:
             undo.edited.append(path)

@@ -9,7 +9,7 @@ from agent_team.engine import text
 
 # An underscore inside a word means nothing, and these files are read raw too.
 MARKUP = re.compile(
-    r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*(?: |$))|^[-+=]|(?<=\d)[.)](?= )"
+    r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*(?: |$))|^[-+=]|(?<=\d)[.)](?= |$)"
 )
 # On a forge these notify a person or close an issue, unless they are code.
 REFERENCE = re.compile(r"((?:(?<!\w)@[a-zA-Z0-9][\w/-]*|#\d+)+)")

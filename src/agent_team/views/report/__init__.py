@@ -25,8 +25,8 @@ def write(run: Run, path: Path | None = None, content: str | None = None) -> Pat
     if not path and run.project.resolve() not in run.folder.resolve().parents:
         raise TeamError("this run's folder is a link out of the project. Use `agent-team report --out FILE`.")
     path = (path or run.folder / "report.html").absolute()
-    if path.is_dir():
-        raise TeamError(f"{path} is a folder. Name a file with `agent-team report --out FILE`.")
+    if path.exists() and not path.is_file():
+        raise TeamError(f"{path} is a folder or a device. Name a file with `agent-team report --out FILE`.")
     try:
         home.write(path, html(run) if content is None else content)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""The report as a pull request's description. It holds no check output and no path outside the project."""
+"""The report as a pull request's description. Check output is left out, since it can hold secrets."""
 
 from __future__ import annotations
 
