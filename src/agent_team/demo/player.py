@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from agent_team.engine import layers
 from agent_team.engine.run import Run
@@ -19,17 +19,15 @@ if TYPE_CHECKING:
     from agent_team.hooks.protocol import Reply
 
 
-def shipped_team() -> Any:
+def _shipped_team() -> Team:
     """Without the user's customization, whose checks and set-up are meant for their own projects."""
-    return layers.read_compiled(plugin_root() / layers.COMPILED, "Install the plugin again.")
+    return cast(Team, layers.read_compiled(plugin_root() / layers.COMPILED, "Install the plugin again."))
 
 
 class Player:
-    def __init__(
-        self, project: Path, request: str, team: Team | None = None, session: str = SCRIPTED
-    ) -> None:
-        self.project, self.session = project.resolve(), session
-        self._run = Run.open(self.project, team or shipped_team(), request, session)
+    def __init__(self, project: Path, request: str) -> None:
+        self.project = project.resolve()
+        self._run = Run.open(self.project, _shipped_team(), request, SCRIPTED)
 
     @property
     def run(self) -> Run:
@@ -75,15 +73,13 @@ class Player:
 
     def write(self, agent: str, name: str, content: str) -> str:
         """Write a file if the guard lets the agent. Otherwise return the refusal."""
-        worker = next(worker for worker in self.run.state.workers() if worker.key == agent)
-        path = self.run.workspace(worker.worktrees).folder / name
+        path = self.project / name
         payload = self._payload(
             "PreToolUse", agent_id=agent, tool_name="Write", tool_input={"file_path": str(path)}
         )
         decision = (guard.decide(str(self.project), payload) or {}).get("hookSpecificOutput", {})
         if decision.get("permissionDecision") == "deny":
             return str(decision["permissionDecisionReason"])
-        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content, encoding="utf-8")
         return ""
 
@@ -92,11 +88,6 @@ class Player:
         message = f"```json\n{json.dumps({'status': 'done', 'summary': summary, **fields})}\n```"
         reply = self._hook("subagent-stop", "SubagentStop", agent_id=agent, last_assistant_message=message)
         return str((reply or {}).get("reason", ""))
-
-    def type(self, verb: str) -> Reply:
-        return self._hook(
-            "typed", "UserPromptExpansion", command_name="agent-team:agent-team", command_args=verb
-        )
 
     def end_turn(self) -> None:
         self._hook("stop", "Stop")
@@ -112,7 +103,7 @@ class Player:
         return due
 
     def _payload(self, event: str, **fields: object) -> dict[str, Any]:
-        return {"session_id": self.session, "cwd": str(self.project), "hook_event_name": event, **fields}
+        return {"session_id": SCRIPTED, "cwd": str(self.project), "hook_event_name": event, **fields}
 
     def _hook(self, name: str, event: str, **fields: object) -> Reply:
         return dispatch(name, str(self.project), self._payload(event, **fields))

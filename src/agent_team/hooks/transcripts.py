@@ -141,7 +141,13 @@ def queued_at(state: State, transcript: str, prompt: str) -> float | None:
     operations = list(_records(Path(transcript), b'"queue-operation"'))
     for (at, record), (next_at, following) in zip(operations, [*operations[1:], (math.inf, {})]):
         at_once = following.get("operation") == "dequeue" and next_at - at < 0.05
-        same = record.get("operation") == "enqueue" and str(record.get("content")).split() == prompt.split()
+        typed = _arguments(str(record.get("content")))
+        same = record.get("operation") == "enqueue" and typed == _arguments(prompt)
         if same and not at_once and at > state.opened_at and at not in state.queued:
             return at
     return None
+
+
+def _arguments(prompt: str) -> list[str]:
+    """The queue has a command as it was typed, and the hook has it under its full name."""
+    return prompt.replace("/agent-team:agent-team", "/agent-team").split()

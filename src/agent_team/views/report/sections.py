@@ -25,7 +25,6 @@ def criteria(run: Run, story: Story) -> Content:
     plan = lookup.plan(run)
     if not plan or not plan["criteria"]:
         return None
-    # A failed verdict's evidence is the news of its round, so it stays in sight after a later round passes.
     rows = [
         [
             _criterion(item, story),
