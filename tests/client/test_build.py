@@ -33,6 +33,7 @@ def test_two_rounds_headless_from_an_installed_clone(client, model, project):
     assert "add() gained a parameter." in model.agent("fix-2").brief
     assert "add() gained a parameter." in model.agent("judge.reviewer-2").brief
     assert "[pass] sum: failed before, passes now" in gate(project)
+    assert "Irregular" not in gate(project)
 
     client.run("/agent-team approve", "-c")
     assert where(client) == "done approved"

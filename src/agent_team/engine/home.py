@@ -31,7 +31,7 @@ def seal(folder: str) -> str:
     try:
         status = os.lstat(os.path.join(folder, "seal"))
     except FileNotFoundError:
-        return "missing"
+        return ""
     return f"{os.path.realpath(folder)}:{status.st_mtime_ns}"
 
 

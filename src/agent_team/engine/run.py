@@ -121,7 +121,7 @@ class Run:
     def _publish(self) -> None:
         """Before the commit, so that whoever sees a step also finds its briefs."""
         self.ledger.set_rights(rights.compute(self))
-        for task in self.step().start:
+        for task in self.step().start if self.is_native else []:
             briefs.write(self, task)
 
     def step(self) -> Step:
@@ -147,7 +147,7 @@ class Run:
     @property
     def is_native(self) -> bool:
         """Whether the run was opened, or resumed, in this very folder."""
-        return self.state.seal == home.seal(str(self.folder))
+        return bool(self.state.seal) and self.state.seal == home.seal(str(self.folder))
 
     def brief_file(self, task: str, attempt: int) -> Path:
         return self.folder / "briefs" / f"{task}-{attempt}.md"

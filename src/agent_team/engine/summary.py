@@ -121,7 +121,7 @@ def irregularities(run: Run) -> list[str]:
     if graph.writers and state.evidence and state.evidence["changes"]:
         if not state.reviewed:
             found.append("Nobody reviewed the change.")
-        elif state.evidence["unreviewed"]:
+        elif state.evidence["unreviewed"] and state.reviewed != state.evidence["trees"]:
             found.append(
                 f"Changed after the review, so unreviewed: {text.some(state.evidence['unreviewed'], 20)}"
             )

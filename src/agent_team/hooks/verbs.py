@@ -186,6 +186,8 @@ def _resume(run: Run, payload: Payload) -> Reply:
     preface = ""
     if not _leads(run, payload):
         rules = None if run.is_native else team.load(run.project)
+        if rules:
+            home.write(run.folder / "seal", "")
         with run.locked():
             workers.lose_all(run, "another session took the lead")
             transcript = payload.get("transcript_path", "")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload, Reply
 
 # Files of the run that hold what builders and the lead said.
-HEARSAY = ("progress.md", "history.log", "plan.json", "gate.md", "ledger.db")
+HEARSAY = ("progress.md", "history.log", "plan.json", "gate.md", "report.html", "ledger.db")
 
 
 def read(run: Run, payload: Payload) -> Reply:

@@ -40,7 +40,7 @@ def _of_run(run: Run, days: float) -> Iterator[Leftover]:
         return Leftover(run.id, "run", str(run.folder), why_kept=why)
 
     is_marked = home.open_run(str(run.project)) == str(run.folder)
-    if not lookup.is_ours(run):
+    if not run.is_native:
         yield kept("it was copied or moved, so what it names is not trusted; delete it by hand")
     elif not run.state.outcome:
         yield kept(

@@ -179,7 +179,7 @@ def _open_run(project: Path) -> Iterator[Diagnosis]:
         yield Diagnosis("run", FAIL, *_cause_and_fix(str(error)))
         return
     if run and not run.state.outcome:
-        if not lookup.is_ours(run):
+        if not run.is_native:
             yield Diagnosis("run", WARN, lookup.FOREIGN, "Type /agent-team resume, or /agent-team abort.")
         elif run.state.paused:
             yield Diagnosis(

@@ -11,7 +11,6 @@ from agent_team.engine.run import Run
 from agent_team.engine.snapshots import GITLINK, Entry, Trees, Workspace
 from agent_team.errors import TeamError
 from agent_team.housekeeping import authorship
-from agent_team.views import lookup
 
 # Under a run's refs. `cleanup` leaves these, since what they hold is nowhere else.
 KEPT = "undone-"
@@ -53,7 +52,7 @@ def plan(run: Run) -> Undo:
 
 
 def _require_undoable(run: Run) -> None:
-    if not lookup.is_ours(run):
+    if not run.is_native:
         raise TeamError("this run's folder was copied or moved, so its record cannot be trusted. Use git.")
     if not run.state.outcome:
         raise TeamError(f"run {run.id} is still open. Type `/agent-team abort` first.")

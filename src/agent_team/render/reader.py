@@ -86,7 +86,9 @@ def parse_yaml(text: str, file: str, first_line: int = 1) -> Document:
     except YAMLError as error:
         _report_syntax(document, error, text, first_line)
     except (OverflowError, ValueError) as error:
-        document.report(first_line, f"An escape cannot be read: {error}.", "Use single quotes for backslashes.")
+        document.report(
+            first_line, f"An escape cannot be read: {error}.", "Use single quotes for backslashes."
+        )
     except (RecursionError, _Runaway):
         cause = f"The YAML nests over {MAX_DEPTH} levels deep or expands past {MAX_VALUES:,} values or 1 MB."
         document.report(first_line, cause, "Remove the aliases or the nesting that cause it.")

@@ -8,7 +8,6 @@ from typing import TypedDict
 from agent_team.engine.run import Run
 from agent_team.engine.state import State, Usage
 from agent_team.hooks import transcripts
-from agent_team.views import lookup
 
 LEAD = "lead"
 
@@ -37,7 +36,7 @@ def add(parts: Iterable[Usage]) -> Usage:
 
 def measured(run: Run) -> Cost:
     """As of now: the ledger's counts lag behind agents that are at work, and behind the lead's last words."""
-    return sort(run.state, transcripts.current(run.state) if lookup.is_ours(run) else run.state.usage)
+    return sort(run.state, transcripts.current(run.state) if run.is_native else run.state.usage)
 
 
 def sort(state: State, usage: dict[str, Usage]) -> Cost:

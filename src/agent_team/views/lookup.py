@@ -53,11 +53,6 @@ def load(folder: Path) -> Run:
         raise _unreadable(folder, error) from error
 
 
-def is_ours(run: Run) -> bool:
-    """Whether the paths that its ledger names may be used."""
-    return run.is_native and os.path.lexists(run.folder / "seal")
-
-
 def own_events(run: Run) -> list[Event]:
     """A copied run starts over when it is resumed, and the events before that are a stranger's."""
     events = run.ledger.events()
@@ -71,7 +66,7 @@ def reading(run: Run) -> Iterator[None]:
     try:
         yield
     except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
-        if is_ours(run):
+        if run.is_native:
             raise
         raise _unreadable(run.folder, error) from error
 
@@ -102,4 +97,4 @@ def title(run: Run) -> str:
 
 def notes(run: Run) -> list[str]:
     """What a reader must know before believing anything else."""
-    return ([SCRIPTED_NOTE] if run.state.lead == SCRIPTED else []) + ([] if is_ours(run) else [FOREIGN])
+    return ([SCRIPTED_NOTE] if run.state.lead == SCRIPTED else []) + ([] if run.is_native else [FOREIGN])

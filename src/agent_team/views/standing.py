@@ -71,7 +71,7 @@ REASONS = {
 def gather(run: Run, live: bool = True) -> Standing:
     """Without `live`, only the ledger is read."""
     state, step, plan = run.state, run.step(), lookup.plan(run)
-    live = live and lookup.is_ours(run)
+    live = live and run.is_native
     tokens = cost.measured(run) if live else cost.sort(state, state.usage)
     tasks = list(run.graph.tasks.values()) if plan else []
     return Standing(
@@ -91,7 +91,7 @@ def gather(run: Run, live: bool = True) -> Standing:
         checks=_checks(run) if live and not state.outcome else [],
         tokens=tokens,
         budget_tokens=plan["budget_tokens"] if plan else 0,
-        verified=lookup.is_ours(run),
+        verified=run.is_native,
     )
 
 
@@ -119,7 +119,7 @@ def _waiting_for(run: Run, step: Step) -> str:
 
 
 def _advice(run: Run, step: Step) -> list[str]:
-    if not lookup.is_ours(run):
+    if not run.is_native:
         return [
             lookup.FOREIGN,
             *([] if run.state.outcome else ["Type /agent-team resume · /agent-team abort"]),
