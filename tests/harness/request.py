@@ -9,7 +9,7 @@ from typing import Any
 from harness.script import Result
 
 REMINDER = re.compile(r"<system-reminder>.*?</system-reminder>", re.S)
-DEFERRED = re.compile(r"The following deferred tools are now available.*\n((?:[\w-]+\n?)+)")
+DEFERRED = re.compile(r"The following deferred tools are now available.*\n((?:[\w-]+(?:: .*)?(?:\n|$))+)")
 
 
 def text_of(content: Any) -> str:
@@ -51,7 +51,7 @@ class Request:
     @property
     def tools(self) -> set[str]:
         """Every tool on offer, with those whose schema only ToolSearch would load."""
-        deferred = " ".join(DEFERRED.findall(self.text)).split()
+        deferred = re.findall(r"^[\w-]+", "\n".join(DEFERRED.findall(self.text)), re.M)
         loaded = {tool["name"] for tool in self.body.get("tools", [])}
         return loaded.union(deferred) - {"DeferredToolPlaceholder"}
 

@@ -11,10 +11,12 @@ import signal
 import subprocess
 import time
 from pathlib import Path
-from typing import Callable
 
 from harness.machine import API_KEY
 from harness.model import Model
+
+# Some time after a file has changed, a wide client opens its diff beside the conversation.
+DIFF_PANEL = re.compile(r"^(.{80,}?)│.*$", re.M)
 
 
 class Terminal:
@@ -29,7 +31,7 @@ class Terminal:
     @property
     def screen(self) -> str:
         """The lead's pane, with what has scrolled out of it."""
-        return self._tmux("capture-pane", "-p", "-J", "-S", "-", "-t", "%0")
+        return DIFF_PANEL.sub(r"\1", self._tmux("capture-pane", "-p", "-J", "-S", "-", "-t", "%0"))
 
     @property
     def panes(self) -> int:
@@ -54,10 +56,9 @@ class Terminal:
     def answer(self, label: str) -> None:
         """Choose an option of a question or a permission prompt, once it shows."""
         self.see(rf"^[\u276f ]+\d\. {re.escape(label)} *$")
-        chosen = rf"\u276f \d\. {re.escape(label)} *$"
-        # A dialog ignores keys for a moment after it opens, so press until it reacts.
-        self._press_until("Down", lambda: re.search(chosen, self.screen, re.M))
-        self._press_until("Enter", lambda: not re.search(chosen, self.screen, re.M))
+        while not re.search(rf"\u276f \d\. {re.escape(label)} *$", self._dialog, re.M):
+            self._press_in_dialog("Down")
+        self._press_in_dialog("Enter")
 
     def close(self) -> None:
         # The clients write to their home as they exit, so let them finish before it is removed.
@@ -69,15 +70,27 @@ class Terminal:
             time.sleep(0.02)
         self._tmux("kill-server", check=False)
 
-    def _press_until(self, key: str, done: Callable[[], object]) -> None:
-        for _ in range(30):
-            if done():
-                return
-            before = self.screen
-            self.press(key)
-            deadline = time.monotonic() + 1
-            self._model.wait(lambda: self.screen != before or time.monotonic() > deadline)  # noqa: B023
-        raise AssertionError(f"{key} has no effect.\n{self.screen}")
+    @property
+    def _dialog(self) -> str:
+        """The open dialog's selected option with the lines above it, which no spinner or clock is part of."""
+        found = re.findall(r"^─+ *\n((?:(?!─).*\n)*? *\u276f \d\. .*)", self.screen, re.M)
+        return found[-1] if found else ""
+
+    def _press_in_dialog(self, key: str) -> None:
+        """A dialog ignores keys for a moment after it opens, so press until it reacts."""
+        before = self._model.wait(lambda: self._dialog, lambda: self.screen).split()
+        again = 0.0
+
+        def has_reacted() -> bool:
+            nonlocal again
+            if self._dialog.split() != before:
+                return True
+            if time.monotonic() > again:
+                self.press(key)
+                again = time.monotonic() + 1
+            return False
+
+        self._model.wait(has_reacted, lambda: f"{key} has no effect.\n{self.screen}")
 
     def _tmux(self, *args: str, check: bool = True) -> str:
         command = ["tmux", "-u", "-f", "/dev/null", "-S", str(self._socket), *args]
