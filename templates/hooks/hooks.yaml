@@ -8,7 +8,7 @@
 - {name: skill, event: PreToolUse, matcher: Skill, when: called, timeout: 600}
 - {name: guard, event: PreToolUse, matcher: "^(Edit|Write|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup|WebFetch|WebSearch|mcp__.*)$", when: run, timeout: 60}
 - {name: read, event: PreToolUse, matcher: Read, if: "Read(//**/.agent-team/**)", when: run, timeout: 7200}
-- {name: before-call, event: PreToolUse, matcher: "Agent|Workflow|AskUserQuestion|SendMessage", when: run, timeout: 7200}
+- {name: before-call, event: PreToolUse, matcher: "Agent|Workflow|AskUserQuestion|SendMessage|TaskUpdate", when: run, timeout: 7200}
 - {name: after-call, event: PostToolUse, matcher: "Agent|Workflow|AskUserQuestion|TaskStop", when: run, timeout: 7200}
 - {name: plan-written, event: PostToolUse, matcher: "Write|Edit|MultiEdit", when: run, timeout: 600}
 - {name: call-failed, event: PostToolUseFailure, matcher: "Agent|Workflow|SendMessage", when: run, timeout: 60}

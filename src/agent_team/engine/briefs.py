@@ -184,4 +184,9 @@ def _peers(run: Run, task: Task) -> str:
 def teammate_name(state: State, task: str) -> str:
     """The name of the task's live attempt, or else of its next."""
     progress = state.progress(task)
-    return f"{task.replace('.', '-')[-58:].lstrip('-_')}-{len(progress.attempts) + (progress.status != 'active')}"
+    return attempt_name(task, len(progress.attempts) + (progress.status != "active"))
+
+
+def attempt_name(task: str, attempt: int) -> str:
+    """In the letters and the length that the client allows a teammate's name."""
+    return f"{task.replace('.', '-')[-58:].lstrip('-_')}-{attempt}"

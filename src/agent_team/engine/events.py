@@ -99,6 +99,7 @@ def _worker(state: State, task: str) -> Worker:
 def _end(state: State, task: str, status: str, note: str = "") -> Worker:
     worker = _worker(state, task)
     worker.status, worker.note, worker.ended_at = status, note, state.last_event_at
+    worker.idle = False
     state.tasks[task].status = "pending"
     state.document = ""
     # Whatever became of it, a worker with a shell may have changed the tree.
@@ -177,6 +178,7 @@ def continued(state: State, task: str) -> None:
     worker = _worker(state, task)
     worker.status = "running" if worker.key else "spawned"
     worker.continued, worker.waiting, worker.active_at = True, False, state.last_event_at
+    worker.idle, worker.awaits = False, ""
 
 
 @event
@@ -213,6 +215,52 @@ def retried(state: State, task: str, granted: list[str], feedback: list[str]) ->
 def measured(state: State, usage: dict[str, Usage]) -> None:
     state.usage.update(usage)
     state.measured_at = state.last_event_at
+
+
+# Teammates
+
+
+@event
+def team_joined(state: State, team: str, task_list: str) -> None:
+    state.client_team = team
+    if task_list:
+        state.task_lists = [*(name for name in state.task_lists if name != task_list), task_list]
+
+
+@event
+def messaged(state: State, sender: str, recipient: str) -> None:
+    """Each is a task, or empty for anyone but a live teammate."""
+    if sender:
+        worker = _worker(state, sender)
+        worker.sent += 1
+        worker.mail, worker.idle, worker.awaits = True, False, ""
+    if recipient:
+        worker = _worker(state, recipient)
+        # A busy teammate gets its mail only by going idle.
+        worker.mail, worker.idle, worker.awaits = not worker.idle, False, ""
+        worker.active_at = state.last_event_at
+
+
+@event
+def turn_ended(state: State, task: str, awaits: str) -> None:
+    worker = _worker(state, task)
+    worker.awaits, worker.mail, worker.idle = awaits, False, False
+
+
+@event
+def went_idle(state: State, task: str, attempt: int) -> None:
+    worker = state.tasks[task].attempts[attempt - 1]
+    worker.idle, worker.mail = True, False
+
+
+@event
+def asked_to_leave(state: State, task: str, attempt: int) -> None:
+    state.tasks[task].attempts[attempt - 1].asked_at = state.last_event_at
+
+
+@event
+def dismissed(state: State, task: str, attempt: int) -> None:
+    state.tasks[task].attempts[attempt - 1].dismissed = True
 
 
 # Checks and the tree

@@ -55,5 +55,15 @@ def compute(run: Run) -> Rights:
         "caches": state.team["caches"],
         "repositories": list(state.base or state.opening),
         "claims": claims,
-        "keys": [worker.key for worker in state.workers() if worker.key],
+        "keys": keys(run),
     }
+
+
+def keys(run: Run) -> list[str]:
+    """A teammate in a pane is a session of its own. Until it claims, only its agent's type sets it apart."""
+    found = [worker.key for worker in run.state.workers() if worker.key]
+    for worker in run.state.workers():
+        if worker.tier == "teammates" and not (worker.key or worker.dismissed):
+            task = run.graph.tasks.get(worker.task)
+            found += [f"type:{task.agent.lower()}"] if task and task.agent else []
+    return found

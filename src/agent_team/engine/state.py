@@ -74,7 +74,7 @@ class Worker:
     ended_at: float = 0
     sent_back: int = 0
     continued: bool = False
-    waiting: bool = False  # stopped on purpose, for a command or a message
+    waiting: bool = False  # stopped on purpose, for a command
     stray: bool = False  # given up on, but perhaps still running
     note: str = ""  # why it was interrupted or ended early
     report: Report | None = None
@@ -84,6 +84,14 @@ class Worker:
     start: Trees = field(default_factory=dict)
     result: Trees = field(default_factory=dict)
     merged: bool = False
+
+    # A teammate outlives its turns, and its task.
+    sent: int = 0  # messages
+    mail: bool = False  # it has sent or been sent a message in this turn
+    awaits: str = ""  # what its last turn ended for: a message or a command
+    idle: bool = False
+    asked_at: float = 0  # to shut down
+    dismissed: bool = False
 
     @property
     def name(self) -> str:
@@ -155,6 +163,8 @@ class State:
     measured_at: float = 0
     queued: list[float] = field(default_factory=list)  # when verbs that waited for a turn's end were typed
     tier_off: bool = False  # the plan's tier failed in this client, so subagents stand in
+    client_team: str = ""  # the client's name for the teammates' team
+    task_lists: list[str] = field(default_factory=list)  # the client's lists that the tasks were mirrored in
     paused: bool = False
     outcome: str = ""
     commit: str = ""  # what "Approve and commit" did

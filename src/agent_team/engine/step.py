@@ -139,8 +139,9 @@ def _ready(state: State, graph: Graph, stage: Stage) -> list[Task]:
         ready = [task for task in ready if not task.reviews]
     if busy and state.unmerged():
         ready = [task for task in ready if task.isolated]
-    if state.tier == "workflow":
-        return ready  # the client's own engine queues them
+    # The client's own engine queues a workflow's agents, but a budget can be held only between calls.
+    if state.tier == "workflow" and not graph.plan["budget_tokens"]:
+        return ready
     return ready[: max(0, state.team["limits"]["parallel"] - len(busy))]
 
 

@@ -12,8 +12,8 @@ from agent_team.engine.run import Run
 from agent_team.engine.snapshots import Trees
 from agent_team.engine.state import Worker
 
-# The client names the branch of an agent's worktree so.
-CLIENT_BRANCH = "refs/heads/worktree-agent-"
+# The client names the branch of a subagent's worktree so, and that of a workflow's agent.
+CLIENT_BRANCH = ("refs/heads/worktree-agent-", "refs/heads/worktree-wf_")
 
 
 def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[dict[str, str], Trees, list[str]]:

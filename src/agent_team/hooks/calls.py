@@ -10,30 +10,28 @@ from agent_team.engine.graph import Task
 from agent_team.engine.run import Run
 from agent_team.engine.state import Worker
 from agent_team.engine.step import Gate, Step
+from agent_team.hooks import workflow
+from agent_team.hooks.teammates import roster
 
 Call = dict[str, Any]
-
-WORKFLOW = "agent-team:stage"
 
 
 def for_step(run: Run, step: Step) -> list[Call]:
     if step.gate:
         return [{"tool": "AskUserQuestion", "input": question(run, step.gate)}]
     if step.action == "done":
-        return [
-            _stop(w)
-            for w in run.state.workers()
-            if w.status == "dropped" and w.ended_at == run.state.ended_at and w.address
-        ]
+        return _stops(run, _cut_short(run)) + requests_to_leave(run)
     replaced = (run.state.last(task.id) for task in step.start)
-    calls = [_stop(worker) for worker in replaced if worker and worker.stray and worker.address]
+    calls = _stops(run, [worker for worker in replaced if worker and worker.stray])
+    if step.start:
+        calls += [call for call in _stops(run, roster.spent(run.state)) if call not in calls]
     calls += [
         {"tool": "SendMessage", "task": worker.task, "input": reminder(run, worker)} for worker in step.resume
     ]
-    if uses_workflow(run, step):
+    if workflow.is_due(run, step):
         return [
             *calls,
-            {"tool": "Workflow", "tasks": [task.id for task in step.start], "input": workflow(run, step)},
+            {"tool": "Workflow", "tasks": [task.id for task in step.start], "input": stage(run, step)},
         ]
     return calls + [
         {
@@ -72,18 +70,15 @@ def agent(run: Run, task: Task) -> dict[str, Any]:
         given["model"] = workers.model(task)
     if run.state.tier == "teammates":
         given["name"] = teammate_name(run.state, task.id)
+        given["description"] = roster.description(task.role_name, given["name"])
     elif task.isolated and git.commit_id(run.project, "HEAD"):
         # Teammates cannot have the client's worktree, nor can a repository with no commit: the engine makes theirs.
         given["isolation"] = "worktree"
     return given
 
 
-def uses_workflow(run: Run, step: Step) -> bool:
-    return run.state.tier == "workflow" and len(step.start) > 1
-
-
-def workflow(run: Run, step: Step) -> dict[str, Any]:
-    return {"name": WORKFLOW, "args": {"agents": [agent(run, task) for task in step.start]}}
+def stage(run: Run, step: Step) -> dict[str, Any]:
+    return {"name": workflow.NAME, "args": {"agents": [agent(run, task) for task in step.start]}}
 
 
 def reminder(run: Run, worker: Worker) -> dict[str, Any]:
@@ -92,7 +87,28 @@ def reminder(run: Run, worker: Worker) -> dict[str, Any]:
     return {"to": worker.address, "summary": f"Continue {worker.task}", "message": message}
 
 
-def _stop(worker: Worker) -> Call:
+def _cut_short(run: Run) -> list[Worker]:
+    return [w for w in run.state.workers() if w.status == "dropped" and w.ended_at == run.state.ended_at]
+
+
+def requests_to_leave(run: Run) -> list[Call]:
+    """For the teammates that are at rest. One at work would read the request only when its turn is over."""
+    request, busy = {"type": "shutdown_request"}, _cut_short(run)
+    return [
+        {"tool": "SendMessage", "task": worker.task, "input": {"to": worker.address, "message": request}}
+        for worker in roster.present(run.state)
+        if not worker.asked_at and worker not in busy
+    ]
+
+
+def _stops(run: Run, unwanted: list[Worker]) -> list[Call]:
+    """A workflow's agents share its address, so it is stopped once, and only when none of them is wanted."""
+    wanted = {worker.address for worker in run.state.live()}
+    found = {w.address: w for w in unwanted if w.address and not w.dismissed and w.address not in wanted}
+    return [stop(worker) for worker in found.values()]
+
+
+def stop(worker: Worker) -> Call:
     return {"tool": "TaskStop", "task": worker.task, "input": {"task_id": worker.address}}
 
 

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from agent_team.engine import rights
 from agent_team.engine.run import Run
-from agent_team.hooks import lead, protocol, teammates, tools, verbs, worker
+from agent_team.hooks import lead, protocol, tools, verbs, worker
 from agent_team.hooks.protocol import LEAD, OUTSIDER, WORKER
+from agent_team.hooks.teammates import task_list, turns
 from agent_team.views import files
 
 if TYPE_CHECKING:
@@ -27,11 +29,10 @@ HANDLERS: dict[tuple[str, str], Callable[[Run, Payload], Reply]] = {
     ("subagent-stop", WORKER): worker.stop,
     ("stop", WORKER): worker.stop,
     ("stop-failure", WORKER): worker.stop_failure,
-    ("read", OUTSIDER): teammates.read_as_stranger,
     ("session-start", OUTSIDER): lead.mention_open_run,
     # An in-process teammate's events can look like the lead's.
-    **{("teammate-idle", kind): teammates.idle for kind in (LEAD, WORKER)},
-    **{("task-completed", kind): teammates.task_completed for kind in (LEAD, WORKER)},
+    **{("teammate-idle", kind): turns.idle for kind in (LEAD, WORKER)},
+    **{("task-completed", kind): turns.task_completed for kind in (LEAD, WORKER)},
 }
 
 
@@ -42,7 +43,7 @@ def dispatch(name: str, project: str, payload: Payload) -> Reply:
     if not run:
         return None
     state = run.state
-    kind = protocol.kind(payload, state.lead, {w.key for w in state.workers()}, bool(state.outcome))
+    kind = protocol.kind(payload, state.lead, rights.keys(run), bool(state.outcome))
     if state.outcome and name == "session-start" and kind == OUTSIDER:
         lead.close(run)  # its lead never ended its last turn
         return None
@@ -54,3 +55,4 @@ def dispatch(name: str, project: str, payload: Payload) -> Reply:
     finally:
         if run.changed or (name, kind) == ("stop", LEAD):
             files.write(run)
+            task_list.mirror(run)

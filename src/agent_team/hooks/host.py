@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload
 
 TEAMS_FLAG = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
+TASKS_FLAG = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
 MODE_NOTES = {
     "default": "Workers will stop to ask before edits and commands. Shift+Tab and /permissions change that.",
     "acceptEdits": "Workers will stop to ask before commands that you have not allowed in /permissions.",

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from agent_team.engine import answers, chores, gate_text, home, text, workers
 from agent_team.engine.run import Run
 from agent_team.engine.step import Step
-from agent_team.hooks import calls, host, protocol, teammates, telling, transcripts
+from agent_team.hooks import host, protocol, telling, transcripts, workflow
+from agent_team.hooks.teammates import roster, shutdown
 from agent_team.views import files
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ def prompt(run: Run, payload: Payload) -> Reply:
 
 def _note_ending(run: Run, address: str, status: str, said: str) -> None:
     """The client says `completed` for a worker that ran out of turns too, so only a stored report counts."""
+    if status != "killed":
+        workflow.note_end(run, address)
     for worker in run.state.live():
         # After a reminder this may be the late notice of the first ending. Stop sees what really runs.
         stale = worker.continued and status != "killed"
@@ -99,7 +102,7 @@ def mention_open_run(run: Run, payload: Payload) -> Reply:
 def stop(run: Run, payload: Payload) -> Reply:
     """The backstop for a step left undone."""
     if run.state.outcome:
-        if unfinished := teammates.wind_down(run, payload):
+        if unfinished := shutdown.wind_down(run, payload):
             return protocol.block(unfinished)
         close(run)
         return None
@@ -122,11 +125,13 @@ def stop(run: Run, payload: Payload) -> Reply:
         }
     if step.action == "spawn" or (step.action == "plan" and run.state.faults):
         return _hold_to(run, step)
+    if (stalled := roster.stalled(run.state)) and _nudge(run, "stalled", run.state.team["limits"]["nudges"]):
+        return protocol.block(telling.about_stalled(run, step, stalled))
     return {"systemMessage": telling.status(run, step)} if step.action == "wait" else None
 
 
 def _hold_to(run: Run, step: Step) -> Reply:
-    if calls.uses_workflow(run, step) and not _nudge(run, "workflow", 1):
+    if workflow.is_due(run, step) and not _nudge(run, "workflow", 1):
         run.record("tier_failed", why="the Workflow tool was not available")
         step = run.step()
     limit = run.state.team["limits"]["nudges"] if step.action == "spawn" else 1
@@ -147,6 +152,8 @@ def _nudge(run: Run, about: str, limit: int) -> bool:
 def _note_missing(run: Run, payload: Payload) -> None:
     """Workers that the ledger waits for, but that the client is not running."""
     running = payload.get("background_tasks")
+    roster.note_missing(run, running)
+    workflow.note_missing(run, running)
     for worker in run.state.live():
         if not worker.address and not worker.key:
             workers.interrupt(run, worker, "it never launched", reachable=False)

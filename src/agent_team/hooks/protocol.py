@@ -23,7 +23,9 @@ def kind(payload: Payload, lead: str, known: Container[str], ended: bool = False
     in_session = payload["session_id"] == lead
     if in_session and not payload.get("agent_id"):
         return LEAD
-    ours = key(payload) in known or str(payload.get("agent_type")).startswith(("agent-team:", "agent-team-"))
+    agent = str(payload.get("agent_type"))
+    ours = key(payload) in known or agent.startswith(("agent-team:", "agent-team-"))
+    ours = ours or (not payload.get("agent_id") and f"type:{agent.lower()}" in known)
     return WORKER if ours or (in_session and not ended) else OUTSIDER
 
 

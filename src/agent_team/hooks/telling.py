@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from agent_team.engine import gate_text, summary, text
 from agent_team.engine.run import Run, folders
+from agent_team.engine.state import Worker
 from agent_team.engine.step import Step
-from agent_team.hooks import calls, protocol
+from agent_team.hooks import calls, protocol, workflow
 from agent_team.views import headline
 
 if TYPE_CHECKING:
@@ -31,11 +32,30 @@ def tell(run: Run, step: Step, preface: str = "") -> str:
         gate_text.write(run, step.gate)
     message = "\n".join(filter(None, [status(run, step), preface, _advice(run, step)]))[:MAX_CHARACTERS]
     for call in calls.for_step(run, step):
-        line = f"\n{call['tool']} {json.dumps(call['input'], ensure_ascii=False)}"
+        line = _line(call["tool"], workflow.shortened(run) if call["tool"] == "Workflow" else call["input"])
         if len(message) + len(line) > MAX_CHARACTERS:
             break  # the rest are handed out when these have been made
         message += line
     return message
+
+
+def about_stalled(run: Run, step: Step, stalled: list[Worker]) -> str:
+    advice = (
+        "Every teammate is idle until it gets a message. Answer what they asked you, or put it to the user. "
+        "If nothing is open, make these calls."
+    )
+    return f"{status(run, step)}\n{advice}" + "".join(
+        _line("SendMessage", calls.reminder(run, w)) for w in stalled
+    )
+
+
+def about_leaving(due: list[calls.Call]) -> str:
+    advice = "agent-team: the run has ended, and its teammates are still there. Make these calls."
+    return advice + "".join(_line(call["tool"], call["input"]) for call in due)
+
+
+def _line(tool: str, given: object) -> str:
+    return f"\n{tool} {json.dumps(given, ensure_ascii=False)}"
 
 
 def _advice(run: Run, step: Step) -> str:
@@ -50,6 +70,8 @@ def _advice(run: Run, step: Step) -> str:
         return "The guards are off. Do the task yourself now, as you would without a team."
     if step.action == "done":
         return f"The guards are off. Give the user this summary, whole:\n{summary.closing(run)}"
+    if workflow.is_due(run, step):
+        return workflow.ADVICE
     return {
         "spawn": "Make these calls together, as given.",
         "wait": "End your turn now; you will be told when there is something to do.",

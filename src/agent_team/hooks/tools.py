@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from agent_team.engine import answers, chores, gate_text, workers
 from agent_team.engine.run import Run
-from agent_team.engine.state import Worker
 from agent_team.engine.step import Step
-from agent_team.hooks import calls, host, lead, protocol, telling
+from agent_team.hooks import calls, host, lead, messages, protocol, telling, workflow
+from agent_team.hooks.teammates import roster, shutdown, task_list
 
 if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload, Reply
@@ -27,10 +27,12 @@ def refuse(run: Run, payload: Payload, why: str, step: Step | None = None) -> Re
 
 
 def before(run: Run, payload: Payload) -> Reply:
+    if run.state.outcome:
+        shutdown.note_request(run, payload)
     if run.state.outcome or run.state.paused:
         return None
-    tool = payload["tool_name"]
-    return {"AskUserQuestion": _ask, "SendMessage": _message}.get(tool, _spawn)(run, payload)
+    handlers = {"AskUserQuestion": _ask, "SendMessage": _message, "TaskUpdate": deliver}
+    return handlers.get(payload["tool_name"], _spawn)(run, payload)
 
 
 def _spawn(run: Run, payload: Payload) -> Reply:
@@ -40,8 +42,8 @@ def _spawn(run: Run, payload: Payload) -> Reply:
     with run.locked():
         step = run.step()
         if payload["tool_name"] == "Workflow":
-            if given.get("name") == calls.WORKFLOW and calls.uses_workflow(run, step):
-                pinned = calls.workflow(run, step)
+            if given.get("name") == workflow.NAME and workflow.is_due(run, step):
+                pinned = calls.stage(run, step)
                 for task in step.start:
                     workers.spawn(run, task, call, "workflow")
                 return protocol.allow(pinned)
@@ -68,31 +70,18 @@ def _spawn(run: Run, payload: Payload) -> Reply:
     )
 
 
-def addressee(run: Run, name: str) -> Worker | None:
-    found = [
-        worker
-        for worker in run.state.workers()
-        if name and name.split("@")[0] in (worker.address, worker.key)
-    ]
-    return found[-1] if found else None
-
-
-def keep_independent(run: Run, payload: Payload) -> Reply:
-    """No message reaches a reviewing worker, whoever sends it."""
-    given = payload["tool_input"]
-    worker = addressee(run, str(given.get("to")))
-    role = run.state.team["roles"][worker.role] if worker else None
-    if role and (role["finds"] or role["judges"]) and given.get("type") != "shutdown_request":
-        why = "A review is independent, so reviewers get no messages. What they should judge belongs in the plan."
+def deliver(run: Run, payload: Payload) -> Reply:
+    if why := messages.objection(run, payload):
         return refuse(run, payload, why)
+    messages.note(run, payload)
     return None
 
 
 def _message(run: Run, payload: Payload) -> Reply:
     with run.locked():
-        worker = addressee(run, str(payload["tool_input"].get("to")))
+        worker = messages.addressee(run, payload["tool_input"].get("to"))
         if not worker or worker.status != "interrupted":
-            return keep_independent(run, payload)
+            return deliver(run, payload)
         run.record("continued", task=worker.task)
     return protocol.allow(calls.reminder(run, worker))
 
@@ -137,11 +126,15 @@ def after(run: Run, payload: Payload) -> Reply:
 
 
 def _launched(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
-    address = response.get("agentId") or response.get("taskId") or response.get("name") or ""
+    is_teammate = response.get("status") == "teammate_spawned"
+    address = response["name"] if is_teammate else response.get("agentId") or response.get("taskId") or ""
     with run.locked() as state:
         if not any(worker.call == payload["tool_use_id"] for worker in state.workers()):
             return None
-        for worker in state.live():
+        if is_teammate:
+            task_list.join(run, response.get("team_name", ""))
+        # Not only the live: a teammate can end its task before this hook runs, and still has to be stopped.
+        for worker in filter(None, map(state.last, state.tasks)):
             if worker.call == payload["tool_use_id"]:
                 run.record("launched", task=worker.task, address=address)
                 if response.get("status") == "completed":  # it ran in the foreground
@@ -158,6 +151,9 @@ def _stopped(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     stopped = [worker for worker in run.state.live() if worker.address in names]
     for worker in stopped:
         workers.interrupt(run, worker, "it was stopped", reachable=False)
+    for worker in roster.present(run.state):
+        if worker.address in names:
+            roster.dismiss(run, worker, "it was stopped")
     return telling.reply(run, payload, chores.settle(run)) if stopped else None
 
 
@@ -189,8 +185,7 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
 def failed(run: Run, payload: Payload) -> Reply:
     why = f"it could not be started ({str(payload.get('error'))[:200]})"
     unlaunched = [worker for worker in run.state.live() if worker.call == payload["tool_use_id"]]
-    if unlaunched and payload["tool_name"] == "Workflow":
-        run.record("tier_failed", why=why)
+    workflow.fall_back(run, payload["tool_use_id"], why)
     for worker in unlaunched:
         workers.interrupt(run, worker, why, reachable=False)
     return telling.reply(run, payload, chores.settle(run)) if unlaunched else None

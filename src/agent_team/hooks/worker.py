@@ -9,6 +9,7 @@ from agent_team.engine import briefs, chores, finishing, reports, workers
 from agent_team.engine.run import Run
 from agent_team.engine.state import Worker
 from agent_team.hooks import protocol, tools, transcripts
+from agent_team.hooks.teammates import roster, turns
 
 if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload, Reply
@@ -35,7 +36,7 @@ def read(run: Run, payload: Payload) -> Reply:
 def _claim(run: Run, payload: Payload, brief: Path) -> Reply:
     agent_id, transcript = payload.get("agent_id"), payload.get("transcript_path", "")
     meant = next((w for w in run.state.live() if run.brief_file(w.task, w.attempt) == brief), None)
-    if meant and meant.tier == "subagents" and (not agent_id or meant.address not in ("", agent_id)):
+    if meant and not _is_meant(run, meant, payload):
         return tools.refuse(
             run, payload, "That is another worker's brief. Read the one that your prompt names."
         )
@@ -49,6 +50,13 @@ def _claim(run: Run, payload: Payload, brief: Path) -> Reply:
     )
 
 
+def _is_meant(run: Run, worker: Worker, payload: Payload) -> bool:
+    if worker.tier == "teammates":
+        return roster.may_claim(run, worker, payload)
+    agent_id = payload.get("agent_id")
+    return bool(agent_id) and (worker.tier == "workflow" or worker.address in ("", agent_id))
+
+
 def _is_hidden(run: Run, reader: Worker, path: Path) -> bool:
     task = run.graph.tasks[reader.task]
     author = next((worker for worker in run.state.workers() if run.report_file(worker.name) == path), None)
@@ -60,15 +68,11 @@ def _is_hidden(run: Run, reader: Worker, path: Path) -> bool:
 def before_call(run: Run, payload: Payload) -> Reply:
     if run.state.paused or run.state.outcome:
         return None
-    if payload["tool_name"] != "SendMessage":
+    if payload["tool_name"] not in ("SendMessage", "TaskUpdate"):
         return tools.refuse(
             run, payload, "Only the lead spawns and asks. If you need that, report `blocked`."
         )
-    refusal = tools.keep_independent(run, payload)
-    sender = workers.holder(run, protocol.key(payload))
-    if sender and sender.tier == "teammates" and not refusal:
-        run.record("waiting", task=sender.task)  # it may go idle to wait for the reply
-    return refusal
+    return tools.deliver(run, payload)
 
 
 def stop(run: Run, payload: Payload) -> Reply:
@@ -78,6 +82,7 @@ def stop(run: Run, payload: Payload) -> Reply:
         return _unclaimed(run, key)
     if reports.last_block(message) is None:
         if worker.tier == "teammates":
+            turns.end_without_report(run, worker, _waits_for_a_command(run, worker, payload))
             return None  # a teammate ends many turns; TeammateIdle decides whether it may
         if _waits_for_a_command(run, worker, payload):
             run.record("waiting", task=worker.task)

@@ -1,0 +1,88 @@
+"""Who may message whom. Facts go between peers, and nothing goes to a reviewer."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from agent_team.engine import reports, workers
+from agent_team.engine.run import Run
+from agent_team.engine.state import LIVE, Worker
+from agent_team.hooks import protocol
+
+if TYPE_CHECKING:
+    from agent_team.hooks.protocol import Payload
+
+LEAD_NAMES = ("team-lead", "main")
+# Two teammates could otherwise keep each other awake for ever.
+MAX_SENT = 30
+INDEPENDENT = (
+    "A review is independent, so reviewers get no messages. What they should judge belongs in the plan."
+)
+
+
+def _plain(name: object) -> str:
+    """The client ignores case, and takes `name@team` and `name [ref]` too."""
+    return str(name or "").partition("@")[0].partition(" [")[0].strip().lower()
+
+
+def addressee(run: Run, name: object) -> Worker | None:
+    plain = _plain(name)
+    found = [w for w in run.state.workers() if plain and plain in (w.address.lower(), w.key.lower())]
+    return found[-1] if found else None
+
+
+def _reviews(run: Run, worker: Worker) -> bool:
+    role = run.state.team["roles"][worker.role]
+    return role["finds"] or role["judges"]
+
+
+def objection(run: Run, payload: Payload) -> str | None:
+    """Why a SendMessage call is refused, or a TaskUpdate, which mails the task to its new owner."""
+    given = payload["tool_input"]
+    to = given.get("owner" if payload["tool_name"] == "TaskUpdate" else "to")
+    recipient = addressee(run, to)
+    if recipient and _reviews(run, recipient):
+        # A shutdown request has room for a reason, so even that waits until the verdict is in.
+        return (
+            None if given.get("type") == "shutdown_request" and recipient.status not in LIVE else INDEPENDENT
+        )
+    if payload["tool_name"] == "TaskUpdate":
+        return None
+    if not recipient and _plain(to) not in LEAD_NAMES and any(_reviews(run, w) for w in run.state.live()):
+        # An agent has more addresses than hooks are shown, and a new one has none on record yet.
+        return f"{INDEPENDENT} While one is at work, messages go only to the lead and to the other workers."
+    sender = _teammate(run, payload)
+    return _to_teammate(run, sender, recipient, given) if sender else None
+
+
+def _teammate(run: Run, payload: Payload) -> Worker | None:
+    sender = workers.holder(run, protocol.key(payload))
+    return sender if sender and sender.tier == "teammates" else None
+
+
+def _to_teammate(run: Run, sender: Worker, recipient: Worker | None, given: dict[str, Any]) -> str | None:
+    message = given.get("message")
+    if not isinstance(message, str):
+        return None  # an answer in the client's own protocol
+    if _plain(given.get("to")) in LEAD_NAMES and '"status"' in (reports.last_block(message) or ""):
+        return "A report counts only as your last message. End your turn with it, as text."
+    if sender.sent >= MAX_SENT:
+        return f"You have sent {MAX_SENT} messages. Finish with what you know, or report `blocked`."
+    if recipient and recipient.status not in LIVE:
+        left = f" Its report is {run.report_file(recipient.name)}." if recipient.report else ""
+        return f"{recipient.address} has ended and will not answer.{left} Read its files, or ask the lead."
+    return None
+
+
+def note(run: Run, payload: Payload) -> None:
+    """Record a message that goes out, since either end may go idle for it."""
+    given = payload["tool_input"]
+    if payload["tool_name"] != "SendMessage" or not isinstance(given.get("message"), str):
+        return
+    with run.locked():
+        sender, recipient = _teammate(run, payload), addressee(run, given.get("to"))
+        to = (
+            recipient.task if recipient and recipient.tier == "teammates" and recipient.status in LIVE else ""
+        )
+        if sender or to:
+            run.record("messaged", sender=sender.task if sender else "", recipient=to)
