@@ -252,7 +252,7 @@ def test_nudges_are_capped_and_a_blocked_teammate_is_left_in_peace(client, model
 
 
 @both_modes
-def test_a_teammate_that_fails_or_waits_for_nobody_is_continued(client, model, project, mode):
+def test_a_teammate_goes_on_after_a_failure_a_stall_and_a_background_command(client, model, project, mode):
     heard = []
 
     def builder(me):
@@ -261,12 +261,20 @@ def test_a_teammate_that_fails_or_waits_for_nobody_is_continued(client, model, p
         heard.append(me.request.text)
         yield message("team-lead", "I am nearly there.")
         heard.append((yield "I wait."))
+        yield Call("Bash", command="until [ -e ~/go ]; do sleep 0.1; done", run_in_background=True)
+        heard.append((yield "I wait for the command."))
         yield from writes({"calc.py": FIXED}, report())(me)
 
     lead = cast(model, team(), builder=builder)
     start(client, mode)
+    if mode == "tmux":
+        until(model, project, "fix", lambda worker: worker.idle and worker.awaits == "command")
+        (client.home / "go").touch()
     worker = reach(model, project, "ship").last("fix")
-    assert (worker.attempt, worker.continued, worker.sent_back) == (1, True, 0)
+    (client.home / "go").touch()
+    assert (worker.attempt, worker.continued) == (1, True)
+    # Only in a pane would the command's end wake it.
+    assert ("wait for it within your turn" in heard.pop()) == (mode == "in-process")
     assert ["No report has come from you" in text for text in heard] == [True, True]
     assert any("Every teammate is idle" in told for told in lead.steps)
 

@@ -82,7 +82,7 @@ def stop(run: Run, payload: Payload) -> Reply:
         return _unclaimed(run, key)
     if reports.last_block(message) is None:
         if worker.tier == "teammates":
-            turns.end_without_report(run, worker, _waits_for_a_command(run, worker, payload))
+            turns.end_without_report(run, worker, payload, _waits_for_a_command(run, worker, payload))
             return None  # a teammate ends many turns; TeammateIdle decides whether it may
         if _waits_for_a_command(run, worker, payload):
             run.record("waiting", task=worker.task)

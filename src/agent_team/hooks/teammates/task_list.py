@@ -83,7 +83,7 @@ def _entry(run: Run, task: Task, ids: dict[str, str]) -> Entry:
     return {
         "id": ids[task.id],
         "subject": f"[{run.id}] {task.id}: {text.line(task.objective, 80)}",
-        "description": "agent-team hands this task out and keeps its status. Only its own worker acts on it.",
+        "description": f"Handed out by the run in {run.folder}/, which keeps its status. Only its owner acts on it.",
         "status": STATUSES.get(progress.status, "pending"),
         # Always set: an idle teammate takes any task that has no owner.
         "owner": started or briefs.teammate_name(run.state, task.id),

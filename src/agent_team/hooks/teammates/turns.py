@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload, Reply
 
 
-def end_without_report(run: Run, worker: Worker, runs_a_command: bool) -> None:
+def end_without_report(run: Run, worker: Worker, payload: Payload, runs_a_command: bool) -> None:
+    # The end of a background command wakes a teammate in a pane, but not one in the lead's process.
+    will_wake = runs_a_command and not payload.get("agent_id")
     with run.locked():
         if worker.status in LIVE:
-            awaits = "command" if runs_a_command else "message" if worker.mail else ""
+            awaits = "command" if will_wake else "message" if worker.mail else ""
             run.record("turn_ended", task=worker.task, awaits=awaits)
 
 
@@ -38,7 +40,7 @@ def idle(run: Run, payload: Payload) -> Reply:
     brief = run.brief_file(worker.task, worker.attempt)
     why = (
         f"You have given no report. Finish the task, and end your turn with the report that {brief} asks for. "
-        "If you cannot, report `blocked`."
+        "If a command still runs, wait for it within your turn. If you cannot finish, report `blocked`."
         if worker.key
         else f"You have not taken your task. Open {brief} with the Read tool."
     )

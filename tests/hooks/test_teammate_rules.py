@@ -1,0 +1,88 @@
+"""The teammates' rules that need many turns, or a client that goes wrong."""
+
+import pytest
+
+from agent_team.engine import home
+from agent_team.hooks import messages
+from harness import FIXED
+from scenarios import FIX, plan, task
+from table import decision
+
+FIX_JOB = {"id": "t1", "type": "teammate", "description": "builder: fix-1"}
+DOCS_JOB = {"id": "t2", "type": "teammate", "description": "builder: docs-1"}
+
+
+@pytest.fixture
+def team(table, monkeypatch):
+    """Two builders at work as teammates, each with its name as its agent id."""
+    monkeypatch.setenv("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1")
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
+    table.start(plan(tier="teammates", tasks=[FIX, task("docs", owns=["README"])]))
+    for due in table.step["calls"]:
+        name = table.agents[due["task"]] = due["input"]["name"]
+        call = {"tool_name": "Agent", "tool_input": due["input"], "tool_use_id": name}
+        assert decision(table.hook("before-call", **call)) == "allow"
+        assert decision(table.hook("before-call", **call)) == "deny"  # A task is handed out once.
+        assert decision(read(table, "stranger", due["brief"])) == "deny"
+        assert decision(read(table, name, due["brief"])) == "allow"
+        launched = {"status": "teammate_spawned", "name": name, "team_name": "team"}
+        table.hook("after-call", **call, tool_response=launched)
+    return table
+
+
+def read(table, name, brief):
+    return table.hook("read", name, agent_type=name, tool_name="Read", tool_input={"file_path": brief})
+
+
+def send(table, sender, to):
+    """Returns why the message is refused, if it is."""
+    reply = table.hook(
+        "before-call", sender, tool_name="SendMessage", tool_input={"to": to, "message": "Hi."}
+    )
+    return reply.get("hookSpecificOutput", {}).get("permissionDecisionReason")
+
+
+def rest(table, task):
+    """Ends a turn with no report, and returns the nudge, if there is one."""
+    table.finish(task, "No report.")
+    return table.hook("teammate-idle", table.agents[task], teammate_name=table.agents[task]).get("reason")
+
+
+def test_a_message_excuses_one_turn_without_a_report(team):
+    send(team, "fix-1", "team-lead")
+    assert rest(team, "fix") is None
+    send(team, None, "fix-1")
+    assert "You have given no report" in rest(team, "fix")
+
+
+def test_messages_are_capped(team):
+    assert not any(send(team, "fix-1", "docs-1") for _ in range(messages.MAX_SENT))
+    assert "report `blocked`" in send(team, "fix-1", "docs-1")
+
+
+def test_nobody_is_left_waiting_for_a_teammate_that_has_ended(team):
+    team.project.write({"calc.py": FIXED})
+    team.finish("fix")
+    assert "fix-1 has ended and will not answer" in send(team, "docs-1", "fix-1")
+
+
+def test_the_lead_is_reminded_only_when_every_teammate_waits_and_not_for_ever(team):
+    send(team, "fix-1", "team-lead")
+    rest(team, "fix")
+    assert "decision" not in team.end_turn(background_tasks=[FIX_JOB, DOCS_JOB])
+    send(team, "docs-1", "team-lead")
+    rest(team, "docs")
+    blocked = ["decision" in team.end_turn(background_tasks=[FIX_JOB, DOCS_JOB]) for _ in range(4)]
+    assert blocked == [True, True, True, False]
+
+
+def test_a_teammate_that_the_client_no_longer_has_is_replaced(team):
+    team.end_turn(background_tasks=[DOCS_JOB])
+    assert [call["input"]["name"] for call in team.step["calls"]] == ["fix-2"]
+
+
+def test_a_run_closes_even_if_the_lead_never_stops_its_teammates(team):
+    team.type("abort")
+    reasons = [team.end_turn(background_tasks=[FIX_JOB]).get("reason", "") for _ in range(4)]
+    assert ['TaskStop {"task_id": "fix-1"}' in reason for reason in reasons] == [True, True, True, False]
+    assert not home.open_run(str(team.project.path))
