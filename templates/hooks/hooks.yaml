@@ -1,6 +1,7 @@
 # Each hook: its script's name, the client's event, and when the script starts.
 #
 #   when: run      only while a run is open; the shell tests for the marker, so no Python starts otherwise
+#   when: terminal as `run`, but in the background, and so only in a terminal: -p would wait for it
 #   when: called   when the user or the model calls one of this plugin's skills
 #
 # Those that may run checks have the long timeout; the engine keeps checks inside it.
@@ -15,6 +16,7 @@
 - {name: prompt, event: UserPromptSubmit, when: run, timeout: 60}
 - {name: session-start, event: SessionStart, when: run, timeout: 60}
 - {name: stop, event: Stop, when: run, timeout: 7200}
+- {name: watch, event: Stop, when: terminal, timeout: 86400}
 - {name: stop-failure, event: StopFailure, when: run, timeout: 60}
 - {name: subagent-stop, event: SubagentStop, when: run, timeout: 7200}
 - {name: task-completed, event: TaskCompleted, when: run, timeout: 7200}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from agent_team.engine import rights
 from agent_team.engine.run import Run
-from agent_team.hooks import lead, protocol, tools, verbs, worker
+from agent_team.hooks import lead, protocol, tools, verbs, watch, worker
 from agent_team.hooks.protocol import LEAD, OUTSIDER, WORKER
 from agent_team.hooks.teammates import task_list, turns
 from agent_team.views import files
@@ -21,6 +21,7 @@ HANDLERS: dict[tuple[str, str], Callable[[Run, Payload], Reply]] = {
     ("prompt", LEAD): lead.prompt,
     ("session-start", LEAD): lead.session_start,
     ("stop", LEAD): lead.stop,
+    ("watch", LEAD): watch.for_silence,
     ("before-call", LEAD): tools.before,
     ("after-call", LEAD): tools.after,
     ("call-failed", LEAD): tools.failed,

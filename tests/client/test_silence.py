@@ -1,0 +1,38 @@
+"""A worker that falls silent fires no hook, so a watcher has to wake the lead."""
+
+import subprocess
+import sys
+
+from harness import REPOSITORY, Stall, plays
+from scenarios import cast, newest
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, encoding="utf-8").stdout
+    return state.strip()[:1] not in ("", "Z")
+
+
+def start(client, model):
+    lead = cast(model, builder=plays(Stall()))
+    terminal = client.terminal()
+    terminal.send("/agent-team fix it")
+    terminal.answer("Approve")
+    return lead, terminal
+
+
+def test_an_idle_lead_is_woken_to_prompt_and_then_replace_a_silent_worker(client, model, project):
+    project.write({".claude/agent-team/team.yaml": "limits: {silent_seconds: 2}\n"})
+    render = [sys.executable, REPOSITORY / "scripts/agent-team", "render"]
+    subprocess.run(render, cwd=project.path, env={"HOME": str(client.home)}, check=True)
+    lead, _ = start(client, model)
+    model.wait(lambda: len(lead.calls) >= 6)
+    assert [call.tool for call in lead.calls[2:6]] == ["Agent", "SendMessage", "TaskStop", "Agent"]
+
+
+def test_the_watcher_ends_with_the_client(client, model, project):
+    _, terminal = start(client, model)
+    file = newest(project).folder / "watcher"
+    pid = model.wait(lambda: file.exists() and file.read_text())
+    assert is_running(pid)
+    terminal.close()
+    model.wait(lambda: not is_running(pid))
