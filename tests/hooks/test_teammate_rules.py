@@ -4,6 +4,7 @@ import pytest
 
 from agent_team.engine import home
 from agent_team.hooks import messages
+from agent_team.hooks.teammates import roster
 from harness import FIXED
 from scenarios import FIX, plan, task
 from table import decision
@@ -74,6 +75,20 @@ def test_the_lead_is_reminded_only_when_every_teammate_waits_and_not_for_ever(te
     rest(team, "docs")
     blocked = ["decision" in team.end_turn(background_tasks=[FIX_JOB, DOCS_JOB]) for _ in range(4)]
     assert blocked == [True, True, True, False]
+
+
+def test_a_teammate_with_a_question_to_read_is_neither_idle_nor_stopped(team):
+    jobs = [FIX_JOB, DOCS_JOB]
+    send(team, "docs-1", "fix-1")
+    rest(team, "docs")
+    team.project.write({"calc.py": FIXED})
+    team.finish("fix")
+    team.hook("teammate-idle", "fix-1")
+    assert "decision" not in team.end_turn(background_tasks=jobs)
+    assert not roster.spent(team.run.state)
+
+    rest(team, "fix")  # It has read the question, and not answered.
+    assert '"to": "docs-1"' in team.end_turn(background_tasks=jobs)["reason"]
 
 
 def test_a_teammate_that_the_client_no_longer_has_is_replaced(team):

@@ -233,24 +233,24 @@ def messaged(state: State, sender: str, recipient: str) -> None:
     if sender:
         worker = _worker(state, sender)
         worker.sent += 1
-        worker.mail, worker.idle, worker.awaits = True, False, ""
+        worker.wrote, worker.idle, worker.awaits = True, False, ""
     if recipient:
         worker = _worker(state, recipient)
-        # A busy teammate gets its mail only by going idle.
-        worker.mail, worker.idle, worker.awaits = not worker.idle, False, ""
+        worker.unread, worker.idle, worker.awaits = not worker.idle, False, ""
         worker.active_at = state.last_event_at
 
 
 @event
 def turn_ended(state: State, task: str, awaits: str) -> None:
     worker = _worker(state, task)
-    worker.awaits, worker.mail, worker.idle = awaits, False, False
+    worker.awaits, worker.wrote, worker.idle = awaits, False, False
 
 
 @event
 def went_idle(state: State, task: str, attempt: int) -> None:
     worker = state.tasks[task].attempts[attempt - 1]
-    worker.idle, worker.mail = True, False
+    worker.idle, worker.awaits = (False, "") if worker.unread else (True, worker.awaits)
+    worker.unread = False
 
 
 @event

@@ -87,7 +87,8 @@ class Worker:
 
     # A teammate outlives its turns, and its task.
     sent: int = 0  # messages
-    mail: bool = False  # it has sent or been sent a message in this turn
+    wrote: bool = False  # it has sent one in this turn
+    unread: bool = False  # one came in this turn, and will start its next
     awaits: str = ""  # what its last turn ended for: a message or a command
     idle: bool = False
     asked_at: float = 0  # to shut down

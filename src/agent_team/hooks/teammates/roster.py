@@ -64,4 +64,6 @@ def note_missing(run: Run, running: list[dict[str, Any]] | None) -> None:
 def stalled(state: State) -> list[Worker]:
     """The live workers, if each is idle until a message comes: none of them will send it."""
     live = state.live()
+    if any(not worker.idle for worker in present(state) if worker.status in ("done", "held")):
+        return []  # it reads its mail after its report, and may yet answer
     return live if all(worker.idle and worker.awaits == "message" for worker in live) else []

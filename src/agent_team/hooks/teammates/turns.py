@@ -23,7 +23,7 @@ def end_without_report(run: Run, worker: Worker, payload: Payload, runs_a_comman
     will_wake = runs_a_command and not payload.get("agent_id")
     with run.locked():
         if worker.status in LIVE:
-            awaits = "command" if will_wake else "message" if worker.mail else ""
+            awaits = "command" if will_wake else "message" if worker.wrote or worker.unread else ""
             run.record("turn_ended", task=worker.task, awaits=awaits)
 
 
@@ -32,7 +32,7 @@ def idle(run: Run, payload: Payload) -> Reply:
         worker = _caller(run, payload)
         if not worker or run.state.outcome:
             return None
-        if worker.status not in LIVE or worker.awaits or worker.mail:
+        if worker.status not in LIVE or worker.awaits or worker.unread:
             run.record("went_idle", task=worker.task, attempt=worker.attempt)
             return None
     if run.state.paused or worker.status == "interrupted":
