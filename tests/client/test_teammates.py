@@ -185,7 +185,8 @@ def test_teammates_talk_and_keep_every_promise_in_worktrees(client, model, proje
     # This reviewer ignores the request to shut down.
     terminal.answer("Approve")
     model.wait(lambda: not home.open_run(str(project.path)))
-    assert [call.tool for call in lead.calls[-2:]] == ["SendMessage", "TaskStop"]
+    to_reviewer = [call.tool for call in lead.calls if "judge-reviewer-1" in call.input.values()]
+    assert to_reviewer == ["Agent", "SendMessage", "TaskStop"]
     assert "Overlook it." not in model.agent("reviewer").heard
     assert all(worker.dismissed for worker in newest(project).state.workers())
     model.wait(lambda: terminal.panes == 1)
