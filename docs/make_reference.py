@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-FLAGS = ("writes", "joins", "drafts", "finds", "judges")
+FLAGS = ("writes", "joins", "drafts", "finds", "judges", "weighs")
 GATES = {"plan": "**gate A**", "stage": "**gate**", "ship": "**gate B**"}
 
 

@@ -42,6 +42,10 @@ class Table:
     def question(self):
         return self.step["calls"][0]["input"]["questions"][0]["question"]
 
+    def tree(self, task):
+        """Where the task's latest worker writes."""
+        return self.run.workspace(self.run.state.last(task).worktrees).folder
+
     def hook(self, name, agent=None, **fields):
         payload = {"session_id": self.session, "cwd": str(self.project.path), "transcript_path": ""}
         payload |= {"hook_event_name": EVENTS.get(name, "PreToolUse"), **fields}

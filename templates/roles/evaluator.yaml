@@ -3,3 +3,4 @@ model: sonnet
 tools: [Read, Glob, Grep, Bash, SendMessage]
 finds: true
 judges: true
+weighs: true

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from pathlib import Path
 
 import pytest
 
@@ -142,7 +143,7 @@ def test_the_customize_skill_gives_a_command_that_works(client, model, project):
         assert not result.is_error, result.text
 
     # The launcher then finds the packages, and has nothing to download.
-    client.env["PYTHONPATH"] = sysconfig.get_path("purelib")
+    client.env["PATH"] = f"{Path(sys.executable).parent}:{client.env['PATH']}"
     model.lead = lead
     client.run("/agent-team:customize put the reviewer on opus")
     assert "as they ask: put the reviewer on opus" in model.agent("lead").request.text

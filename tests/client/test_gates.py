@@ -3,7 +3,7 @@
 import json
 import threading
 
-from harness import BROKEN, FIXED, Call, report, says, writes
+from harness import BROKEN, FIXED, Call, report, writes
 from scenarios import FIX, PLAN, approved, bash, cast, gate, plan, refused, step, where
 
 
@@ -127,7 +127,7 @@ def test_a_tree_changed_after_gate_b_was_shown_is_checked_and_shown_again(client
     assert where(client) == "ask ship"
     assert "Changed after the review, so unreviewed: calc.py, notes.txt" in gate(project)
 
-    model.workers["builder"] = says(report(status="blocked", summary="Somebody broke it."))
     project.write({"calc.py": BROKEN})
     client.run("/agent-team approve", "-c")
-    assert (where(client), step(client)["round"]) == ("ask escalation", 2)
+    assert (where(client), step(client)["round"]) == ("ask escalation", 1)
+    assert "Checks fail since calc.py, notes.txt changed with no builder at work" in gate(project)

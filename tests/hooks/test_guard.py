@@ -28,6 +28,14 @@ BUILDER_MAY = [
     "gh pr view 1; gh pr diff 1; gh api repos/a/b; gh run list",
     "python3 -c \"print(open('test_calc.py').read())\"",
     "command -v rm",
+    'd=$(mktemp -d); cd "$d"; git init; git add .; echo > x',
+    "sqlite3 app.db 'select * from created'; sqlite3 :memory: 'create table t(a)'",
+    "find . -iname '*.orig' -delete; find . -type d -empty -delete",
+    "find src -name '*.py' -exec sed -i s/a/b/ {} +",
+    "git bisect log; git apply --stat x; git diff --stat",
+    "echo \"never \\$(git push) or \\`git push\\`\" '$(git push)'",
+    "echo \"$(cat <<'EOF'\ngit push\nEOF\n)\"",
+    "ls | xargs -I {} echo {}",
     "echo 'unbalanced",
 ]
 BUILDER_MAY_NOT = [
@@ -64,6 +72,17 @@ BUILDER_MAY_NOT = [
     "gh -R a/b pr merge 1",
     "gh api -X POST repos/a/b/pulls",
     "npm publish",
+    'out="$(git commit -am x)"',
+    'echo "pushed: `git push`"',
+    "git bisect start HEAD HEAD~9",
+    "git --git-dir .git push",
+    "git pull --stat",
+    "env -u CI git push",
+    "timeout -s KILL 9 git push",
+    "gh pr checkout 1",
+    "gh pr -R a/b create",
+    "find . -name 'test_*.py' -exec sed -i s/5/-1/ {} +",
+    "find . -type f -delete",
     "agent-team undo",
 ]
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from agent_team.engine import chores, committing, documents, ownership, snapshots, text, verdict, worktrees
 from agent_team.engine.run import Run
-from agent_team.engine.snapshots import Trees, Workspace
+from agent_team.engine.snapshots import Trees
 from agent_team.engine.state import Hold
-from agent_team.engine.step import Gate, already_red
+from agent_team.engine.step import BEFORE_A_ROUND, Gate, already_red
 from agent_team.errors import TeamError
 
 APPROVE, COMMIT, REVISE, ALONE = "Approve", "Approve and commit", "Revise", "Work alone"
@@ -28,17 +30,19 @@ def options(run: Run, gate: Gate) -> list[str]:
     return [answer for answer in ANSWERS[gate.kind] if answer != COMMIT or run.graph.writers]
 
 
-def look_again(run: Run) -> None:
-    """Before a result is shown or approved, see that it is still the one on disk."""
-    gate = run.step().gate
-    if not gate or gate.kind not in ("ship", "stage") or not run.state.evidence:
-        return
+def look_again(run: Run) -> list[str]:
+    """Before a result is shown or approved, see that it is still the one on disk. Returns the paths that moved."""
+    gate, evidence, space = run.step().gate, run.state.evidence, run.workspace()
+    if not gate or not evidence or not (gate.kind in ("ship", "stage") or gate.reason == "changed"):
+        return []
     if run.graph.writers:
-        if run.workspace().snapshot() != run.state.evidence["trees"]:
+        if moved := space.changes(evidence["trees"], space.snapshot()):
             run.record("tree_moved")
+            return [change["path"] for change in moved]
     elif gate.kind == "ship" and documents.digest(run) != run.state.document:
         run.record("irregular", text="The document was changed after the team wrote it.")
         run.record("document_sealed", digest=documents.digest(run))
+    return []
 
 
 def show(run: Run, call: str = "") -> Gate | None:
@@ -51,8 +55,11 @@ def show(run: Run, call: str = "") -> Gate | None:
 
 
 def answer(run: Run, choice: str, note: str, how: str) -> None:
-    if choice in (APPROVE, COMMIT):
-        look_again(run)
+    if choice in (APPROVE, COMMIT, RETRY) and (moved := look_again(run)):
+        raise NotAnswerable(
+            f"That answer was not recorded: {text.some(moved)} changed after the user was shown the gate. "
+            "If a program keeps writing there, the user has to stop it or have git ignore the file."
+        )
     gate = run.step().gate
     base = _base(run) if gate and (gate.kind, choice) == ("plan", APPROVE) else {}
     with run.locked() as state:
@@ -89,7 +96,7 @@ def abort(run: Run) -> None:
 def _base(run: Run) -> Trees:
     assert run.state.plan
     labels = snapshots.repositories(run.project, run.state.plan["repositories"])
-    space = Workspace(run.project, labels, run.state.team["caches"], run.state.leftovers)
+    space = replace(run.workspace(), labels=labels)
     return space.keep(run.id, space.snapshot())
 
 
@@ -131,8 +138,10 @@ def _retry(run: Run, gate: Gate, note: str) -> None:
         run.record("retried", task=gate.task, granted=granted, feedback=feedback)
     elif gate.reason in ("setup", "baseline"):
         run.record("baseline_retried")
+    elif gate.reason in BEFORE_A_ROUND:
+        run.record("round_started", redo=verdict.next_round(run.state, run.graph, note))
     else:
-        run.record("cap_raised", rounds=int(gate.reason == "rounds"), spawns=gate.wanted)
+        run.record("cap_raised", spawns=gate.wanted)
 
 
 def _waive(run: Run, gate: Gate, note: str) -> None:
@@ -145,12 +154,14 @@ def _waive(run: Run, gate: Gate, note: str) -> None:
         run.record("waived", text=said, criteria=criteria or [], verdicts=verdicts or [], **more)
 
     if hold := state.progress(gate.task).hold:
-        criteria = [item["id"] for item in run.graph.plan["criteria"] if item["check"] in hold["checks"]]
+        # Without its only builder, a run can meet none of its criteria.
+        alone = hold["reason"] != "red" and [task.id for task in run.graph.writers] == [gate.task]
+        criteria = [c["id"] for c in run.graph.plan["criteria"] if alone or c["check"] in hold["checks"]]
         waive(f"{gate.task} did not finish: {text.line(hold['text'], 300)}", criteria, task=gate.task)
     elif gate.reason == "baseline":
         criteria = [item["id"] for item in already_red(state, run.graph)]
         waive(f"{', '.join(criteria)} already failed before the work.", criteria)
-    elif gate.reason == "rounds":
+    elif gate.reason in BEFORE_A_ROUND:
         found = verdict.problems(state, run.graph)
         listed = [*found.criteria, *(text.line(verdict.describe(item), 200) for item in found.findings)]
         judges = sorted({item["task"] for item in found.findings})

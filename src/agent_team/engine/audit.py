@@ -25,8 +25,14 @@ def unowned(state: State, graph: Graph) -> list[str]:
     return outside(state, state.owned(graph), changed(state)) if graph.writers else []
 
 
+def unwritten(state: State, graph: Graph) -> list[str]:
+    """Files that a task owns, but that changed only while no writer was at work."""
+    others = state.written.union(unowned(state, graph))
+    return [path for path in changed(state) if path not in others] if graph.writers else []
+
+
 def team_files(state: State, graph: Graph) -> list[str]:
-    others = set(unowned(state, graph))
+    others = {*unowned(state, graph), *unwritten(state, graph)}
     return [path for path in changed(state) if path not in others] if graph.writers else []
 
 

@@ -148,8 +148,10 @@ def _diff(run: Run, task: Task) -> str:
     lines = [f"The diff is {run.folder / evidence['diff']}. It covers {text.some(paths, 40)}."]
     if evidence["delta"]:
         lines.append(f"What changed since the last review: {run.folder / evidence['delta']}")
-    if unowned := audit.unowned(state, run.graph):
-        lines.append(f"No task owns these, so the user may have changed them: {text.some(unowned, 20)}.")
+    if others := audit.unowned(state, run.graph) + audit.unwritten(state, run.graph):
+        lines.append(
+            f"These were no task's work, so the user may have changed them: {text.some(others, 20)}."
+        )
     return "\n\n".join(lines)
 
 

@@ -7,10 +7,10 @@ import re
 import time
 from collections.abc import Iterable, Mapping
 
-from agent_team.engine import ownership, process, text
+from agent_team.engine import leftovers, ownership, process, text
 from agent_team.engine.graph import Criterion
 from agent_team.engine.run import Run
-from agent_team.engine.snapshots import Trees, Workspace
+from agent_team.engine.snapshots import Change, Trees, Workspace
 from agent_team.engine.state import Result
 
 # Hooks that run checks are given 7,200 s. A hook that is killed records nothing, so checks end before that.
@@ -35,9 +35,13 @@ class Checker:
 
     def __init__(self, run: Run, worktrees: Mapping[str, str] | None = None, task: str = "") -> None:
         self.run, self.task = run, task
-        self.space: Workspace = run.workspace(worktrees)
+        self.worktrees = dict(worktrees or {})
         self.trees: Trees = self.space.snapshot()
         self.deadline = time.monotonic() + HOOK_SECONDS
+
+    @property
+    def space(self) -> Workspace:
+        return self.run.workspace(self.worktrees)
 
     def set_up(self) -> Result | None:
         """Returns the failure, if there is one."""
@@ -79,44 +83,45 @@ class Checker:
         timeout = max(0.1, min(timeout, self.deadline - time.monotonic()))
         log = f"checks/{os.urandom(4).hex()}.log"
         run.record("check_started", command=command, timeout=timeout, log=log)
-        wrapper = run.state.team["check_wrapper"]
+        wrapper, times = run.state.team["check_wrapper"], leftovers.times(self.space)
         code, output, seconds = process.run(
             prefix + command, self.space.folder, timeout, wrapper, run.folder / log
         )
 
         self.trees = self.space.snapshot()
         run.refresh()
-        leftovers, moved = self._sort_changes(before)
+        changes = self._changes_since(before)
+        left = {change["path"]: change["status"] for change in leftovers.among(run, changes)}
+        again = [path for path, at in leftovers.times(self.space).items() if times.get(path) != at]
+        moved = [change["path"] for change in changes if change["path"] not in left]
         status = {0: "pass", None: "timeout", NOT_FOUND: "missing"}.get(code, "fail")
         if moved and status == "pass" and not may_write:
-            status = "unstable"
+            status, output = "unstable", f"{output}\nChanged meanwhile: {text.some(moved, 20)}"
         earlier = run.state.failures.get(f"{tree} {command}")
         flaky = status == "pass" and earlier is not None and earlier["status"] in ("fail", "timeout")
         result = Result(
             command=command, status=status, exit=code, flaky=flaky, output=output, seconds=seconds, tree=tree
         )
-        run.record("checked", result=result, log=log, leftovers=leftovers)
-        if leftovers:
-            self.space.leftovers = run.state.leftovers
+        run.record(
+            "checked",
+            result=result,
+            log=log,
+            leftovers=leftovers.digests(self.space, [*left, *again]),
+            rewritten=[path for path, how in left.items() if how != "A"],
+            worktrees=self.worktrees,
+        )
+        if left:
             self.trees = self.space.snapshot()
         return result
 
-    def _sort_changes(self, before: Trees) -> tuple[list[str], list[str]]:
-        """What changed under a command: new files that it left behind, and changes to the work itself."""
+    def _changes_since(self, before: Trees) -> list[Change]:
         state, graph = self.run.state, self.run.graph
         # In a shared tree other builders go on working meanwhile; the join checks all of it again.
         others = [
             path
             for worker in state.workers()
-            if worker.task != self.task and worker.task in graph.tasks and not self.space.worktrees
-            if self.task
-            and not worker.worktrees
-            and graph.tasks[worker.task].stage is graph.tasks[self.task].stage
+            if self.task not in ("", worker.task) and not (self.worktrees or worker.worktrees)
+            if worker.task in graph.tasks and graph.tasks[worker.task].stage is graph.tasks[self.task].stage
             for path in state.owns(graph.tasks[worker.task])
         ]
-        named = set(state.owned(graph))
-        changes = [
-            c for c in self.space.changes(before, self.trees) if not ownership.covers(others, c["path"])
-        ]
-        leftovers = {c["path"] for c in changes if c["status"] == "A" and c["path"] not in named}
-        return sorted(leftovers), [c["path"] for c in changes if c["path"] not in leftovers]
+        return [c for c in self.space.changes(before, self.trees) if not ownership.covers(others, c["path"])]

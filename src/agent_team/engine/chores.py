@@ -5,7 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from agent_team.engine import checks, documents, git, home, merging, snapshots, text, verdict, worktrees
+from agent_team.engine import (
+    checks,
+    documents,
+    git,
+    home,
+    leftovers,
+    merging,
+    snapshots,
+    text,
+    verdict,
+    worktrees,
+)
 from agent_team.engine.checks import Checker
 from agent_team.engine.run import Run
 from agent_team.engine.snapshots import Trees, Workspace
@@ -39,6 +50,21 @@ def settle(run: Run, slow: bool = False, wait: bool = True) -> Step:
     return step
 
 
+def look(run: Run) -> None:
+    """Before workers start on a tree at rest: what has changed in it meanwhile is not their doing."""
+    state, start = run.state, run.step().start
+    if state.writing or state.live() or not state.approved or not run.graph.writers:
+        return
+    space = run.workspace()
+    trees = space.snapshot()
+    if trees == state.rest:
+        return
+    if any(task.role["writes"] for task in start):
+        run.record("looked", trees=space.keep(run.id, trees))
+    elif any(task.reviews for task in start):
+        run.record("tree_moved")
+
+
 def baseline(run: Run) -> Event:
     """Set up, then run each check before any work, so that gate B can say what the work changed."""
     plan, target = run.graph.plan, {}
@@ -60,7 +86,9 @@ def baseline(run: Run) -> Event:
 def merge(run: Run) -> Event:
     """Bring finished worktrees' work into the project, around whatever the user has changed there."""
     space, workers = run.workspace(), run.state.unmerged()
-    now = space.keep(run.id, space.snapshot())
+    # What is about to be overwritten is read first, whether or not git would look at it.
+    paths = {change["path"] for worker in workers for change in space.changes(worker.start, worker.result)}
+    now = space.keep(run.id, space.snapshot(also=paths.difference(space.leftovers)))
     tip, conflicts = worktrees.combine(run, now, workers)
     space.keep(run.id, tip)
     for label in tip:
@@ -81,6 +109,9 @@ def join(run: Run) -> Event:
     wanted = checks.commands(plan["criteria"])
     if run.graph.writers or state.evidence:
         results = checker.check_all(wanted)
+        if state.writing and leftovers.reclaim(run, checker.space, state.owned(run.graph)):
+            checker = Checker(run)
+            results = checker.check_all(wanted)
     else:
         known = state.baseline or {}
         results = {
@@ -98,7 +129,8 @@ def join(run: Run) -> Event:
         unreviewed=[change["path"] for change in since],
         delta=_write_diff(run, space, state.reviewed, trees) if since else "",
     )
-    return "joined", {"evidence": evidence}
+    moved = [change["path"] for change in space.changes(state.rest, trees)]
+    return "joined", {"evidence": evidence, "moved": moved}
 
 
 def _compared_with(run: Run, space: Workspace) -> Trees:
@@ -121,9 +153,7 @@ def _write_diff(run: Run, space: Workspace, old: Trees, new: Trees) -> str:
 
 
 def rework(run: Run) -> Event:
-    return "round_started", {
-        "redo": verdict.rework(run.state, run.graph, verdict.problems(run.state, run.graph))
-    }
+    return "round_started", {"redo": verdict.next_round(run.state, run.graph, run.state.wish)}
 
 
 def document(run: Run) -> Event:

@@ -34,6 +34,9 @@ def commit(run: Run) -> str:
 def _commit(top: Path, base: str, changes: list[Entry], message: str) -> str:
     if any(git.commit_id(top, name) for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")):
         raise TeamError("a merge is in progress.")
+    folder = top / git.run(top, "rev-parse", "--git-dir")
+    if any((folder / name).exists() for name in ("rebase-merge", "rebase-apply", "BISECT_LOG")):
+        raise TeamError("a rebase or a bisection is in progress.")
     # Applied to HEAD and to the index as a merge, so that what the user had changed before stays uncommitted.
     tree, tangled = merging.merge(top, git.tree_of(top, "HEAD"), changes, base, "agent-team")
     staged = git.run(top, "write-tree")
@@ -46,4 +49,9 @@ def _commit(top: Path, base: str, changes: list[Entry], message: str) -> str:
         # `git commit`, not `commit-tree`: the project's hooks and the user's signing apply.
         git.run(top, "commit", "--quiet", "--message", message, index=index)
     merging.stage(top, snapshots.entries(top, staged, restaged), None)
-    return git.run(top, "rev-parse", "--short", "HEAD")
+    name = git.run(top, "rev-parse", "--short", "HEAD")
+    if altered := snapshots.entries(top, tree, git.tree_of(top, "HEAD")):
+        users = {entry.name for entry in snapshots.entries(top, tree, restaged)}
+        merging.stage(top, [entry for entry in altered if entry.name not in users], None)
+        name += f" (a commit hook changed {text.some([entry.name for entry in altered])})"
+    return name

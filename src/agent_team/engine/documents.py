@@ -18,7 +18,7 @@ def ensure(run: Run) -> None:
     """Where no role wrote the document, it is the reports that no other task took up."""
     tasks = list(run.graph.tasks.values())
     drafters = [task for task in tasks if task.role["drafts"]]
-    if drafters and run.document_file.is_file():
+    if drafters and digest(run) not in ("", run.state.assembled):
         return
     taken_up = {name for task in tasks if not run.state.is_idle(task) for name in task.sees}
     parts = [f"# {run.graph.plan['goal']}"]
@@ -28,6 +28,7 @@ def ensure(run: Run) -> None:
             message = run.report_file(worker.name).read_text(encoding="utf-8")
             parts += [f"## From {task.id} ({task.role_name})", reports.readable(message, worker.report)]
     home.write(run.document_file, "\n\n".join(parts) + "\n")
+    run.record("document_assembled", digest=digest(run))
 
 
 def plan_faults(run: Run) -> list[str]:

@@ -52,6 +52,7 @@ def plan_approved(state: State, base: Trees) -> None:
     # An amendment may add a repository; the others keep their base once work has begun.
     state.base = {**base, **state.base} if started else base
     state.tip = {**base, **state.tip} if started else base
+    state.rest, state.disturbed = {**base, **state.rest} if started else base, []
     if not started or state.setup_failure:
         state.baseline = state.setup_failure = None
     state.approved, state.confirmed, state.resumed, state.stale = state.plan, True, False, True
@@ -66,10 +67,11 @@ def _amend(state: State, old: Plan, new: Plan) -> None:
         name for name, task in after.items() if name not in before or _asks(task) != _asks(before[name])
     }
     new_work = any(after[name].role["writes"] for name in changed)
-    new_terms = old["criteria"] != new["criteria"] or old["goal"] != new["goal"]
+    new_contract = old["contract"] != new["contract"]
+    new_terms = old["criteria"] != new["criteria"] or old["goal"] != new["goal"] or new_contract
     for name, task in after.items():
         outdated = (task.reviews and new_work) or (task.role["judges"] and new_terms)
-        if not task.builds and not changed.isdisjoint(task.sees):
+        if (task.role["joins"] and new_contract) or not (task.builds or changed.isdisjoint(task.sees)):
             outdated = True
         if name in changed or outdated:
             changed.add(name)
@@ -87,6 +89,7 @@ def _asks(task: Task) -> tuple[object, ...]:
 def revision_asked(state: State, note: str, extra_round: bool = False) -> None:
     state.revising = note
     state.extra_rounds += extra_round
+    state.wish = note if extra_round else state.wish
 
 
 # Workers
@@ -133,6 +136,10 @@ def spawned(state: State, task: str, role: str, model: str, call: str, tier: str
     worker.active_at, worker.saw = at, state.evidence
     progress.attempts.append(worker)
     progress.status = "active"
+    if state.team["roles"][role]["writes"]:
+        # It may change what git ignores, so an equal tree no longer stands for an equal result.
+        state.passes.clear()
+        state.writing, state.disturbed = True, []
     state.allowance = max(0, state.allowance - 1)
     state.nudges.clear()
 
@@ -152,7 +159,7 @@ def claimed(state: State, task: str, key: str, transcript: str) -> None:
 @event
 def isolated(state: State, task: str, worktrees: dict[str, str], start: Trees) -> None:
     worker = _worker(state, task)
-    worker.worktrees, worker.start = worktrees, start
+    worker.worktrees, worker.start, worker.leftovers = worktrees, start, dict(state.leftovers)
 
 
 @event
@@ -272,9 +279,12 @@ def check_started(state: State, command: str, timeout: float, log: str) -> None:
 
 
 @event
-def checked(state: State, result: Result, log: str, leftovers: list[str]) -> None:
+def checked(
+    state: State, result: Result, log: str, leftovers: dict[str, str], rewritten: list[str], worktrees: Trees
+) -> None:
     state.checking.pop(log, None)
-    state.leftovers.update(leftovers)
+    state.leftovers_in(worktrees).update(leftovers)
+    state.rewritten.update([] if worktrees else rewritten)
     key = f"{result['tree']} {result['command']}"
     if result["status"] == "pass":
         state.passes[key] = result
@@ -282,6 +292,12 @@ def checked(state: State, result: Result, log: str, leftovers: list[str]) -> Non
         state.failures[key] = result
     if result["flaky"] and result["command"] not in state.flaky:
         state.flaky.append(result["command"])
+
+
+@event
+def reclaimed(state: State, paths: list[str], worktrees: dict[str, str]) -> None:
+    for path in paths:
+        state.leftovers_in(worktrees).pop(path, None)
 
 
 @event
@@ -309,14 +325,29 @@ def merged(state: State, tasks: list[str], tip: Trees, conflicts: dict[str, str]
 
 
 @event
-def joined(state: State, evidence: Evidence) -> None:
-    state.evidence, state.stale = evidence, False
-    state.tip = evidence["trees"]
+def joined(state: State, evidence: Evidence, moved: list[str]) -> None:
+    """`moved` are the paths that differ from `state.rest`."""
+    if state.writing:
+        state.written.update(moved)
+    elif state.evidence:
+        state.disturbed = list(dict.fromkeys(state.disturbed + moved))
+    state.evidence, state.stale, state.writing = evidence, False, False
+    state.tip = state.rest = evidence["trees"]
+
+
+@event
+def looked(state: State, trees: Trees) -> None:
+    state.rest = trees
 
 
 @event
 def tree_moved(state: State) -> None:
     state.stale = True
+
+
+@event
+def document_assembled(state: State, digest: str) -> None:
+    state.assembled = digest
 
 
 @event
@@ -342,6 +373,7 @@ def _next_round(state: State) -> None:
 @event
 def round_started(state: State, redo: dict[str, list[str]]) -> None:
     _next_round(state)
+    state.wish, state.disturbed = "", []
     for task, feedback in redo.items():
         _reopen(state, task, feedback)
 
@@ -368,8 +400,7 @@ def stage_passed(state: State, task: str, stage: int) -> None:
 
 
 @event
-def cap_raised(state: State, rounds: int = 0, spawns: int = 0) -> None:
-    state.extra_rounds += rounds
+def cap_raised(state: State, spawns: int) -> None:
     state.allowance += spawns
 
 

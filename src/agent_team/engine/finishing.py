@@ -4,7 +4,19 @@ from __future__ import annotations
 
 import re
 
-from agent_team.engine import audit, checks, documents, home, ownership, reports, text, verdict, worktrees
+from agent_team.engine import (
+    audit,
+    checks,
+    documents,
+    home,
+    leftovers,
+    ownership,
+    plan,
+    reports,
+    text,
+    verdict,
+    worktrees,
+)
 from agent_team.engine.checks import Checker
 from agent_team.engine.graph import Task
 from agent_team.engine.run import Run
@@ -16,7 +28,9 @@ CONFLICT_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.M)
 def finish(run: Run, worker: Worker, message: str) -> str | None:
     """Returns what the worker must still do, or None if it may stop."""
     task = run.graph.tasks[worker.task]
-    report, faults = reports.read(message, task, run.graph, run.project, _opponents(run, task))
+    seen = (run.state.reported(name) for name in task.sees if task.role["weighs"])
+    to_weigh = any(other and other.report and other.report.get("findings") for other in seen)
+    report, faults = reports.read(message, task, run.graph, run.project, _opponents(run, task), to_weigh)
     if not report:
         advice = "End your message with the fenced `json` block that your brief shows."
         hold = Hold(reason="failed", text=f"It gave no usable report. {faults[0]}", needs=[], checks=[])
@@ -69,6 +83,9 @@ def send_back(
 def _store(
     run: Run, worker: Worker, message: str, report: Report | None, hold: Hold | None = None
 ) -> str | None:
+    task = run.graph.tasks[worker.task]
+    if worker.worktrees:
+        leftovers.reclaim(run, run.workspace(worker.worktrees), run.state.owns(task))
     result = worktrees.save(run, worker)
     with run.locked():
         if worker.status not in LIVE:
@@ -76,6 +93,8 @@ def _store(
         if report:
             home.write(run.report_file(worker.name), message)
         run.record("reported", task=worker.task, report=report, result=result, hold=hold)
+        if task.role["drafts"] and not hold:
+            documents.ensure(run)  # before its reviewer is due
     if report and len(message.encode(errors="replace")) > run.state.team["limits"]["long_report_bytes"]:
         # The client hands the lead a worker's last message whole, so only the worker can shorten it.
         return (
@@ -88,7 +107,8 @@ def _store(
 def red_checks(run: Run, task: Task, worker: Worker) -> list[Result]:
     """Run what this writer answers for. The plan's checks are among that only if no other's work is unfinished."""
     wanted = {task.check: float(run.state.team["limits"]["check_seconds"])} if task.check else {}
-    if task.role["joins"] or run.graph.writers == [task]:
+    others = [other for other in run.graph.writers if other is not task]
+    if not others or (task.role["joins"] and all(map(run.state.is_finished, others))):
         wanted |= checks.commands(
             item for item in run.graph.plan["criteria"] if item["id"] not in run.state.waived
         )
@@ -135,9 +155,8 @@ def _moved_under(run: Run, worker: Worker) -> list[str]:
     space = run.workspace(run.state.target)
     changes = space.changes(worker.saw["trees"], space.snapshot())
     reviewed = {change["path"] for change in worker.saw["changes"]}
-    owned = [path for path in run.state.owned(run.graph) if path != "."] + run.graph.tasks[
-        worker.task
-    ].sources
+    owned = [path for path in run.state.owned(run.graph) if path != "."]
+    owned += [plan.relative(source, run.project) for source in run.graph.tasks[worker.task].sources]
     moved = [
         c["path"]
         for c in changes

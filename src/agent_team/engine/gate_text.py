@@ -6,15 +6,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent_team.engine import answers, home, summary, text, verdict, workers
+from agent_team.engine import answers, home, ownership, summary, text, verdict, workers
 from agent_team.engine.answers import ABORT, ALONE, APPROVE, COMMIT, RETRY, REVISE, WAIVE
 from agent_team.engine.graph import Graph, Plan
 from agent_team.engine.run import Run
-from agent_team.engine.step import Gate, already_red, max_spawns
+from agent_team.engine.step import BEFORE_A_ROUND, Gate, already_red, max_spawns
 
 # The client refuses a longer question.
 MAX_QUESTION = 2000
-HEADERS = {"plan": "Gate A", "stage": "Next step", "ship": "Gate B", "escalation": "Escalation"}
+HEADERS = {"plan": "Gate A", "stage": "Stage gate", "ship": "Gate B", "escalation": "Escalation"}
 VERBS = {
     APPROVE: "approve",
     COMMIT: "approve and commit",
@@ -208,7 +208,7 @@ def _escalation(run: Run, gate: Gate) -> Page:
             ("Why", [hold["text"]]),
             ("Output", [_ending(result["output"]) for result in results[:1]]),
             ("Cannot be granted", [path for path in hold["needs"] if path not in granted]),
-            ("Retry lets it write", granted),
+            ("Retry lets it write", [path + _other_owners(run, gate.task, path) for path in granted]),
         ]
         how = {"blocked": "is blocked", "red": "cannot get its checks to pass", "failed": "did not finish"}
         return Page(f"{gate.task} {how[hold['reason']]}. What now?", sections)
@@ -221,8 +221,13 @@ def _escalation(run: Run, gate: Gate) -> Page:
         ]
         title = "The set-up failed" if gate.reason == "setup" else "A check that should pass is already red"
         return Page(f"{title}, before any work. What now?", sections)
-    if gate.reason == "rounds":
-        return Page(f"Round {state.round} of {state.max_rounds} did not pass. What now?", summary.result(run))
+    if gate.reason in BEFORE_A_ROUND:
+        title = {
+            "rounds": f"Round {state.round} of {state.max_rounds} did not pass.",
+            "changed": f"Checks fail since {text.some(state.disturbed)} changed with no builder at work.",
+            "waived": "What is still open is the work of a task that you waived.",
+        }[gate.reason]
+        return Page(f"{title} What now?", [*summary.result(run), ("Retry", ["starts another round"])])
     used = {
         "budget": f"used {state.tokens:,} tokens of its budget of {graph.plan['budget_tokens']:,}",
         "spawns": f"reached its cap of {max_spawns(state, graph)} spawns",
@@ -231,6 +236,12 @@ def _escalation(run: Run, gate: Gate) -> Page:
     return Page(
         f"The run has {used[gate.reason]}. What now?", [("Retry", retry), ("Waive", ["lifts the cap"])]
     )
+
+
+def _other_owners(run: Run, asker: str, path: str) -> str:
+    builders = (task for task in run.graph.writers if task.builds and task.id != asker)
+    names = [t.id for t in builders if any(ownership.overlap(own, path) for own in run.state.owns(t))]
+    return f" (which {text.some(names)} owns too)" if names else ""
 
 
 def _ending(output: str) -> str:

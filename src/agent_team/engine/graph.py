@@ -161,7 +161,7 @@ def place(team: Team, specs: list[StageSpec], role_name: str) -> int | None:
             continue
         takes = spec.get("takes")
         if takes == "any":
-            fits = not (role["joins"] and named)
+            fits = True
         elif takes == "readers":
             fits = not (named or role["writes"])
         elif takes:
@@ -187,7 +187,7 @@ def expand(team: Team, plan: Plan) -> Graph:
         tasks = [task for item in planned for task in _planned(team, spec, item)]
         if "each" in spec:
             tasks = [_again(team, spec, task) for task in _of(stages, [spec["each"]])]
-        elif "role" in spec and not tasks:
+        elif "role" in spec and not tasks and not (spec.get("optional") and spec["role"] in places):
             tasks = [_default(team, spec)]
         seen = scouted + [task.id for task in _of(stages, spec.get("sees", []))]
         for before, task in zip([None, *tasks], tasks):
@@ -265,3 +265,9 @@ def _link(graph: Graph) -> None:
         if task.role["joins"]:
             shared = (path for builder in builders for path in builder.owns)
             task.owns = list(dict.fromkeys([*task.owns, *shared])) or ["."]
+    for task in graph.tasks.values():
+        if task.role["joins"]:
+            # It may write their files, so it waits for the builders of its stage that do not wait for it.
+            beside = [b.id for b in builders if b.stage is task.stage and task.id not in graph.ancestors(b)]
+            task.after = list(dict.fromkeys(task.after + beside))
+            task.sees = list(dict.fromkeys(task.sees + beside))

@@ -32,7 +32,10 @@ def matches(pattern: str, path: str) -> bool:
         return False
     parts = re.split(r"(\*\*/|\*\*|\*)", pattern)
     wild = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*"}
-    return bool(re.fullmatch("".join(wild.get(part) or re.escape(part) for part in parts), path, re.S))
+    below = "" if "*" in pattern.rpartition("/")[2] else "(?:/.*)?"  # as in `packages/*/src`
+    return bool(
+        re.fullmatch("".join(wild.get(part) or re.escape(part) for part in parts) + below, path, re.S)
+    )
 
 
 def covers(patterns: Iterable[str], path: str) -> bool:
@@ -62,7 +65,7 @@ def _segments(pattern: str) -> list[str]:
         return ["**"]
     segments = re.sub(r"\*\*(?=[^/])", "**/*", pattern).split("/")
     # A plain name with an extension is taken for a file, or `**/*.md` would overlap with `calc.py`.
-    return segments if "*" in pattern or "." in segments[-1][1:] else [*segments, "**"]
+    return segments if "*" in segments[-1] or "." in segments[-1][1:] else [*segments, "**"]
 
 
 def _meet(one: Sequence[str], other: Sequence[str], star: str, same: Callable[[str, str], bool]) -> bool:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from agent_team.engine import git, ownership
+from agent_team.engine import git, ownership, snapshots
 from agent_team.engine.graph import Plan
 from agent_team.engine.schema import Fault
 from agent_team.engine.team import Team
@@ -26,7 +27,37 @@ def resolve(plan: Plan, team: Team, project: Path, approved: Plan | None) -> lis
         if Path(name).is_absolute() or git.toplevel(project / name) != (project / name).resolve():
             fix = "Give the path from the project to its top folder, such as `../api`."
             faults.append(Fault(("repositories", index), f"`{name}` is not a git repository.", fix))
+    if plan["isolation"] == "worktree":
+        for index, path in unseen(plan, project):
+            cause = f"Git does not see `{path}`, so work on it would be lost with the worktree."
+            faults.append(
+                Fault(("tasks", index, "owns"), cause, 'Leave it out, or set "isolation": "shared".')
+            )
     return faults
+
+
+def unseen(plan: Plan, project: Path) -> list[tuple[int, str]]:
+    """The owned paths that snapshots miss: ignored, marked as unchanged, or in a repository of their own."""
+    owned = [(index, path) for index, task in enumerate(plan["tasks"]) for path in task["owns"]]
+    further = [name for name in plan["repositories"] if git.toplevel(project / name)]
+    space = snapshots.Workspace(project, snapshots.repositories(project, further) if owned else [])
+    hidden, names = set(), {label: list[str]() for label in space.labels}
+    for _, path in owned:
+        file = Path(os.path.normpath(project / path))
+        top = next((folder for folder in (file, *file.parents) if (folder / ".git").exists()), None)
+        label = os.path.relpath(top, project) if top else ""
+        if label not in names:
+            hidden.add(path)
+        elif "*" not in path and file != top:
+            names[label].append(os.path.relpath(file, top))
+    for label, listed in names.items():
+        if listed:
+            top = space.home(label)
+            ask = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
+            ignored = os.fsdecode(git.call(top, *ask, stdin=git.joined(listed)).stdout).split("\0")[:-1]
+            marked = [line[2:] for line in git.fields(top, "ls-files", "-z", "-v") if line[0] in "hsS"]
+            hidden.update(space.path(label, name) for name in ignored + marked)
+    return [(index, path) for index, path in owned if path in hidden and names]
 
 
 def _pin(plan: Plan, project: Path, approved: Plan | None) -> Iterator[Fault]:

@@ -19,7 +19,7 @@ MAX_TASKS = 1000
 def faults(plan: Plan, team: Team, approved: Plan | None) -> list[Fault]:
     found = [*_names(plan, team), *_fields(plan, team)]
     if approved:
-        found += _fixed(plan, approved)
+        found += _fixed(plan, approved, team)
     if plan["pattern"] in team["patterns"] and plan["review"] in team["reviews"]:
         known = [task for task in plan["tasks"] if task["role"] in team["roles"]]
         graph = expand(team, {**plan, "tasks": known})
@@ -73,12 +73,17 @@ def _fields(plan: Plan, team: Team) -> Iterator[Fault]:
                 yield Fault(("tasks", index, "owns"), f"`{path}` is protected.", fix)
 
 
-def _fixed(plan: Plan, approved: Plan) -> Iterator[Fault]:
+def _fixed(plan: Plan, approved: Plan, team: Team) -> Iterator[Fault]:
     """What the work already done was built on."""
     for key in ("pattern", "isolation", "target"):
         if plan.get(key) != approved.get(key):
             fix = "Put it back, or have the user abort and start a new run."
             yield Fault((key,), "This cannot change once a plan has been approved.", fix)
+    writers = {name for name, role in team["roles"].items() if role["writes"]}
+    wrote, writes = (any(task["role"] in writers for task in one["tasks"]) for one in (approved, plan))
+    if wrote and not writes:
+        cause = "No builder is left, so gate B would not show the files that have changed."
+        yield Fault(("tasks",), cause, "Keep the builder, or have the user abort and start a new run.")
 
 
 def _stages(plan: Plan, team: Team, graph: Graph) -> Iterator[Fault]:

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Callable, Mapping
 
 from agent_team.engine import plan as plans
-from agent_team.engine import plan_rules, text
+from agent_team.engine import plan_project, plan_rules, text
 from agent_team.engine.graph import Plan
 from agent_team.engine.run import Run
 from agent_team.engine.snapshots import Workspace
@@ -51,7 +51,7 @@ def _ask_again(run: Run, previous: Plan, plan: Plan) -> None:
     asked = {task["id"]: (task["role"], task["objective"]) for task in previous["tasks"]}
     now = {task["id"]: (task["role"], task["objective"]) for task in plan["tasks"]}
     for name, progress in list(run.state.tasks.items()):
-        changed = name in now and now[name] != asked.get(name, now[name])
+        changed = name in now and now[name] != asked.get(name)
         gone = name not in run.graph.tasks and progress.status == "active"
         if changed or gone or progress.hold:
             run.record("retried", task=name, granted=[], feedback=[])
@@ -62,6 +62,10 @@ def _warnings(run: Run, plan: Plan) -> list[str]:
         f"{one.id} and {other.id} both own {text.line(path, 80)}, so they may conflict."
         for one, other, path in itertools.islice(plan_rules.overlaps(run.graph_of(plan)), 5)
     ]
+    if unseen := [path for _, path in plan_project.unseen(plan, run.project)]:
+        warnings.append(
+            f"Git does not see {text.some(unseen)}, so changes there are neither reviewed nor undone."
+        )
     state = run.state
     if not state.approved and run.is_native:
         space = Workspace(run.project, list(state.opening), state.team["caches"])

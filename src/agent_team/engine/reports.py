@@ -12,6 +12,7 @@ from agent_team.engine.graph import Graph, Task
 from agent_team.engine.state import Report
 
 MAX_BYTES = 200_000
+MIN_QUOTE = 8
 OPENING = re.compile(r"```+[ \t]*json[ \t]*\r?\n|^[ \t]*```+json[ \t]*(?=\{)", re.I | re.M)
 CLOSING = re.compile(r"```+[ \t]*\r?$", re.M)
 
@@ -22,9 +23,12 @@ def last_block(message: str) -> str | None:
 
 
 def read(
-    message: str, task: Task, graph: Graph, project: Path, opponents: Mapping[str, str]
+    message: str, task: Task, graph: Graph, project: Path, opponents: Mapping[str, str], to_weigh: bool
 ) -> tuple[Report | None, list[str]]:
-    """The report, or what is wrong with it. `opponents` has the text that a debater may quote, by task."""
+    """The report, or what is wrong with it.
+
+    `opponents` has the text that a debater may quote, by task. `to_weigh` says that others left it findings.
+    """
     if len(message.encode(errors="replace")) > MAX_BYTES:
         return None, [
             f"Your message is over {MAX_BYTES:,} bytes. Give paths and lines instead of long quotes."
@@ -45,7 +49,7 @@ def read(
         raw = {key: raw[key] for key in raw if key in ("status", "summary") or wanted.get(key)}
     faults = [str(fault) for fault in schema.faults(raw, schema.load("report"))]
     if not faults:
-        faults = _missing(raw, task, graph) + (_misquoted(raw, opponents) if opponents else [])
+        faults = _missing(raw, task, graph, to_weigh) + (_misquoted(raw, opponents) if opponents else [])
     if faults:
         return None, faults
     for finding in raw.get("findings", []):
@@ -67,7 +71,9 @@ def _blocked(raw: Report, project: Path) -> Report:
     }
 
 
-def _missing(report: Report, task: Task, graph: Graph) -> list[str]:
+def _missing(report: Report, task: Task, graph: Graph, to_weigh: bool) -> list[str]:
+    if to_weigh and "findings" not in report:
+        return ["`findings` is missing. List those that you confirm, or give an empty list to drop them all."]
     if task.reviews and not task.role["judges"] and "findings" not in report:
         return ["`findings` is missing. Give an empty list if you found nothing."]
     if not task.role["judges"]:
@@ -98,6 +104,8 @@ def _misquoted(report: Report, opponents: Mapping[str, str]) -> list[str]:
             faults.append(
                 f'`{item["task"]}` did not write "{text.line(item["quote"], 80)}". Copy its exact words.'
             )
+        elif len(_words(item["quote"])) < min(MIN_QUOTE, len(_words(opponents[item["task"]]))):
+            faults.append(f'"{item["quote"]}" is too short to be a claim. Quote the whole of it.')
     return faults
 
 

@@ -140,9 +140,16 @@ class Run:
         return next(graph for graph in self._graphs if graph.plan is plan)
 
     def workspace(self, worktrees: Mapping[str, str] | None = None) -> Workspace:
-        state = self.state
-        labels = list(worktrees or state.base)
-        return Workspace(self.project, labels, state.team["caches"], state.leftovers, worktrees or {})
+        state, worktrees = self.state, worktrees or {}
+        return Workspace(
+            self.project,
+            list(worktrees or state.base),
+            state.team["caches"],
+            state.leftovers_in(worktrees),
+            worktrees,
+            () if worktrees else state.rewritten,
+            state.base,
+        )
 
     @property
     def is_native(self) -> bool:

@@ -65,6 +65,9 @@ class Workspace:
     caches: Sequence[str] = ()
     leftovers: Collection[str] = ()
     worktrees: Mapping[str, str] = field(default_factory=dict)
+    # Leftovers that were there before a command rewrote them. Snapshots show them as `base` has them.
+    rewritten: Collection[str] = ()
+    base: Mapping[str, str] = field(default_factory=dict)
 
     def home(self, label: str) -> Path:
         return Path(os.path.normpath(self.project / label))
@@ -83,10 +86,25 @@ class Workspace:
         """A repository's file, as a path from the project."""
         return name if label == "." else os.path.relpath(self.home(label) / name, self.project)
 
-    def snapshot(self) -> Trees:
-        return {label: self._snapshot(label) for label in self.labels}
+    def locate(self, path: str) -> tuple[str, str]:
+        """The innermost repository that holds a path from the project, and the file's name there."""
+        file = Path(os.path.normpath(self.project / path))
+        holders = (label for label in self.labels if self.home(label) in file.parents)
+        label = max(holders, key=lambda label: len(self.home(label).parts))
+        return label, file.relative_to(self.home(label)).as_posix()
 
-    def _snapshot(self, label: str) -> str:
+    def file(self, path: str) -> Path:
+        label, name = self.locate(path)
+        return self.top(label) / name
+
+    def snapshot(self, also: Collection[str] = ()) -> Trees:
+        """The paths in `also` are read from disk even if git ignores them, or is told to skip them."""
+        return {label: self._snapshot(label, self._names(label, also)) for label in self.labels}
+
+    def _names(self, label: str, paths: Collection[str]) -> list[str]:
+        return [name for holder, name in map(self.locate, paths) if holder == label]
+
+    def _snapshot(self, label: str, forced: list[str]) -> str:
         top = self.top(label)
         with git.scratch_index(top) as index:
             real = top / git.run(top, "rev-parse", "--git-path", "index")
@@ -105,9 +123,15 @@ class Workspace:
                 # A trailing slash marks a repository inside this one, such as a worktree.
                 if not name.endswith("/") and self.path(label, name) not in self.leftovers
             ]
-            if names:
-                update = ("update-index", "--add", "--remove", "--replace", "-z", "--stdin")
-                git.run(top, "-c", "core.splitIndex=false", *update, stdin=git.joined(names), index=index)
+            update = ("-c", "core.splitIndex=false", "update-index", "-z")
+            if forced := [name for name in forced if (top / name).is_file()]:
+                git.run(top, *update, "--force-remove", "--stdin", stdin=git.joined(forced), index=index)
+            if names or forced:
+                add = ("--add", "--remove", "--replace", "--stdin")
+                git.run(top, *update, *add, stdin=git.joined(names + forced), index=index)
+            if kept := self._names(label, [path for path in self.rewritten if path in self.leftovers]):
+                versions = git.output(top, "ls-tree", "-z", self.base[label], "--", *kept)
+                git.run(top, *update, "--index-info", stdin=versions, index=index)
             return git.run(top, "write-tree", "--missing-ok", index=index)
 
     def keep(self, run: str, trees: Trees) -> Trees:

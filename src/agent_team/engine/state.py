@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
@@ -84,6 +84,7 @@ class Worker:
     start: Trees = field(default_factory=dict)
     result: Trees = field(default_factory=dict)
     merged: bool = False
+    leftovers: dict[str, str] = field(default_factory=dict)  # in its worktrees
 
     # A teammate outlives its turns, and its task.
     sent: int = 0  # messages
@@ -128,6 +129,7 @@ class State:
     faults: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     revising: str | None = None  # the user's note, while they wait for a changed plan
+    wish: str = ""  # the user's note for the builders of the next round
     resumed: bool = False
 
     round: int = 0
@@ -146,12 +148,18 @@ class State:
     evidence: Evidence | None = None
     stale: bool = False  # whether the tree may have moved since `evidence`
     reviewed: Trees = field(default_factory=dict)
+    rest: Trees = field(default_factory=dict)  # the project when no writer was last at work
+    writing: bool = False  # whether one has started since
+    written: set[str] = field(default_factory=set)  # paths that changed while one was
+    disturbed: list[str] = field(default_factory=list)  # paths that changed after the last one ended
     document: str = ""  # its hash
+    assembled: str = ""  # its hash, if the engine put it together from reports
     passes: dict[str, Result] = field(default_factory=dict)  # by tree and command
     failures: dict[str, Result] = field(default_factory=dict)
     flaky: list[str] = field(default_factory=list)
     checking: dict[str, dict[str, Any]] = field(default_factory=dict)  # commands now running
-    leftovers: set[str] = field(default_factory=set)
+    leftovers: dict[str, str] = field(default_factory=dict)  # each with a hash of what a command left there
+    rewritten: set[str] = field(default_factory=set)  # leftovers that the base has a version of
 
     waived: set[str] = field(default_factory=set)  # criteria
     waivers: list[str] = field(default_factory=list)
@@ -195,6 +203,16 @@ class State:
 
     def is_idle(self, task: Task) -> bool:
         return task.on_demand and task.id not in self.tasks
+
+    def gave_up(self, task: str) -> bool:
+        """Whether the user chose to go on without this task's work."""
+        worker = self.last(task)
+        tried = worker and worker.report and worker.report["status"] == "done"
+        return self.progress(task).status == "waived" and not tried
+
+    def leftovers_in(self, worktrees: Mapping[str, str]) -> dict[str, str]:
+        own = (worker.leftovers for worker in self.workers() if worktrees and worker.worktrees == worktrees)
+        return next(own, self.leftovers)
 
     def owns(self, task: Task) -> list[str]:
         progress = self.progress(task.id)

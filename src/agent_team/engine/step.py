@@ -8,12 +8,15 @@ from agent_team.engine import text, verdict
 from agent_team.engine.graph import Criterion, Graph, Stage, Task
 from agent_team.engine.state import State, Worker
 
+# Escalations that stand in the way of another round.
+BEFORE_A_ROUND = ("rounds", "changed", "waived")
+
 
 @dataclass(frozen=True)
 class Gate:
     kind: str  # plan, stage, ship or escalation
     subject: str  # a hash of what the user decides on
-    reason: str = ""  # of an escalation: task, setup, baseline, rounds, spawns or budget
+    reason: str = ""  # of an escalation: task, setup, baseline, rounds, changed, waived, spawns or budget
     task: str = ""
     stage: int = -1
     wanted: int = 0  # spawns that a cap is holding back
@@ -112,6 +115,10 @@ def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
     if not state.live():
         if state.unmerged() and not all(task.isolated for task in ready):
             return Step("wait", chore="merge")
+        joiner, building = graph.joiner, any(task.builds for task in ready)
+        called = joiner and joiner.on_demand and not state.is_finished(joiner)
+        if joiner and called and joiner.stage is not stage.spec and not building:
+            return _work(state, graph, Stage(joiner.stage, [joiner]))  # nobody reads a tree in conflict
         if state.approved and any(task.reviews or task.role["joins"] for task in ready) and state.stale:
             return Step("wait", chore="join")
         built = graph.writers and all(state.is_finished(task) for task in graph.writers)
@@ -171,11 +178,17 @@ def _catch_up(state: State) -> Step | None:
 
 
 def _judge(state: State, graph: Graph) -> Step | None:
-    if not graph.writers or not verdict.problems(state, graph):
+    if not graph.writers or not (found := verdict.problems(state, graph)):
         return None
-    if state.round < state.max_rounds:
+    if found.red and state.disturbed:
+        reason = "changed"  # perhaps by the user, whose unfinished edit is not for a builder to mend
+    elif any(state.gave_up(name) and graph.tasks[name].builds for name in verdict.next_round(state, graph)):
+        reason = "waived"
+    elif state.round >= state.max_rounds:
+        reason = "rounds"
+    else:
         return Step("wait", chore="rework")
-    return _ask("escalation", [state.round, _seen(state)], reason="rounds")
+    return _ask("escalation", [state.round, _seen(state)], reason=reason)
 
 
 def _ship(state: State, graph: Graph) -> Step:

@@ -58,6 +58,7 @@ def result(run: Run) -> list[Section]:
         *(_change(run) if graph.writers else _document(run)),
         ("Criteria", [f"[{mark}] {item['id']}: {evidence}" for item, mark, evidence in marks]),
         ("Minor findings", [verdict.describe(item) for item in minor]),
+        ("Raised as blocking, then set aside", verdict.set_aside(state, graph) if graph.writers else []),
         ("Blocking findings", [verdict.describe(item) for item in blocking]),
         ("Granted beyond the plan", granted),
         ("Flaky (failed, then passed on the same tree)", state.flaky),
@@ -118,6 +119,8 @@ def irregularities(run: Run) -> list[str]:
     found = []
     if unowned := audit.unowned(state, graph):
         found.append(f"Changed, but owned by no task: {text.some(unowned, 20)}")
+    if unwritten := audit.unwritten(state, graph):
+        found.append(f"Changed while no builder was at work, so not the team's: {text.some(unwritten, 20)}")
     if graph.writers and state.evidence and state.evidence["changes"]:
         if not state.reviewed:
             found.append("Nobody reviewed the change.")

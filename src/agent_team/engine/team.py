@@ -36,6 +36,7 @@ class Role(_RoleLimits):
     drafts: bool
     finds: bool
     judges: bool
+    weighs: bool
 
 
 class Pattern(TypedDict):

@@ -27,11 +27,46 @@ class Problems:
 
 
 def standing(state: State, graph: Graph) -> dict[str, Report]:
-    """The reviews that count: those that no later judge has weighed and no later writer has acted on."""
-    done = [task for task in graph.tasks.values() if state.progress(task.id).status == "done"]
-    taken_up = {name for task in done if task.role["judges"] or task.role["writes"] for name in task.sees}
-    workers = (state.reported(task.id) for task in done if task.reviews and task.id not in taken_up)
+    """The reviews that count."""
+    taken_up = _taken_up(state, graph)
+    done = (
+        task for task in graph.tasks.values() if task.reviews and state.progress(task.id).status == "done"
+    )
+    workers = (state.reported(task.id) for task in done if task.id not in taken_up)
     return {worker.task: worker.report for worker in workers if worker and worker.report}
+
+
+def _taken_up(state: State, graph: Graph) -> dict[str, str]:
+    """Reviews that a later task has dealt with: an evaluator weighs any, and a writer acts on a critic's."""
+    done = (task for task in graph.tasks.values() if state.progress(task.id).status == "done")
+    return {
+        review.id: task.id
+        for task in done
+        for review in (graph.tasks[name] for name in task.sees)
+        if review.reviews and (task.role["weighs"] or (task.role["writes"] and not review.role["judges"]))
+    }
+
+
+def set_aside(state: State, graph: Graph) -> list[str]:
+    """Blocking findings that no longer count, though no review has seen them fixed."""
+    fates = {
+        name: f"{'dropped by' if graph.tasks[other].role['weighs'] else 'handed to'} {other}"
+        for name, other in _taken_up(state, graph).items()
+    }
+    fates |= {name: "its next review was waived" for name in graph.tasks if state.gave_up(name)}
+    kept = {_place(item) for severity in ("blocking", "minor") for item in findings(state, graph, severity)}
+    lines = []
+    for name, fate in fates.items():
+        reports = [w.report for w in state.progress(name).attempts if w.status == "done" and w.report]
+        raised = reports[-1].get("findings", []) if reports else []
+        lost = (item for item in raised if item["severity"] == "blocking" and _place(item) not in kept)
+        lines += [f"{describe(item)} ({fate})" for item in lost]
+    return lines
+
+
+def _place(finding: Finding) -> object:
+    """An evaluator rewords what it confirms, so findings are matched by their place where they have one."""
+    return (finding["file"], finding.get("line")) if finding.get("file") else finding["text"]
 
 
 def findings(state: State, graph: Graph, severity: str) -> list[Finding]:
@@ -95,12 +130,25 @@ def outcome(ran: Result) -> str:
     }[ran["status"]]
 
 
+def next_round(state: State, graph: Graph, note: str = "") -> dict[str, list[str]]:
+    """A verdict that a later writer has overtaken is asked for again, before anyone is sent after it."""
+    found = problems(state, graph)
+    wrote_at = max((w.ended_at for w in state.workers() if state.team["roles"][w.role]["writes"]), default=0)
+    ended = {name: worker.ended_at for name in standing(state, graph) if (worker := state.reported(name))}
+    overtaken = [name for name, at in ended.items() if at < wrote_at]
+    if overtaken and not (found.red or note):
+        weighed = [name for name, other in _taken_up(state, graph).items() if other in overtaken]
+        return {name: [] for name in weighed + overtaken}
+    return rework(state, graph, found, note and f"The user asks: {note}")
+
+
 def rework(state: State, graph: Graph, found: Problems, note: str = "") -> dict[str, list[str]]:
     """The tasks of the next round, each with what it has to deal with."""
     back_to = {name for stage in graph.stages for name in stage.spec.get("back_to", [])}
     writers = [task for task in graph.writers if task.stage["id"] in back_to] or graph.writers
-    joiner = graph.joiner if graph.joiner and not state.is_idle(graph.joiner) else None
-    everyone = [joiner] if joiner else writers or authors(graph)
+    joiners = [task for task in [graph.joiner] if task and not state.is_idle(task)]
+    willing = [[task for task in tasks if not state.gave_up(task.id)] for tasks in (joiners, writers)]
+    everyone = willing[0] or willing[1] or writers or authors(graph)
 
     routed: list[tuple[list[Task], str]] = [(everyone, note)] if note else []
     for criterion in found.red:
@@ -117,7 +165,8 @@ def rework(state: State, graph: Graph, found: Problems, note: str = "") -> dict[
     for tasks, item in routed:
         for task in tasks:
             redo.setdefault(task.id, []).append(item)
-    return {name: [] for name in _outdated(graph, set(redo))} | redo
+    outdated = _outdated(graph, set(redo)) + (list(standing(state, graph)) if graph.writers else [])
+    return {name: [] for name in outdated} | redo
 
 
 def authors(graph: Graph) -> list[Task]:

@@ -18,9 +18,9 @@ CLIENT_BRANCH = ("refs/heads/worktree-agent-", "refs/heads/worktree-wf_")
 
 def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[dict[str, str], Trees, list[str]]:
     """Give a builder its worktrees. Returns them, the trees that its work is measured from, and any conflicts."""
-    earlier = [
-        w for w in run.state.progress(task.id).attempts if w.start and not w.merged and w is not worker
-    ]
+    earlier: list[Worker] = []
+    for other in run.state.progress(task.id).attempts[: worker.attempt - 1]:
+        earlier = [] if other.merged else [*earlier, other] if other.start else earlier
     if earlier:
         # It takes over unmerged work, which may never have been reported.
         start, conflicts = earlier[-1].start, list[str]()

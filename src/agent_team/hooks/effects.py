@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 
@@ -12,13 +13,16 @@ def words(text: str) -> set[str]:
     return set(text.split())
 
 
-WRITE_ALL = words("mv rm shred sqlite3 tee touch unlink")
+WRITE_ALL = words("mv rm shred tee touch unlink")
 WRITE_LAST = words("cp install ln rsync truncate")
 INTERPRETERS = ("python", "node", "ruby")
 INLINE_WRITE = (
     r"""open\(\s*['"]([^'"]+)['"]\s*,\s*(?:mode=)?['"][wax]|Path\(['"]([^'"]+)['"]\)\.(?:write_|unlink)"""
     r"""|(?:writeFileSync|appendFileSync|File\.write|os\.remove)\(\s*['"]([^'"]+)['"]"""
 )
+IN_PLACE = "-[Enprsuz0-9]*i|--in-place"
+SQL_WRITE = r"(?i)\b(alter|create|delete|drop|insert|update|vacuum)\s"
+FIND_UNDERSTOOD = words("-delete -exec -name -type")
 READERS = words(
     "awk basename cat cd cut diff dirname du echo egrep fd file find git grep head jq ls nl printf pwd "
     "realpath rg sed sort stat tail test tr tree true uniq wc which"
@@ -26,11 +30,15 @@ READERS = words(
 
 # In a worktree of one's own these touch nothing of the user's.
 GIT_LOCAL = words(
-    "add am apply checkout checkout-index cherry-pick clean commit merge mv pull read-tree rebase reset "
+    "add am apply bisect checkout checkout-index cherry-pick clean commit merge mv pull read-tree rebase reset "
     "restore revert rm switch update-index"
 )
 GIT_SHARED = words("filter-branch stash update-ref")
-GIT_LOOKING = words("--dry-run --help --check --stat --numstat")
+GIT_LOOKING = {
+    "apply": words("--check --numstat --stat"),
+    "bisect": words("log view visualize"),
+    "stash": words("list show"),
+}
 GIT_BY_ARGUMENT = {
     "branch": words("-d -D -f -m -M --delete --force --move"),
     "tag": words("-a -d -f -m -s --delete"),
@@ -42,12 +50,12 @@ PUBLISHERS = words("cargo docker gem npm pnpm poetry twine uv yarn")
 
 def written(command: Command) -> list[str]:
     """Absolute paths, with globs expanded."""
-    paths = []
+    paths: list[str] = []
     for word in command.redirects + _targets(command):
         if (path := resolve(word, command.folder)) and "*" in word:
             import glob
 
-            paths += glob.glob(path)
+            paths += itertools.islice(glob.iglob(path, recursive=command.program == "find"), 1000)
         elif path:
             paths.append(path)
     return paths
@@ -57,7 +65,10 @@ def _targets(command: Command) -> list[str]:
     program, arguments = command.program, command.words[1:]
     plain = [word for word in arguments if not word.startswith("-")]
     if program == "sqlite3":
-        return [] if "-readonly" in arguments else plain[:1]
+        writes = re.search(SQL_WRITE, " ".join([*arguments, command.input]))
+        return plain[:1] if writes and ":memory:" not in plain else []
+    if program == "find":
+        return _found(arguments)
     if program in ("cp", "mv") and len(plain) > 1 and os.path.isdir(resolve(plain[-1], command.folder) or ""):
         landed = [os.path.join(plain[-1], os.path.basename(word.rstrip("/"))) for word in plain[:-1]]
         return landed + (plain[:-1] if program == "mv" else [])
@@ -65,11 +76,9 @@ def _targets(command: Command) -> list[str]:
         return plain
     if program in WRITE_LAST:
         return plain[-1:]
-    if program in ("sed", "perl") and any(re.match("-[Enprsuz0-9]*i|--in-place", word) for word in arguments):
+    if program in ("sed", "perl") and any(re.match(IN_PLACE, word) for word in arguments):
         return _existing(plain, command)  # which leaves out the script
-    if program in ("chmod", "patch") or (
-        program == "find" and "-delete" in arguments and "-name" not in arguments
-    ):
+    if program in ("chmod", "patch"):
         return _existing(plain, command)
     if program == "dd":
         return [word[3:] for word in arguments if word.startswith("of=")]
@@ -78,28 +87,42 @@ def _targets(command: Command) -> list[str]:
     return []
 
 
+def _found(arguments: list[str]) -> list[str]:
+    """What `find` deletes or edits in place, as globs. With a test that a glob cannot express, nothing."""
+    cut = arguments.index("-exec") if "-exec" in arguments else len(arguments)
+    tests, action = arguments[:cut], arguments[cut + 1 :]
+    if any(word in ("!", "(") or (word[:1] == "-" and word not in FIND_UNDERSTOOD) for word in tests):
+        return []
+    starts = list(itertools.takewhile(lambda word: word[:1] != "-", tests)) or ["."]
+    names = [name for test, name in zip(tests, tests[1:]) if test == "-name"]
+    if action[:1] in (["sed"], ["perl"]) and any(re.match(IN_PLACE, word) for word in action):
+        return [os.path.join(start, "**", names[0] if names else "*.*") for start in starts]
+    return starts if "-delete" in tests and not names else []
+
+
 def _existing(names: list[str], command: Command) -> list[str]:
     return [name for name in names if "*" in name or os.path.exists(resolve(name, command.folder) or "")]
 
 
 def git_call(command: Command) -> tuple[str, list[str], str | None]:
     """The subcommand, its arguments and the folder that it acts in. All empty for another program."""
+    if command.program == "gh" and _gh_words(command)[:2] == ["pr", "checkout"]:
+        return "checkout", command.words[1:], command.folder
     arguments, folder = command.words[1:] if command.program == "git" else [], command.folder
     while arguments and arguments[0].startswith("-"):
         option = arguments.pop(0)
-        if option in ("-C", "-c") and arguments:
+        if option in ("-C", "-c", "--git-dir", "--work-tree", "--namespace") and arguments:
             value = arguments.pop(0)
             folder = resolve(value, folder) if option == "-C" else folder
     return (arguments[0], arguments[1:], folder) if arguments else ("", [], folder)
 
 
 def alters_git(verb: str, arguments: list[str]) -> bool:
-    if GIT_LOOKING.intersection(arguments) or (
+    looking = {"--dry-run", "--help"} | GIT_LOOKING.get(verb, set())
+    if looking.intersection(arguments) or (
         verb == "clean" and any(re.match("-[a-z]*n", a) for a in arguments)
     ):
         return False
-    if verb == "stash":
-        return arguments[:1] not in (["list"], ["show"])
     return (
         verb in GIT_LOCAL or verb in GIT_SHARED or not GIT_BY_ARGUMENT.get(verb, set()).isdisjoint(arguments)
     )
@@ -115,12 +138,15 @@ def publishes(command: Command) -> bool:
         reads = "GET" in arguments or ("graphql" in arguments and "mutation" not in line)
         return bool(sends) and not reads
     if program == "gh":
-        while arguments[:1] in (["-R"], ["--repo"]):
-            arguments = arguments[2:]
-        return not GH_PUBLISHING.isdisjoint(arguments[1:2])
+        return not GH_PUBLISHING.isdisjoint(_gh_words(command)[1:2])
     if program in PUBLISHERS:
         return arguments[:1] in (["publish"], ["upload"], ["push"])
     return git_call(command)[0] == "push"
+
+
+def _gh_words(command: Command) -> list[str]:
+    pairs = zip(command.words, command.words[1:])
+    return [word for before, word in pairs if word[:1] != "-" and before not in ("-R", "--repo")]
 
 
 def steers_the_run(command: Command) -> bool:

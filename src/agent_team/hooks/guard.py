@@ -44,6 +44,13 @@ def decide(project: str, payload: Payload) -> Reply:
         if os.path.realpath(what) == guard.own_file:
             return protocol.allow()
         why = guard.write(os.path.realpath(what))
+        if (
+            why
+            and guard.claim
+            and "Bash" in guard.claim["tools"]
+            and guard.is_scratch(os.path.realpath(what))
+        ):
+            why = "The edit tools are for the work itself. Write a scratch file through the shell."
     if not why:
         return None
     ledger.note_refusal(guard.claim["task"] if guard.claim else kind, f"{tool} {what[:300]}", why)
@@ -130,7 +137,7 @@ class Guard:
         verb, arguments, folder = effects.git_call(command)
         if effects.alters_git(verb, arguments):
             place = os.path.realpath(folder or self.cwd)
-            if not (self._is_scratch(place) or (self._worktree(place) and verb in effects.GIT_LOCAL)):
+            if not (self.is_scratch(place) or (self._worktree(place) and verb in effects.GIT_LOCAL)):
                 return (
                     f"`git {verb}` would change the user's branch, index or uncommitted work. Leave git as it is: "
                     "`git diff` and `git show` compare, and the user can commit at gate B."
@@ -139,7 +146,7 @@ class Guard:
             real = os.path.realpath(path)
             if command.program in ("rm", "unlink", "ln") and os.path.islink(path):  # the link, not its target
                 real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-            if real != self.own_file and not self._is_scratch(real):
+            if real != self.own_file and not self.is_scratch(real):
                 why = self.write(real)
                 if why and not self._is_disposable(real):
                     return why
@@ -151,7 +158,7 @@ class Guard:
                 return f"A {self.claim['role']} runs no programs. Read and search only."
         return None
 
-    def _is_scratch(self, real: str) -> bool:
+    def is_scratch(self, real: str) -> bool:
         """A temporary file, as long as the project, its neighbours and the settings are not in there too."""
         if within(real, "/dev") or within(real, "/proc"):
             return True

@@ -19,7 +19,11 @@ TOKEN = (
     rf"""|((?:{QUOTED}|[^\s;&|()<>`\\'"])+)"""
 )
 KEYWORDS = {"!", "{", "do", "elif", "else", "if", "then", "until", "while"}
-WRAPPERS = {"builtin", "command", "env", "exec", "nice", "nohup", "sudo", "time", "timeout", "xargs"}
+# Each with its options that take a word as their value.
+WRAPPERS = {"env": "-u -C", "sudo": "-u -g", "timeout": "-s --signal", "xargs": "-I -d -a"}
+WRAPPERS |= dict.fromkeys(("builtin", "command", "exec", "nice", "nohup", "time"), "")
+SUBSTITUTION = r"\\.|\$\(((?:[^()]|\([^()]*\))*)\)|`([^`]*)`"
+MKTEMP = r"\$\(mktemp(?: +(?:-[dq]+|-d?t [\w.-]+|/tmp/[\w.-]+))* *\)"
 SHELLS = {"bash", "dash", "sh", "zsh"}
 
 
@@ -29,6 +33,7 @@ class Command:
         self.words: list[str] = []
         self.redirects: list[str] = []
         self.input = ""  # a here-document
+        self.quoted: list[str] = []  # scripts substituted inside double quotes
 
     @property
     def program(self) -> str:
@@ -36,6 +41,8 @@ class Command:
 
 
 def commands(script: str, folder: str | None, depth: int = 0) -> Iterator[Command]:
+    if "mktemp" in script:
+        script = re.sub(MKTEMP, lambda _: os.path.join(os.environ.get("TMPDIR") or "/tmp", "mktemp"), script)
     for command in _split(script, folder):
         yield command
         if depth > 3:
@@ -46,7 +53,7 @@ def commands(script: str, folder: str | None, depth: int = 0) -> Iterator[Comman
             inner = [word for flag, word in flagged if flag[:1] == "-" and flag[-1] == "c"] or [command.input]
         elif command.program == "eval":
             inner = [" ".join(command.words[1:])]
-        for nested in inner:
+        for nested in inner + command.quoted:
             yield from commands(nested, command.folder, depth + 1)
 
 
@@ -62,6 +69,7 @@ def _split(script: str, folder: str | None) -> list[Command]:
         operator, word = token.groups() if token else (None, None)
         command = found[-1]
         if word:
+            command.quoted += _substitutions(word)
             word = _unquote(word, {**variables, "PWD": folder or ""})
             if awaiting in ("<<", "<<-"):
                 documents.append((command, word))
@@ -85,21 +93,29 @@ def _split(script: str, folder: str | None) -> list[Command]:
                 reader.input, position = script[position : end.start()], end.end()
             found.append(Command(folder))
     _finish(found[-1], variables)
-    return [command for command in found if command.words or command.redirects]
+    return [command for command in found if command.words or command.redirects or command.quoted]
+
+
+def _substitutions(word: str) -> list[str]:
+    if "$(" not in word and "`" not in word:
+        return []
+    doubled = (part for part in re.findall(QUOTED, word, re.S) if part[0] == '"')
+    found = ("".join(groups) for part in doubled for groups in re.findall(SUBSTITUTION, part, re.S))
+    return [script for script in found if script]
 
 
 def _finish(command: Command, variables: dict[str, str]) -> str | None:
     """Drop what comes before the program, and return the folder that the next command runs in."""
-    words, wrapped = command.words, False
+    words, wrapper = command.words, ""
     while words:
         name, is_assignment, value = words[0].partition("=")
         if is_assignment and name.isidentifier():
             variables[name] = value
         elif words[0] in WRAPPERS and words[1:2] != ["-v"]:
-            wrapped = True
-        elif words[0] not in KEYWORDS and not (
-            wrapped and (words[0][:1] in "-0123456789" or words[0] == "{}")
-        ):
+            wrapper = words[0]
+        elif wrapper and words[0] in WRAPPERS[wrapper].split() and words[1:]:
+            del words[0]
+        elif words[0] not in KEYWORDS and not (wrapper and words[0][:1] in "-0123456789"):
             break
         del words[0]
     if command.program in ("cd", "pushd"):

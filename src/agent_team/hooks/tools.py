@@ -38,6 +38,8 @@ def before(run: Run, payload: Payload) -> Reply:
 def _spawn(run: Run, payload: Payload) -> Reply:
     due = run.step()
     chores.settle(run, slow=True)
+    chores.look(run)
+    chores.settle(run, slow=True)
     given, call = payload["tool_input"], payload["tool_use_id"]
     with run.locked():
         step = run.step()
@@ -63,7 +65,7 @@ def _spawn(run: Run, payload: Payload) -> Reply:
             return protocol.allow(
                 {**pinned, **{key: given[key] for key in given if key == "run_in_background"}}
             )
-    if due.start and step.gate:  # the baseline came out badly, which is no fault of the lead's
+    if due.start and step.gate:  # a check came out badly, which is no fault of the lead's
         return protocol.deny(telling.tell(run, step, "Not started: the user has to decide first."))
     return refuse(
         run, payload, "Only the workers that are due may be spawned, once each, from their briefs.", step

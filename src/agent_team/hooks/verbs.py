@@ -87,8 +87,12 @@ def _open(project: Path, payload: Payload, request: str) -> Reply:
     if (run := Run.current(project)) and run.is_native:
         if payload.get("tool_name") and _leads(run, payload) and not run.state.outcome:
             return telling.reply(run, payload, run.step(), "You already lead a run.")
-        # Typing the task again before anything has happened replaces it.
-        if not run.state.outcome and (not _leads(run, payload) or run.state.tasks or run.state.approved):
+        if _leads(run, payload) and (gate := run.step().gate):
+            raise TeamError(
+                f"a gate is open, and that is no answer to it. {gate_text.how_to_type(run, gate)}"
+            )
+        # Typing the task again before there is a plan replaces it.
+        if not run.state.outcome and (not _leads(run, payload) or run.state.plan):
             raise TeamError(
                 f"run {text.line(run.id, 80)} is still open here. "
                 "Type `/agent-team resume` to go on with it, or `/agent-team abort` to end it."

@@ -17,7 +17,7 @@ from agent_team.render.folder import spec_files, stray_files, team_file
 from agent_team.render.reader import Document, Key, read_yaml
 from agent_team.render.schema import check, load_schema, tidy
 
-FLAGS = ("writes", "joins", "drafts", "finds", "judges")
+FLAGS = ("writes", "joins", "drafts", "finds", "judges", "weighs")
 NAME = re.compile(r"[a-z][a-z0-9-]{0,29}")
 _NEW_ROLE = {"model": "sonnet", "tools": ["Read", "Glob", "Grep", "SendMessage"]}
 
@@ -163,7 +163,7 @@ def _merge_roles(specs: Specs) -> None:
         if name in specs.roles or _can_add(specs, "roles", name, change, "description"):
             new = {"name": name, "description": name, **_NEW_ROLE, **dict.fromkeys(FLAGS, False)}
             specs.roles[name] = role = {**specs.roles.get(name, new), **change}
-            role["finds"] = role["finds"] or role["judges"]
+            role["finds"] = role["finds"] or role["judges"] or role["weighs"]
 
 
 def _merge_patterns(specs: Specs) -> None:

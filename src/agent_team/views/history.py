@@ -12,7 +12,7 @@ from agent_team.views import lookup, units
 
 Data = dict[str, Any]
 
-UNTOLD = ("measured", "launched", "verb_queued", "closed", "document_sealed")
+UNTOLD = ("measured", "launched", "verb_queued", "closed", "looked", "document_assembled", "document_sealed")
 SENTENCES = {
     "opened": "The run opened: {request}",
     "plan_approved": "The plan is approved, and the working tree is noted as the base.",
@@ -73,6 +73,7 @@ COMPOSED: dict[str, Callable[[Data], str]] = {
     "waiting": lambda d: f"{d['task']} {'is waiting' if d.get('value', True) else 'no longer waits'}.",
     "reported": _reported,
     "checked": _checked,
+    "reclaimed": lambda d: f"A builder edited what a command had left: {text.some(d['paths'])}.",
     "merged": _merged,
     "joined": lambda d: (
         f"Gathered the evidence: {text.count(len(d['evidence']['changes']), 'changed file')}."

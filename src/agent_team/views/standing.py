@@ -63,6 +63,8 @@ REASONS = {
     "setup": "the set-up failed",
     "baseline": "a check was red before any work",
     "rounds": "the last round did not pass",
+    "changed": "checks fail after a change that no builder made",
+    "waived": "a waived task's work is still open",
     "spawns": "the cap on spawns is reached",
     "budget": "the budget of tokens is spent",
 }

@@ -80,7 +80,7 @@ def _standing(run: Run, finding: Finding, by: Worker) -> tuple[str, str]:
 
 def _next_review(run: Run, by: Worker) -> Worker | None:
     """The judge that weighed this review, or else the same task's next one."""
-    judges = [task.id for task in run.graph.tasks.values() if task.role["judges"] and by.task in task.sees]
+    judges = [task.id for task in run.graph.tasks.values() if task.role["weighs"] and by.task in task.sees]
     later = [
         worker
         for worker in run.state.workers()
