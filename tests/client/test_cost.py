@@ -3,8 +3,10 @@
 import json
 import shutil
 
+import pytest
+
 from harness import USAGE, report, says, writes
-from scenarios import BLOCKING, FIX, cast, command, gate, plan, task, verdict, where
+from scenarios import BLOCKING, FIX, approved, cast, command, gate, newest, plan, task, verdict, where
 from views.support import WIDER
 
 
@@ -84,3 +86,24 @@ def test_a_spent_budget_stops_spawns_and_asks(client, model, project):
 
     client.run("/agent-team retry", "-c")
     assert where(client) == "ask ship"
+
+
+@pytest.mark.parametrize("mode", ["in-process", "tmux"])
+def test_teammates_are_counted(client, model, project, mode):
+    cast(model, plan(tier="teammates"))
+    terminal = client.terminal(teammates=mode)
+    terminal.send("/agent-team fix it")
+    terminal.answer("Approve")
+    model.wait(lambda: newest(project).state.round and newest(project).state.shown)
+    expected = {agent.name: billed(agent) for agent in model.agents}
+    model.wait(lambda: counted(client)["by_agent"] == expected)  # transcripts lag
+    assert set(expected) == {"lead", "fix-1", "judge.reviewer-1"}
+
+
+def test_a_workflows_agents_are_counted(client, model, project):
+    tasks = [task("one", "scout"), task("two", "scout")]
+    workers = {"scout": says(report()), "synthesizer": says(report()), "reviewer": says(verdict(ids=[]))}
+    cast(model, plan(pattern="research", tier="workflow", criteria=[], tasks=tasks), **workers)
+    approved(client)
+    assert newest(project).state.last("one").tier == "workflow"
+    assert counted(client)["by_agent"] == {agent.name: billed(agent) for agent in model.agents}

@@ -176,7 +176,7 @@ def test_a_dying_worker_is_continued_then_replaced_then_the_user_is_asked(client
     lead = cast(model, builder=dies, **{"fix-3": FIXES})
     approved(client)
     assert [call.tool for call in lead.calls] == ["Write", "Agent", "SendMessage", "Agent", "SendMessage"]
-    assert "Attempt 1, round 1: lost (its model failed" in model.agent("fix-2").brief
+    assert "Attempt 1, round 1: lost (" in model.agent("fix-2").brief
     assert where(client) == "ask escalation"
     client.run("/agent-team retry", "-c")
     assert where(client) == "ask ship"

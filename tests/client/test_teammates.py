@@ -8,7 +8,7 @@ import pytest
 
 from agent_team.engine import home
 from harness import CALC, FIXED, ApiError, Call, Stall, report, says, writes
-from scenarios import FIX, TESTS, cast, newest, plan, task, verdict, where
+from scenarios import FIX, TESTS, cast, command, newest, plan, task, verdict, where
 
 both_modes = pytest.mark.parametrize("mode", ["in-process", "tmux"])
 
@@ -112,6 +112,10 @@ def test_task_completed_and_teammate_idle_block_and_then_release(client, model, 
         ("SendMessage", "judge-reviewer-1"),
     ]
     model.wait(lambda: terminal.panes == 1)
+
+    assert "fix" in listed(client)
+    assert command(client, "cleanup", "--yes").returncode == 0
+    assert listed(client) == {}
 
 
 @both_modes
