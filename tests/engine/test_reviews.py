@@ -3,7 +3,7 @@
 import pytest
 
 from harness import FIXED, report
-from scenarios import BLOCKING, FIX, PLAN, plan, task, verdict
+from scenarios import BLOCKING, FIX, MINOR, PLAN, plan, task, verdict
 
 DOCS = task("docs", owns=["README.md"])
 
@@ -158,3 +158,64 @@ def test_retry_says_when_it_grants_another_builders_file(table):
     table.spawn()
     table.finish("fix", report("I need it.", status="blocked", needs=["README.md"]))
     assert "Retry lets it write: README.md (which docs owns too)" in table.question
+
+
+def test_waiving_a_voided_review_does_not_hide_the_last_finding(table):
+    table.start()
+    table.build()
+    table.review(verdict(BLOCKING))
+    table.build({"calc.py": FIXED + "# again\n"})
+    for n in range(2):
+        table.end_turn()
+        [name] = table.spawn()
+        table.project.write({"calc.py": FIXED + "#" * (n + 1) + "\n"})
+        table.finish(name, verdict(BLOCKING))
+    table.ask("Waive")
+    assert table.where == "ask ship"
+    assert "gained a parameter" in table.question
+
+
+def test_waiving_a_review_does_not_hide_a_failed_criterion(table):
+    table.start()
+    table.build()
+    table.review(verdict(failed=["api"]))
+    table.build({"calc.py": FIXED + "# again\n"})
+    table.review(report("No tools.", status="blocked"))
+    table.ask("Waive")
+    assert "I looked at api" in table.question
+
+
+def test_an_evaluator_that_overrules_a_failed_criterion_is_shown(table):
+    table.start(
+        plan(
+            pattern="custom",
+            tasks=[FIX, task("r", "reviewer", after=["fix"]), task("e", "evaluator", after=["r"])],
+        )
+    )
+    table.build()
+    table.review(verdict(failed=["api"]))
+    table.review(verdict())
+    assert "api was judged failed: I looked at api. (dropped by e)" in table.question
+
+
+def test_a_minor_finding_in_the_same_file_does_not_hide_a_dropped_one(table):
+    table.start(plan(review="split"))
+    table.build()
+    table.review(report(findings=[{"severity": "blocking", "file": "calc.py", "text": "It leaks."}]))
+    table.review(verdict(MINOR))
+    assert "It leaks" in table.question
+
+
+def test_a_fresh_failure_goes_to_its_builder_though_an_earlier_review_passed(table):
+    tasks = [
+        FIX,
+        task("one", "reviewer", after=["fix"]),
+        task("docs", owns=["README.md"], after=["one"]),
+        task("two", "reviewer", after=["docs"]),
+    ]
+    table.start(plan(pattern="custom", tasks=tasks, max_rounds=2))
+    table.build()
+    table.review()
+    table.build({"README.md": "x\n"})
+    table.review(verdict({**BLOCKING, "file": "README.md"}))
+    assert table.spawn() == ["docs"]

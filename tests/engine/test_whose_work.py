@@ -1,12 +1,15 @@
 """Telling the team's changes from the user's, and from what commands leave behind."""
 
+import os
+
 import pytest
 
-from agent_team.engine import ownership
-from harness import BROKEN, CALC, FIXED, report
+from agent_team.engine import audit, ownership
+from harness import BROKEN, CALC, FIXED, Project, report
 from scenarios import BLOCKING, FIX, SUM, TESTS, plan, task, verdict
 
 LONE = task("fix")
+FORMAT = f"sed -i.bak 's/ *$//' calc.py; rm calc.py.bak; {TESTS}"
 REPORTING = [{**SUM, "check": f"date +%N > report.xml; {TESTS}"}]
 
 
@@ -155,3 +158,141 @@ def test_a_folder_behind_a_wildcard_covers_what_is_below_it():
     assert ownership.matches("packages/*/src", "packages/a/src/deep/x.ts")
     assert ownership.overlap("packages/*/src", "packages/a/src/x.ts")
     assert not ownership.matches("packages/*", "packages/a/x.ts")
+
+
+@pytest.mark.parametrize("isolation", ["shared", "worktree"])
+def test_untracked_source_that_a_formatter_touches_stays_work(table, isolation):
+    table.project.git("rm", "--cached", "calc.py")
+    table.project.git("commit", "-m", "calc.py is not added yet")
+    table.project.write({"calc.py": BROKEN + "# x \n"})
+    table.start(plan(criteria=[{**SUM, "check": FORMAT}], tasks=[LONE], isolation=isolation))
+    table.spawn()
+    (table.tree("fix") / "calc.py").write_text(FIXED + "# yy \n")
+    assert table.finish("fix") is None
+    assert changed(table) == ["calc.py"]
+
+
+def test_a_merge_keeps_the_users_edit_to_a_generated_file(table):
+    table.start(plan(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation="worktree"))
+    table.spawn()
+    table.project.write({"made.cfg": "a\nmine\n"})
+    (table.tree("fix") / "calc.py").write_text(FIXED)
+    (table.tree("fix") / "made.cfg").write_text("theirs\na\n")
+    table.finish("fix")
+    assert "mine" in table.project.read("made.cfg")
+
+
+def test_a_check_that_deletes_the_users_untracked_file_is_shown(table):
+    table.project.write({"out/notes.txt": "mine\n"})
+    table.start(plan(criteria=[{**SUM, "check": f"rm -rf out; {TESTS}"}]))
+    table.build()
+    table.review(verdict(ids=["sum"]))
+    assert "out/notes.txt" in changed(table)
+
+
+def test_an_amendment_may_drop_a_repository_that_has_leftovers(table):
+    Project.create(table.project.path.parent / "api", {"a.txt": "a\n"})
+    criteria = [{**SUM, "check": f"date > ../api/out.log; {TESTS}", "regression": True}]
+    table.start(plan(criteria=criteria, repositories=["../api"]))
+    assert table.where == "ask escalation"
+    table.ask("leave the api out")
+    table.write_plan(plan())
+    table.ask("Approve")
+    assert table.build() is None
+
+
+def test_a_merge_may_turn_a_link_into_a_folder(table):
+    table.project.write({"shared/x.py": "x = 1\n"})
+    os.symlink("shared", table.project / "lib")
+    table.project.commit("link")
+    table.start(plan(tasks=[LONE], isolation="worktree"))
+    table.spawn()
+    tree = table.tree("fix")
+    (tree / "lib").unlink()
+    (tree / "lib").mkdir()
+    (tree / "lib/x.py").write_text("x = 2\n")
+    (tree / "calc.py").write_text(FIXED)
+    table.finish("fix")
+    assert (table.project.read("lib/x.py"), table.project.read("shared/x.py")) == ("x = 2\n", "x = 1\n")
+
+
+def test_a_leftover_link_is_not_claimed_when_its_target_changes(table):
+    table.start(plan(tasks=[LONE], setup="ln -sf $PWD/calc.py link.py"))
+    table.build()
+    assert audit.team_files(table.run.state, table.run.graph) == ["calc.py"]
+
+
+def test_a_report_written_only_on_success_is_not_unstable(table):
+    table.project.write({"report.xml": "old\n"})
+    table.start(plan(criteria=[{**SUM, "check": f"{TESTS} && date +%N > report.xml"}], tasks=[LONE]))
+    assert table.build() is None
+
+
+def test_a_file_of_the_reviewed_branch_is_never_a_leftover(table):
+    project = table.project
+    project.git("checkout", "-b", "pr")
+    project.write({"new.txt": "bad\n"})
+    project.commit("pr")
+    project.git("checkout", "main")
+    check = "sed -i s/bad/good/ new.txt; grep good new.txt"
+    table.start(
+        plan(
+            pattern="review",
+            criteria=[{**SUM, "check": check}],
+            tasks=[task("c", "critic")],
+            target={"base": "main", "head": "pr"},
+        )
+    )
+    table.spawn()
+    assert not table.run.state.leftovers
+
+
+def test_an_amendment_that_drops_a_finished_task_still_commits_its_work(table):
+    docs = task("docs", owns=["README.md"])
+    table.start(plan(pattern="custom", tasks=[FIX, docs]))
+    table.spawn()
+    table.project.write({"calc.py": FIXED, "README.md": "x\n"})
+    table.finish("fix")
+    table.finish("docs")
+    table.write_plan(plan(pattern="custom", tasks=[FIX]))
+    table.ask("Approve")
+    table.ask("Approve and commit")
+    assert "README.md" in table.project.git("show", "--name-only", "--format=")
+
+
+def test_an_edit_to_a_generated_file_survives_a_crash(table):
+    table.start(plan(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation="worktree"))
+    table.spawn()
+    (table.tree("fix") / "calc.py").write_text(FIXED)
+    (table.tree("fix") / "made.cfg").write_text("edited\n")
+    table.session = "new"
+    table.type("resume")
+    table.ask("Approve")
+    table.spawn()
+    assert (table.tree("fix") / "calc.py").read_text() == FIXED
+    assert (table.tree("fix") / "made.cfg").read_text() == "edited\n"
+
+
+def test_a_merged_file_that_git_skips_is_shown(table):
+    table.project.write({"notes.md": "one\n"})
+    table.project.commit("notes")
+    table.project.git("update-index", "--skip-worktree", "notes.md")
+    table.start(plan(tasks=[LONE], isolation="worktree"))
+    table.spawn()
+    (table.tree("fix") / "calc.py").write_text(FIXED)
+    (table.tree("fix") / "notes.md").write_text("theirs\n")
+    table.finish("fix")
+    table.review()
+    assert table.project.read("notes.md") == "theirs\n"
+    assert "notes.md" in table.question
+
+
+def test_a_builder_may_turn_a_file_into_a_folder(table):
+    table.project.write({"config": "a\n"})
+    table.project.commit("config")
+    table.start(plan(tasks=[LONE]))
+    table.spawn()
+    (table.project / "config").unlink()
+    table.project.write({"config/a.txt": "a\n", "calc.py": FIXED})
+    table.finish("fix")
+    assert changed(table) == ["calc.py", "config", "config/a.txt"]

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from agent_team.engine import leftovers, ownership, process, text
 from agent_team.engine.graph import Criterion
 from agent_team.engine.run import Run
-from agent_team.engine.snapshots import Change, Trees, Workspace
+from agent_team.engine.snapshots import Trees, Workspace
 from agent_team.engine.state import Result
 
 # Hooks that run checks are given 7,200 s. A hook that is killed records nothing, so checks end before that.
@@ -37,6 +37,7 @@ class Checker:
         self.run, self.task = run, task
         self.worktrees = dict(worktrees or {})
         self.trees: Trees = self.space.snapshot()
+        self.moved: list[str] = []  # under the last run of the current command
         self.deadline = time.monotonic() + HOOK_SECONDS
 
     @property
@@ -69,8 +70,9 @@ class Checker:
             return known
         shell_setup = [line for line in self.run.graph.plan["setup"] if SHELL_ONLY.match(line)]
         prefix = "".join(f"{line}\n" for line in shell_setup)
+        self.moved = []
         result = self._once(command, timeout, prefix)
-        if result["status"] == "unstable" or (rerun and result["status"] == "fail"):
+        if result["status"] == "unstable" or (result["status"] == "fail" and (rerun or self.moved)):
             result = self._once(command, timeout, prefix)
         return result
 
@@ -90,10 +92,14 @@ class Checker:
 
         self.trees = self.space.snapshot()
         run.refresh()
-        changes = self._changes_since(before)
-        left = {change["path"]: change["status"] for change in leftovers.among(run, changes)}
-        again = [path for path, at in leftovers.times(self.space).items() if times.get(path) != at]
-        moved = [change["path"] for change in changes if change["path"] not in left]
+        others = self._neighbours_files()
+        changes = [
+            c for c in self.space.changes(before, self.trees) if not ownership.covers(others, c["path"])
+        ]
+        left = {change["path"]: change["status"] for change in leftovers.among(run, changes, self.moved)}
+        touched = (path for path, at in leftovers.times(self.space).items() if times.get(path) != at)
+        again = [path for path in touched if not ownership.covers(others, path)]
+        self.moved = moved = [change["path"] for change in changes if change["path"] not in left]
         status = {0: "pass", None: "timeout", NOT_FOUND: "missing"}.get(code, "fail")
         if moved and status == "pass" and not may_write:
             status, output = "unstable", f"{output}\nChanged meanwhile: {text.some(moved, 20)}"
@@ -114,14 +120,13 @@ class Checker:
             self.trees = self.space.snapshot()
         return result
 
-    def _changes_since(self, before: Trees) -> list[Change]:
+    def _neighbours_files(self) -> list[str]:
+        """In a shared tree other builders go on working meanwhile; the join checks all of it again."""
         state, graph = self.run.state, self.run.graph
-        # In a shared tree other builders go on working meanwhile; the join checks all of it again.
-        others = [
+        return [
             path
             for worker in state.workers()
             if self.task not in ("", worker.task) and not (self.worktrees or worker.worktrees)
             if worker.task in graph.tasks and graph.tasks[worker.task].stage is graph.tasks[self.task].stage
             for path in state.owns(graph.tasks[worker.task])
         ]
-        return [c for c in self.space.changes(before, self.trees) if not ownership.covers(others, c["path"])]

@@ -88,11 +88,17 @@ def merge(run: Run) -> Event:
     space, workers = run.workspace(), run.state.unmerged()
     # What is about to be overwritten is read first, whether or not git would look at it.
     paths = {change["path"] for worker in workers for change in space.changes(worker.start, worker.result)}
+    leftovers.reclaim(run, space, list(paths))
     now = space.keep(run.id, space.snapshot(also=paths.difference(space.leftovers)))
     tip, conflicts = worktrees.combine(run, now, workers)
     space.keep(run.id, tip)
     for label in tip:
         merging.check_out(space.home(label), snapshots.entries(space.home(label), now[label], tip[label]))
+    missed = {change["path"] for change in space.changes(tip, space.snapshot())}.difference(space.leftovers)
+    if unseen := sorted(paths & missed):
+        run.record(
+            "irregular", text=f"Merged, but git does not see it, so not in the diff: {text.some(unseen)}."
+        )
     joiner = run.graph.joiner.id if run.graph.joiner else ""
     return "merged", {
         "tasks": [w.task for w in workers],

@@ -9,7 +9,6 @@ from agent_team.engine import (
     checks,
     documents,
     home,
-    leftovers,
     ownership,
     plan,
     reports,
@@ -84,8 +83,6 @@ def _store(
     run: Run, worker: Worker, message: str, report: Report | None, hold: Hold | None = None
 ) -> str | None:
     task = run.graph.tasks[worker.task]
-    if worker.worktrees:
-        leftovers.reclaim(run, run.workspace(worker.worktrees), run.state.owns(task))
     result = worktrees.save(run, worker)
     with run.locked():
         if worker.status not in LIVE:

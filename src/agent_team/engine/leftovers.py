@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+import os
+from collections.abc import Collection, Iterable
+from pathlib import Path
 
 from agent_team.engine import git, ownership
 from agent_team.engine.run import Run
@@ -16,27 +18,27 @@ def times(space: Workspace) -> dict[str, int]:
 
 
 def digests(space: Workspace, paths: Iterable[str]) -> dict[str, str]:
-    files = ((path, space.file(path)) for path in paths)
-    return {
-        path: hashlib.sha256(file.read_bytes()).hexdigest()[:16] if file.is_file() else ""
-        for path, file in files
-    }
+    return {path: _digest(space.file(path)) for path in paths}
 
 
-def among(run: Run, changes: list[Change]) -> list[Change]:
-    """Of what changed under a command, what is its output and not a change to the work."""
-    state, space = run.state, run.workspace()
-    owned = state.owned(run.graph)
+def _digest(file: Path) -> str:
+    if file.is_symlink():
+        return os.readlink(file)
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:16] if file.is_file() else ""
+
+
+def among(run: Run, changes: list[Change], last_time: Collection[str]) -> list[Change]:
+    """Of what changed under a command, what is its output and not a change to the work.
+
+    An untracked file that was there before is output only if the command changed it `last_time` too: a
+    formatter settles, and a report does not.
+    """
+    space, owned = run.workspace(run.state.target), run.state.owned(run.graph)
     unnamed = [change for change in changes if change["path"] not in owned]
-    # A file that was there before is output only if neither git nor a builder has a claim on it.
-    built_on = owned if state.writing or state.written else []
-    older = {c["path"] for c in unnamed if c["status"] != "A" and not ownership.covers(built_on, c["path"])}
-    tracked = {
-        space.path(label, name)
-        for label in (space.labels if older else [])
-        for name in git.fields(space.home(label), "ls-files", "-z")
-    }
-    return [c for c in unnamed if c["status"] == "A" or (c["path"] in older and c["path"] not in tracked)]
+    restless = {c["path"] for c in unnamed if c["status"] == "M" and c["path"] in last_time}
+    for label in space.labels if restless else []:
+        restless -= {space.path(label, name) for name in git.fields(space.top(label), "ls-files", "-z")}
+    return [change for change in unnamed if change["status"] == "A" or change["path"] in restless]
 
 
 def reclaim(run: Run, space: Workspace, owned: list[str]) -> bool:

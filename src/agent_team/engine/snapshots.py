@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from agent_team.engine import git
+from agent_team.engine.ownership import escapes
 
 # A tree for each repository, under its label: the path from the project to its top folder.
 Trees = dict[str, str]
@@ -90,8 +91,8 @@ class Workspace:
         """The innermost repository that holds a path from the project, and the file's name there."""
         file = Path(os.path.normpath(self.project / path))
         holders = (label for label in self.labels if self.home(label) in file.parents)
-        label = max(holders, key=lambda label: len(self.home(label).parts))
-        return label, file.relative_to(self.home(label)).as_posix()
+        label = max(holders, key=lambda label: len(self.home(label).parts), default=".")
+        return label, os.path.relpath(file, self.home(label))
 
     def file(self, path: str) -> Path:
         label, name = self.locate(path)
@@ -102,7 +103,7 @@ class Workspace:
         return {label: self._snapshot(label, self._names(label, also)) for label in self.labels}
 
     def _names(self, label: str, paths: Collection[str]) -> list[str]:
-        return [name for holder, name in map(self.locate, paths) if holder == label]
+        return [name for holder, name in map(self.locate, paths) if holder == label and not escapes(name)]
 
     def _snapshot(self, label: str, forced: list[str]) -> str:
         top = self.top(label)
@@ -124,11 +125,14 @@ class Workspace:
                 if not name.endswith("/") and self.path(label, name) not in self.leftovers
             ]
             update = ("-c", "core.splitIndex=false", "update-index", "-z")
-            if forced := [name for name in forced if (top / name).is_file()]:
-                git.run(top, *update, "--force-remove", "--stdin", stdin=git.joined(forced), index=index)
+            forced = [n for n in forced if (top / n).is_file() and (top / n).resolve() == top.resolve() / n]
+            if tracked := forced and list(set(forced) & set(git.fields(top, "ls-files", "-z", index=index))):
+                for unmark in ("--no-skip-worktree", "--no-assume-unchanged"):
+                    git.run(top, *update, unmark, "--stdin", stdin=git.joined(tracked), index=index)
             if names or forced:
+                # Sorted, so that a file goes before a folder takes its name.
                 add = ("--add", "--remove", "--replace", "--stdin")
-                git.run(top, *update, *add, stdin=git.joined(names + forced), index=index)
+                git.run(top, *update, *add, stdin=git.joined(sorted(names + forced)), index=index)
             if kept := self._names(label, [path for path in self.rewritten if path in self.leftovers]):
                 versions = git.output(top, "ls-tree", "-z", self.base[label], "--", *kept)
                 git.run(top, *update, "--index-info", stdin=versions, index=index)

@@ -138,6 +138,7 @@ class State:
     allowance: int = 0  # spawns that the user allowed past a cap
     lifted: list[str] = field(default_factory=list)  # caps that the user waived
     tasks: dict[str, Progress] = field(default_factory=dict)
+    once_owned: list[str] = field(default_factory=list)  # by writers that worked under an earlier plan
     passed_stages: list[int] = field(default_factory=list)
 
     base: Trees = field(default_factory=dict)
@@ -219,9 +220,11 @@ class State:
         return task.owns + progress.granted + progress.conflicts
 
     def owned(self, graph: Graph) -> list[str]:
-        """Every pattern that some writer of the run may write."""
+        """Every pattern that some writer of the run may write, or could while it worked."""
         writers = (task for task in graph.tasks.values() if task.role["writes"] and not self.is_idle(task))
-        return list(dict.fromkeys(path for task in writers for path in self.owns(task)))
+        return list(
+            dict.fromkeys([*(path for task in writers for path in self.owns(task)), *self.once_owned])
+        )
 
     def unmerged(self) -> list[Worker]:
         last = (progress.attempts[-1] for progress in self.tasks.values() if progress.attempts)

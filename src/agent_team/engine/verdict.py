@@ -48,19 +48,26 @@ def _taken_up(state: State, graph: Graph) -> dict[str, str]:
 
 
 def set_aside(state: State, graph: Graph) -> list[str]:
-    """Blocking findings that no longer count, though no review has seen them fixed."""
+    """Blocking findings and failed criteria that no longer count, though no review has seen them fixed."""
     fates = {
         name: f"{'dropped by' if graph.tasks[other].role['weighs'] else 'handed to'} {other}"
         for name, other in _taken_up(state, graph).items()
     }
-    fates |= {name: "its next review was waived" for name in graph.tasks if state.gave_up(name)}
-    kept = {_place(item) for severity in ("blocking", "minor") for item in findings(state, graph, severity)}
+    fates |= {
+        name: "its next review was waived" for name, task in state.tasks.items() if task.status == "waived"
+    }
+    kept = {_place(item) for item in findings(state, graph, "blocking")}
+    failing = {item["id"] for item, _ in problems(state, graph).failed}
     lines = []
     for name, fate in fates.items():
         reports = [w.report for w in state.progress(name).attempts if w.status == "done" and w.report]
-        raised = reports[-1].get("findings", []) if reports else []
-        lost = (item for item in raised if item["severity"] == "blocking" and _place(item) not in kept)
-        lines += [f"{describe(item)} ({fate})" for item in lost]
+        for report in reports[-1:]:
+            blocking = (item for item in report.get("findings", []) if item["severity"] == "blocking")
+            lines += [f"{describe(item)} ({fate})" for item in blocking if _place(item) not in kept]
+            failed = (
+                item for item in report.get("criteria", []) if not item["pass"] and item["id"] not in failing
+            )
+            lines += [f"{item['id']} was judged failed: {item['evidence']} ({fate})" for item in failed]
     return lines
 
 
@@ -135,8 +142,13 @@ def next_round(state: State, graph: Graph, note: str = "") -> dict[str, list[str
     found = problems(state, graph)
     wrote_at = max((w.ended_at for w in state.workers() if state.team["roles"][w.role]["writes"]), default=0)
     ended = {name: worker.ended_at for name in standing(state, graph) if (worker := state.reported(name))}
-    overtaken = [name for name, at in ended.items() if at < wrote_at]
-    if overtaken and not (found.red or note):
+    against = {item["task"] for item in found.findings} | {
+        name
+        for name, report in standing(state, graph).items()
+        if any(not item["pass"] and item["id"] in found.criteria for item in report.get("criteria", []))
+    }
+    overtaken = [name for name, at in ended.items() if at < wrote_at and name in against]
+    if overtaken and against == set(overtaken) and not (found.red or note):
         weighed = [name for name, other in _taken_up(state, graph).items() if other in overtaken]
         return {name: [] for name in weighed + overtaken}
     return rework(state, graph, found, note and f"The user asks: {note}")

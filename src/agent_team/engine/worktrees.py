@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from agent_team.engine import git, merging, snapshots
+from agent_team.engine import git, leftovers, merging, snapshots
 from agent_team.engine.graph import Task
 from agent_team.engine.run import Run
 from agent_team.engine.snapshots import Trees
@@ -84,6 +84,8 @@ def save(run: Run, worker: Worker) -> Trees:
     if not worker.worktrees or not all(os.path.exists(f"{top}/.git") for top in worker.worktrees.values()):
         return {}
     space = run.workspace(worker.worktrees)
+    if not worker.merged and worker.task in run.graph.tasks:
+        leftovers.reclaim(run, space, run.state.owns(run.graph.tasks[worker.task]))
     return space.keep(run.id, space.snapshot())
 
 

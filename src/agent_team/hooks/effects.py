@@ -22,7 +22,7 @@ INLINE_WRITE = (
 )
 IN_PLACE = "-[Enprsuz0-9]*i|--in-place"
 SQL_WRITE = r"(?i)\b(alter|create|delete|drop|insert|update|vacuum)\s"
-FIND_UNDERSTOOD = words("-delete -exec -name -type")
+FIND_UNDERSTOOD = words("-delete -exec -maxdepth -mindepth -name -type")
 READERS = words(
     "awk basename cat cd cut diff dirname du echo egrep fd file find git grep head jq ls nl printf pwd "
     "realpath rg sed sort stat tail test tr tree true uniq wc which"
@@ -65,8 +65,9 @@ def _targets(command: Command) -> list[str]:
     program, arguments = command.program, command.words[1:]
     plain = [word for word in arguments if not word.startswith("-")]
     if program == "sqlite3":
-        writes = re.search(SQL_WRITE, " ".join([*arguments, command.input]))
-        return plain[:1] if writes and ":memory:" not in plain else []
+        sql = " ".join(plain[1:]) or command.input
+        reads = "-readonly" in arguments or ":memory:" in plain or (sql and not re.search(SQL_WRITE, sql))
+        return [] if reads else plain[:1]
     if program == "find":
         return _found(arguments)
     if program in ("cp", "mv") and len(plain) > 1 and os.path.isdir(resolve(plain[-1], command.folder) or ""):
@@ -95,8 +96,9 @@ def _found(arguments: list[str]) -> list[str]:
         return []
     starts = list(itertools.takewhile(lambda word: word[:1] != "-", tests)) or ["."]
     names = [name for test, name in zip(tests, tests[1:]) if test == "-name"]
+    below = "" if "-maxdepth" in tests else "**"
     if action[:1] in (["sed"], ["perl"]) and any(re.match(IN_PLACE, word) for word in action):
-        return [os.path.join(start, "**", names[0] if names else "*.*") for start in starts]
+        return [os.path.join(start, below, names[0] if names else "*.*") for start in starts]
     return starts if "-delete" in tests and not names else []
 
 

@@ -22,7 +22,7 @@ KEYWORDS = {"!", "{", "do", "elif", "else", "if", "then", "until", "while"}
 # Each with its options that take a word as their value.
 WRAPPERS = {"env": "-u -C", "sudo": "-u -g", "timeout": "-s --signal", "xargs": "-I -d -a"}
 WRAPPERS |= dict.fromkeys(("builtin", "command", "exec", "nice", "nohup", "time"), "")
-SUBSTITUTION = r"\\.|\$\(((?:[^()]|\([^()]*\))*)\)|`([^`]*)`"
+SUBSTITUTION = r"\\.|\$\((?!\()((?:[^()]|\([^()]*\))*)\)|`([^`]*)`"
 MKTEMP = r"\$\(mktemp(?: +(?:-[dq]+|-d?t [\w.-]+|/tmp/[\w.-]+))* *\)"
 SHELLS = {"bash", "dash", "sh", "zsh"}
 

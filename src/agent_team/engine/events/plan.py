@@ -40,6 +40,8 @@ def plan_approved(state: State, base: Trees) -> None:
 def _amend(state: State, old: Plan, new: Plan) -> None:
     """Finished work stands, unless what was asked of it changed."""
     before, after = expand(state.team, old).tasks, expand(state.team, new).tasks
+    worked = (task for name, task in before.items() if task.role["writes"] and state.progress(name).attempts)
+    state.once_owned += [path for task in worked for path in state.owns(task)]
     kept = {item["id"] for item in new["criteria"] if item in old["criteria"]}
     state.waived &= kept
     changed = {
