@@ -3,7 +3,7 @@
 import json
 import threading
 
-from harness import BROKEN, FIXED, Call, report, writes
+from harness import BROKEN, FIXED, Call, report, says, writes
 from scenarios import FIX, PLAN, approved, bash, cast, gate, plan, refused, step, where
 
 
@@ -131,3 +131,10 @@ def test_a_tree_changed_after_gate_b_was_shown_is_checked_and_shown_again(client
     client.run("/agent-team approve", "-c")
     assert (where(client), step(client)["round"]) == ("ask escalation", 1)
     assert "Checks fail since calc.py, notes.txt changed with no builder at work" in gate(project)
+
+
+def test_in_plan_mode_the_lead_is_told_why_it_cannot_write_its_plan(client, model):
+    model.lead = says("Please leave plan mode.")
+    client.permission_mode = "plan"
+    client.run("/agent-team fix it")
+    assert "Plan mode refuses the plan file" in model.agent("lead").request.text

@@ -125,3 +125,28 @@ def test_a_test_that_newly_fails_under_a_waiver_is_pointed_out(table):
     table.build({"results": "FAIL: test_old\nFAIL: test_sum\n"})
     table.review(verdict(ids=["sum"]))
     assert "  - [new] FAIL: test_sum\n  - FAIL: test_old" in table.question
+
+
+@pytest.mark.parametrize("line", [". ./env.sh && echo >> made", "echo >> made; export MODE='c;i' && true"])
+def test_of_a_chained_set_up_only_the_shell_settings_are_repeated(table, line):
+    table.project.write({"env.sh": "MODE='c;i'"})
+    checking(table, "test $MODE = 'c;i' && test $(wc -l < made) = 1", setup=line)
+    assert table.build() is None
+
+
+@pytest.mark.parametrize("character", ["\0", "\ud800"])
+def test_a_character_that_no_command_can_hold_is_a_fault_of_the_plan(table, character):
+    table.type("fix it")
+    table.write_plan(plan(criteria=[{**SUM, "check": f"echo {character}"}]))
+    assert ["criteria[0].check" in fault for fault in table.step["faults"]] == [True]
+
+
+@pytest.mark.parametrize("character", ["\0", "\ud800"])
+def test_such_a_character_in_a_report_stops_nothing(table, character):
+    table.start()
+    table.spawn()
+    table.finish("fix", report("No.", status="blocked", needs=[f"a{character}"]))
+    table.ask("Retry")
+    table.build()
+    table.review(verdict({"severity": "blocking", "file": f"a{character}", "text": character}))
+    assert table.spawn() == ["fix"]

@@ -296,3 +296,21 @@ def test_a_builder_may_turn_a_file_into_a_folder(table):
     table.project.write({"config/a.txt": "a\n", "calc.py": FIXED})
     table.finish("fix")
     assert changed(table) == ["calc.py", "config", "config/a.txt"]
+
+
+def test_a_change_to_gitignore_neither_adds_nor_removes_the_users_files(table):
+    table.project.write(
+        {".gitignore": "local.cfg\nlib/\n", "local.cfg": "secret", "lib/old": "", "todo.txt": ""}
+    )
+    table.start(plan(tasks=[LONE]))
+    table.build({"calc.py": FIXED, ".gitignore": "*.txt\n", "lib/new.py": ""})
+    assert changed(table) == [".gitignore", "calc.py", "lib/new.py"]
+
+
+def test_work_that_the_user_has_committed_is_not_committed_again(table):
+    table.start()
+    table.build()
+    table.review()
+    table.project.git("commit", "-am", "Mine")
+    table.ask("Approve and commit")
+    assert table.run.state.commit == "The team's changes were committed already."

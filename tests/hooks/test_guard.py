@@ -28,6 +28,8 @@ BUILDER_MAY = [
     "gh pr view 1; gh pr diff 1; gh api repos/a/b; gh run list",
     "python3 -c \"print(open('test_calc.py').read())\"",
     "command -v rm",
+    "patch -p1 < fix.diff; grep -l add src/* | xargs sed -i s/a/b/",
+    "for f in src/*.py; do sed -i s/a/b/ $f; done",
     'echo "$((n > 5)) $((4096 >> 10))"',
     'd=$(mktemp -d); cd "$d"; git init; git add .; echo > x',
     "sqlite3 app.db 'select * from created'; sqlite3 :memory: 'create table t(a)'",
@@ -73,6 +75,10 @@ BUILDER_MAY_NOT = [
     "gh -R a/b pr merge 1",
     "gh api -X POST repos/a/b/pulls",
     "npm publish",
+    "python3 -m twine upload dist/x",
+    "find . -name '*.py' -delete",
+    "for f in *.py; do sed -i s/5/-1/ $f; done",
+    "patch -p1 <<EOF\n--- a/test_calc.py\n+++ b/test_calc.py\nEOF",
     "find . -mindepth 1 -delete",
     "sqlite3 app.db < wipe.sql",
     'out="$(git commit -am x)"',
@@ -157,3 +163,21 @@ def test_a_payload_past_the_size_limit_is_refused(building):
     reply = subprocess.run(["sh", script], input=" " * 16_000_001, capture_output=True, text=True).stdout
     assert '"deny"' in reply
     assert "over 16,000,000 bytes" in reply
+
+
+@pytest.mark.parametrize("command", ["patch -p1 < fix.diff", "git ls-files | xargs sed -i s/a/b/"])
+def test_who_owns_nothing_cannot_edit_files_that_a_command_does_not_name(building, command):
+    assert "does not change files" in building.guard(None, "Bash", command=command)
+    assert building.guard(None, "Bash", command=f"cd $TMPDIR && {command}") is None
+
+
+@pytest.mark.parametrize("spelling", ["db/old", "db/old/", "/db/old", "./db/old/"])
+def test_a_protected_path_holds_however_it_is_spelt_and_through_its_parent(table, spelling):
+    table.project.write({".claude/agent-team/team.yaml": f"protected: [{spelling}]", "db/old/1.sql": ""})
+    subprocess.run([REPOSITORY / "scripts/agent-team", "render"], cwd=table.project.path, check=True)
+    table.start(plan(tasks=[task("fix")]))
+    table.spawn()
+    assert "protected" in table.guard("fix", "Write", file_path="db/old/1.sql")
+    for command in ("rm -rf db", "mv db other", "rm -r .claude"):
+        assert "protected" in table.guard("fix", "Bash", command=command)
+    assert table.guard("fix", "Bash", command="touch db/new.sql; rm -r src") is None

@@ -157,3 +157,8 @@ def test_it_refuses_an_open_run_a_cloned_one_and_a_lost_base(table, cli, project
     as_if_cloned(table)
     assert "cannot be trusted" in cli("undo").err
     assert project.read("calc.py") == FIXED
+
+
+def test_with_json_an_error_is_json_too(table, cli):
+    table.start()
+    assert "is still open" in cli("undo", "--json").json["error"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import json
 import sys
 from collections.abc import Sequence
 
@@ -42,4 +43,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(args.run(args))
     except TeamError as error:
         print(f"agent-team: {error}", file=sys.stderr)
+        if getattr(args, "json", False):
+            print(json.dumps({"error": str(error)}))
         return 1

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from agent_team.engine import chores, committing, documents, ownership, snapshots, text, verdict, worktrees
 from agent_team.engine.run import Run
-from agent_team.engine.snapshots import Trees
 from agent_team.engine.state import Hold
 from agent_team.engine.step import BEFORE_A_ROUND, Gate, already_red
 from agent_team.errors import TeamError
@@ -75,7 +74,7 @@ def answer(run: Run, choice: str, note: str, how: str) -> None:
         elif gate.kind == "escalation":
             (_retry if choice == RETRY else _waive)(run, gate, note)
         elif gate.kind == "plan":
-            run.record("plan_approved", base=base)
+            run.record("plan_approved", **base)
         elif gate.kind == "stage":
             run.record("stage_passed", task=gate.task, stage=gate.stage)
         else:
@@ -93,11 +92,11 @@ def abort(run: Run) -> None:
             run.record("ended", outcome="aborted")
 
 
-def _base(run: Run) -> Trees:
+def _base(run: Run) -> dict[str, object]:
     assert run.state.plan
     labels = snapshots.repositories(run.project, run.state.plan["repositories"])
-    space = replace(run.workspace(), labels=labels)
-    return space.keep(run.id, space.snapshot())
+    space = replace(run.workspace(), labels=labels, untracked={})
+    return {"base": space.keep(run.id, space.snapshot()), "untracked": space.list_untracked()}
 
 
 def _revise(run: Run, gate: Gate, note: str) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import time
@@ -19,6 +20,8 @@ SETUP_SECONDS = 1800
 NOT_FOUND = 127
 # Set-up that only changes its own shell would be lost after one run, so it precedes every command.
 SHELL_ONLY = re.compile(r"\s*(export|source|\.|unset|nvm use|conda activate)\s")
+CHAINED = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\$\([^)]*\)|\\.|(?!&&)[^;\n])+""", re.S)
+COMPOUND = re.compile(r"\s*(case|cd|for|if|pushd|until|while)\s|\s*[({]|.*<<")
 
 
 def commands(criteria: Iterable[Criterion]) -> dict[str, float]:
@@ -28,6 +31,12 @@ def commands(criteria: Iterable[Criterion]) -> dict[str, float]:
         if item["check"]:
             wanted[item["check"]] = max(item["timeout"], wanted.get(item["check"], 0))
     return wanted
+
+
+def _shell_only(line: str) -> list[str]:
+    """The commands of a set-up line that only change its shell, up to the first that they may depend on."""
+    chain = itertools.takewhile(lambda part: not COMPOUND.match(part), CHAINED.findall(line))
+    return [part.lstrip("& ") for part in chain if SHELL_ONLY.match(part.lstrip("&"))]
 
 
 class Checker:
@@ -68,8 +77,7 @@ class Checker:
         known = self.run.state.passes.get(f"{self._tree_id()} {command}")
         if known and self.trees:
             return known
-        shell_setup = [line for line in self.run.graph.plan["setup"] if SHELL_ONLY.match(line)]
-        prefix = "".join(f"{line}\n" for line in shell_setup)
+        prefix = "".join(f"{part}\n" for line in self.run.graph.plan["setup"] for part in _shell_only(line))
         self.moved = []
         result = self._once(command, timeout, prefix)
         if result["status"] == "unstable" or (result["status"] == "fail" and (rerun or self.moved)):

@@ -25,13 +25,15 @@ def commit(run: Run) -> str:
         try:
             if changes:
                 name = _commit(top, base, changes, text.line(run.graph.plan["goal"]))
-                said.append(f"Committed {text.count(len(changes), 'file')} as {name}{where}.")
+                made = f"Committed {text.count(len(changes), 'file')} as {name}{where}."
+                said.append(made if name else f"The team's changes were committed already{where}.")
         except TeamError as error:
             said.append(f"Nothing was committed{where}, and the changes are in the working tree: {error}")
     return " ".join(said) or "The team changed no files, so nothing was committed."
 
 
 def _commit(top: Path, base: str, changes: list[Entry], message: str) -> str:
+    """The new commit's name; empty if HEAD has the changes."""
     if any(git.commit_id(top, name) for name in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")):
         raise TeamError("a merge is in progress.")
     folder = top / git.run(top, "rev-parse", "--git-dir")
@@ -45,6 +47,8 @@ def _commit(top: Path, base: str, changes: list[Entry], message: str) -> str:
         raise TeamError(
             f"they cannot be told apart from your own in {text.some(tangled or tangled_in_index)}."
         )
+    if tree == git.tree_of(top, "HEAD"):
+        return ""
     with git.scratch_index(top, tree) as index:
         # `git commit`, not `commit-tree`: the project's hooks and the user's signing apply.
         git.run(top, "commit", "--quiet", "--message", message, index=index)

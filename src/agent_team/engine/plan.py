@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import posixpath
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine import plan_project, plan_rules, schema
+from agent_team.engine import plan_project, plan_rules, schema, text
 from agent_team.engine.graph import Criterion, Plan, TaskSpec
 from agent_team.engine.schema import Fault
 from agent_team.engine.team import Team
@@ -33,7 +34,7 @@ def read(
         ]
 
     raw = _without_nulls(raw)
-    faults = list(schema.faults(raw, schema.load("plan")))
+    faults = [*schema.faults(raw, schema.load("plan")), *_unusable(raw)]
     if not isinstance(raw, dict):
         return None, faults
     # What the schema refused is set aside, so that the rest can be checked in the same pass.
@@ -63,6 +64,14 @@ def _without_nulls(value: Any, depth: int = 4) -> Any:
     if depth and isinstance(value, dict):
         return {key: _without_nulls(item, depth - 1) for key, item in value.items() if item is not None}
     return [_without_nulls(item, depth - 1) for item in value] if depth and isinstance(value, list) else value
+
+
+def _unusable(value: Any, path: schema.Location = ()) -> Iterator[Fault]:
+    if isinstance(value, str) and (found := text.UNUSABLE.search(value)):
+        yield Fault(path, f"It holds {text.printable(found[0])}, which no command or file can.", "Remove it.")
+    elif isinstance(value, (dict, list)) and len(path) < 4:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _unusable(item, (*path, key))
 
 
 def _follows_from(fault: Fault, raw: dict[str, Any], refused: set[schema.Location]) -> bool:

@@ -149,6 +149,7 @@ class Run:
             worktrees,
             () if worktrees else state.rewritten,
             state.base,
+            {} if worktrees else state.untracked,
         )
 
     @property

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +25,14 @@ class Change(TypedDict):
     status: str  # A, M, D or T
     added: int
     removed: int
+
+
+class Untracked(TypedDict):
+    """A repository's untracked files at gate A. A later change to .gitignore neither adds nor removes one."""
+
+    at: float
+    seen: list[str]
+    ignored: list[str]  # files, and folders with a trailing slash
 
 
 class Entry(NamedTuple):
@@ -57,6 +66,11 @@ def entries(top: Path, old: str, new: str) -> list[Entry]:
     return result
 
 
+def _is_plain(top: Path, name: str) -> bool:
+    """Whether a file is there, with no link on the way to it."""
+    return (top / name).is_file() and (top / name).resolve() == top.resolve() / name
+
+
 @dataclass
 class Workspace:
     """The project's repositories, or a set of worktrees that stands in for them."""
@@ -69,6 +83,7 @@ class Workspace:
     # Leftovers that were there before a command rewrote them. Snapshots show them as `base` has them.
     rewritten: Collection[str] = ()
     base: Mapping[str, str] = field(default_factory=dict)
+    untracked: Mapping[str, Untracked] = field(default_factory=dict)
 
     def home(self, label: str) -> Path:
         return Path(os.path.normpath(self.project / label))
@@ -105,6 +120,37 @@ class Workspace:
     def _names(self, label: str, paths: Collection[str]) -> list[str]:
         return [name for holder, name in map(self.locate, paths) if holder == label and not escapes(name)]
 
+    def _others(self, label: str, *options: str, index: Path | None = None) -> list[str]:
+        caches = (f"--exclude={cache}" for cache in self.caches)
+        listing = ("ls-files", "-z", "--others", "--exclude-standard", *caches, *options)
+        return git.fields(self.top(label), *listing, index=index)
+
+    def list_untracked(self) -> dict[str, Untracked]:
+        return {
+            label: Untracked(
+                at=time.time(),
+                seen=self._others(label),
+                ignored=self._others(label, "--ignored", "--directory"),
+            )
+            for label in self.labels
+        }
+
+    def _differing(self, label: str, index: Path) -> list[str]:
+        """The files that a snapshot has to take from disk, since the index does not have them as they are."""
+        top, names = self.top(label), self._others(label, "--modified", index=index)
+        if then := self.untracked.get(label):
+            seen, ignored = set(then["seen"]), set(then["ignored"])
+
+            def was_hidden(name: str) -> bool:
+                places = (name, *(name[: at + 1] for at, mark in enumerate(name) if mark == "/"))
+                is_there = not ignored.isdisjoint(places) and os.path.lexists(top / name)
+                return is_there and (top / name).lstat().st_ctime < then["at"]
+
+            vanished = (name for name in seen.difference(names) if _is_plain(top, name))
+            names = [*(name for name in names if name in seen or not was_hidden(name)), *vanished]
+        # A trailing slash marks a repository inside this one, such as a worktree.
+        return [n for n in names if not n.endswith("/") and self.path(label, n) not in self.leftovers]
+
     def _snapshot(self, label: str, forced: list[str]) -> str:
         top = self.top(label)
         with git.scratch_index(top) as index:
@@ -112,20 +158,9 @@ class Workspace:
             if real.exists():
                 # With its time kept, git rereads only the files that may have changed.
                 shutil.copy2(real, index)
-            listing = (
-                "--others",
-                "--modified",
-                "--exclude-standard",
-                *(f"--exclude={x}" for x in self.caches),
-            )
-            names = [
-                name
-                for name in git.fields(top, "ls-files", "-z", *listing, index=index)
-                # A trailing slash marks a repository inside this one, such as a worktree.
-                if not name.endswith("/") and self.path(label, name) not in self.leftovers
-            ]
+            names = self._differing(label, index)
             update = ("-c", "core.splitIndex=false", "update-index", "-z")
-            forced = [n for n in forced if (top / n).is_file() and (top / n).resolve() == top.resolve() / n]
+            forced = [name for name in forced if _is_plain(top, name)]
             if tracked := forced and list(set(forced) & set(git.fields(top, "ls-files", "-z", index=index))):
                 for unmark in ("--no-skip-worktree", "--no-assume-unchanged"):
                     git.run(top, *update, unmark, "--stdin", stdin=git.joined(tracked), index=index)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 from agent_team.engine.graph import Graph, Plan, Task
-from agent_team.engine.snapshots import Change, Trees
+from agent_team.engine.snapshots import Change, Trees, Untracked
 from agent_team.engine.team import Team
 
 Report = dict[str, Any]
@@ -142,6 +142,7 @@ class State:
     passed_stages: list[int] = field(default_factory=list)
 
     base: Trees = field(default_factory=dict)
+    untracked: dict[str, Untracked] = field(default_factory=dict)
     tip: Trees = field(default_factory=dict)  # what a new worktree starts from
     target: dict[str, str] = field(default_factory=dict)  # the worktree of a branch under review
     baseline: dict[str, Result] | None = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from pathlib import Path
 from typing import Any, TypedDict, Union, cast
 
@@ -68,7 +69,10 @@ def load(project: Path) -> Team:
     """The team that a run in this project gets: the project's settings over the user's over the plugin's."""
     team = layers.read_compiled(plugin_root() / layers.COMPILED, "Install the plugin again.")
     overlays = [overlay for layer in layers.layers(project) if (overlay := layers.read_overlay(layer))]
-    return cast(Team, layers.merge(team, overlays))
+    merged = layers.merge(team, overlays)
+    for key in ("protected", "tests"):  # people write these as in .gitignore: `/db`, `./db`, `db/`
+        merged[key] = [posixpath.normpath(path.strip().lstrip("/")) for path in merged[key] if path.strip()]
+    return cast(Team, merged)
 
 
 def notices(project: Path) -> list[str]:

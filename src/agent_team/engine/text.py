@@ -10,6 +10,8 @@ from typing import Any
 
 # Control characters, and the marks that reorder or hide what a terminal shows.
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# JSON can spell these, but neither a command line nor UTF-8 can hold them.
+UNUSABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

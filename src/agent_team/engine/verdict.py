@@ -137,16 +137,21 @@ def outcome(ran: Result) -> str:
     }[ran["status"]]
 
 
+def _against(state: State, graph: Graph, found: Problems) -> set[str]:
+    """The reviews that these problems come from."""
+    return {item["task"] for item in found.findings} | {
+        name
+        for name, report in standing(state, graph).items()
+        if any(not item["pass"] and item["id"] in found.criteria for item in report.get("criteria", []))
+    }
+
+
 def next_round(state: State, graph: Graph, note: str = "") -> dict[str, list[str]]:
     """A verdict that a later writer has overtaken is asked for again, before anyone is sent after it."""
     found = problems(state, graph)
     wrote_at = max((w.ended_at for w in state.workers() if state.team["roles"][w.role]["writes"]), default=0)
     ended = {name: worker.ended_at for name in standing(state, graph) if (worker := state.reported(name))}
-    against = {item["task"] for item in found.findings} | {
-        name
-        for name, report in standing(state, graph).items()
-        if any(not item["pass"] and item["id"] in found.criteria for item in report.get("criteria", []))
-    }
+    against = _against(state, graph, found)
     overtaken = [name for name, at in ended.items() if at < wrote_at and name in against]
     if overtaken and against == set(overtaken) and not (found.red or note):
         weighed = [name for name, other in _taken_up(state, graph).items() if other in overtaken]
@@ -177,7 +182,13 @@ def rework(state: State, graph: Graph, found: Problems, note: str = "") -> dict[
     for tasks, item in routed:
         for task in tasks:
             redo.setdefault(task.id, []).append(item)
-    outdated = _outdated(graph, set(redo)) + (list(standing(state, graph)) if graph.writers else [])
+    outdated = _outdated(graph, set(redo))
+    if graph.writers:
+        against = _against(state, graph, found)
+        for review in (graph.tasks[name] for name in standing(state, graph)):
+            # One that passed, and saw only what comes before the work to be redone, has nothing new to see.
+            before_all = all(review.id in graph.ancestors(graph.tasks[name]) for name in redo)
+            outdated += [review.id] if review.id in against or not before_all else []
     return {name: [] for name in outdated} | redo
 
 

@@ -79,13 +79,26 @@ def _targets(command: Command) -> list[str]:
         return plain[-1:]
     if program in ("sed", "perl") and any(re.match(IN_PLACE, word) for word in arguments):
         return _existing(plain, command)  # which leaves out the script
-    if program in ("chmod", "patch"):
+    if program == "patch":
+        named = re.findall(r"^\+\+\+ (?:b/)?(?!/dev/null)(\S+)", command.input, re.M)
+        operands = [] if "-i" in arguments else _existing(plain[:1], command)
+        return [] if "--dry-run" in arguments else operands or named
+    if program == "chmod":
         return _existing(plain, command)
     if program == "dd":
         return [word[3:] for word in arguments if word.startswith("of=")]
     if program.startswith(INTERPRETERS) and (command.input or {"-c", "-e"} & set(arguments)):
         return ["".join(found) for found in re.findall(INLINE_WRITE, " ".join([*arguments, command.input]))]
     return []
+
+
+def edits_unnamed_files(command: Command) -> bool:
+    """Whether it edits in place, with the files' names coming from its input."""
+    arguments = command.words[1:]
+    if command.program == "patch":
+        return "--dry-run" not in arguments and not _targets(command)
+    in_place = command.program in ("sed", "perl") and any(re.match(IN_PLACE, word) for word in arguments)
+    return in_place and sum(word[:1] != "-" and word != "{}" for word in arguments) < 2
 
 
 def _found(arguments: list[str]) -> list[str]:
@@ -97,9 +110,10 @@ def _found(arguments: list[str]) -> list[str]:
     starts = list(itertools.takewhile(lambda word: word[:1] != "-", tests)) or ["."]
     names = [name for test, name in zip(tests, tests[1:]) if test == "-name"]
     below = "" if "-maxdepth" in tests else "**"
-    if action[:1] in (["sed"], ["perl"]) and any(re.match(IN_PLACE, word) for word in action):
+    edits = action[:1] in (["sed"], ["perl"]) and any(re.match(IN_PLACE, word) for word in action)
+    if edits or (names and "-delete" in tests):
         return [os.path.join(start, below, names[0] if names else "*.*") for start in starts]
-    return starts if "-delete" in tests and not names else []
+    return starts if "-delete" in tests else []
 
 
 def _existing(names: list[str], command: Command) -> list[str]:
@@ -134,6 +148,8 @@ def publishes(command: Command) -> bool:
     program, arguments = command.program, command.words[1:]
     if "--dry-run" in arguments or "--help" in arguments:
         return False
+    if program.startswith("python") and arguments[:1] == ["-m"] and arguments[1:]:
+        program, arguments = arguments[1], arguments[2:]
     if program == "gh" and arguments[:1] == ["api"]:
         line = " ".join(arguments)
         sends = re.search(r"(-X ?|--method[ =])(?!GET)\w| (-[fF]|--field|--raw-field|--input)\b", line)

@@ -142,12 +142,17 @@ class Guard:
                     f"`git {verb}` would change the user's branch, index or uncommitted work. Leave git as it is: "
                     "`git diff` and `git show` compare, and the user can commit at gate B."
                 )
-        for path in effects.written(command):
+        paths = effects.written(command)
+        if not (self.claim and self.claim["owns"]) and effects.edits_unnamed_files(command):
+            paths.append(command.folder or self.cwd)
+        for path in paths:
             real = os.path.realpath(path)
             if command.program in ("rm", "unlink", "ln") and os.path.islink(path):  # the link, not its target
                 real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
             if real != self.own_file and not self.is_scratch(real):
                 why = self.write(real)
+                if not why and command.program in ("rm", "mv") and os.path.isdir(real):
+                    why = next(filter(None, map(self.write, self._protected_below(real))), None)
                 if why and not self._is_disposable(real):
                     return why
         # An installed agent may have a shell where its role has none. It searches with it, so that stays open.
@@ -157,6 +162,13 @@ class Guard:
             if "Bash" not in self.claim["tools"]:
                 return f"A {self.claim['role']} runs no programs. Read and search only."
         return None
+
+    def _protected_below(self, folder: str) -> list[str]:
+        plain = (
+            pattern for pattern in (*ownership.PROTECTED, *self.rights["protected"]) if "*" not in pattern
+        )
+        paths = (os.path.join(self.project, pattern) for pattern in plain)
+        return [path for path in paths if within(path, folder) and os.path.lexists(path)]
 
     def is_scratch(self, real: str) -> bool:
         """A temporary file, as long as the project, its neighbours and the settings are not in there too."""

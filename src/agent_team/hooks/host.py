@@ -40,6 +40,13 @@ def closed_tiers() -> dict[str, str]:
     }
 
 
+def planning_notes(payload: Payload) -> list[str]:
+    note = (
+        "Plan mode refuses the plan file. Ask the user to leave it with Shift+Tab; gate A does the same job."
+    )
+    return [note] if payload.get("permission_mode") == "plan" else []
+
+
 def sync_plan(run: Run, payload: Payload, written: bool = False) -> None:
     def notes() -> list[str]:
         mode = MODE_NOTES.get(payload.get("permission_mode", ""))

@@ -107,6 +107,8 @@ def _substitutions(word: str) -> list[str]:
 def _finish(command: Command, variables: dict[str, str]) -> str | None:
     """Drop what comes before the program, and return the folder that the next command runs in."""
     words, wrapper = command.words, ""
+    if words[:1] == ["for"] and words[3:]:
+        variables[words[1]] = words[3]  # the first item stands for all
     while words:
         name, is_assignment, value = words[0].partition("=")
         if is_assignment and name.isidentifier():

@@ -102,7 +102,7 @@ def _open(project: Path, payload: Payload, request: str) -> Reply:
     run = Run.open(project, rules, request, payload["session_id"], payload.get("transcript_path", ""))
     files.write(run)
     _note_interpreter()
-    preface = "\n".join([*_team_notes(run), *team.notices(project)])
+    preface = "\n".join([*_team_notes(run), *team.notices(project), *host.planning_notes(payload)])
     return telling.reply(run, payload, run.step(), preface)
 
 

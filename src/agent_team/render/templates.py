@@ -160,12 +160,13 @@ class Templates(BaseLoader):
             self.findings.append(finding)
 
     def _place(self, name: str, error: Exception) -> tuple[Path | str, int]:
+        file = next((top / name for top in self.folders[::-1] if (top / name).exists()), name)
         if isinstance(error, TemplateSyntaxError):
-            return error.filename or name, error.lineno
+            return error.filename or file, error.lineno
         # Jinja rewrites a traceback to point at the templates' own lines.
         if frames := [f for f in traceback.extract_tb(error.__traceback__) if f.filename in self.files]:
             return frames[-1].filename, frames[-1].lineno or 1
-        return next((top / name for top in self.folders[::-1] if (top / name).exists()), name), 1
+        return file, 1
 
 
 def _loose_text(node: nodes.Node) -> list[int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agent_team.engine.events.changes import event, next_round, reopen
 from agent_team.engine.graph import Plan, Task, expand
-from agent_team.engine.snapshots import Trees
+from agent_team.engine.snapshots import Trees, Untracked
 from agent_team.engine.state import State
 
 
@@ -21,7 +21,7 @@ def plan_proposed(state: State, digest: str, plan: Plan, warnings: list[str]) ->
 
 
 @event
-def plan_approved(state: State, base: Trees) -> None:
+def plan_approved(state: State, base: Trees, untracked: dict[str, Untracked]) -> None:
     assert state.plan
     if not state.approved:
         next_round(state)
@@ -30,6 +30,7 @@ def plan_approved(state: State, base: Trees) -> None:
     started = any(worker.round for worker in state.workers())
     # An amendment may add a repository; the others keep their base once work has begun.
     state.base = {**base, **state.base} if started else base
+    state.untracked = {**untracked, **state.untracked} if started else untracked
     state.tip = {**base, **state.tip} if started else base
     state.rest, state.disturbed = {**base, **state.rest} if started else base, []
     if not started or state.setup_failure:
