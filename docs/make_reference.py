@@ -6,8 +6,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from agent_team.render.specs import FLAGS
+
 ROOT = Path(__file__).resolve().parents[1]
-FLAGS = ("writes", "joins", "drafts", "finds", "judges", "weighs")
 GATES = {"plan": "**gate A**", "stage": "**gate**", "ship": "**gate B**"}
 
 

@@ -4,30 +4,24 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
-from agent_team.engine import layers
+from agent_team.engine import team
 from agent_team.engine.run import Run
-from agent_team.engine.team import Team
 from agent_team.errors import TeamError
 from agent_team.hooks import calls, guard
 from agent_team.hooks.dispatch import dispatch
-from agent_team.resources import plugin_root
 from agent_team.views.lookup import SCRIPTED
 
 if TYPE_CHECKING:
     from agent_team.hooks.protocol import Reply
 
 
-def _shipped_team() -> Team:
-    """Without the user's customization, whose checks and set-up are meant for their own projects."""
-    return cast(Team, layers.read_compiled(plugin_root() / layers.COMPILED, "Install the plugin again."))
-
-
 class Player:
     def __init__(self, project: Path, request: str) -> None:
         self.project = project.resolve()
-        self._run = Run.open(self.project, _shipped_team(), request, SCRIPTED)
+        # Without the user's customization, whose checks and set-up are meant for their own projects.
+        self._run = Run.open(self.project, team.shipped(), request, SCRIPTED)
 
     @property
     def run(self) -> Run:

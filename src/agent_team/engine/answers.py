@@ -109,8 +109,7 @@ def _revise(run: Run, gate: Gate, note: str) -> None:
         found = verdict.Problems(findings=blocking + minor)
         run.record("round_started", redo=verdict.rework(state, run.graph, found, asked))
     elif gate.kind == "stage":
-        before = [stage.tasks for stage in run.graph.stages[: gate.stage] if stage.tasks]
-        for task in [gate.task] if gate.task else [task.id for tasks in before[-1:] for task in tasks]:
+        for task in gate.tasks(run.graph):
             run.record("retried", task=task, granted=[], feedback=[asked])
     else:
         run.record("revision_asked", note=note, extra_round=gate.reason == "rounds")

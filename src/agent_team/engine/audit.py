@@ -32,8 +32,8 @@ def unwritten(state: State, graph: Graph) -> list[str]:
 
 
 def team_files(state: State, graph: Graph) -> list[str]:
-    others = {*unowned(state, graph), *unwritten(state, graph)}
-    return [path for path in changed(state) if path not in others] if graph.writers else []
+    ours = state.written.difference(unowned(state, graph))
+    return [path for path in changed(state) if path in ours] if graph.writers else []
 
 
 def changed_tests(state: State) -> list[str]:

@@ -52,10 +52,10 @@ def settle(run: Run, slow: bool = False, wait: bool = True) -> Step:
 
 def look(run: Run) -> None:
     """Before workers start on a tree at rest: what has changed in it meanwhile is not their doing."""
-    state, start = run.state, run.step().start
+    state = run.state
     if state.writing or state.live() or not state.approved or not run.graph.writers:
         return
-    space = run.workspace()
+    start, space = run.step().start, run.workspace()
     trees = space.snapshot()
     if trees == state.rest:
         return

@@ -179,8 +179,7 @@ def _difference(old: Plan, new: Plan) -> list[str]:
 
 
 def _stage(run: Run, gate: Gate) -> Page:
-    before = [stage.tasks for stage in run.graph.stages[: gate.stage] if stage.tasks]
-    names = [gate.task] if gate.task else [task.id for tasks in before[-1:] for task in tasks]
+    names = gate.tasks(run.graph)
     done = [
         (worker, worker.report) for name in names if (worker := run.state.reported(name)) and worker.report
     ]

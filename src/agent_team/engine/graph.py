@@ -136,6 +136,11 @@ def only_reads(role: Role) -> bool:
     )
 
 
+def has_writer(team: Team, tasks: list[TaskSpec]) -> bool:
+    """For a plan that is still being checked, and may name roles that do not exist."""
+    return any(team["roles"][task["role"]]["writes"] for task in tasks if task["role"] in team["roles"])
+
+
 def stage_specs(team: Team, plan: Plan) -> list[StageSpec]:
     """The pattern's stages, with `use: review` spelt out as one stage a role."""
     specs: list[StageSpec] = []

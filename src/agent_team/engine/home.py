@@ -7,6 +7,11 @@ import os
 FOLDER = ".agent-team"
 
 
+def client_folder() -> str:
+    """Where Claude Code keeps the user's settings, teams and task lists."""
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+
+
 def runs_folder(project: str) -> str:
     return os.path.join(project, FOLDER, "runs")
 

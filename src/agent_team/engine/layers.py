@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent_team.engine import home
+from agent_team.engine.text import digest
 from agent_team.errors import TeamError
 
 VERSION = 1
@@ -34,8 +34,7 @@ class Layer(NamedTuple):
 
 
 def user_layer() -> Layer:
-    config = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    return Layer("user", Path(config) / "agent-team")
+    return Layer("user", Path(home.client_folder(), "agent-team"))
 
 
 def project_layer(project: Path) -> Layer:
@@ -56,10 +55,6 @@ def find_project(start: Path) -> Path:
         if (folder / ".git").exists():
             break
     return start
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def read_compiled(path: Path, fix: str) -> dict[str, Any]:

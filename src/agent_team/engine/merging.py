@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from agent_team.engine import git
-from agent_team.engine.snapshots import GITLINK, Entry, entries
+from agent_team.engine.snapshots import Entry, entries
 
 Side = tuple[str, str]
 
@@ -62,7 +62,7 @@ def stage(top: Path, changes: list[Entry], index: Path | None) -> None:
 
 def check_out(top: Path, changes: list[Entry]) -> None:
     """Write the new side of `changes` into the working tree, and touch nothing else."""
-    files = [entry for entry in changes if not any(side and side[0] == GITLINK for side in entry[1:])]
+    files = [entry for entry in changes if not entry.is_submodule]
     for path, _, new in files:
         if not new:
             (top / path).unlink(missing_ok=True)

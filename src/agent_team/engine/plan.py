@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_team.engine import plan_project, plan_rules, schema, text
-from agent_team.engine.graph import Criterion, Plan, TaskSpec
+from agent_team.engine.graph import Criterion, Plan, TaskSpec, has_writer
 from agent_team.engine.schema import Fault
 from agent_team.engine.team import Team
 
@@ -95,7 +95,7 @@ def _complete(raw: dict[str, Any], refused: set[schema.Location], team: Team, pr
 
     top = _sound(raw, (), refused)
     tasks = [_task(task, project) for task in items("tasks")]
-    writes = any(task["role"] in team["roles"] and team["roles"][task["role"]]["writes"] for task in tasks)
+    writes = has_writer(team, tasks)
     return {
         "pattern": top.get("pattern", team["pattern"]).lower(),
         "goal": top.get("goal", ""),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agent_team.engine import git, ownership, snapshots
-from agent_team.engine.graph import Plan
+from agent_team.engine.graph import Plan, has_writer
 from agent_team.engine.schema import Fault
 from agent_team.engine.team import Team
 
@@ -15,12 +15,9 @@ from agent_team.engine.team import Team
 def resolve(plan: Plan, team: Team, project: Path, approved: Plan | None) -> list[Fault]:
     """Fill in `plan` so that what the user approves cannot move afterwards."""
     faults = list(_batches(plan, team, project, approved))
-    writes = any(
-        team["roles"][task["role"]]["writes"] for task in plan["tasks"] if task["role"] in team["roles"]
-    )
     if git.toplevel(project):
         faults += _pin(plan, project, approved)
-    elif writes or plan["target"]:
+    elif has_writer(team, plan["tasks"]) or plan["target"]:
         cause = "This plan needs git to track changes, and the project is not a git repository (or git is missing)."
         faults.append(Fault(("pattern",), cause, "Ask the user to run `git init`; no commit is needed."))
     for index, name in enumerate(plan["repositories"]):

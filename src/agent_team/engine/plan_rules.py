@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from agent_team.engine import ownership
-from agent_team.engine.graph import Graph, Plan, Task, expand, place, stage_specs
+from agent_team.engine.graph import Graph, Plan, Task, expand, has_writer, place, stage_specs
 from agent_team.engine.schema import Fault, choose
 from agent_team.engine.team import Team
 
@@ -79,9 +79,7 @@ def _fixed(plan: Plan, approved: Plan, team: Team) -> Iterator[Fault]:
         if plan.get(key) != approved.get(key):
             fix = "Put it back, or have the user abort and start a new run."
             yield Fault((key,), "This cannot change once a plan has been approved.", fix)
-    writers = {name for name, role in team["roles"].items() if role["writes"]}
-    wrote, writes = (any(task["role"] in writers for task in one["tasks"]) for one in (approved, plan))
-    if wrote and not writes:
+    if has_writer(team, approved["tasks"]) and not has_writer(team, plan["tasks"]):
         cause = "No builder is left, so gate B would not show the files that have changed."
         yield Fault(("tasks",), cause, "Keep the builder, or have the user abort and start a new run.")
 

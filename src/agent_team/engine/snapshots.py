@@ -42,6 +42,14 @@ class Entry(NamedTuple):
     old: tuple[str, str] | None
     new: tuple[str, str] | None
 
+    @property
+    def is_submodule(self) -> bool:
+        return any(side and side[0] == GITLINK for side in (self.old, self.new))
+
+
+def ref(run: str, name: str) -> str:
+    return f"refs/agent-team/{run}/{name}"
+
 
 def repositories(project: Path, further: Sequence[str] = ()) -> list[str]:
     """The labels of the project's repository, the plan's further ones, and the submodules of each."""
@@ -176,10 +184,10 @@ class Workspace:
     def keep(self, run: str, trees: Trees) -> Trees:
         """Put a snapshot on a ref, out of reach of git's garbage collection."""
         for label, tree in trees.items():
-            ref = f"refs/agent-team/{run}/{tree}"
+            name = ref(run, tree)
             # Two hooks may keep the same tree at once; the loser finds the ref there.
-            if git.call(self.home(label), "update-ref", ref, tree).returncode:
-                git.run(self.home(label), "-c", "core.filesRefLockTimeout=5000", "update-ref", ref, tree)
+            if git.call(self.home(label), "update-ref", name, tree).returncode:
+                git.run(self.home(label), "-c", "core.filesRefLockTimeout=5000", "update-ref", name, tree)
         return trees
 
     def _pairs(self, old: Trees, new: Trees) -> Iterator[tuple[str, str, str]]:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.layers import Layer, digest, hidden_settings, read_overlay
+from agent_team.engine.layers import Layer, hidden_settings, read_overlay
+from agent_team.engine.text import digest
 from agent_team.errors import TeamError
 from agent_team.resources import plugin_root
 

@@ -23,6 +23,11 @@ class Usage(TypedDict):
     cache_read: int
 
 
+def spent(used: Usage) -> int:
+    """What counts against a budget. Cache reads do not: they repeat the whole context on every call."""
+    return used["input"] + used["output"] + used["cache_write"]
+
+
 class Result(TypedDict):
     """One command's outcome on one tree."""
 
@@ -246,5 +251,4 @@ class State:
 
     @property
     def tokens(self) -> int:
-        """What counts against a budget. Cache reads do not: they repeat the whole context on every call."""
-        return sum(used["input"] + used["output"] + used["cache_write"] for used in self.usage.values())
+        return sum(map(spent, self.usage.values()))

@@ -25,6 +25,11 @@ class Gate:
     def key(self) -> str:
         return text.digest([self.kind, self.subject, self.reason, self.task, self.stage])
 
+    def tasks(self, graph: Graph) -> list[str]:
+        """Whose result a stage gate shows."""
+        before = [stage.tasks for stage in graph.stages[: self.stage] if stage.tasks]
+        return [self.task] if self.task else [task.id for tasks in before[-1:] for task in tasks]
+
 
 @dataclass
 class Step:

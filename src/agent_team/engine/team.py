@@ -65,11 +65,15 @@ class Team(TypedDict):
     patterns: dict[str, Pattern]
 
 
+def shipped() -> Team:
+    """The plugin's own team, with no customization."""
+    return cast(Team, layers.read_compiled(plugin_root() / layers.COMPILED, "Install the plugin again."))
+
+
 def load(project: Path) -> Team:
     """The team that a run in this project gets: the project's settings over the user's over the plugin's."""
-    team = layers.read_compiled(plugin_root() / layers.COMPILED, "Install the plugin again.")
     overlays = [overlay for layer in layers.layers(project) if (overlay := layers.read_overlay(layer))]
-    merged = layers.merge(team, overlays)
+    merged = layers.merge(dict(shipped()), overlays)
     for key in ("protected", "tests"):  # people write these as in .gitignore: `/db`, `./db`, `db/`
         merged[key] = [posixpath.normpath(path.strip().lstrip("/")) for path in merged[key] if path.strip()]
     return cast(Team, merged)

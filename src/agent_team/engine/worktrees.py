@@ -18,13 +18,12 @@ CLIENT_BRANCH = ("refs/heads/worktree-agent-", "refs/heads/worktree-wf_")
 
 def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[dict[str, str], Trees, list[str]]:
     """Give a builder its worktrees. Returns them, the trees that its work is measured from, and any conflicts."""
-    earlier: list[Worker] = []
-    for other in run.state.progress(task.id).attempts[: worker.attempt - 1]:
-        earlier = [] if other.merged else [*earlier, other] if other.start else earlier
-    if earlier:
+    before = reversed(run.state.progress(task.id).attempts[: worker.attempt - 1])
+    last = next((other for other in before if other.start), None)
+    if last and not last.merged:
         # It takes over unmerged work, which may never have been reported.
-        start, conflicts = earlier[-1].start, list[str]()
-        content = save(run, earlier[-1]) or earlier[-1].result or start
+        start, conflicts = last.start, list[str]()
+        content = save(run, last) or last.result or start
     else:
         needed = run.graph.ancestors(task)
         start, found = combine(run, run.state.tip, [w for w in run.state.unmerged() if w.task in needed])

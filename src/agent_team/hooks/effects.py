@@ -77,7 +77,7 @@ def _targets(command: Command) -> list[str]:
         return plain
     if program in WRITE_LAST:
         return plain[-1:]
-    if program in ("sed", "perl") and any(re.match(IN_PLACE, word) for word in arguments):
+    if _edits_in_place(program, arguments):
         return _existing(plain, command)  # which leaves out the script
     if program == "patch":
         named = re.findall(r"^\+\+\+ (?:b/)?(?!/dev/null)(\S+)", command.input, re.M)
@@ -92,12 +92,16 @@ def _targets(command: Command) -> list[str]:
     return []
 
 
+def _edits_in_place(program: str, arguments: list[str]) -> bool:
+    return program in ("sed", "perl") and any(re.match(IN_PLACE, word) for word in arguments)
+
+
 def edits_unnamed_files(command: Command) -> bool:
     """Whether it edits in place, with the files' names coming from its input."""
     arguments = command.words[1:]
     if command.program == "patch":
         return "--dry-run" not in arguments and not _targets(command)
-    in_place = command.program in ("sed", "perl") and any(re.match(IN_PLACE, word) for word in arguments)
+    in_place = _edits_in_place(command.program, arguments)
     return in_place and sum(word[:1] != "-" and word != "{}" for word in arguments) < 2
 
 
@@ -110,7 +114,7 @@ def _found(arguments: list[str]) -> list[str]:
     starts = list(itertools.takewhile(lambda word: word[:1] != "-", tests)) or ["."]
     names = [name for test, name in zip(tests, tests[1:]) if test == "-name"]
     below = "" if "-maxdepth" in tests else "**"
-    edits = action[:1] in (["sed"], ["perl"]) and any(re.match(IN_PLACE, word) for word in action)
+    edits = action and _edits_in_place(action[0], action[1:])
     if edits or (names and "-delete" in tests):
         return [os.path.join(start, below, names[0] if names else "*.*") for start in starts]
     return starts if "-delete" in tests else []

@@ -176,13 +176,7 @@ class Guard:
             return True
         tops = [os.path.normpath(os.path.join(self.project, label)) for label in self.rights["repositories"]]
         plugin = os.environ.get("CLAUDE_PLUGIN_ROOT") or self.project
-        settings = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-        kept = [
-            self.project,
-            *tops,
-            os.path.realpath(plugin),
-            os.path.realpath(settings),
-        ]
+        kept = [self.project, *tops, os.path.realpath(plugin), os.path.realpath(home.client_folder())]
         if any(within(real, folder) or within(folder, real) for folder in kept):
             return False
         beside = os.path.dirname(self.project)

@@ -22,7 +22,11 @@ MODE_NOTES = {
 
 
 def is_on(flag: str) -> bool:
-    return os.environ.get(flag, "").lower() in ("1", "true", "yes", "on")
+    return means_on(os.environ.get(flag, ""))
+
+
+def means_on(value: object) -> bool:
+    return str(value).lower() in ("1", "true", "yes", "on")
 
 
 def is_headless() -> bool:

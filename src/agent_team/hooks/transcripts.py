@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_team.engine.run import Run
-from agent_team.engine.state import State, Usage, Worker
+from agent_team.engine.state import State, Usage, Worker, spent
 
 # Transcripts are written behind the events, so those written shortly before a count are counted again.
 LAG_SECONDS = 60
@@ -96,7 +96,7 @@ def usage(state: State, since: float = 0) -> dict[str, Usage]:
 
 
 def _size(used: Usage | None) -> int:
-    return used["input"] + used["output"] + used["cache_write"] + used["cache_read"] if used else 0
+    return spent(used) + used["cache_read"] if used else 0
 
 
 def current(state: State) -> dict[str, Usage]:

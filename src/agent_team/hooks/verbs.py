@@ -9,11 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_team.engine import answers, chores, gate_text, home, layers, team, text, workers
+from agent_team.engine import answers, chores, gate_text, home, team, text, workers
 from agent_team.engine.run import Run
 from agent_team.errors import TeamError
 from agent_team.hooks import calls, host, lead, protocol, telling, transcripts
-from agent_team.resources import plugin_root
 from agent_team.views import files, spoken
 
 if TYPE_CHECKING:
@@ -109,7 +108,7 @@ def _open(project: Path, payload: Payload, request: str) -> Reply:
 def _team_notes(run: Run) -> list[str]:
     """What the skill's fixed text cannot know: the user's own roles and patterns, and a pattern that they named."""
     rules = run.state.team
-    shipped = layers.read_compiled(plugin_root() / layers.COMPILED, "Install the plugin again.")
+    shipped = team.shipped()
     notes = [
         f"This project adds the pattern `{name}`: {text.line(pattern['description'], 200)}"
         for name, pattern in rules["patterns"].items()

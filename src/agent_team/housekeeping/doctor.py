@@ -20,7 +20,7 @@ from agent_team.views import lookup
 
 # `fail` breaks a promise or keeps a run from starting; `off` is a choice, or an extra that is missing.
 OK, OFF, WARN, FAIL = "ok", "off", "warn", "fail"
-TASKS_FLAG, NO_WORKFLOWS_FLAG = "CLAUDE_CODE_ENABLE_TODO_TOOLS", "CLAUDE_CODE_DISABLE_WORKFLOWS"
+NO_WORKFLOWS_FLAG = "CLAUDE_CODE_DISABLE_WORKFLOWS"
 PYTHON_PROBE = "import sys, fcntl, sqlite3; print(sys.version.split()[0])"
 
 
@@ -105,7 +105,7 @@ class _Settings:
 
     def __init__(self, project: Path) -> None:
         self.faults: list[Diagnosis] = []
-        user = layers.user_layer().folder.parent / "settings.json"
+        user = Path(home.client_folder(), "settings.json")
         paths = [user, project / ".claude/settings.json", project / ".claude/settings.local.json"]
         self._files = [(path, self._read(path)) for path in dict.fromkeys(paths) if path.is_file()]
 
@@ -133,7 +133,7 @@ class _Settings:
 
     def has_flag(self, flag: str) -> bool:
         path, value = self._last("env", flag)
-        return str(value).lower() in ("1", "true", "yes", "on") if path else host.is_on(flag)
+        return host.means_on(value) if path else host.is_on(flag)
 
 
 def _hooks(settings: _Settings) -> Iterator[Diagnosis]:
@@ -213,9 +213,9 @@ def _tiers(settings: _Settings) -> Iterator[Diagnosis]:
     mirrored = (
         "on, so TaskCompleted is guarded too",
         "off; reports are checked all the same",
-        how(TASKS_FLAG),
+        how(host.TASKS_FLAG),
     )
-    yield optional("task list", settings.has_flag(TASKS_FLAG), *mirrored)
+    yield optional("task list", settings.has_flag(host.TASKS_FLAG), *mirrored)
     path = settings.switched_on("disableWorkflows")
     fix = f"Take disableWorkflows out of {path}." if path else f"Unset {NO_WORKFLOWS_FLAG}."
     is_on = not path and not settings.has_flag(NO_WORKFLOWS_FLAG)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from agent_team.engine import git, home, text, worktrees
+from agent_team.engine import git, home, snapshots, text, worktrees
 from agent_team.engine.run import Run
 from agent_team.engine.snapshots import Trees
 from agent_team.engine.state import Worker
@@ -57,7 +57,7 @@ def _is_merged(run: Run, worker: Worker) -> bool:
 
 
 def _is_on_refs(run: Run, trees: Trees) -> bool:
-    return all(_ref(run, tree) in _refs(run, label) for label, tree in trees.items())
+    return all(snapshots.ref(run.id, tree) in _refs(run, label) for label, tree in trees.items())
 
 
 def _worktree(run: Run, places: Mapping[str, str], spent: bool, why: str) -> Leftover:
@@ -75,13 +75,9 @@ def _remove_worktrees(run: Run, places: Mapping[str, str]) -> None:
         raise TeamError(f"git would not remove {left[0]}. `git worktree remove` on it says why.")
 
 
-def _ref(run: Run, name: str) -> str:
-    return f"refs/agent-team/{run.id}/{name}"
-
-
 def _refs(run: Run, label: str) -> list[str]:
     return git.probe(
-        run.workspace().home(label), "for-each-ref", "--format=%(refname)", _ref(run, "")
+        run.workspace().home(label), "for-each-ref", "--format=%(refname)", snapshots.ref(run.id, "")
     ).split()
 
 
@@ -89,7 +85,7 @@ def _unmerged(run: Run, label: str) -> dict[str, str]:
     """Refs by whose work they hold. After a conflict that nobody resolved, a merged result counts too."""
     clashed = run.state.outcome != "approved" and any(task.conflicts for task in run.state.tasks.values())
     return {
-        _ref(run, worker.result[label]): worker.name
+        snapshots.ref(run.id, worker.result[label]): worker.name
         for worker in run.state.workers()
         if worker.result.get(label, worker.start.get(label)) != worker.start.get(label)
         if clashed or not _is_merged(run, worker)
@@ -99,7 +95,9 @@ def _unmerged(run: Run, label: str) -> dict[str, str]:
 def find_refs(run: Run) -> Iterator[Leftover]:
     for label in run.state.base:
         top, refs, unmerged = run.workspace().home(label), _refs(run, label), _unmerged(run, label)
-        held = {ref: "what `undo` took back" for ref in refs if ref.startswith(_ref(run, undo.KEPT))}
+        held = {
+            ref: "what `undo` took back" for ref in refs if ref.startswith(snapshots.ref(run.id, undo.KEPT))
+        }
         held |= {ref: f"unmerged work of {unmerged[ref]}" for ref in refs if ref in unmerged}
         where = "" if label == next(iter(run.state.base)) else f" -C {shlex.quote(label)}"
         for ref, what in held.items():

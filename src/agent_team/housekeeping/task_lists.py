@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from agent_team.engine import home, layers
+from agent_team.engine import home
 from agent_team.engine.run import Run
 from agent_team.housekeeping.leftovers import Leftover
 
@@ -17,7 +17,7 @@ SLACK_SECONDS = 600
 
 
 def find(run: Run) -> Iterator[Leftover]:
-    lists = layers.user_layer().folder.parent / "tasks"
+    lists = Path(home.client_folder(), "tasks")
     for folder in sorted(lists.glob("*/")):
         files = (
             [] if folder.is_symlink() else [file for file in folder.glob("*.json") if _is_the_runs(run, file)]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent_team.engine import audit, git, merging, snapshots
 from agent_team.engine.run import Run
-from agent_team.engine.snapshots import GITLINK, Entry, Trees, Workspace
+from agent_team.engine.snapshots import Entry, Trees, Workspace
 from agent_team.errors import TeamError
 from agent_team.housekeeping import authorship
 
@@ -42,7 +42,7 @@ def plan(run: Run) -> Undo:
         back = [
             entry
             for entry in snapshots.entries(top, undo.now[label], base)
-            if entry.name in made and not any(side and side[0] == GITLINK for side in entry[1:])
+            if entry.name in made and not entry.is_submodule
         ]
         foreign = set(audit.outside(state, work.owned, [space.path(label, entry.name) for entry in back]))
         undo.others += sorted(foreign) if work.is_recorded else []
@@ -97,7 +97,7 @@ def _is_in_the_way(top: Path, path: Path, going: set[Path]) -> bool:
 def carry_out(run: Run, undo: Undo) -> dict[str, str]:
     """Returns the ref that holds the files as they were, by repository."""
     space = run.workspace()
-    refs = {label: f"refs/agent-team/{run.id}/{KEPT}{undo.now[label][:8]}" for label in undo.entries}
+    refs = {label: snapshots.ref(run.id, KEPT + undo.now[label][:8]) for label in undo.entries}
     for label, ref in refs.items():
         git.run(space.home(label), "update-ref", ref, undo.now[label])
     for label, entries in undo.entries.items():

@@ -7,6 +7,7 @@ from typing import TypedDict
 
 from agent_team.engine.run import Run
 from agent_team.engine.state import State, Usage
+from agent_team.engine.state import spent as spent
 from agent_team.hooks import transcripts
 
 LEAD = "lead"
@@ -17,11 +18,6 @@ class Cost(TypedDict):
     by_agent: dict[str, Usage]
     by_role: dict[str, Usage]
     by_round: dict[str, Usage]  # "0" is all that came before gate A
-
-
-def spent(used: Usage) -> int:
-    """What counts against a budget."""
-    return used["input"] + used["output"] + used["cache_write"]
 
 
 def add(parts: Iterable[Usage]) -> Usage:

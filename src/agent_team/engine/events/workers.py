@@ -49,8 +49,8 @@ def sent_back(state: State, task: str, why: str) -> None:
 
 
 @event
-def waiting(state: State, task: str, value: bool = True) -> None:
-    latest(state, task).waiting = value
+def waiting(state: State, task: str) -> None:
+    latest(state, task).waiting = True
 
 
 @event

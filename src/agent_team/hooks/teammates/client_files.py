@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any
+
+from agent_team.engine import home
 
 
 def safe_name(name: str) -> str:
@@ -14,7 +15,7 @@ def safe_name(name: str) -> str:
 
 
 def folder(kind: str, name: str) -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", kind, safe_name(name))
+    return Path(home.client_folder(), kind, safe_name(name))
 
 
 def read(path: Path) -> dict[str, Any]:
