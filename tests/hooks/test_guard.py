@@ -75,6 +75,7 @@ BUILDER_MAY_NOT = [
     "gh -R a/b pr merge 1",
     "gh api -X POST repos/a/b/pulls",
     "npm publish",
+    "git stash push -m list",
     "python3 -m twine upload dist/x",
     "find . -name '*.py' -delete",
     "for f in *.py; do sed -i s/5/-1/ $f; done",

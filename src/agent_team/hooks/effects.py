@@ -34,11 +34,8 @@ GIT_LOCAL = words(
     "restore revert rm switch update-index"
 )
 GIT_SHARED = words("filter-branch stash update-ref")
-GIT_LOOKING = {
-    "apply": words("--check --numstat --stat"),
-    "bisect": words("log view visualize"),
-    "stash": words("list show"),
-}
+GIT_LOOKING = {"apply": words("--check --numstat --stat")}
+GIT_LOOKING_SUBCOMMANDS = {"bisect": words("log view visualize"), "stash": words("list show")}
 GIT_BY_ARGUMENT = {
     "branch": words("-d -D -f -m -M --delete --force --move"),
     "tag": words("-a -d -f -m -s --delete"),
@@ -55,7 +52,8 @@ def written(command: Command) -> list[str]:
         if (path := resolve(word, command.folder)) and "*" in word:
             import glob
 
-            paths += itertools.islice(glob.iglob(path, recursive=command.program == "find"), 1000)
+            is_search = command.program == "find"  # which may walk a whole tree, so it is only sampled
+            paths += itertools.islice(glob.iglob(path, recursive=is_search), 1000 if is_search else None)
         elif path:
             paths.append(path)
     return paths
@@ -138,6 +136,8 @@ def git_call(command: Command) -> tuple[str, list[str], str | None]:
 
 
 def alters_git(verb: str, arguments: list[str]) -> bool:
+    if GIT_LOOKING_SUBCOMMANDS.get(verb, set()).intersection(arguments[:1]):
+        return False
     looking = {"--dry-run", "--help"} | GIT_LOOKING.get(verb, set())
     if looking.intersection(arguments) or (
         verb == "clean" and any(re.match("-[a-z]*n", a) for a in arguments)
