@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CALC, Client, Model, Project
+from harness import CALC, Client, Lead, Model, Project
 from harness.machine import make_tools
 from table import Table
 
@@ -30,6 +30,8 @@ def project(tmp_path: Path, files: dict[str, str]) -> Project:
 def model() -> Iterator[Model]:
     with contextlib.closing(Model()) as model:
         yield model
+    # A detour that never ran, or was cut short, would pass with its assertions untried.
+    assert not (isinstance(model.lead, Lead) and model.lead.unfinished), model.lead.unfinished
 
 
 @pytest.fixture(scope="session")

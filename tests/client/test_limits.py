@@ -178,7 +178,7 @@ def test_rounds_end_at_the_cap_with_a_question_and_retry_gives_one_more(client, 
 
 def test_a_lead_that_will_not_spawn_is_nudged_three_times(client, model, project):
     lead = cast(model)
-    for _ in range(10):
+    for _ in range(1 + 3):
         lead.when("starting fix", lambda me, calls: calls.clear())
     run = approved(client)
     assert sum("starting fix" in told for told in lead.steps) == 1 + 3

@@ -219,3 +219,11 @@ def test_a_fresh_failure_goes_to_its_builder_though_an_earlier_review_passed(tab
     table.build({"README.md": "x\n"})
     table.review(verdict({**BLOCKING, "file": "README.md"}))
     assert table.spawn() == ["docs"]
+
+
+def test_a_review_is_void_if_its_source_changed_however_that_was_spelt(table):
+    table.start(plan(pattern="review", criteria=[], tasks=[task("look", "critic", sources=["./calc.py"])]))
+    table.spawn()
+    table.project.write({"calc.py": FIXED})
+    table.finish("look", report(findings=[]))
+    assert table.run.state.last("look").status == "void"

@@ -36,6 +36,7 @@ class Lead:
         self.steps: list[str] = []
         self.calls: list[Call] = []  # Those made in obedience; `Agent.calls` has the detours' too.
         self.detours: list[tuple[str, Detour]] = []
+        self.unfinished: list[str] = []  # The patterns of detours that have not run to their end.
 
     def when(self, pattern: str, detour: Detour) -> Lead:
         """Misbehave once, at the first step in which this regular expression is found.
@@ -44,6 +45,7 @@ class Lead:
         generator, its own moves come first. If it leaves no calls, the lead obeys what it heard last.
         """
         self.detours.append((pattern, detour))
+        self.unfinished.append(pattern)
         return self
 
     def __call__(self, me: Agent) -> Generator[Any, Any, None]:
@@ -75,6 +77,7 @@ class Lead:
                 moves = detour(me, calls)
                 if isinstance(moves, Generator):
                     yield from moves
+                self.unfinished.remove(pattern)
                 return
 
     def _play(self, calls: list[Call]) -> Generator[Any, Any, None]:

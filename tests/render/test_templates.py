@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from agent_team.engine.layers import Layer
+from agent_team.render.targets import check_layer
 from harness import REPOSITORY
 
 REVIEWER = json.loads((REPOSITORY / "team.json").read_bytes())["roles"]["reviewer"]["prompt"]
@@ -126,3 +128,10 @@ def test_a_link_does_not_lead_out_of_the_template_folders(desk):
     (desk.folder / "roles/_notes.j2").symlink_to(desk.project / "notes.txt")
     [(file, _, said)] = desk.faults({})
     assert (file, "outside the template folders" in said) == ("_notes.j2", True)
+
+
+def test_a_fault_that_jinja_gives_no_file_for_is_placed_in_the_users_file(tmp_path):
+    (tmp_path / "roles").mkdir()
+    (tmp_path / "roles/reviewer.md.j2").write_text("{# never closed")
+    specs, _ = check_layer(Layer("project", tmp_path))
+    assert [finding.file for finding in specs.findings] == [str(tmp_path / "roles/reviewer.md.j2")]
