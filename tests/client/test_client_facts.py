@@ -337,3 +337,23 @@ def test_who_a_teammate_is_depends_on_where_it_runs(client, model, probe, projec
     shares_session = read["session_id"] == model.agent("lead").session_id
     expected = (True, True, "ada") if mode == "in-process" else (False, False, "probe:worker")
     assert (shares_session, "agent_id" in read, read["agent_type"]) == expected
+
+
+def test_a_terminal_empties_a_task_list_soon_after_all_of_it_is_completed(client, model, probe):
+    client.env["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
+    listed = threading.Event()
+
+    def entries():
+        return list(client.home.glob(".claude/tasks/*/*.json"))
+
+    def lead(me):
+        yield Call("TaskCreate", subject="Buy milk", description="Whole.")
+        assert len(entries()) == 1
+        listed.set()
+        yield Call("TaskUpdate", taskId="1", status="completed")
+
+    model.lead = lead
+
+    client.terminal().send("go")
+
+    model.wait(lambda: listed.is_set() and not entries())

@@ -1,12 +1,12 @@
 """The teammates tier, in the interactive client: in its own process, and in tmux panes."""
 
-import json
 import re
 import threading
 
 import pytest
 
 from agent_team.engine import home
+from agent_team.hooks.teammates import client_files
 from harness import CALC, FIXED, ApiError, Call, Stall, report, says, writes
 from scenarios import FIX, TESTS, cast, command, newest, plan, task, verdict, where
 
@@ -49,9 +49,15 @@ def message(to, text):
 
 
 def listed(client):
-    """The client's task list, by the subject's first words."""
-    entries = [json.loads(path.read_text()) for path in client.home.glob(".claude/tasks/*/*.json")]
-    return {re.sub(r"^\[.*?\] |:.*", "", entry["subject"]): entry for entry in entries}
+    """The client's task list, by the subject's first words. An entry may go while it is being read."""
+    entries = map(client_files.read, client.home.glob(".claude/tasks/*/*.json"))
+    return {re.sub(r"^\[.*?\] |:.*", "", entry["subject"]): entry for entry in entries if entry}
+
+
+def own_task(me, calls):
+    """The lead lists a task that is not the run's."""
+    yield Call("TaskCreate", subject="Buy milk", description="The user's own.")
+    yield Call("TaskUpdate", taskId="1", owner="team-lead")
 
 
 def leaves(last):
@@ -83,7 +89,8 @@ def test_task_completed_and_teammate_idle_block_and_then_release(client, model, 
         heard["later"] = listed(client)
         yield from leaves(verdict())(me)
 
-    lead = cast(model, team(), builder=builder, reviewer=reviewer)
+    # With an open task in it, the client does not empty the list before `cleanup` can.
+    lead = cast(model, team(), builder=builder, reviewer=reviewer).when("starting fix", own_task)
     terminal = start(client, mode)
     state = reach(model, project, "ship")
 
@@ -113,9 +120,9 @@ def test_task_completed_and_teammate_idle_block_and_then_release(client, model, 
     ]
     model.wait(lambda: terminal.panes == 1)
 
-    assert "fix" in listed(client)
+    assert listed(client).keys() == {"Buy milk", "fix", "judge.reviewer"}
     assert command(client, "cleanup", "--yes").returncode == 0
-    assert listed(client) == {}
+    assert listed(client).keys() == {"Buy milk"}
 
 
 @both_modes
@@ -202,10 +209,6 @@ def test_the_task_list_follows_the_ledger_and_leaves_other_tasks_alone(client, m
 
     def complete(name):
         return Call("TaskUpdate", taskId=listed(client)[name]["id"], status="completed")
-
-    def own_task(me, calls):
-        yield Call("TaskCreate", subject="Buy milk", description="The user's own.")
-        yield Call("TaskUpdate", taskId="1", owner="team-lead")
 
     def builder(me):
         model.wait(lambda: "judge.reviewer" in listed(client))

@@ -1,4 +1,4 @@
-"""The run's tasks in Claude Code's own task lists, which the client never removes."""
+"""The run's tasks in Claude Code's own task lists, which outlast their session."""
 
 from __future__ import annotations
 
