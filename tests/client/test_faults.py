@@ -212,7 +212,7 @@ def test_a_worker_that_never_claims_is_sent_to_its_brief(client, model, project)
 
 def test_a_worker_may_wait_for_its_own_background_command(client, model, project):
     def patient(me):
-        yield Call("Bash", command="sleep 3", run_in_background=True)
+        yield Call("Bash", command="until [ -e ~/go ]; do sleep 0.1; done", run_in_background=True)
         yield "Waiting for the command."
         yield from FIXES(me)
 
@@ -220,6 +220,8 @@ def test_a_worker_may_wait_for_its_own_background_command(client, model, project
     session = client.session()
     session.send("/agent-team fix it")
     session.answer("Approve")
+    model.wait(lambda: "waiting on its own background work" in model.agent("lead").heard)
+    (client.home / "go").touch()
     assert model.wait(lambda: session.question)["header"] == "Gate B"
     assert "SendMessage" not in [call.tool for call in lead.calls]
     assert newest(project).state.last("fix").sent_back == 0

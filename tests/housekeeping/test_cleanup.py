@@ -144,8 +144,9 @@ def test_a_cloned_ledger_has_no_power(table, cli, project, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows whose a process is")
 def test_it_stops_the_runs_check_and_not_its_lookalike(table, cli, project):
+    check = "touch ~/started; sleep 50"
     table.type("fix it")
-    table.write_plan(plan(criteria=[{**SUM, "check": "sleep 50"}]))
+    table.write_plan(plan(criteria=[{**SUM, "check": check}]))
     table.end_turn()
     table.type("approve")
     env = {**os.environ, "CLAUDE_PLUGIN_ROOT": str(REPOSITORY)}
@@ -157,12 +158,12 @@ def test_it_stops_the_runs_check_and_not_its_lookalike(table, cli, project):
         try:
             hook.stdin.write(stop.encode())
             hook.stdin.close()
-            while not table.run.state.checking:
+            while not (Path.home() / "started").exists():
                 assert hook.poll() is None
-            time.sleep(0.2)
+                time.sleep(0.05)
             assert "process" not in cli("cleanup", "--yes").out
             table.type("abort")
-            assert "the check `sleep 50`" in cli("cleanup", "--yes").out
+            assert f"the check `{check}`" in cli("cleanup", "--yes").out
             hook.wait(20)
             assert lookalike.poll() is None
         finally:
