@@ -314,3 +314,13 @@ def test_work_that_the_user_has_committed_is_not_committed_again(table):
     table.project.git("commit", "-am", "Mine")
     table.ask("Approve and commit")
     assert table.run.state.commit == "The team's changes were committed already."
+
+
+def test_a_commit_hook_finds_files_by_pattern(table):
+    table.project.write({".git/hooks/pre-commit": "#!/bin/sh\ngit diff --cached --quiet -- '*.py'\n"})
+    (table.project / ".git/hooks/pre-commit").chmod(0o755)
+    table.start()
+    table.build()
+    table.review()
+    table.ask("Approve and commit")
+    assert "Nothing was committed" in table.run.state.commit

@@ -51,7 +51,8 @@ def _commit(top: Path, base: str, changes: list[Entry], message: str) -> str:
         return ""
     with git.scratch_index(top, tree) as index:
         # `git commit`, not `commit-tree`: the project's hooks and the user's signing apply.
-        git.run(top, "commit", "--quiet", "--message", message, index=index)
+        # The hooks inherit how git reads paths, and theirs may be patterns such as '*.py'.
+        git.run(top, "--no-literal-pathspecs", "commit", "--quiet", "--message", message, index=index)
     merging.stage(top, snapshots.entries(top, staged, restaged), None)
     name = git.run(top, "rev-parse", "--short", "HEAD")
     if altered := snapshots.entries(top, tree, git.tree_of(top, "HEAD")):
