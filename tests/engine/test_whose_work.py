@@ -324,3 +324,15 @@ def test_a_commit_hook_finds_files_by_pattern(table):
     table.review()
     table.ask("Approve and commit")
     assert "Nothing was committed" in table.run.state.commit
+
+
+def test_the_users_edit_to_a_generated_file_between_rounds_is_not_committed(table):
+    table.start(plan(tasks=[LONE], setup="echo a > made.cfg"))
+    table.build()
+    table.review()
+    table.project.write({"made.cfg": "my password"})
+    table.ask("add a comment")
+    table.build({"calc.py": FIXED + "# again\n"})
+    table.review()
+    table.ask("Approve and commit")
+    assert table.project.git("show", "--name-only", "--format=") == "calc.py"

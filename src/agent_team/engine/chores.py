@@ -115,7 +115,9 @@ def join(run: Run) -> Event:
     wanted = checks.commands(plan["criteria"])
     if run.graph.writers or state.evidence:
         results = checker.check_all(wanted)
-        if state.writing and leftovers.reclaim(run, checker.space, state.owned(run.graph)):
+        if state.writing and leftovers.reclaim(
+            run, checker.space, leftovers.within_reach(run, checker.space)
+        ):
             checker = Checker(run)
             results = checker.check_all(wanted)
     else:

@@ -41,6 +41,16 @@ def among(run: Run, changes: list[Change], last_time: Collection[str]) -> list[C
     return [change for change in unnamed if change["status"] == "A" or change["path"] in restless]
 
 
+def within_reach(run: Run, space: Workspace) -> list[str]:
+    """The leftovers that a writer owns, and that last changed while one was at work. Snapshots cannot tell."""
+    state, owned = run.state, run.state.owned(run.graph)
+    writers = (worker for worker in state.workers() if state.team["roles"][worker.role]["writes"])
+    spans = [(worker.spawned_at, worker.merged_at or worker.ended_at) for worker in writers]
+    files = ((path, space.file(path)) for path in space.leftovers if ownership.covers(owned, path))
+    changed = ((path, file.lstat().st_ctime) for path, file in files if os.path.lexists(file))
+    return [path for path, at in changed if any(start <= at <= end for start, end in spans)]
+
+
 def reclaim(run: Run, space: Workspace, owned: list[str]) -> bool:
     """A leftover that its owner has edited, and that no command has written since, is work after all."""
     known = run.state.leftovers_in(space.worktrees)

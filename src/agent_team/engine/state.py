@@ -89,6 +89,7 @@ class Worker:
     start: Trees = field(default_factory=dict)
     result: Trees = field(default_factory=dict)
     merged: bool = False
+    merged_at: float = 0
     leftovers: dict[str, str] = field(default_factory=dict)  # in its worktrees
 
     # A teammate outlives its turns, and its task.

@@ -49,7 +49,8 @@ def baseline_retried(state: State) -> None:
 @event
 def merged(state: State, tasks: list[str], tip: Trees, conflicts: dict[str, str], joiner: str) -> None:
     for task in tasks:
-        latest(state, task).merged = True
+        worker = latest(state, task)
+        worker.merged, worker.merged_at = True, state.last_event_at
     state.tip, state.stale = tip, True
     notes = [f"Merge conflict in {path}, with the work of {source}." for path, source in conflicts.items()]
     state.irregularities += notes
