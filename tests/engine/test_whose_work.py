@@ -336,3 +336,33 @@ def test_the_users_edit_to_a_generated_file_between_rounds_is_not_committed(tabl
     table.review()
     table.ask("Approve and commit")
     assert table.project.git("show", "--name-only", "--format=") == "calc.py"
+
+
+@pytest.mark.parametrize(
+    ("isolation", "answer"), [("shared", "Retry"), ("shared", "Waive"), ("worktree", "Retry")]
+)
+def test_what_the_user_changes_for_a_blocked_builder_is_not_committed(table, isolation, answer):
+    table.start(plan(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation=isolation))
+    table.spawn()
+    edit(table, "fix", {"calc.py": FIXED, "made.cfg": "edited\n"})
+    table.finish("fix", report("I have no token.", status="blocked"))
+    table.end_turn()
+    table.project.write({"token.txt": "mine"})
+    table.ask(answer)
+    if answer == "Retry":
+        table.build({})
+    table.review()
+    assert "so not the team's: token.txt" in table.question
+    table.ask("Approve and commit")
+    assert table.project.git("show", "--name-only", "--format=").split() == ["calc.py", "made.cfg"]
+
+
+def test_what_a_waived_builder_left_in_its_worktree_is_committed(table):
+    table.start(plan(isolation="worktree"))
+    table.spawn()
+    edit(table, "fix", {"calc.py": FIXED})
+    table.finish("fix", report("I have no token.", status="blocked"))
+    table.ask("Waive")
+    table.review()
+    table.ask("Approve and commit")
+    assert table.project.git("show", "--name-only", "--format=") == "calc.py"

@@ -47,7 +47,21 @@ def settle(run: Run, slow: bool = False, wait: bool = True) -> Step:
                     # The user may have amended or aborted meanwhile. A merge has happened either way.
                     if kind == "merged" or (state.approved is plan and run.step().chore == chore):
                         run.record(kind, **data)
+    if step.gate:
+        _come_to_rest(run)
     return step
+
+
+def _come_to_rest(run: Run) -> None:
+    """A gate can open before the work is joined, as for a blocked builder. What changes next is the user's."""
+    if not run.state.writing or run.state.live():
+        return
+    space, rest = run.workspace(), run.state.rest
+    trees = space.keep(run.id, space.snapshot())
+    written = [change["path"] for change in space.changes(rest, trees)]
+    with run.locked() as state:
+        if state.writing and not state.live():
+            run.record("looked", trees=trees, written=written)
 
 
 def look(run: Run) -> None:
@@ -115,9 +129,7 @@ def join(run: Run) -> Event:
     wanted = checks.commands(plan["criteria"])
     if run.graph.writers or state.evidence:
         results = checker.check_all(wanted)
-        if state.writing and leftovers.reclaim(
-            run, checker.space, leftovers.within_reach(run, checker.space)
-        ):
+        if leftovers.reclaim(run, checker.space, leftovers.within_reach(run, checker.space)):
             checker = Checker(run)
             results = checker.check_all(wanted)
     else:

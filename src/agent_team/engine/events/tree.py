@@ -32,6 +32,7 @@ def checked(
 def reclaimed(state: State, paths: list[str], worktrees: dict[str, str]) -> None:
     for path in paths:
         state.leftovers_in(worktrees).pop(path, None)
+    state.written.update([] if worktrees else paths)
 
 
 @event
@@ -51,7 +52,7 @@ def merged(state: State, tasks: list[str], tip: Trees, conflicts: dict[str, str]
     for task in tasks:
         worker = latest(state, task)
         worker.merged, worker.merged_at = True, state.last_event_at
-    state.tip, state.stale = tip, True
+    state.tip, state.stale, state.writing = tip, True, True
     notes = [f"Merge conflict in {path}, with the work of {source}." for path, source in conflicts.items()]
     state.irregularities += notes
     if conflicts and joiner:
@@ -71,8 +72,12 @@ def joined(state: State, evidence: Evidence, moved: list[str]) -> None:
 
 
 @event
-def looked(state: State, trees: Trees) -> None:
+def looked(state: State, trees: Trees, written: list[str] | None = None) -> None:
+    """`written` is given if writers have been at work since `state.rest`."""
     state.rest = trees
+    if written is not None:
+        state.written.update(written)
+        state.writing = False
 
 
 @event
