@@ -71,6 +71,10 @@ def _targets(command: Command) -> list[str]:
     if program in ("cp", "mv") and len(plain) > 1 and os.path.isdir(resolve(plain[-1], command.folder) or ""):
         landed = [os.path.join(plain[-1], os.path.basename(word.rstrip("/"))) for word in plain[:-1]]
         return landed + (plain[:-1] if program == "mv" else [])
+    if (
+        program == "rm"
+    ):  # what is not there cannot be lost, but the shell may expand a name to something that is
+        return [word for word in plain if re.search(r"[*?[{ ]", word) or _is_there(word, command)]
     if program in WRITE_ALL:
         return plain
     if program in WRITE_LAST:
@@ -116,6 +120,10 @@ def _found(arguments: list[str]) -> list[str]:
     if edits or (names and "-delete" in tests):
         return [os.path.join(start, below, names[0] if names else "*.*") for start in starts]
     return starts if "-delete" in tests else []
+
+
+def _is_there(name: str, command: Command) -> bool:
+    return os.path.lexists(resolve(name, command.folder) or "")
 
 
 def _existing(names: list[str], command: Command) -> list[str]:
