@@ -185,3 +185,10 @@ def test_a_protected_path_holds_however_it_is_spelt_and_through_its_parent(table
     for command in ("rm -rf db", "mv db other", "rm -r .claude"):
         assert "protected" in table.guard("fix", "Bash", command=command)
     assert table.guard("fix", "Bash", command="touch db/new.sql; rm -r src") is None
+
+
+def test_a_file_may_be_copied_into_a_folder_that_the_same_command_makes(table):
+    table.start(plan(tasks=[{**FIX, "owns": ["new/calc.py"]}]))
+    table.spawn()
+    assert table.guard("fix", "Bash", command="mkdir new && cp calc.py new/") is None
+    assert "new/test_calc.py" in table.guard("fix", "Bash", command="mkdir new && cp test_calc.py new/")

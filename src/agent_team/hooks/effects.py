@@ -68,7 +68,7 @@ def _targets(command: Command) -> list[str]:
         return [] if reads else plain[:1]
     if program == "find":
         return _found(arguments)
-    if program in ("cp", "mv") and len(plain) > 1 and os.path.isdir(resolve(plain[-1], command.folder) or ""):
+    if program in ("cp", "mv") and len(plain) > 1 and _is_folder(plain[-1], command):
         landed = [os.path.join(plain[-1], os.path.basename(word.rstrip("/"))) for word in plain[:-1]]
         return landed + (plain[:-1] if program == "mv" else [])
     if (
@@ -120,6 +120,11 @@ def _found(arguments: list[str]) -> list[str]:
     if edits or (names and "-delete" in tests):
         return [os.path.join(start, below, names[0] if names else "*.*") for start in starts]
     return starts if "-delete" in tests else []
+
+
+def _is_folder(name: str, command: Command) -> bool:
+    """With a trailing slash it may be one that an earlier command of the same script makes."""
+    return name.endswith("/") or os.path.isdir(resolve(name, command.folder) or "")
 
 
 def _is_there(name: str, command: Command) -> bool:
