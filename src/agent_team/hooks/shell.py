@@ -59,7 +59,7 @@ def commands(script: str, folder: str | None, depth: int = 0) -> Iterator[Comman
 
 def _split(script: str, folder: str | None) -> list[Command]:
     tokens = re.compile(TOKEN, re.S)
-    found, outer = [Command(folder)], []
+    found, outer, pushed = [Command(folder)], [], []
     variables = {name: os.environ.get(name, "") for name in ("HOME", "TMPDIR", "CLAUDE_PROJECT_DIR")}
     documents: list[tuple[Command, str]] = []
     position, awaiting = 0, ""
@@ -82,6 +82,10 @@ def _split(script: str, folder: str | None) -> list[Command]:
             awaiting = operator
         elif operator:
             folder, awaiting = _finish(command, variables), ""
+            if command.program == "pushd":
+                pushed.append(command.folder)
+            elif command.program == "popd" and pushed:
+                folder = pushed.pop()
             if operator == "(":
                 outer.append(folder)
             elif operator == ")" and outer:
