@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from harness import CALC, REPOSITORY
-from scenarios import FIX, plan, task
+from scenarios import API, FIX, plan, task
 
 BUILDER_MAY = [
     "python3 -m pytest -q 2>&1 | tail -5",
@@ -194,3 +194,14 @@ def test_a_file_may_be_copied_into_a_folder_that_the_same_command_makes(table):
     table.spawn()
     assert table.guard("fix", "Bash", command="mkdir new && cp calc.py new/") is None
     assert "new/test_calc.py" in table.guard("fix", "Bash", command="mkdir new && cp test_calc.py new/")
+
+
+def test_a_builder_that_strayed_in_its_worktree_is_told_a_way_back_that_is_open(table):
+    table.start(plan(criteria=[API], isolation="worktree"))
+    table.spawn()
+    tree = table.tree("fix")
+    (tree / "out.log").touch()
+    why = table.finish("fix")
+    for command in ("git restore", "git clean -f"):
+        assert command in why
+        assert table.guard("fix", "Bash", command=f"cd {tree} && {command} out.log") is None

@@ -134,7 +134,8 @@ def _inspect(run: Run, task: Task, worker: Worker) -> tuple[str, Hold] | None:
         if strayed := audit.outside(run.state, run.state.owns(task), paths):
             why = f"It changed {text.some(strayed)}, which it does not own."
             advice = (
-                f"You changed {text.some(strayed, 20)}, which you do not own. Undo that, or report `blocked`."
+                f"You changed {text.some(strayed, 20)}, which you do not own. Undo that in your worktree, with "
+                "`git restore <file>` or for a new file `git clean -f <file>`, or report `blocked`."
             )
             return advice, Hold(reason="failed", text=why, needs=strayed, checks=[])
     return None
