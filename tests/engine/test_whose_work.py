@@ -131,7 +131,15 @@ def test_an_approval_that_a_changing_file_voids_names_the_file(table):
     table.review()
     table.end_turn()
     table.project.write({"server.log": "GET /"})
-    assert "server.log changed after the user was shown" in str(table.type("approve"))
+    said = str(table.type("approve"))
+    assert "server.log changed after the user was shown" in said
+    assert "helps only if it is new since gate A" in said
+    table.project.write({".gitignore": "server.log\n"})
+    table.end_turn()
+    table.end_turn()
+    table.project.write({"server.log": "GET /again"})
+    table.type("approve")
+    assert table.where == "done approved"
 
 
 def test_a_commit_hook_that_rewrites_the_work_is_reported(table):

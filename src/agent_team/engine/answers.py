@@ -57,7 +57,8 @@ def answer(run: Run, choice: str, note: str, how: str) -> None:
     if choice in (APPROVE, COMMIT, RETRY) and (moved := look_again(run)):
         raise NotAnswerable(
             f"That answer was not recorded: {text.some(moved)} changed after the user was shown the gate. "
-            "If a program keeps writing there, the user has to stop it or have git ignore the file."
+            "If a program keeps writing there, the user has to stop it. "
+            "Having git ignore the file helps only if it is new since gate A."
         )
     gate = run.step().gate
     base = _base(run) if gate and (gate.kind, choice) == ("plan", APPROVE) else {}
