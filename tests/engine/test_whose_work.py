@@ -1,10 +1,12 @@
 """Telling the team's changes from the user's, and from what commands leave behind."""
 
 import os
+import time
 
 import pytest
 
 from agent_team.engine import audit, ownership
+from agent_team.engine.leftovers import TICK_SECONDS
 from harness import BROKEN, CALC, FIXED, Project, report
 from scenarios import BLOCKING, FIX, SUM, TESTS, plan, task, verdict
 
@@ -339,6 +341,7 @@ def test_the_users_edit_to_a_generated_file_between_rounds_is_not_committed(tabl
     table.build()
     table.review()
     table.project.write({"made.cfg": "my password"})
+    time.sleep(2 * TICK_SECONDS)
     table.ask("add a comment")
     table.build({"calc.py": FIXED + "# again\n"})
     table.review()

@@ -11,6 +11,9 @@ from agent_team.engine import git, ownership
 from agent_team.engine.run import Run
 from agent_team.engine.snapshots import Change, Workspace
 
+# The clock that stamps files runs up to a tick behind the ledger's.
+TICK_SECONDS = 0.02
+
 
 def times(space: Workspace) -> dict[str, int]:
     files = ((path, space.file(path)) for path in space.leftovers)
@@ -48,7 +51,7 @@ def within_reach(run: Run, space: Workspace) -> list[str]:
     spans = [(worker.spawned_at, worker.merged_at or worker.ended_at) for worker in writers]
     files = ((path, space.file(path)) for path in space.leftovers if ownership.covers(owned, path))
     changed = ((path, file.lstat().st_ctime) for path, file in files if os.path.lexists(file))
-    return [path for path, at in changed if any(start <= at <= end for start, end in spans)]
+    return [path for path, at in changed if any(start - TICK_SECONDS <= at <= end for start, end in spans)]
 
 
 def reclaim(run: Run, space: Workspace, owned: list[str]) -> bool:

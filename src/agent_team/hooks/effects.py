@@ -71,9 +71,8 @@ def _targets(command: Command) -> list[str]:
     if program in ("cp", "mv") and len(plain) > 1 and _is_folder(plain[-1], command):
         landed = [os.path.join(plain[-1], os.path.basename(word.rstrip("/"))) for word in plain[:-1]]
         return landed + (plain[:-1] if program == "mv" else [])
-    if (
-        program == "rm"
-    ):  # what is not there cannot be lost, but the shell may expand a name to something that is
+    if program == "rm":
+        # What is not there cannot be lost, but the shell may expand a name to something that is.
         return [word for word in plain if re.search(r"[*?[{ ]", word) or _is_there(word, command)]
     if program in WRITE_ALL:
         return plain

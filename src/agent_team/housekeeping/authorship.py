@@ -11,15 +11,13 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from agent_team.engine.leftovers import TICK_SECONDS
 from agent_team.engine.run import Run
 from agent_team.engine.snapshots import Trees
 from agent_team.engine.state import Worker
 from agent_team.views import lookup
 
 Span = tuple[float, float]
-
-# The clock that stamps files runs up to a tick behind the ledger's.
-TICK_SECONDS = 0.02
 
 
 @dataclass
