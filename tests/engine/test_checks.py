@@ -67,7 +67,7 @@ def test_a_pass_is_reused_on_the_same_tree_and_a_failure_never(table):
 
 def test_a_check_that_rewrites_the_work_does_not_count(table):
     checking(table, "echo '#' >> calc.py")
-    assert "tracked files changed while it ran" in table.build()
+    assert "files changed while it ran" in table.build()
 
 
 def test_a_formatter_that_settles_counts(table):

@@ -133,7 +133,7 @@ def outcome(ran: Result) -> str:
         "fail": f"failed with exit {ran['exit']}",
         "timeout": f"timed out after {ran['seconds']:.0f} s",
         "missing": "could not run: a program is not installed",
-        "unstable": "does not count: tracked files changed while it ran, twice",
+        "unstable": "does not count: files changed while it ran, twice",
     }[ran["status"]]
 
 
