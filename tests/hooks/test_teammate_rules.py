@@ -19,7 +19,12 @@ def team(table, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1")
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
     table.start(plan(tier="teammates", tasks=[FIX, task("docs", owns=["README"])]))
-    for due in table.step["calls"]:
+    launch(table)
+    return table
+
+
+def launch(table):
+    for due in (call for call in table.step["calls"] if call["tool"] == "Agent"):
         name = table.agents[due["task"]] = due["input"]["name"]
         call = {"tool_name": "Agent", "tool_input": due["input"], "tool_use_id": name}
         assert decision(table.hook("before-call", **call)) == "allow"
@@ -28,7 +33,6 @@ def team(table, monkeypatch):
         assert decision(read(table, name, due["brief"])) == "allow"
         launched = {"status": "teammate_spawned", "name": name, "team_name": "team"}
         table.hook("after-call", **call, tool_response=launched)
-    return table
 
 
 def read(table, name, brief):
@@ -101,3 +105,12 @@ def test_a_run_closes_even_if_the_lead_never_stops_its_teammates(team):
     reasons = [team.end_turn(background_tasks=[FIX_JOB]).get("reason", "") for _ in range(4)]
     assert ['TaskStop {"task_id": "fix-1"}' in reason for reason in reasons] == [True, True, True, False]
     assert not home.open_run(str(team.project.path))
+
+
+def test_a_reviewer_does_not_wait_for_an_answer_that_would_be_refused(team):
+    team.project.write({"calc.py": FIXED})
+    team.finish("fix")
+    team.finish("docs")
+    launch(team)
+    assert send(team, "judge-reviewer-1", "team-lead") is None
+    assert "You have given no report" in rest(team, "judge.reviewer")

@@ -23,7 +23,9 @@ def end_without_report(run: Run, worker: Worker, payload: Payload, runs_a_comman
     will_wake = runs_a_command and not payload.get("agent_id")
     with run.locked():
         if worker.status in LIVE:
-            awaits = "command" if will_wake else "message" if worker.wrote or worker.unread else ""
+            # Nobody may answer a reviewer, so it has no message to wait for.
+            expects_mail = (worker.wrote or worker.unread) and not run.graph.tasks[worker.task].reviews
+            awaits = "command" if will_wake else "message" if expects_mail else ""
             run.record("turn_ended", task=worker.task, awaits=awaits)
 
 
