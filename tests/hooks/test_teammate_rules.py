@@ -114,3 +114,15 @@ def test_a_reviewer_does_not_wait_for_an_answer_that_would_be_refused(team):
     launch(team)
     assert send(team, "judge-reviewer-1", "team-lead") is None
     assert "You have given no report" in rest(team, "judge.reviewer")
+
+
+def test_two_messages_that_wake_a_teammate_together_excuse_no_turn(team):
+    send(team, "fix-1", "team-lead")
+    rest(team, "fix")
+    send(team, None, "fix-1")
+    send(team, "docs-1", "fix-1")
+    assert "You have given no report" in rest(team, "fix")
+    team.project.write({"calc.py": FIXED})
+    team.finish("fix")
+    team.hook("teammate-idle", "fix-1")
+    assert [worker.task for worker in roster.spent(team.run.state)] == ["fix"]

@@ -96,6 +96,7 @@ class Worker:
     sent: int = 0  # messages
     wrote: bool = False  # it has sent one in this turn
     unread: bool = False  # one came in this turn, and will start its next
+    woken_at: float = 0  # when a message last ended its rest
     awaits: str = ""  # what its last turn ended for: a message or a command
     idle: bool = False
     asked_at: float = 0  # to shut down

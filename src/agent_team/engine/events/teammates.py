@@ -5,6 +5,9 @@ from __future__ import annotations
 from agent_team.engine.events.changes import event, latest
 from agent_team.engine.state import State
 
+# The client looks for an idle teammate's mail at intervals, and starts one turn with all that it finds.
+WAKING_SECONDS = 5
+
 
 @event
 def team_joined(state: State, team: str, task_list: str) -> None:
@@ -22,7 +25,10 @@ def messaged(state: State, sender: str, recipient: str) -> None:
         worker.wrote, worker.idle, worker.awaits = True, False, ""
     if recipient:
         worker = latest(state, recipient)
-        worker.unread, worker.idle, worker.awaits = not worker.idle, False, ""
+        if worker.idle:
+            worker.woken_at = state.last_event_at
+        worker.unread = state.last_event_at > worker.woken_at + WAKING_SECONDS
+        worker.idle, worker.awaits = False, ""
         worker.active_at = state.last_event_at
 
 
@@ -36,7 +42,8 @@ def turn_ended(state: State, task: str, awaits: str) -> None:
 def went_idle(state: State, task: str, attempt: int) -> None:
     worker = state.tasks[task].attempts[attempt - 1]
     worker.idle, worker.awaits = (False, "") if worker.unread else (True, worker.awaits)
-    worker.unread = False
+    if worker.unread:
+        worker.unread, worker.woken_at = False, state.last_event_at
 
 
 @event
