@@ -126,3 +126,9 @@ def test_two_messages_that_wake_a_teammate_together_excuse_no_turn(team):
     team.finish("fix")
     team.hook("teammate-idle", "fix-1")
     assert [worker.task for worker in roster.spent(team.run.state)] == ["fix"]
+
+
+def test_a_teammate_that_went_idle_during_a_pause_is_prompted_on_resume(team):
+    team.type("pause")
+    assert rest(team, "fix") is None
+    assert 'SendMessage {"to": "fix-1"' in team.type("resume")["hookSpecificOutput"]["additionalContext"]

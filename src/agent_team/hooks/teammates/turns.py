@@ -37,6 +37,8 @@ def idle(run: Run, payload: Payload) -> Reply:
         if worker.status not in LIVE or worker.awaits or worker.unread:
             run.record("went_idle", task=worker.task, attempt=worker.attempt)
             return None
+    if run.state.paused:
+        workers.interrupt(run, worker, "it went idle without a report")  # so that `resume` prompts it
     if run.state.paused or worker.status == "interrupted":
         return None
     brief = run.brief_file(worker.task, worker.attempt)
