@@ -14,10 +14,14 @@ DOCS_JOB = {"id": "t2", "type": "teammate", "description": "builder: docs-1"}
 
 
 @pytest.fixture
-def team(table, monkeypatch):
-    """Two builders at work as teammates, each with its name as its agent id."""
+def teams_on(table, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1")
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
+
+
+@pytest.fixture
+def team(table, teams_on):
+    """Two builders at work as teammates, each with its name as its agent id."""
     table.start(plan(tier="teammates", tasks=[FIX, task("docs", owns=["README"])]))
     launch(table)
     return table
@@ -132,3 +136,13 @@ def test_a_teammate_that_went_idle_during_a_pause_is_prompted_on_resume(team):
     team.type("pause")
     assert rest(team, "fix") is None
     assert 'SendMessage {"to": "fix-1"' in team.type("resume")["hookSpecificOutput"]["additionalContext"]
+
+
+def test_the_lead_hears_of_each_failed_teammate_however_many_came_before(table, teams_on):
+    names = ["a", "b", "c", "d"]
+    table.start(plan(tier="teammates", tasks=[task(name, owns=[name]) for name in names]))
+    launch(table)
+    for name in names:
+        table.hook("stop-failure", f"{name}-1", error="rate_limit")
+        assert f'SendMessage {{"to": "{name}-1"' in table.end_turn().get("reason", "")
+        send(table, None, f"{name}-1")

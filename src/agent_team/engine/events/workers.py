@@ -65,6 +65,7 @@ def continued(state: State, task: str) -> None:
     worker.status = "running" if worker.key else "spawned"
     worker.continued, worker.waiting, worker.active_at = True, False, state.last_event_at
     worker.idle, worker.awaits = False, ""
+    state.nudges.pop("spawn", None)  # the lead has done as it was told
 
 
 @event
