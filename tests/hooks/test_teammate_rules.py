@@ -146,3 +146,11 @@ def test_the_lead_hears_of_each_failed_teammate_however_many_came_before(table, 
         table.hook("stop-failure", f"{name}-1", error="rate_limit")
         assert f'SendMessage {{"to": "{name}-1"' in table.end_turn().get("reason", "")
         send(table, None, f"{name}-1")
+
+
+def test_teammates_that_have_ended_cannot_keep_each_other_awake(team):
+    team.project.write({"calc.py": FIXED})
+    team.finish("fix")
+    assert send(team, "fix-1", "docs-1") is None
+    team.finish("docs")
+    assert "fix-1 has ended and will not answer" in (send(team, "docs-1", "fix-1") or "")

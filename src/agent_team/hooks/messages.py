@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from agent_team.engine import reports, workers
+from agent_team.engine import reports
 from agent_team.engine.run import Run
 from agent_team.engine.state import LIVE, Worker
 from agent_team.hooks import protocol
@@ -56,15 +56,17 @@ def objection(run: Run, payload: Payload) -> str | None:
 
 
 def _teammate(run: Run, payload: Payload) -> Worker | None:
-    sender = workers.holder(run, protocol.key(payload))
-    return sender if sender and sender.tier == "teammates" else None
+    """The sender, even after its task has ended: mail still wakes it."""
+    key = protocol.key(payload)
+    return next((w for w in run.state.workers() if w.key == key and w.tier == "teammates"), None)
 
 
 def _to_teammate(run: Run, sender: Worker, recipient: Worker | None, given: dict[str, Any]) -> str | None:
     message = given.get("message")
     if not isinstance(message, str):
         return None  # an answer in the client's own protocol
-    if _plain(given.get("to")) in LEAD_NAMES and '"status"' in (reports.last_block(message) or ""):
+    is_report = sender.status in LIVE and '"status"' in (reports.last_block(message) or "")
+    if is_report and _plain(given.get("to")) in LEAD_NAMES:
         return "A report counts only as your last message. End your turn with it, as text."
     if sender.sent >= MAX_SENT:
         return f"You have sent {MAX_SENT} messages. Finish with what you know, or report `blocked`."
@@ -80,9 +82,11 @@ def note(run: Run, payload: Payload) -> None:
     if payload["tool_name"] != "SendMessage" or not isinstance(given.get("message"), str):
         return
     with run.locked():
-        sender, recipient = _teammate(run, payload), addressee(run, given.get("to"))
-        to = (
-            recipient.task if recipient and recipient.tier == "teammates" and recipient.status in LIVE else ""
-        )
-        if sender or to:
-            run.record("messaged", sender=sender.task if sender else "", recipient=to)
+        sender = _live_task(_teammate(run, payload))
+        recipient = _live_task(addressee(run, given.get("to")))
+        if sender or recipient:
+            run.record("messaged", sender=sender, recipient=recipient)
+
+
+def _live_task(worker: Worker | None) -> str:
+    return worker.task if worker and worker.tier == "teammates" and worker.status in LIVE else ""
