@@ -154,3 +154,13 @@ def test_teammates_that_have_ended_cannot_keep_each_other_awake(team):
     assert send(team, "fix-1", "docs-1") is None
     team.finish("docs")
     assert "fix-1 has ended and will not answer" in (send(team, "docs-1", "fix-1") or "")
+
+
+def test_subagents_stand_in_when_the_run_is_resumed_in_a_client_without_teammates(team, monkeypatch):
+    monkeypatch.delenv("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS")
+    team.hook("session-start", source="resume")
+    team.type("resume")
+    assert team.spawn() == ["fix", "docs"]
+    state = team.run.state
+    assert [(worker.tier, worker.status) for worker in state.live()] == [("subagents", "running")] * 2
+    assert "Subagents stood in for the teammates tier" in state.irregularities[0]

@@ -41,7 +41,9 @@ def _spawn(run: Run, payload: Payload) -> Reply:
     chores.look(run)
     chores.settle(run, slow=True)
     given, call = payload["tool_input"], payload["tool_use_id"]
-    with run.locked():
+    with run.locked() as state:
+        if state.tier in host.closed_tiers():  # the plan was taken in by another client
+            run.record("tier_failed", why="the run was resumed in a client that has no teammates")
         step = run.step()
         if payload["tool_name"] == "Workflow":
             if given.get("name") == workflow.NAME and workflow.is_due(run, step):
