@@ -287,6 +287,18 @@ def test_a_teammate_goes_on_after_a_failure_a_stall_and_a_background_command(cli
     assert any("Every teammate is idle" in told for told in lead.steps)
 
 
+@both_modes
+def test_a_teammate_whose_first_request_fails_is_continued(client, model, project, mode):
+    def early(me):
+        until(model, project, "fix", lambda worker: worker.address)
+        yield ApiError()
+
+    cast(model, team(), **{"fix-1:unread": early})
+    start(client, mode)
+    worker = reach(model, project, "ship").last("fix")
+    assert (worker.attempt, worker.continued) == (1, True)
+
+
 @pytest.mark.parametrize("flag", ["", "1"])
 def test_without_teammates_the_lead_is_told_how_to_get_them(client, model, flag):
     client.env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = flag

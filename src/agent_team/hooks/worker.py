@@ -113,8 +113,11 @@ def _waits_for_a_command(run: Run, worker: Worker, payload: Payload) -> bool:
 
 def stop_failure(run: Run, payload: Payload) -> Reply:
     key = protocol.key(payload)
+    has_claimed = any(worker.key == key for worker in run.state.workers())
     for worker in run.state.live():
-        if key in (worker.key, worker.address):
+        # In a pane this may be another of the same type, whose claim then sets it running again.
+        unclaimed = worker.tier == "teammates" and not (worker.key or has_claimed)
+        if key in (worker.key, worker.address) or (unclaimed and roster.may_claim(run, worker, payload)):
             workers.interrupt(
                 run, worker, f"its model failed ({payload.get('error')})", worker.tier != "workflow"
             )
