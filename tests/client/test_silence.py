@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from harness import REPOSITORY, Stall, plays
-from scenarios import cast, newest
+from scenarios import cast, newest, plan, task
 
 
 def is_running(pid):
@@ -12,8 +12,14 @@ def is_running(pid):
     return state.strip()[:1] not in ("", "Z")
 
 
-def start(client, model):
-    lead = cast(model, builder=plays(Stall()))
+def allow_silence(client, project, seconds):
+    project.write({".claude/agent-team/team.yaml": f"limits: {{silent_seconds: {seconds}}}\n"})
+    render = [sys.executable, REPOSITORY / "scripts/agent-team", "render"]
+    subprocess.run(render, cwd=project.path, env={"HOME": str(client.home)}, check=True)
+
+
+def start(client, model, *plans):
+    lead = cast(model, *plans, builder=plays(Stall()))
     terminal = client.terminal()
     terminal.send("/agent-team fix it")
     terminal.answer("Approve")
@@ -21,12 +27,21 @@ def start(client, model):
 
 
 def test_an_idle_lead_is_woken_to_prompt_and_then_replace_a_silent_worker(client, model, project):
-    project.write({".claude/agent-team/team.yaml": "limits: {silent_seconds: 2}\n"})
-    render = [sys.executable, REPOSITORY / "scripts/agent-team", "render"]
-    subprocess.run(render, cwd=project.path, env={"HOME": str(client.home)}, check=True)
+    allow_silence(client, project, 2)
     lead, _ = start(client, model)
     model.wait(lambda: len(lead.calls) >= 6)
     assert [call.tool for call in lead.calls[2:6]] == ["Agent", "SendMessage", "TaskStop", "Agent"]
+
+
+def test_a_workflow_whose_agents_are_silent_is_stopped_and_its_queue_started_again(client, model, project):
+    allow_silence(client, project, 5)
+    tasks = [
+        task(f"t{number}", owns=[f"{number}.txt"]) for number in range(20)
+    ]  # More than ever run at once.
+    lead, _ = start(client, model, plan(tier="workflow", tasks=tasks))
+    model.wait(lambda: newest(project).state.last("t19") and newest(project).state.last("t19").attempt == 2)
+    assert [call.tool for call in lead.calls[2:5]] == ["Workflow", "TaskStop", "Workflow"]
+    assert newest(project).state.progress("t19").failures == 0
 
 
 def test_the_watcher_ends_with_the_client(client, model, project):

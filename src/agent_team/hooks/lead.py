@@ -64,15 +64,12 @@ def catch_up(run: Run, payload: Payload) -> Step:
     """Take in what changed while the lead was away. Quick enough for a hook that the user waits on."""
     host.sync_plan(run, payload)
     transcripts.measure(run)
-    for worker in run.state.live():
-        if not run.state.paused and transcripts.is_silent(run.state, worker, time.time()):
-            workers.interrupt(
-                run,
-                worker,
-                "it was silent for too long",
-                worker.tier != "workflow",
-                stray=worker.tier != "workflow",
-            )
+    watched = [] if run.state.paused else run.state.live()
+    silent = [worker for worker in watched if transcripts.is_silent(run.state, worker, time.time())]
+    for worker in silent:
+        workers.interrupt(run, worker, "it was silent for too long", worker.tier != "workflow", stray=True)
+    for call in {worker.call for worker in silent if worker.tier == "workflow"}:
+        workflow.give_up(run, call)
     return chores.settle(run)
 
 

@@ -32,6 +32,15 @@ def fall_back(run: Run, call: str, why: str) -> None:
             run.record("lost", task=worker.task, why=why, blameless=True)
 
 
+def give_up(run: Run, call: str) -> None:
+    """A silent agent cannot be stopped alone. It holds up the queue, and the notice that wakes the lead."""
+    with run.locked() as state:
+        for worker in state.live():
+            if worker.call == call:
+                why = "another agent of its workflow fell silent"
+                run.record("lost", task=worker.task, why=why, stray=True, blameless=True)
+
+
 def note_missing(run: Run, running: list[dict[str, Any]] | None) -> None:
     """A refused permission fires no hook, and a script that throws still launches, so both show only here."""
     jobs = {job["id"] for job in running or []}
