@@ -34,6 +34,7 @@ FAULTS = {
     "no cap": ("team.yaml", "max_rounds: 0\n", 1, "Use 1 or more."),
     "endless": ("team.yaml", "max_rounds: .inf\n", 1, "whole number"),
     "no tools": ("roles/scout.yaml", "tools: ''\n", 1, "List at least 1."),
+    "no nudges": ("team.yaml", "limits: {nudges: 0}\n", 1, "Use 1 or more."),
     "newer": ("team.yaml", "version: 2\n", 1, "Update the plugin"),
     "list": ("team.yaml", "- max_rounds\n", 1, "keys with values"),
     "check": ("team.yaml", "checks:\n  - make\n  - {id: lint}\n", 3, "`checks[1].check` is missing"),
