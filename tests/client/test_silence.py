@@ -35,9 +35,8 @@ def test_an_idle_lead_is_woken_to_prompt_and_then_replace_a_silent_worker(client
 
 def test_a_workflow_whose_agents_are_silent_is_stopped_and_its_queue_started_again(client, model, project):
     allow_silence(client, project, 5)
-    tasks = [
-        task(f"t{number}", owns=[f"{number}.txt"]) for number in range(20)
-    ]  # More than ever run at once.
+    # More than ever run at once.
+    tasks = [task(f"t{number}", owns=[f"{number}.txt"]) for number in range(20)]
     lead, _ = start(client, model, plan(tier="workflow", tasks=tasks))
     model.wait(lambda: newest(project).state.last("t19") and newest(project).state.last("t19").attempt == 2)
     assert [call.tool for call in lead.calls[2:5]] == ["Workflow", "TaskStop", "Workflow"]

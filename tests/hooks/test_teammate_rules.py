@@ -164,3 +164,29 @@ def test_subagents_stand_in_when_the_run_is_resumed_in_a_client_without_teammate
     state = team.run.state
     assert [(worker.tier, worker.status) for worker in state.live()] == [("subagents", "running")] * 2
     assert "Subagents stood in for the teammates tier" in state.irregularities[0]
+
+
+def test_a_tier_that_failed_does_not_hold_back_another_in_an_amended_plan(team):
+    team.run.record("tier_failed", why="it is off")
+    tasks = [FIX, task("docs", owns=["README"])]
+    for tier, used in [("teammates", "subagents"), ("workflow", "workflow")]:
+        team.write_plan(plan(tier=tier, tasks=tasks, goal=f"Fix it with {tier}"))
+        team.ask("Approve")
+        assert team.run.state.tier == used
+
+
+def test_a_message_to_a_replaced_teammate_is_pointed_to_its_successor(team):
+    team.end_turn(background_tasks=[DOCS_JOB])
+    launch(team)
+    assert "fix-2 has its task now" in send(team, "docs-1", "fix-1")
+    assert send(team, "docs-1", "fix-2") is None
+
+
+def test_mail_for_a_teammate_that_is_seen_to_be_awake_starts_another_turn(team):
+    send(team, "fix-1", "team-lead")
+    rest(team, "fix")
+    send(team, None, "fix-1")
+    send(team, "fix-1", "docs-1")
+    send(team, "docs-1", "fix-1")
+    rest(team, "fix")
+    assert not team.run.state.last("fix").idle

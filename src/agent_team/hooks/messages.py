@@ -71,6 +71,11 @@ def _to_teammate(run: Run, sender: Worker, recipient: Worker | None, given: dict
     if sender.sent >= MAX_SENT:
         return f"You have sent {MAX_SENT} messages. Finish with what you know, or report `blocked`."
     if recipient and recipient.status not in LIVE:
+        successor = run.state.last(recipient.task)
+        if successor and successor.status in LIVE and successor.address:
+            return (
+                f"{recipient.address} has ended, and {successor.address} has its task now. Write to that one."
+            )
         left = f" Its report is {run.report_file(recipient.name)}." if recipient.report else ""
         return f"{recipient.address} has ended and will not answer.{left} Read its files, or ask the lead."
     return None

@@ -45,6 +45,7 @@ def _amend(state: State, old: Plan, new: Plan) -> None:
     state.once_owned += [path for task in worked for path in state.owns(task)]
     kept = {item["id"] for item in new["criteria"] if item in old["criteria"]}
     state.waived &= kept
+    state.tier_off &= new["tier"] == old["tier"]
     changed = {
         name for name, task in after.items() if name not in before or _asks(task) != _asks(before[name])
     }

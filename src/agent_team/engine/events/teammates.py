@@ -23,6 +23,7 @@ def messaged(state: State, sender: str, recipient: str) -> None:
         worker = latest(state, sender)
         worker.sent += 1
         worker.wrote, worker.idle, worker.awaits = True, False, ""
+        worker.woken_at = 0  # its turn has begun, so further mail waits for the next
     if recipient:
         worker = latest(state, recipient)
         if worker.idle:
