@@ -13,7 +13,7 @@ def words(text: str) -> set[str]:
     return set(text.split())
 
 
-WRITE_ALL = words("mv rm shred tee touch unlink")
+WRITE_ALL = words("mv shred tee unlink")
 WRITE_LAST = words("cp install ln rsync truncate")
 INTERPRETERS = ("python", "node", "ruby")
 INLINE_WRITE = (
@@ -74,6 +74,9 @@ def _targets(command: Command) -> list[str]:
     if program == "rm":
         # What is not there cannot be lost, but the shell may expand a name to something that is.
         return [word for word in plain if re.search(r"[*?[{ ]", word) or _is_there(word, command)]
+    if program == "touch":
+        values = {value for flag, value in zip(arguments, arguments[1:]) if flag in ("-d", "-r", "-t")}
+        return [word for word in plain if word not in values]
     if program in WRITE_ALL:
         return plain
     if program in WRITE_LAST:

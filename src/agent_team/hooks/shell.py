@@ -24,6 +24,7 @@ WRAPPERS = {"env": "-u -C", "sudo": "-u -g", "timeout": "-s --signal", "xargs": 
 WRAPPERS |= dict.fromkeys(("builtin", "command", "exec", "nice", "nohup", "time"), "")
 SUBSTITUTION = r"\\.|\$\((?!\()((?:[^()]|\([^()]*\))*)\)|`([^`]*)`"
 MKTEMP = r"\$\(mktemp(?: +(?:-[dq]+|-d?t [\w.-]+|/tmp/[\w.-]+))* *\)"
+BRACES = r"""([^{}'"\\]*)(?<!\$)\{([^{}'"\\,]*,[^{}'"\\]*)\}([^{}'"\\]*)"""
 SHELLS = {"bash", "dash", "sh", "zsh"}
 
 
@@ -70,13 +71,13 @@ def _split(script: str, folder: str | None) -> list[Command]:
         command = found[-1]
         if word:
             command.quoted += _substitutions(word)
-            word = _unquote(word, {**variables, "PWD": folder or ""})
+            spelt = [_unquote(each, {**variables, "PWD": folder or ""}) for each in _alternatives(word)]
             if awaiting in ("<<", "<<-"):
-                documents.append((command, word))
+                documents.append((command, spelt[0]))
             elif ">" in awaiting and not awaiting.endswith("&") and "[[" not in command.words:
-                command.redirects.append(word)
+                command.redirects += spelt
             elif not awaiting:
-                command.words.append(word)
+                command.words += spelt
             awaiting = ""
         elif operator and ("<" in operator or ">" in operator):
             awaiting = operator
@@ -98,6 +99,12 @@ def _split(script: str, folder: str | None) -> list[Command]:
             found.append(Command(folder))
     _finish(found[-1], variables)
     return [command for command in found if command.words or command.redirects or command.quoted]
+
+
+def _alternatives(word: str) -> list[str]:
+    """`a{b,c}` is `ab` and `ac`. A word with quotes or several lists in it is taken as it stands."""
+    found = "{" in word and re.fullmatch(BRACES, word)
+    return [found[1] + item + found[3] for item in found[2].split(",")] if found else [word]
 
 
 def _substitutions(word: str) -> list[str]:
