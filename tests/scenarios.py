@@ -63,6 +63,10 @@ def newest(project):
     return Run(folders(project.path)[0])
 
 
+def until(model, project, task, condition):
+    model.wait(lambda: (worker := newest(project).state.last(task)) and condition(worker))
+
+
 def gate(project):
     """The full text of the gate that was last written."""
     return (newest(project).folder / "gate.md").read_text(encoding="utf-8")

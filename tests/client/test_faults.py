@@ -20,6 +20,7 @@ from scenarios import (
     refused,
     spawned,
     task,
+    until,
     verdict,
     where,
 )
@@ -204,7 +205,12 @@ def test_a_stopped_worker_is_replaced_and_has_no_claim_if_it_wakes(client, model
 
 
 def test_a_worker_that_never_claims_is_sent_to_its_brief(client, model, project):
-    cast(model, **{"fix-1:unread": plays(report("Done without looking."))})
+    def hasty(me):
+        # A scripted worker can stop before the client has told the hooks which task it was started for.
+        until(model, project, "fix", lambda worker: worker.address)
+        yield report("Done without looking.")
+
+    cast(model, **{"fix-1:unread": hasty})
     approved(client)
     assert "You have not taken your task" in model.agent("fix-1").heard
     assert where(client) == "ask ship"

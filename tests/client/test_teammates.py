@@ -8,7 +8,7 @@ import pytest
 from agent_team.engine import home
 from agent_team.hooks.teammates import client_files
 from harness import CALC, FIXED, ApiError, Call, Stall, report, says, writes
-from scenarios import FIX, TESTS, cast, command, newest, plan, task, verdict, where
+from scenarios import FIX, TESTS, cast, command, newest, plan, task, until, verdict, where
 
 both_modes = pytest.mark.parametrize("mode", ["in-process", "tmux"])
 
@@ -38,10 +38,6 @@ def reach(model, project, kind):
         return gate and gate.kind == kind and run.state.shown and run.state.shown["call"] and run.state
 
     return model.wait(shown)
-
-
-def until(model, project, task, condition):
-    model.wait(lambda: (worker := newest(project).state.last(task)) and condition(worker))
 
 
 def message(to, text):

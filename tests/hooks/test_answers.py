@@ -133,6 +133,17 @@ def test_a_silent_worker_is_prompted_then_stopped_and_replaced(table, monkeypatc
     assert table.run.state.tasks["fix"].status == "pending"
 
 
+def test_a_worker_that_stops_unclaimed_before_its_launch_is_known_is_continued(table):
+    table.start()
+    call = {"tool_name": "Agent", "tool_input": table.step["calls"][0]["input"], "tool_use_id": "launch"}
+    table.hook("before-call", **call)
+    assert table.hook("subagent-stop", "hasty", last_assistant_message=report()) == {}
+    table.hook("after-call", **call, tool_response={"status": "async_launched", "agentId": "hasty"})
+    table.end_turn(background_tasks=[])
+    [prompt] = table.step["calls"]
+    assert (prompt["tool"], prompt["input"]["to"]) == ("SendMessage", "hasty")
+
+
 def test_the_spawn_cap_asks_the_user(table):
     table.start(plan(max_rounds=1))
     for _ in range(18):
