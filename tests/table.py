@@ -23,7 +23,7 @@ class Table:
         self.project = project
         self.session = "lead-session"
         self.agents = {}  # the latest agent id of each task
-        self._ids = itertools.count()
+        self._ids = itertools.count(100)  # past those of the stored runs
 
     @property
     def run(self):
@@ -84,8 +84,11 @@ class Table:
             agent = self.agents[due_call["task"]] = f"agent{next(self._ids)}"
             call = {"tool_name": "Agent", "tool_input": due_call["input"], "tool_use_id": f"call-{agent}"}
             if decision(self.hook("before-call", **call)) == "allow":
-                self.hook("after-call", **call, tool_response={"status": "async_launched", "agentId": agent})
-                self.hook("read", agent, tool_name="Read", tool_input={"file_path": due_call["brief"]})
+                name = due_call["input"].get("name")
+                launched = {"status": "teammate_spawned" if name else "async_launched", "agentId": agent}
+                self.hook("after-call", **call, tool_response={**launched, "name": name, "team_name": "team"})
+                brief = {"file_path": due_call["brief"]}
+                self.hook("read", agent, agent_type=name, tool_name="Read", tool_input=brief)
         return [call["task"] for call in due]
 
     def finish(self, task, message=None):

@@ -1,0 +1,74 @@
+"""Runs that a release stored open, print what they printed, and go on to their end."""
+
+import contextlib
+import json
+import os
+import sqlite3
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from agent_team.cli import main
+from harness import BROKEN, FIXED, Project
+from stored.printing import printed
+
+STORED = {f"{file.parent.name}/{file.stem}": file for file in sorted(Path(__file__).parent.glob("*/*.json"))}
+
+
+@pytest.fixture(params=STORED)
+def stored(request):
+    file = STORED[request.param]
+    return {**json.loads(file.read_bytes()), "name": file.stem, "archive": file.with_suffix(".tar.xz")}
+
+
+@pytest.fixture
+def project(stored, tmp_path, monkeypatch):
+    """The stored project, as if it had always been here."""
+    here = tmp_path.resolve() / "project"
+    with tarfile.open(stored["archive"]) as archive:
+        archive.extractall(here, **({"filter": "data"} if hasattr(tarfile, "data_filter") else {}))
+    old = stored["project"]
+    for file in [*here.glob(".git/worktrees/*/gitdir"), *here.glob(".agent-team/runs/*/trees/*/*/.git")]:
+        file.write_text(file.read_text().replace(old, str(here)))
+    [run] = here.glob(".agent-team/runs/*")
+    with contextlib.closing(sqlite3.connect(run / "ledger.db")) as db, db:
+        [(trigger,)] = db.execute("SELECT sql FROM sqlite_master WHERE name = 'no_update'")
+        db.execute("DROP TRIGGER no_update")
+        for table in ("events", "rights"):
+            db.execute(f"UPDATE {table} SET data = replace(data, ?, ?)", (old, str(here)))
+        db.execute(trigger)
+        [(rights,)] = db.execute("SELECT data FROM rights")
+    sealed_at = int(json.loads(rights)["seal"].rpartition(":")[2])
+    os.utime(run / "seal", ns=(sealed_at, sealed_at))
+    monkeypatch.chdir(here)
+    return Project(here)
+
+
+def test_a_stored_run_prints_what_it_printed(table, stored):
+    assert printed(table.project.path, stored["now"]) == stored["printed"]
+
+
+def test_a_stored_run_goes_on_after_an_update(table, stored, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1")
+    table.agents |= stored["agents"]
+    project, name = table.project, stored["name"]
+    if name in ("mid_build", "worktrees", "teammates"):
+        assert table.guard("fix", "Write", file_path=str(table.tree("fix") / "calc.py")) is None
+        assert "do not own" in table.guard("fix", "Write", file_path=str(table.tree("fix") / "test_calc.py"))
+        assert table.finish("fix") is None
+    if name in ("gate_a", "escalation"):
+        table.type("approve")  # The gate was shown before the update.
+        assert table.build() is None
+    if name == "gate_b":
+        table.type("approve and commit")
+    elif name != "ended":
+        table.review()
+        table.ask("Approve and commit")
+    if name != "ended":
+        committed = project.git("show", "--name-only", "--format=").split()
+        assert committed == ["README"] * (name == "worktrees") + ["calc.py"]
+    assert (table.where, project.read("calc.py")) == ("done approved", FIXED)
+    assert main(["undo"]) == 0
+    assert project.read("calc.py") == BROKEN
+    assert (project / "notes.txt").exists() == (name in ("gate_b", "ended"))
