@@ -10,8 +10,8 @@ from pathlib import Path
 
 from _shared import ROOT, command, compare, scratch_table
 
-from agent_team.engine.snapshots import Workspace
-from agent_team.engine.team import load
+from agent_team.engine.config.team import load
+from agent_team.engine.git.snapshots import Workspace
 from scenarios import SUM, plan, task
 
 

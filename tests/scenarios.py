@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from agent_team.engine.run import Run, folders
+from agent_team.engine.runtime.run import Run, folders
 from harness import FIXED, REPOSITORY, Call, Lead, report, says, writes
 
 TESTS = "python3 -m unittest -q"

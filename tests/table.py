@@ -83,8 +83,8 @@ class Table:
         for due_call in due:
             agent = self.agents[due_call["task"]] = f"agent{next(self._ids)}"
             call = {"tool_name": "Agent", "tool_input": due_call["input"], "tool_use_id": f"call-{agent}"}
-            if decision(self.hook("before-call", **call)) == "allow":
-                name = due_call["input"].get("name")
+            if decision(reply := self.hook("before-call", **call)) == "allow":
+                name = reply["hookSpecificOutput"]["updatedInput"].get("name")
                 launched = {"status": "teammate_spawned" if name else "async_launched", "agentId": agent}
                 self.hook("after-call", **call, tool_response={**launched, "name": name, "team_name": "team"})
                 brief = {"file_path": due_call["brief"]}

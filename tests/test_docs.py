@@ -6,7 +6,7 @@ import runpy
 
 import pytest
 
-from agent_team.engine import plan
+from agent_team.engine.plans import plan_file
 from harness import REPOSITORY
 from scenarios import PLAN
 
@@ -42,12 +42,14 @@ def test_the_gates_of_the_first_run_are_the_real_ones(table):
 
 def test_the_migration_example_is_a_valid_plan():
     [example] = re.findall(r"```json\n(.*?)```", (DOCS / "patterns.md").read_text(), re.S)
-    assert plan.read(example.encode(), json.loads((REPOSITORY / "team.json").read_bytes()), None)[1] == []
+    assert (
+        plan_file.read(example.encode(), json.loads((REPOSITORY / "team.json").read_bytes()), None)[1] == []
+    )
 
 
 def test_the_engine_names_no_role_and_no_pattern():
     team = json.loads((REPOSITORY / "team.json").read_bytes())
     # `plan` is also a gate and a step, and `review` a field of the plan.
     names = "|".join({*team["roles"], *team["patterns"]} - {"plan", "review"})
-    sources = (REPOSITORY / "src/agent_team/engine").glob("*.py")
+    sources = (REPOSITORY / "src/agent_team/engine").rglob("*.py")
     assert [file.name for file in sources if re.search(f"[\"']({names})[\"']", file.read_text())] == []

@@ -122,7 +122,7 @@ def test_retry_grants_no_protected_path(table):
 def test_a_silent_worker_is_prompted_then_stopped_and_replaced(table, monkeypatch):
     table.start()
     table.spawn()
-    monkeypatch.setattr("agent_team.hooks.transcripts.last_active", lambda state, worker: 0)
+    monkeypatch.setattr("agent_team.client.transcripts.last_active", lambda state, worker: 0)
     table.end_turn()
     [reminder] = table.step["calls"]
     table.hook("before-call", tool_name="SendMessage", tool_input=reminder["input"], tool_use_id="x")

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from agent_team.engine.ledger import Ledger
+from agent_team.engine.store.ledger import Ledger
 from harness import BROKEN, FIXED, report
 from scenarios import API, BLOCKING, FIX, SUM, plan, task, verdict
 

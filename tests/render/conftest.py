@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from agent_team.cli import main
-from agent_team.engine import team
+from agent_team.engine.config import team
 from harness import REPOSITORY, write_tree
 
 

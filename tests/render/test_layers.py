@@ -188,7 +188,7 @@ def test_a_plugin_update_arrives_for_whatever_was_not_customized(desk, checkout)
 
     def seen():
         code = (
-            "import json, pathlib; from agent_team.engine import team; here = pathlib.Path.cwd(); "
+            "import json, pathlib; from agent_team.engine.config import team; here = pathlib.Path.cwd(); "
             "print(json.dumps([team.load(here), team.notices(here)]))"
         )
         return json.loads(in_plugin("-S", "-c", code))

@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 import yaml
 
-from agent_team.engine.team import Pattern, Role, Team
+from agent_team.engine.core.team import Pattern, Role, Team
 from agent_team.render.formats import skill_text
 from agent_team.render.plugin import RENDERED
 from agent_team.render.schema import load_schema

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agent_team.engine.layers import Layer
+from agent_team.engine.config.layers import Layer
 from agent_team.render.targets import check_layer
 from harness import REPOSITORY
 

@@ -3,7 +3,7 @@ import subprocess
 from pathlib import Path
 
 from agent_team.demo import sample
-from agent_team.engine.run import Run, folders
+from agent_team.engine.runtime.run import Run, folders
 from harness import REPOSITORY
 from views.support import only_on_path
 

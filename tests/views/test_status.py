@@ -7,8 +7,9 @@ import sys
 import threading
 import time
 
-from agent_team.engine import events
-from agent_team.views import history, spoken
+from agent_team.engine.core import events
+from agent_team.hooks import instant_verbs
+from agent_team.views import history
 from harness import REPOSITORY, report
 from scenarios import BLOCKING, FIX, SUM, plan, task, verdict
 from views.support import WIDER, as_if_cloned, finish, forge, two_rounds
@@ -108,7 +109,7 @@ def test_a_wide_run_fits_the_clients_limit_and_a_status_line(table, cli, project
     tasks = [task(f"a-rather-long-task-name-{n}", owns=[f"{n}.py"]) for n in range(60)]
     criteria = [{"id": f"c{n}", "text": "word " * 90} for n in range(30)]
     table.start(plan(pattern="slices", contract="None.", tasks=tasks, criteria=criteria))
-    said = spoken.status(project.path)
+    said = instant_verbs.status(project.path)
     assert len(said) < 10_000
     assert "and 48 pending" in said
     assert len(cli("status", "--line").out) <= 81

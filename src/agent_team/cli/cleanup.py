@@ -7,9 +7,9 @@ import json
 import math
 from pathlib import Path
 
-from agent_team.engine.run import find_project
+from agent_team.engine.runtime.run import find_project
 from agent_team.housekeeping import cleanup
-from agent_team.housekeeping.leftovers import Leftover
+from agent_team.housekeeping.removable import Leftover
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 
 from agent_team.cli.init import chosen_layer
 from agent_team.cli.render import finish
-from agent_team.engine import team
-from agent_team.engine.layers import find_project
+from agent_team.engine.config import team
+from agent_team.engine.config.layers import find_project
 from agent_team.errors import TeamError
 from agent_team.render import output, settings, targets
 from agent_team.render.findings import Finding, did_you_mean, has_errors

@@ -6,8 +6,8 @@ import argparse
 import json
 from pathlib import Path
 
-from agent_team.engine import layers
-from agent_team.engine.run import find_project
+from agent_team.engine.config import layers
+from agent_team.engine.runtime.run import find_project
 from agent_team.housekeeping import doctor
 
 

@@ -6,7 +6,7 @@ import argparse
 import json
 from pathlib import Path
 
-from agent_team.engine.layers import Layer, find_project, project_layer, user_layer
+from agent_team.engine.config.layers import Layer, find_project, project_layer, user_layer
 from agent_team.render import output
 from agent_team.render.folder import team_file
 from agent_team.resources import package_folder

@@ -6,8 +6,8 @@ import argparse
 import json
 from pathlib import Path
 
-from agent_team.engine.ledger import Damaged
-from agent_team.engine.run import Run, find_project, folders
+from agent_team.engine.runtime.run import Run, find_project, folders
+from agent_team.engine.store.ledger import Damaged
 from agent_team.hooks import calls
 from agent_team.views import headline
 

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from agent_team.engine.layers import find_project, layers
+from agent_team.engine.config.layers import find_project, layers
 from agent_team.render import output, targets
 from agent_team.render.findings import has_errors
 from agent_team.render.plugin import find_checkout

@@ -6,7 +6,7 @@ import argparse
 import json
 from pathlib import Path
 
-from agent_team.engine.run import find_project
+from agent_team.engine.runtime.run import find_project
 from agent_team.views import past
 
 

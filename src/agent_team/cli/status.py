@@ -9,11 +9,11 @@ import sys
 import time
 from pathlib import Path
 
-from agent_team.engine import home
-from agent_team.engine.run import Run, find_project
+from agent_team.engine.runtime.run import Run, find_project
+from agent_team.engine.store import paths
 from agent_team.errors import TeamError
-from agent_team.views import lookup, standing, status
-from agent_team.views.standing import Standing
+from agent_team.views import lookup, overview, status
+from agent_team.views.overview import Standing
 
 CLEAR_SCREEN = "\x1b[H\x1b[2J"
 WATCH_SECONDS = 1
@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = find_project(Path.cwd())
-    if args.line and not args.name and not home.open_run(str(project)):
+    if args.line and not args.name and not paths.open_run(str(project)):
         return 0
     try:
         found = lookup.find(project, args.name)
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     with lookup.reading(found):
         if args.watch:
             return _watch(found, args)
-        print(_render(found, standing.gather(found), args))
+        print(_render(found, overview.gather(found), args))
     return 0
 
 
@@ -57,7 +57,7 @@ def _watch(found: Run, args: argparse.Namespace) -> int:
     try:
         while True:
             found.refresh()
-            now = standing.gather(found)
+            now = overview.gather(found)
             news = {**now, "checks": [(row["command"], row["last_line"]) for row in now["checks"]]}
             if redraws or news != told:
                 gap = "" if args.json or args.line or not told else "\n"

@@ -7,8 +7,8 @@ import json
 import shlex
 from pathlib import Path
 
-from agent_team.engine import text
-from agent_team.engine.run import Run, find_project
+from agent_team.engine.core import text
+from agent_team.engine.runtime.run import Run, find_project
 from agent_team.housekeeping import undo
 from agent_team.views import lookup
 

@@ -6,11 +6,12 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from agent_team.engine import team
-from agent_team.engine.run import Run
+from agent_team.engine.config import team
+from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
-from agent_team.hooks import calls, guard
+from agent_team.hooks import calls
 from agent_team.hooks.dispatch import dispatch
+from agent_team.hooks.guard import rules
 from agent_team.views.lookup import SCRIPTED
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class Player:
         payload = self._payload(
             "PreToolUse", agent_id=agent, tool_name="Write", tool_input={"file_path": str(path)}
         )
-        decision = (guard.decide(str(self.project), payload) or {}).get("hookSpecificOutput", {})
+        decision = (rules.decide(str(self.project), payload) or {}).get("hookSpecificOutput", {})
         if decision.get("permissionDecision") == "deny":
             return str(decision["permissionDecisionReason"])
         path.write_text(content, encoding="utf-8")

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from agent_team.demo import sample
 from agent_team.demo.player import Player
-from agent_team.engine import git, summary
-from agent_team.engine.run import Run
+from agent_team.engine import git
+from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
+from agent_team.views import summary
 
 Say = Callable[[str], None]
 

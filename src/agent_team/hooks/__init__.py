@@ -37,7 +37,7 @@ def handle(name: str, payload: Payload) -> Reply:
     try:
         # Imported here, since the guard runs before every edit and command and must not load the engine.
         if name == "guard":
-            from agent_team.hooks.guard import decide
+            from agent_team.hooks.guard.rules import decide
 
             return decide(project, payload)
         from agent_team.hooks.dispatch import dispatch
@@ -62,11 +62,11 @@ def _failed(name: str, cause: str, refuse: bool = False) -> Reply:
 def _log(project: str) -> str:
     import traceback
 
-    from agent_team.engine import home
+    from agent_team.engine.store import paths
 
-    path = os.path.join(project, home.FOLDER, "error.log")
+    path = os.path.join(project, paths.FOLDER, "error.log")
     try:
-        home.write(path, traceback.format_exc())
+        paths.write(path, traceback.format_exc())
     except OSError as error:
         return f"Check that {project} can be written ({error.strerror})."
     return f"The traceback is in {path}. `/agent-team resume` goes on, and `/agent-team abort` ends the run."

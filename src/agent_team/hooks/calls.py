@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from agent_team.engine import answers, gate_text, git, plan_rules, workers
-from agent_team.engine.briefs import teammate_name
-from agent_team.engine.graph import Task
-from agent_team.engine.run import Run
-from agent_team.engine.state import Worker
-from agent_team.engine.step import Gate, Step
+from agent_team.engine import git
+from agent_team.engine.core.graph import Task
+from agent_team.engine.core.state import Worker
+from agent_team.engine.core.step import Gate, Step
+from agent_team.engine.plans import plan_rules
+from agent_team.engine.runtime import answers, workers
+from agent_team.engine.runtime.briefs import teammate_name
+from agent_team.engine.runtime.run import Run
 from agent_team.hooks import workflow
 from agent_team.hooks.teammates import roster
+from agent_team.views import gate_text
 
 Call = dict[str, Any]
 

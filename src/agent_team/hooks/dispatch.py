@@ -6,8 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_team.engine import rights
-from agent_team.engine.run import Run
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import guard_row
 from agent_team.hooks import lead, protocol, tools, verbs, watch, worker
 from agent_team.hooks.protocol import LEAD, OUTSIDER, WORKER
 from agent_team.hooks.teammates import task_list, turns
@@ -44,7 +44,7 @@ def dispatch(name: str, project: str, payload: Payload) -> Reply:
     if not run:
         return None
     state = run.state
-    kind = protocol.kind(payload, state.lead, rights.keys(run), bool(state.outcome))
+    kind = protocol.kind(payload, state.lead, guard_row.keys(run), bool(state.outcome))
     if state.outcome and name == "session-start" and kind == OUTSIDER:
         lead.close(run)  # its lead never ended its last turn
         return None

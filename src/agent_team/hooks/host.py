@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from agent_team.engine import planning, team
-from agent_team.engine.run import Run
+from agent_team.engine.config import team
+from agent_team.engine.runtime import planning
+from agent_team.engine.runtime.run import Run
 
 if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload

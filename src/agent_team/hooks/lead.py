@@ -7,12 +7,15 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_team.engine import answers, chores, gate_text, home, text, workers
-from agent_team.engine.run import Run
-from agent_team.engine.step import Step
-from agent_team.hooks import host, protocol, telling, transcripts, workflow
+from agent_team.client import transcripts
+from agent_team.engine.core import text
+from agent_team.engine.core.step import Step
+from agent_team.engine.runtime import answers, background, workers
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
+from agent_team.hooks import host, lead_messages, protocol, workflow
 from agent_team.hooks.teammates import roster, shutdown
-from agent_team.views import files
+from agent_team.views import files, gate_text
 
 if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload, Reply
@@ -27,7 +30,7 @@ def plan_written(run: Run, payload: Payload) -> Reply:
     if run.state.outcome or path.resolve() != run.plan_file.resolve():
         return None
     host.sync_plan(run, payload, written=True)
-    return telling.reply(run, payload, chores.settle(run))
+    return lead_messages.reply(run, payload, background.settle(run))
 
 
 def prompt(run: Run, payload: Payload) -> Reply:
@@ -41,11 +44,11 @@ def prompt(run: Run, payload: Payload) -> Reply:
             _note_ending(run, *found.groups())
     step = catch_up(run, payload)
     if notified or step.action == "spawn":
-        return telling.reply(run, payload, step)
+        return lead_messages.reply(run, payload, step)
     if step.gate:
         hint = f"This is no answer to the gate. To give one: {gate_text.how_to_type(run, step.gate)}"
-        return protocol.context("UserPromptSubmit", f"{telling.status(run, step)}\n{hint}")
-    return telling.reply(run, payload, step) if step.action == "plan" else None
+        return protocol.context("UserPromptSubmit", f"{lead_messages.status(run, step)}\n{hint}")
+    return lead_messages.reply(run, payload, step) if step.action == "plan" else None
 
 
 def _note_ending(run: Run, address: str, status: str, said: str) -> None:
@@ -70,7 +73,7 @@ def catch_up(run: Run, payload: Payload) -> Step:
         workers.interrupt(run, worker, "it was silent for too long", worker.tier != "workflow", stray=True)
     for call in {worker.call for worker in silent if worker.tier == "workflow"}:
         workflow.give_up(run, call)
-    return chores.settle(run)
+    return background.settle(run)
 
 
 def session_start(run: Run, payload: Payload) -> Reply:
@@ -83,7 +86,7 @@ def session_start(run: Run, payload: Payload) -> Reply:
             "SessionStart", f"You lead the open run {run.id}; its state is in {run.folder}/progress.md."
         )
     task = f"You lead a team on this task, and change no files yourself: {text.line(run.state.request, 1500)}"
-    return protocol.context("SessionStart", telling.tell(run, chores.settle(run), task))
+    return protocol.context("SessionStart", lead_messages.tell(run, background.settle(run), task))
 
 
 def mention_open_run(run: Run, payload: Payload) -> Reply:
@@ -109,12 +112,12 @@ def stop(run: Run, payload: Payload) -> Reply:
     known = run.step().gate
     catch_up(run, payload)
     answers.look_again(run)
-    step = chores.settle(run, slow=True, wait=False)
+    step = background.settle(run, slow=True, wait=False)
     if step.gate:
         # The lead is stopped only for a gate that it cannot have heard of. A teammate's end fires no hook in it.
         unheard = step.gate != known or (run.state.tier == "teammates" and not run.state.shown)
         if unheard and _nudge(run, step.gate.key, 1):
-            return protocol.block(telling.tell(run, step))
+            return protocol.block(lead_messages.tell(run, step))
         answers.show(run)
         gate_text.write(run, step.gate)
         return {
@@ -123,8 +126,8 @@ def stop(run: Run, payload: Payload) -> Reply:
     if step.action == "spawn" or (step.action == "plan" and run.state.faults):
         return _hold_to(run, step)
     if (stalled := roster.stalled(run.state)) and _nudge(run, "stalled", run.state.team["limits"]["nudges"]):
-        return protocol.block(telling.about_stalled(run, step, stalled))
-    return {"systemMessage": telling.status(run, step)} if step.action == "wait" else None
+        return protocol.block(lead_messages.about_stalled(run, step, stalled))
+    return {"systemMessage": lead_messages.status(run, step)} if step.action == "wait" else None
 
 
 def _hold_to(run: Run, step: Step) -> Reply:
@@ -133,9 +136,9 @@ def _hold_to(run: Run, step: Step) -> Reply:
         step = run.step()
     limit = run.state.team["limits"]["nudges"] if step.action == "spawn" else 1
     if _nudge(run, step.action, limit):
-        return protocol.block(telling.tell(run, step))
+        return protocol.block(lead_messages.tell(run, step))
     return {
-        "systemMessage": f"{telling.status(run, step)}. The lead has stopped; `/agent-team resume` tries again."
+        "systemMessage": f"{lead_messages.status(run, step)}. The lead has stopped; `/agent-team resume` tries again."
     }
 
 
@@ -167,5 +170,5 @@ def close(run: Run) -> None:
     run.record("closed")
     transcripts.measure(run)
     files.write(run)
-    if home.open_run(str(run.project)) == str(run.folder):
-        Path(home.marker(str(run.project))).unlink(missing_ok=True)
+    if paths.open_run(str(run.project)) == str(run.folder):
+        Path(paths.marker(str(run.project))).unlink(missing_ok=True)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from agent_team.engine import reports
-from agent_team.engine.run import Run
-from agent_team.engine.state import LIVE, Worker
+from agent_team.engine.core.state import LIVE, Worker
+from agent_team.engine.plans import reports
+from agent_team.engine.runtime.run import Run
 from agent_team.hooks import protocol
 
 if TYPE_CHECKING:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from agent_team.engine import answers, chores, gate_text, workers
-from agent_team.engine.run import Run
-from agent_team.engine.step import Step
-from agent_team.hooks import calls, host, lead, messages, protocol, telling, workflow
+from agent_team.engine.core.step import Step
+from agent_team.engine.runtime import answers, background, workers
+from agent_team.engine.runtime.run import Run
+from agent_team.hooks import calls, host, lead, lead_messages, messages, protocol, workflow
 from agent_team.hooks.teammates import roster, shutdown, task_list
+from agent_team.views import gate_text
 
 if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload, Reply
@@ -22,7 +23,7 @@ def refuse(run: Run, payload: Payload, why: str, step: Step | None = None) -> Re
     about = given.get("description") or given.get("to") or given.get("file_path") or given.get("args") or ""
     run.record("refused", who=who, what=f"{payload['tool_name']} {str(about)[:200]}".strip(), why=why)
     return protocol.deny(
-        telling.tell(run, step, f"Refused: {why}") if step else f"Refused by agent-team. {why}"
+        lead_messages.tell(run, step, f"Refused: {why}") if step else f"Refused by agent-team. {why}"
     )
 
 
@@ -37,9 +38,9 @@ def before(run: Run, payload: Payload) -> Reply:
 
 def _spawn(run: Run, payload: Payload) -> Reply:
     due = run.step()
-    chores.settle(run, slow=True)
-    chores.look(run)
-    chores.settle(run, slow=True)
+    background.settle(run, slow=True)
+    background.look(run)
+    background.settle(run, slow=True)
     given, call = payload["tool_input"], payload["tool_use_id"]
     with run.locked() as state:
         if state.tier in host.closed_tiers():  # the plan was taken in by another client
@@ -68,7 +69,7 @@ def _spawn(run: Run, payload: Payload) -> Reply:
                 {**pinned, **{key: given[key] for key in given if key == "run_in_background"}}
             )
     if due.start and step.gate:  # a check came out badly, which is no fault of the lead's
-        return protocol.deny(telling.tell(run, step, "Not started: the user has to decide first."))
+        return protocol.deny(lead_messages.tell(run, step, "Not started: the user has to decide first."))
     return refuse(
         run, payload, "Only the workers that are due may be spawned, once each, from their briefs.", step
     )
@@ -108,14 +109,14 @@ def _ask(run: Run, payload: Payload) -> Reply:
         return None
     if given.get("answers"):
         return refuse(
-            run, payload, "Only the user answers a gate. Ask without `answers`.", chores.settle(run)
+            run, payload, "Only the user answers a gate. Ask without `answers`.", background.settle(run)
         )
     host.sync_plan(run, payload)
     answers.look_again(run)
-    step = chores.settle(run, slow=True)
+    step = background.settle(run, slow=True)
     gate = answers.show(run, payload["tool_use_id"])
     if not gate:
-        return protocol.deny(telling.tell(run, step, "No gate is open now."))
+        return protocol.deny(lead_messages.tell(run, step, "No gate is open now."))
     gate_text.write(run, gate)
     # With no decision: `allow` would skip the dialog.
     return protocol.specific("PreToolUse", updatedInput=calls.question(run, gate))
@@ -144,10 +145,10 @@ def _launched(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
                 if response.get("status") == "completed":  # it ran in the foreground
                     workers.interrupt(run, worker, "it ended without a report", reachable=False)
     if response.get("status") == "completed":
-        return telling.reply(run, payload, lead.catch_up(run, payload))
+        return lead_messages.reply(run, payload, lead.catch_up(run, payload))
     # Its sibling calls may not have been made yet. Anything else that is due comes with the next wake-up.
     step = run.step()
-    return protocol.context("PostToolUse", telling.tell(run, step)) if step.action == "wait" else None
+    return protocol.context("PostToolUse", lead_messages.tell(run, step)) if step.action == "wait" else None
 
 
 def _stopped(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
@@ -158,7 +159,7 @@ def _stopped(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     for worker in roster.present(run.state):
         if worker.address in names:
             roster.dismiss(run, worker, "it was stopped")
-    return telling.reply(run, payload, chores.settle(run)) if stopped else None
+    return lead_messages.reply(run, payload, background.settle(run)) if stopped else None
 
 
 def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
@@ -169,7 +170,7 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     annotation: dict[str, Any] = next(iter((response.get("annotations") or {}).values()), {})
     if not given or response.get("afkTimeoutMs") or annotation.get("unanswered"):
         advice = "Nobody answered, so nothing is approved. End your turn; the gate stays open."
-        return protocol.context("PostToolUse", f"{telling.status(run, run.step())}\n{advice}")
+        return protocol.context("PostToolUse", f"{lead_messages.status(run, run.step())}\n{advice}")
     labels = {label.lower(): label for label in answers.options(run, gate)} if gate else {}
     # The user's own words, in place of an option, say what to revise.
     choice, note = (
@@ -183,7 +184,7 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
         answers.answer(run, choice, note, how="question")
     except answers.NotAnswerable as error:
         preface = str(error)
-    return telling.reply(run, payload, chores.settle(run, slow=True), preface)
+    return lead_messages.reply(run, payload, background.settle(run, slow=True), preface)
 
 
 def failed(run: Run, payload: Payload) -> Reply:
@@ -192,4 +193,4 @@ def failed(run: Run, payload: Payload) -> Reply:
     workflow.fall_back(run, payload["tool_use_id"], why)
     for worker in unlaunched:
         workers.interrupt(run, worker, why, reachable=False)
-    return telling.reply(run, payload, chores.settle(run)) if unlaunched else None
+    return lead_messages.reply(run, payload, background.settle(run)) if unlaunched else None

@@ -9,11 +9,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_team.engine import answers, chores, gate_text, home, team, text, workers
-from agent_team.engine.run import Run
+from agent_team.client import transcripts
+from agent_team.engine.config import team
+from agent_team.engine.core import text
+from agent_team.engine.runtime import answers, background, workers
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
 from agent_team.errors import TeamError
-from agent_team.hooks import calls, host, lead, protocol, telling, transcripts
-from agent_team.views import files, spoken
+from agent_team.hooks import calls, host, instant_verbs, lead, lead_messages, protocol
+from agent_team.views import files, gate_text
 
 if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload, Reply
@@ -33,7 +37,9 @@ def parse(arguments: str) -> tuple[str, str]:
         return "revise", revise[1].strip()
     verb = " ".join(arguments.lower().split()).rstrip(".!")
     return (
-        (verb, "") if verb in ANSWERS or verb in STEERING or verb in spoken.VERBS else ("", arguments.strip())
+        (verb, "")
+        if verb in ANSWERS or verb in STEERING or verb in instant_verbs.VERBS
+        else ("", arguments.strip())
     )
 
 
@@ -41,11 +47,11 @@ def typed(project: Path, payload: Payload) -> Reply:
     if payload.get("command_name") not in ("agent-team:agent-team", "agent-team"):
         return None
     verb, note = parse(payload.get("command_args") or "")
-    if verb in spoken.VERBS:
-        return protocol.answer_at_once(spoken.VERBS[verb](project))
+    if verb in instant_verbs.VERBS:
+        return protocol.answer_at_once(instant_verbs.VERBS[verb](project))
     if not verb:
         return _open(project, payload, note) if note else protocol.answer_at_once(USAGE)
-    if not home.open_run(str(project)):
+    if not paths.open_run(str(project)):
         return protocol.answer_at_once(NO_RUN)
     try:
         return _act(project, payload, verb, note)
@@ -74,7 +80,7 @@ def skill(project: Path, payload: Payload) -> Reply:
         return None
     if not name.endswith(":start") or parse(arguments)[0] or payload.get("agent_id"):
         why = "Only the user gives verbs, by typing them, and only their own session opens a run."
-        if folder := home.open_run(str(project)):
+        if folder := paths.open_run(str(project)):
             Run(Path(folder)).record("refused", who="lead", what=f"Skill {name} {arguments[:200]}", why=why)
         return protocol.deny(f"Refused by agent-team. {why}")
     return _open(project, payload, arguments.strip() or "the task that the user described")
@@ -85,7 +91,7 @@ def _open(project: Path, payload: Payload, request: str) -> Reply:
     # A run that came with a clone is simply set aside.
     if (run := Run.current(project)) and run.is_native:
         if payload.get("tool_name") and _leads(run, payload) and not run.state.outcome:
-            return telling.reply(run, payload, run.step(), "You already lead a run.")
+            return lead_messages.reply(run, payload, run.step(), "You already lead a run.")
         if _leads(run, payload) and (gate := run.step().gate):
             raise TeamError(
                 f"a gate is open, and that is no answer to it. {gate_text.how_to_type(run, gate)}"
@@ -102,7 +108,7 @@ def _open(project: Path, payload: Payload, request: str) -> Reply:
     files.write(run)
     _note_interpreter()
     preface = "\n".join([*_team_notes(run), *team.notices(project), *host.planning_notes(payload)])
-    return telling.reply(run, payload, run.step(), preface)
+    return lead_messages.reply(run, payload, run.step(), preface)
 
 
 def _team_notes(run: Run) -> list[str]:
@@ -131,7 +137,7 @@ def _team_notes(run: Run) -> list[str]:
 
 def _note_interpreter() -> None:
     if data := os.environ.get("CLAUDE_PLUGIN_DATA"):
-        home.write(os.path.join(data, "python"), os.path.realpath(sys.executable) + "\n")
+        paths.write(os.path.join(data, "python"), os.path.realpath(sys.executable) + "\n")
 
 
 def _leads(run: Run, payload: Payload) -> bool:
@@ -145,14 +151,14 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
     if typed_at:
         run.record("verb_queued", typed_at=typed_at)
     host.sync_plan(run, payload)
-    step, shown = chores.settle(run), run.state.shown
+    step, shown = background.settle(run), run.state.shown
     if not step.gate:
         if verb != "revise" or run.state.paused:
             return protocol.answer_at_once(
-                f"{telling.status(run, step)}. No gate is open, so nothing was answered."
+                f"{lead_messages.status(run, step)}. No gate is open, so nothing was answered."
             )
         run.record("revision_asked", note=note)
-        return telling.reply(run, payload, run.step())
+        return lead_messages.reply(run, payload, run.step())
     seen = shown and shown["key"] == step.gate.key and not (typed_at and typed_at < shown["at"])
     if not seen and verb != "revise":
         return _show(run, "You had not seen this when you typed, so nothing was answered.")
@@ -166,7 +172,7 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
     except answers.NotAnswerable as error:
         preface = str(error)
     transcripts.measure(run)
-    return telling.reply(run, payload, chores.settle(run), preface)
+    return lead_messages.reply(run, payload, background.settle(run), preface)
 
 
 def _show(run: Run, why: str) -> Reply:
@@ -190,7 +196,7 @@ def _resume(run: Run, payload: Payload) -> Reply:
     if not _leads(run, payload):
         rules = None if run.is_native else team.load(run.project)
         if rules:
-            home.write(run.folder / "seal", "")
+            paths.write(run.folder / "seal", "")
         with run.locked():
             workers.lose_all(run, "another session took the lead")
             transcript = payload.get("transcript_path", "")
@@ -198,19 +204,20 @@ def _resume(run: Run, payload: Payload) -> Reply:
                 "adopted",
                 lead=payload["session_id"],
                 transcript=transcript,
-                seal=home.seal(str(run.folder)),
+                seal=paths.seal(str(run.folder)),
                 team=rules,
             )
         _note_interpreter()
-        preface = f"You now lead this run. Tell the user where it stands:\n{spoken.VERBS['status'](run.project)[:4000]}"
+        status = instant_verbs.status(run.project)[:4000]
+        preface = f"You now lead this run. Tell the user where it stands:\n{status}"
     run.record("unpaused")
-    return telling.reply(run, payload, lead.catch_up(run, payload), preface)
+    return lead_messages.reply(run, payload, lead.catch_up(run, payload), preface)
 
 
 def _abort(run: Run, payload: Payload) -> Reply:
     answers.abort(run)
     if _leads(run, payload) and (calls.for_step(run, run.step()) or run.state.tier == "teammates"):
-        return telling.reply(run, payload, run.step())  # only the lead can stop its workers
+        return lead_messages.reply(run, payload, run.step())  # only the lead can stop its workers
     lead.close(run)
     return protocol.answer_at_once(
         f"agent-team: run {text.line(run.id, 80)} is aborted. Your files stay as they are."
@@ -218,7 +225,7 @@ def _abort(run: Run, payload: Payload) -> Reply:
 
 
 def _abort_damaged(project: Path) -> Reply:
-    Path(home.marker(str(project))).unlink(missing_ok=True)
+    Path(paths.marker(str(project))).unlink(missing_ok=True)
     return protocol.answer_at_once(
         "agent-team: the damaged run is closed. Your files and its folder stay as they are."
     )

@@ -10,9 +10,10 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from agent_team.engine import home, text
-from agent_team.engine.run import Run
-from agent_team.hooks import transcripts
+from agent_team.client import transcripts
+from agent_team.engine.core import text
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
 
 if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload, Reply
@@ -23,7 +24,7 @@ WAKE = 2
 
 def for_silence(run: Run, payload: Payload) -> Reply:
     client = os.getppid()
-    home.write(run.folder / "watcher", str(os.getpid()))
+    paths.write(run.folder / "watcher", str(os.getpid()))
     while run.state.live():
         time.sleep(POLL_SECONDS)
         if os.getppid() != client or not _is_on_duty(run, payload["session_id"]):
@@ -37,7 +38,7 @@ def for_silence(run: Run, payload: Payload) -> Reply:
 
 def _is_on_duty(run: Run, session: str) -> bool:
     """Each turn starts a watcher, and only the newest stays."""
-    if home.open_run(str(run.project)) != str(run.folder):
+    if paths.open_run(str(run.project)) != str(run.folder):
         return False
     run.refresh()
     is_newest = (run.folder / "watcher").read_text(encoding="utf-8") == str(os.getpid())

@@ -5,10 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_team.engine import briefs, chores, finishing, reports, workers
-from agent_team.engine.run import Run
-from agent_team.engine.state import Worker
-from agent_team.hooks import protocol, tools, transcripts
+from agent_team.client import transcripts
+from agent_team.engine.core.state import Worker
+from agent_team.engine.plans import reports
+from agent_team.engine.runtime import accept_report, background, briefs, workers
+from agent_team.engine.runtime.run import Run
+from agent_team.hooks import protocol, tools
 from agent_team.hooks.teammates import roster, turns
 
 if TYPE_CHECKING:
@@ -87,10 +89,10 @@ def stop(run: Run, payload: Payload) -> Reply:
         if _waits_for_a_command(run, worker, payload):
             run.record("waiting", task=worker.task)
             return None
-    unfinished = finishing.finish(run, worker, message)
+    unfinished = accept_report.finish(run, worker, message)
     transcripts.measure(run)
     if worker.status == "done":
-        chores.settle(run, slow=True)
+        background.settle(run, slow=True)
     return protocol.block(unfinished) if unfinished and not run.state.paused else None
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from agent_team.engine.run import Run
-from agent_team.engine.step import Step
+from agent_team.engine.core.step import Step
+from agent_team.engine.runtime.run import Run
 
 NAME = "agent-team:stage"
 ADVICE = "Make this call as given. If you have no such tool, end your turn, and subagents will stand in."

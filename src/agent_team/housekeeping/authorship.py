@@ -11,10 +11,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent_team.engine.leftovers import TICK_SECONDS
-from agent_team.engine.run import Run
-from agent_team.engine.snapshots import Trees
-from agent_team.engine.state import Worker
+from agent_team.engine.core.state import Worker
+from agent_team.engine.git.snapshots import Trees
+from agent_team.engine.runtime.check_outputs import TICK_SECONDS
+from agent_team.engine.runtime.run import Run
 from agent_team.views import lookup
 
 Span = tuple[float, float]

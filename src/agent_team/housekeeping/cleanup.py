@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from agent_team.engine import home, text
-from agent_team.engine.run import Run, folders
+from agent_team.engine.core import text
+from agent_team.engine.runtime.run import Run, folders
+from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.hooks import lead
 from agent_team.housekeeping import git_things, processes, task_lists
-from agent_team.housekeeping.leftovers import Leftover
+from agent_team.housekeeping.removable import Leftover
 from agent_team.views import lookup, units
 
 # A run's folder and snapshots are what `report` and `undo` work from, so they stay for a while.
@@ -39,7 +40,7 @@ def _of_run(run: Run, days: float) -> Iterator[Leftover]:
     def kept(why: str) -> Leftover:
         return Leftover(run.id, "run", str(run.folder), why_kept=why)
 
-    is_marked = home.open_run(str(run.project)) == str(run.folder)
+    is_marked = paths.open_run(str(run.project)) == str(run.folder)
     if not run.is_native:
         yield kept("it was copied or moved, so what it names is not trusted; delete it by hand")
     elif not run.state.outcome:

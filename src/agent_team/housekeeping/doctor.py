@@ -11,7 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent_team.engine import git, home, layers, team, text
+from agent_team.engine import git
+from agent_team.engine.config import layers, team
+from agent_team.engine.core import text
+from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.hooks import host
 from agent_team.housekeeping import self_test
@@ -105,9 +108,9 @@ class _Settings:
 
     def __init__(self, project: Path) -> None:
         self.faults: list[Diagnosis] = []
-        user = Path(home.client_folder(), "settings.json")
-        paths = [user, project / ".claude/settings.json", project / ".claude/settings.local.json"]
-        self._files = [(path, self._read(path)) for path in dict.fromkeys(paths) if path.is_file()]
+        user = Path(paths.client_folder(), "settings.json")
+        files = [user, project / ".claude/settings.json", project / ".claude/settings.local.json"]
+        self._files = [(path, self._read(path)) for path in dict.fromkeys(files) if path.is_file()]
 
     def _read(self, path: Path) -> dict[str, Any]:
         try:
@@ -174,7 +177,7 @@ def _cause_and_fix(message: str) -> tuple[str, str]:
 
 def _open_run(project: Path) -> Iterator[Diagnosis]:
     try:
-        run = lookup.find(project) if home.open_run(str(project)) else None
+        run = lookup.find(project) if paths.open_run(str(project)) else None
     except TeamError as error:
         yield Diagnosis("run", FAIL, *_cause_and_fix(str(error)))
         return
@@ -187,7 +190,7 @@ def _open_run(project: Path) -> Iterator[Diagnosis]:
             )
         else:
             yield Diagnosis("run", OK, f"{run.id} is open")
-    if os.path.isfile(log := project / home.FOLDER / "error.log"):
+    if os.path.isfile(log := project / paths.FOLDER / "error.log"):
         yield Diagnosis(
             "errors", WARN, "a hook has crashed here", f"Report what is in {log}, then delete it."
         )

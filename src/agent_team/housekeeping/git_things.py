@@ -8,13 +8,17 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from agent_team.engine import git, home, snapshots, text, worktrees
-from agent_team.engine.run import Run
-from agent_team.engine.snapshots import Trees
-from agent_team.engine.state import Worker
+from agent_team.engine import git
+from agent_team.engine.core import text
+from agent_team.engine.core.state import Worker
+from agent_team.engine.git import snapshots
+from agent_team.engine.git.snapshots import Trees
+from agent_team.engine.runtime import worktrees
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.housekeeping import undo
-from agent_team.housekeeping.leftovers import Leftover
+from agent_team.housekeeping.removable import Leftover
 
 
 def find_worktrees(run: Run) -> Iterator[Leftover]:
@@ -117,7 +121,7 @@ def find_refs(run: Run) -> Iterator[Leftover]:
 def _has_namesake(run: Run, top: Path) -> bool:
     """A repository's worktrees share its refs. Whichever of two runs with one id goes last removes them."""
     inside = os.path.relpath(run.project, top)
-    others = (Path(home.runs_folder(os.path.join(place, inside)), run.id) for place in _checkouts(top))
+    others = (Path(paths.runs_folder(os.path.join(place, inside)), run.id) for place in _checkouts(top))
     return any(other.is_dir() and not other.samefile(run.folder) for other in others)
 
 

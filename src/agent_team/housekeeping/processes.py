@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from agent_team.engine import text
-from agent_team.engine.run import Run
-from agent_team.housekeeping.leftovers import Leftover
+from agent_team.engine.core import text
+from agent_team.engine.runtime.run import Run
+from agent_team.housekeeping.removable import Leftover
 
 # From the ledger's note that a check starts to its process's start.
 START_SECONDS = (-0.5, 5)

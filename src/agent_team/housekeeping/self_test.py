@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine import home
-from agent_team.engine.run import Run
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.resources import package_folder, plugin_root
 
@@ -33,7 +33,7 @@ def run() -> dict[str, bool]:
         hooks = _Hooks(scratch)
         typed = {"command_name": "agent-team:agent-team", "command_args": "self-test"}
         said = hooks.fire("UserPromptExpansion", typed["command_name"], typed)
-        if not home.open_run(str(hooks.project)):
+        if not paths.open_run(str(hooks.project)):
             raise TeamError(f"no run opened: {said[-400:] or 'no hook answered'}")
         opened = Run.current(hooks.project)
         assert opened

@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from agent_team.engine import home
-from agent_team.engine.run import Run
-from agent_team.housekeeping.leftovers import Leftover
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
+from agent_team.housekeeping.removable import Leftover
 
 # The lead's last turn, in which it ticks tasks off, ends after the run does.
 SLACK_SECONDS = 600
 
 
 def find(run: Run) -> Iterator[Leftover]:
-    lists = Path(home.client_folder(), "tasks")
+    lists = Path(paths.client_folder(), "tasks")
     for folder in sorted(lists.glob("*/")):
         files = (
             [] if folder.is_symlink() else [file for file in folder.glob("*.json") if _is_the_runs(run, file)]
@@ -38,7 +38,7 @@ def _is_the_runs(run: Run, file: Path) -> bool:
     if not isinstance(task, dict) or not str(task.get("subject")).startswith(f"[{run.id}]"):
         return False
     described = str(task.get("description"))
-    return f"/{home.FOLDER}/" not in described or f"{run.folder}/" in described
+    return f"/{paths.FOLDER}/" not in described or f"{run.folder}/" in described
 
 
 def _remove(folder: Path, files: list[Path]) -> None:

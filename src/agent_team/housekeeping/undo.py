@@ -6,9 +6,11 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent_team.engine import audit, git, merging, snapshots
-from agent_team.engine.run import Run
-from agent_team.engine.snapshots import Entry, Trees, Workspace
+from agent_team.engine import git
+from agent_team.engine.core.authorship import outside
+from agent_team.engine.git import merging, snapshots
+from agent_team.engine.git.snapshots import Entry, Trees, Workspace
+from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
 from agent_team.housekeeping import authorship
 
@@ -44,7 +46,7 @@ def plan(run: Run) -> Undo:
             for entry in snapshots.entries(top, undo.now[label], base)
             if entry.name in made and not entry.is_submodule
         ]
-        foreign = set(audit.outside(state, work.owned, [space.path(label, entry.name) for entry in back]))
+        foreign = set(outside(state, work.owned, [space.path(label, entry.name) for entry in back]))
         undo.others += sorted(foreign) if work.is_recorded else []
         ours = [entry for entry in back if space.path(label, entry.name) not in foreign]
         _sort(undo, space, label, work, [(entry, entry.old == made[entry.name]) for entry in ours])

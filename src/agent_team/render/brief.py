@@ -6,7 +6,7 @@ import re
 import uuid
 from typing import Any
 
-from agent_team.engine.team import Segment, Slot
+from agent_team.engine.core.team import Segment, Slot
 from agent_team.render.failures import Fault
 from agent_team.render.findings import did_you_mean
 from agent_team.render.templates import Templates

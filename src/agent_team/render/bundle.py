@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from pathlib import Path
 
-from agent_team.engine.layers import VERSION, read_compiled
+from agent_team.engine.config.layers import VERSION, read_compiled
 from agent_team.render import formats
 from agent_team.render.output import plain
 from agent_team.resources import package_folder

@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from agent_team.engine.team import Role
+from agent_team.engine.core.team import Role
 
 
 class _Dumper(yaml.SafeDumper):

@@ -9,10 +9,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine import staleness
-from agent_team.engine.layers import AGENT_PREFIX, VERSION, Layer, read_overlay, with_tools
-from agent_team.engine.team import Team
-from agent_team.engine.text import digest
+from agent_team.engine.config import staleness
+from agent_team.engine.config.layers import AGENT_PREFIX, VERSION, Layer, read_overlay, with_tools
+from agent_team.engine.core.team import Team
+from agent_team.engine.core.text import digest
 from agent_team.errors import TeamError
 from agent_team.render import formats
 from agent_team.render.folder import KINDS

@@ -13,7 +13,7 @@ import tempfile
 from importlib import metadata
 from pathlib import Path
 
-from agent_team.engine.text import digest
+from agent_team.engine.core.text import digest
 from agent_team.errors import TeamError
 from agent_team.resources import plugin_root
 

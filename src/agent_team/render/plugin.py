@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.layers import COMPILED
-from agent_team.engine.team import Team
+from agent_team.engine.config.layers import COMPILED
+from agent_team.engine.core.team import Team
 from agent_team.render import formats
 from agent_team.render.findings import Finding
 from agent_team.render.folder import yaml_file

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.layers import default_first, merge_settings
-from agent_team.engine.text import digest
+from agent_team.engine.config.layers import default_first, merge_settings
+from agent_team.engine.core.text import digest
 from agent_team.render.findings import Finding, Severity, did_you_mean
 from agent_team.render.folder import spec_files, stray_files, team_file
 from agent_team.render.reader import Document, Key, read_yaml

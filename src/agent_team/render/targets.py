@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from agent_team.engine.layers import Layer
-from agent_team.engine.team import Team
+from agent_team.engine.config.layers import Layer
+from agent_team.engine.core.team import Team
 from agent_team.render import bundle, overlay
 from agent_team.render.compiler import compile_team
 from agent_team.render.findings import Finding, has_errors

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agent_team.engine.layers import COMPILED, Layer, user_layer
+from agent_team.engine.config.layers import COMPILED, Layer, user_layer
 from agent_team.render import targets
 from agent_team.render.findings import Finding, Severity
 from agent_team.render.folder import team_file

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agent_team.engine import plan, team
-from agent_team.engine.layers import find_project, project_layer
+from agent_team.engine.config import team
+from agent_team.engine.config.layers import find_project, project_layer
+from agent_team.engine.plans import plan_file
 from agent_team.render.findings import Finding
 from agent_team.render.reader import read_text
 from agent_team.validate.json_file import locate
@@ -13,12 +14,12 @@ from agent_team.validate.json_file import locate
 
 def check_plan(path: Path) -> list[Finding]:
     findings: list[Finding] = []
-    text = read_text(path, findings, plan.MAX_BYTES)
+    text = read_text(path, findings, plan_file.MAX_BYTES)
     if text is None:
         return findings
     # Only a plan in a run's folder is known to be about a project's files.
     project = next((folder.parent for folder in path.parents if folder.name == ".agent-team"), None)
-    _, faults = plan.read(text.encode(), team.load(project or _project_of(path)), project)
+    _, faults = plan_file.read(text.encode(), team.load(project or _project_of(path)), project)
     if not faults:
         return []
     document = locate(text, str(path))

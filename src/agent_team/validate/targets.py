@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agent_team.engine.layers import COMPILED, user_layer
+from agent_team.engine.config.layers import COMPILED, user_layer
 from agent_team.render.findings import Finding
 from agent_team.validate import own, project
 from agent_team.validate.agent import check_agents

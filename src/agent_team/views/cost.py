@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypedDict
 
-from agent_team.engine.run import Run
-from agent_team.engine.state import State, Usage
-from agent_team.engine.state import spent as spent
-from agent_team.hooks import transcripts
+from agent_team.client import transcripts
+from agent_team.engine.core.state import State, Usage
+from agent_team.engine.core.state import spent as spent
+from agent_team.engine.runtime.run import Run
 
 LEAD = "lead"
 

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from agent_team.engine import home, summary, text
-from agent_team.engine.run import Run
-from agent_team.views import cost, history, lookup, markdown, standing, status, units
+from agent_team.engine.core import text
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
+from agent_team.views import cost, history, lookup, markdown, overview, status, summary, units
 
 
 def write(run: Run) -> None:
     """This follows every hook that changed the run, so it reads the ledger alone: no git, no transcripts."""
     run.refresh()
-    home.write(run.folder / "progress.md", progress(run))
-    home.write(run.folder / "history.log", history.log(run))
+    paths.write(run.folder / "progress.md", progress(run))
+    paths.write(run.folder / "history.log", history.log(run))
 
 
 def progress(run: Run) -> str:
-    state, now, plan = run.state, standing.gather(run, live=False), lookup.plan(run)
+    state, now, plan = run.state, overview.gather(run, live=False), lookup.plan(run)
     facts = [
         f"Run: {run.id}, opened {units.moment(state.opened_at)}",
         f"Asked for: {state.request}",

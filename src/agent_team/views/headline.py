@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from agent_team.engine import summary, text
-from agent_team.engine.run import Run
-from agent_team.engine.step import Step
+from agent_team.engine.core import text
+from agent_team.engine.core.step import Step
+from agent_team.engine.runtime.run import Run
+from agent_team.views import summary
 
 GATES = {
     "plan": "gate A: the plan waits for the user",

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
-from agent_team.engine import summary, text, verdict
-from agent_team.engine.run import Run
-from agent_team.views import lookup, units
+from agent_team.engine.core import text, verdicts
+from agent_team.engine.runtime.run import Run
+from agent_team.views import lookup, summary, units
 
 Data = dict[str, Any]
 
@@ -57,7 +57,7 @@ def _reported(data: Data) -> str:
 def _checked(data: Data) -> str:
     ran = data["result"]
     took = f"{units.duration(ran['seconds'])}, {data['log']}"
-    return f"`{text.line(ran['command'], 200)}` {verdict.outcome(ran)} ({took})."
+    return f"`{text.line(ran['command'], 200)}` {verdicts.outcome(ran)} ({took})."
 
 
 def _merged(data: Data) -> str:

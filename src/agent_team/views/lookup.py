@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_team.engine import home, text
-from agent_team.engine.graph import Plan
-from agent_team.engine.run import Run, folders
+from agent_team.engine.core import text
+from agent_team.engine.core.plan import Plan
+from agent_team.engine.runtime.run import Run, folders
+from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 
 if TYPE_CHECKING:
-    from agent_team.engine.ledger import Event
+    from agent_team.engine.store.ledger import Event
 
 NO_RUN = "No run here. Start one in Claude Code with /agent-team <task>."
 FOREIGN = "This run's folder was copied or moved, so nothing in it is verified."
@@ -29,7 +30,7 @@ def find(project: Path, name: str | None = None) -> Run | None:
     """The run of that name; without one the open run, or else the newest."""
     known = folders(project)
     if name is None:
-        folder = home.open_run(str(project)) or next(iter(known), None)
+        folder = paths.open_run(str(project)) or next(iter(known), None)
         return load(Path(folder)) if folder else None
     for folder in known:
         if folder.name == name:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from agent_team.engine import text
+from agent_team.engine.core import text
 
 # An underscore inside a word means nothing, and these files are read raw too.
 MARKUP = re.compile(

@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine import audit, text
-from agent_team.engine.run import Run, folders
+from agent_team.engine.core import authorship, text
+from agent_team.engine.runtime.run import Run, folders
 from agent_team.errors import TeamError
-from agent_team.views import cost, lookup, standing, units
+from agent_team.views import cost, lookup, overview, units
 
 
 def gather(project: Path) -> list[dict[str, Any]]:
@@ -25,8 +25,8 @@ def gather(project: Path) -> list[dict[str, Any]]:
 
 
 def _row(run: Run) -> dict[str, Any]:
-    state, now = run.state, standing.gather(run)
-    changed = audit.changed(state)
+    state, now = run.state, overview.gather(run)
+    changed = authorship.changed(state)
     passed = sum(row["mark"] == "pass" for row in now["criteria"])
     facts = [
         units.moment(state.opened_at),

@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from collections import Counter
 
-from agent_team.engine import text
-from agent_team.engine.run import Run
+from agent_team.engine.core import text
+from agent_team.engine.runtime.run import Run
 from agent_team.views import cost, headline, units
-from agent_team.views.standing import CheckRow, Standing, TaskRow
+from agent_team.views.overview import CheckRow, Standing, TaskRow
 
 LINE_WIDTH = 80
 AT_REST = ("done", "waived", "pending", "not started")

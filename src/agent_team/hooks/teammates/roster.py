@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from agent_team.engine import briefs, workers
-from agent_team.engine.run import Run
-from agent_team.engine.state import LIVE, State, Worker
+from agent_team.engine.core.state import LIVE, State, Worker
+from agent_team.engine.runtime import briefs, workers
+from agent_team.engine.runtime.run import Run
 
 if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload

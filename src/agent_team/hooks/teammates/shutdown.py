@@ -5,10 +5,11 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from agent_team.engine.run import Run
-from agent_team.engine.state import State
-from agent_team.hooks import calls, messages, telling
-from agent_team.hooks.teammates import client_files, roster
+from agent_team.client import team_files
+from agent_team.engine.core.state import State
+from agent_team.engine.runtime.run import Run
+from agent_team.hooks import calls, lead_messages, messages
+from agent_team.hooks.teammates import roster
 
 if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload
@@ -36,7 +37,7 @@ def wind_down(run: Run, payload: Payload) -> str | None:
     if not due:
         return None
     run.record("nudged", step="shutdown")
-    return telling.about_leaving(due)
+    return lead_messages.about_leaving(due)
 
 
 def _let_them_leave(run: Run) -> None:
@@ -53,5 +54,5 @@ def _let_them_leave(run: Run) -> None:
 
 def _remaining(state: State) -> set[str]:
     names = {worker.address for worker in roster.present(state)}
-    members = client_files.members(state.client_team)
+    members = team_files.members(state.client_team)
     return names if members is None else names & members

@@ -11,12 +11,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine import briefs, home, text
-from agent_team.engine.graph import Task
-from agent_team.engine.run import Run
-from agent_team.engine.state import FINISHED
+from agent_team.client import team_files
+from agent_team.engine.core import text
+from agent_team.engine.core.graph import Task
+from agent_team.engine.core.state import FINISHED
+from agent_team.engine.runtime import briefs
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
 from agent_team.hooks import host
-from agent_team.hooks.teammates import client_files
 
 Entry = dict[str, Any]
 
@@ -25,8 +27,8 @@ STATUSES = {"active": "in_progress", **dict.fromkeys(FINISHED, "completed")}
 
 def join(run: Run, team: str) -> None:
     """Note the client's team when a teammate launches, and the team's task list if that is on."""
-    name = client_files.safe_name(os.environ.get("CLAUDE_CODE_TASK_LIST_ID") or team)
-    is_on = host.is_on(host.TASKS_FLAG) or any(client_files.folder("tasks", name).glob("*.json"))
+    name = team_files.safe_name(os.environ.get("CLAUDE_CODE_TASK_LIST_ID") or team)
+    is_on = host.is_on(host.TASKS_FLAG) or any(team_files.folder("tasks", name).glob("*.json"))
     if team != run.state.client_team or (is_on and name not in run.state.task_lists):
         run.record("team_joined", team=team, task_list=name if is_on else "")
 
@@ -46,12 +48,12 @@ def mirror(run: Run) -> None:
     if run.state.task_lists:
         # A list that cannot be written must not cost a hook its decision.
         with run.locked(), contextlib.suppress(OSError):
-            _update(run, client_files.folder("tasks", run.state.task_lists[-1]))
+            _update(run, team_files.folder("tasks", run.state.task_lists[-1]))
 
 
 def _update(run: Run, folder: Path) -> None:
     state = run.state
-    listed = {path.stem: client_files.read(path) for path in folder.glob("*.json") if path.stem.isdecimal()}
+    listed = {path.stem: team_files.read(path) for path in folder.glob("*.json") if path.stem.isdecimal()}
     ids = {name: id for id, entry in listed.items() if (name := _name_in(run, str(entry.get("subject"))))}
     # The client clears a list that is all completed, so finished tasks are never put back.
     shown = [
@@ -67,7 +69,7 @@ def _update(run: Run, folder: Path) -> None:
     for task in shown:
         entry = _entry(run, task, ids)
         if entry != listed.get(entry["id"]):
-            home.write(folder / f"{entry['id']}.json", json.dumps(entry, indent=2))
+            paths.write(folder / f"{entry['id']}.json", json.dumps(entry, indent=2))
 
 
 def _highest_ever(folder: Path) -> int:

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from agent_team.engine import finishing, text, verdict, workers
-from agent_team.engine.run import Run
-from agent_team.engine.state import FINISHED, LIVE, Hold, Worker
+from agent_team.engine.core import text, verdicts
+from agent_team.engine.core.state import FINISHED, LIVE, Hold, Worker
+from agent_team.engine.runtime import accept_report, workers
+from agent_team.engine.runtime.run import Run
 from agent_team.hooks import protocol
 from agent_team.hooks.teammates import roster, task_list
 
@@ -49,7 +50,7 @@ def idle(run: Run, payload: Payload) -> Reply:
         else f"You have not taken your task. Open {brief} with the Read tool."
     )
     hold = Hold(reason="failed", text="It kept going idle without a report.", needs=[], checks=[])
-    if finishing.send_back(run, worker, why, hold):
+    if accept_report.send_back(run, worker, why, hold):
         return protocol.block(why)
     run.record("went_idle", task=worker.task, attempt=worker.attempt)
     return None
@@ -83,8 +84,8 @@ def task_completed(run: Run, payload: Payload) -> Reply:
 
 def _red(run: Run, worker: Worker) -> str | None:
     task = run.graph.tasks[worker.task]
-    red = finishing.red_checks(run, task, worker) if task.role["writes"] else []
+    red = accept_report.red_checks(run, task, worker) if task.role["writes"] else []
     if not red:
         return None
-    failures = text.bullets(verdict.failure(result) for result in red[:3])
+    failures = text.bullets(verdicts.failure(result) for result in red[:3])
     return f"{task.id} cannot be completed yet:\n{failures}\nFix the cause, or report `blocked`."

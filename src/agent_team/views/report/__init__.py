@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agent_team.engine import home
-from agent_team.engine.run import Run
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.views import lookup
 from agent_team.views.report import page, pull_request
@@ -28,7 +28,7 @@ def write(run: Run, path: Path | None = None, content: str | None = None) -> Pat
     if path.exists() and not path.is_file():
         raise TeamError(f"{path} is a folder or a device. Name a file with `agent-team report --out FILE`.")
     try:
-        home.write(path, html(run) if content is None else content)
+        paths.write(path, html(run) if content is None else content)
     except OSError as error:
         raise TeamError(
             f"{path} cannot be written ({error.strerror}). Name another file with `agent-team report --out FILE`."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from agent_team.engine import text
+from agent_team.engine.core import text
 from agent_team.views.report.markup import Html, fold, tag
 
 # A browser slows down with an element for each line.

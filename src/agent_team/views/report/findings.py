@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agent_team.engine import verdict
-from agent_team.engine.run import Run
-from agent_team.engine.state import Worker
-from agent_team.engine.verdict import Finding
+from agent_team.engine.core import verdicts
+from agent_team.engine.core.state import Worker
+from agent_team.engine.core.verdicts import Finding
+from agent_team.engine.runtime.run import Run
 from agent_team.views.report.story import Story
 
 
@@ -21,7 +21,7 @@ class Fate(NamedTuple):
 
 def fates(run: Run, story: Story) -> list[Fate]:
     reviews = sorted(_reviews(run), key=lambda worker: worker.ended_at)
-    standing = verdict.standing(run.state, run.graph) if reviews else {}
+    standing = verdicts.standing(run.state, run.graph) if reviews else {}
     return [
         Fate(finding, worker, *_fate(run, story, finding, worker, standing.get(worker.task) is worker.report))
         for worker in reviews
@@ -90,7 +90,7 @@ def _next_review(run: Run, by: Worker) -> Worker | None:
 
 
 def _sent(story: Story, finding: Finding, by: Worker) -> str:
-    said = verdict.describe(finding)
+    said = verdicts.describe(finding)
     redo = story.redo.get(by.round + 1, {})
     tasks = [task for task, feedback in redo.items() if any(item.endswith(said) for item in feedback)]
     return f"Sent to {', '.join(tasks)} in round {by.round + 1}. " if tasks else ""

@@ -6,7 +6,7 @@ import html
 from collections.abc import Iterable, Sequence
 from typing import Union
 
-from agent_team.engine import text
+from agent_team.engine.core import text
 
 
 class Html(str):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agent_team.engine import text
-from agent_team.engine.run import Run
-from agent_team.views import cost, lookup, standing, units
+from agent_team.engine.core import text
+from agent_team.engine.runtime.run import Run
+from agent_team.views import cost, lookup, overview, units
+from agent_team.views.overview import Standing
 from agent_team.views.report import findings, sections, timeline
 from agent_team.views.report import story as stories
 from agent_team.views.report.markup import Content, Html, chip, tag
-from agent_team.views.standing import Standing
 
 HEAD = Html(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -25,7 +25,7 @@ OUTCOMES = {
 
 
 def render(run: Run) -> str:
-    now, story = standing.gather(run), stories.tell(run)
+    now, story = overview.gather(run), stories.tell(run)
     parts: dict[str, Content] = {
         "Timeline": timeline.render(run, story),
         "Criteria": sections.criteria(run, story),

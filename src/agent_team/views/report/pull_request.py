@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from agent_team.engine import audit, summary, text, verdict
-from agent_team.engine.run import Run
-from agent_team.views import cost, lookup, markdown, standing
+from agent_team.engine.core import authorship, text, verdicts
+from agent_team.engine.runtime.run import Run
+from agent_team.views import cost, lookup, markdown, overview, summary
+from agent_team.views.overview import Standing
 from agent_team.views.report import findings, sections, story
-from agent_team.views.standing import Standing
 
 # GitHub takes 65,536 characters.
 MOST_ITEMS = 30
@@ -14,7 +14,7 @@ WIDTH = 300
 
 
 def render(run: Run) -> str:
-    now, plan = standing.gather(run), lookup.plan(run)
+    now, plan = overview.gather(run), lookup.plan(run)
     checks = {item["id"]: item["check"] for item in plan["criteria"]} if plan else {}
     criteria = [
         f"- [{'x' if row['mark'] == 'pass' else ' '}] {markdown.plain(row['text'], WIDTH)} "
@@ -24,7 +24,7 @@ def render(run: Run) -> str:
     ]
     found = [
         f"- **{markdown.plain(fate.finding['severity'])}, {fate.label}:** "
-        + markdown.plain(verdict.describe(fate.finding), WIDTH)
+        + markdown.plain(verdicts.describe(fate.finding), WIDTH)
         for fate in findings.fates(run, story.tell(run))
     ]
     flagged = [f"- **{kind}:** {markdown.plain(said, WIDTH)}" for kind, said in sections.irregular(run)]
@@ -48,7 +48,7 @@ def _listed(lines: list[str]) -> str:
 
 
 def _changes(run: Run) -> list[str]:
-    evidence, tests = run.state.evidence, set(audit.changed_tests(run.state))
+    evidence, tests = run.state.evidence, set(authorship.changed_tests(run.state))
     verbs = {"A": "new, ", "D": "deleted, "}
     return [
         f"- {markdown.code(c['path'])} ({verbs.get(c['status'], '')}{'a test, ' if c['path'] in tests else ''}"

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from agent_team.engine import audit, summary, text, verdict
-from agent_team.engine.graph import Criterion
-from agent_team.engine.run import Run
-from agent_team.engine.state import Usage
-from agent_team.views import cost, history, lookup, units
+from agent_team.engine.core import authorship, text, verdicts
+from agent_team.engine.core.plan import Criterion
+from agent_team.engine.core.state import Usage
+from agent_team.engine.runtime.run import Run
+from agent_team.views import cost, history, lookup, summary, units
 from agent_team.views.report import diff
 from agent_team.views.report.findings import Fate
 from agent_team.views.report.markup import Content, Html, chip, fold, table, tag
@@ -48,7 +48,7 @@ def _criterion(item: Criterion, story: Story) -> Content:
 
 def _before(run: Run, item: Criterion) -> Html:
     ran = (run.state.baseline or {}).get(item["check"])
-    return _mark(("pass" if ran["status"] == "pass" else "FAIL", verdict.outcome(ran)) if ran else None)
+    return _mark(("pass" if ran["status"] == "pass" else "FAIL", verdicts.outcome(ran)) if ran else None)
 
 
 def _mark(marked: tuple[str, str] | None) -> Html:
@@ -86,7 +86,7 @@ def _check(check: Check) -> Html:
         tag("code", text.command(ran["command"])),
         tag("small.end", f"{check.when} · {units.duration(ran['seconds'])}"),
     ]
-    return fold(top, tag("pre", f"{ran['output'].strip()}\n\n[{verdict.outcome(ran)}]".lstrip()))
+    return fold(top, tag("pre", f"{ran['output'].strip()}\n\n[{verdicts.outcome(ran)}]".lstrip()))
 
 
 def changes(run: Run) -> Content:
@@ -94,9 +94,11 @@ def changes(run: Run) -> Content:
     if not evidence or not evidence["changes"]:
         return None
     files = diff.render(lookup.own_file(run, evidence["diff"]), evidence["diff"])
-    tests = audit.changed_tests(run.state)
+    tests = authorship.changed_tests(run.state)
     notes = [
-        "" if files else f"The diff's file is gone. It covered {text.some(audit.changed(run.state), 20)}.",
+        ""
+        if files
+        else f"The diff's file is gone. It covered {text.some(authorship.changed(run.state), 20)}.",
         "This is the diff at the last checks; the files may have changed since." if _is_behind(run) else "",
         f"Changed tests: {text.some(tests, 20)}" if tests else "",
     ]

@@ -6,10 +6,10 @@ import copy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from agent_team.engine import events, summary
-from agent_team.engine.run import Run
-from agent_team.engine.state import Result, State
-from agent_team.views import history, lookup, standing
+from agent_team.engine.core import events
+from agent_team.engine.core.state import Result, State
+from agent_team.engine.runtime.run import Run
+from agent_team.views import history, lookup, overview, summary
 
 
 class Check(NamedTuple):
@@ -54,7 +54,7 @@ def tell(run: Run) -> Story:
                 _note(story, past, at, kind, data)
             events.apply(past.state, at, kind, data)
     if run.state.approved:
-        rows = [standing.criterion(run, item) for item in run.graph.plan["criteria"]]
+        rows = [overview.criterion(run, item) for item in run.graph.plan["criteria"]]
         story.marks[run.state.round] = {row["id"]: (row["mark"], row["evidence"]) for row in rows}
     return story
 

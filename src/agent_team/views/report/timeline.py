@@ -6,9 +6,9 @@ import bisect
 import time
 from typing import NamedTuple
 
-from agent_team.engine import text, verdict
-from agent_team.engine.run import Run
-from agent_team.engine.state import LIVE, Worker
+from agent_team.engine.core import text, verdicts
+from agent_team.engine.core.state import LIVE, Worker
+from agent_team.engine.runtime.run import Run
 from agent_team.views import units
 from agent_team.views.report.markup import Html, tag
 from agent_team.views.report.story import Story
@@ -73,7 +73,7 @@ def render(run: Run, story: Story) -> Html | None:
             _title(ran["command"], said),
         )
         for ran, at, when in story.checks
-        for said in [f"{verdict.outcome(ran)}, {when}"]
+        for said in [f"{verdicts.outcome(ran)}, {when}"]
     ]
     waits = [Bar(wait.start, wait.end, "gate", wait.said) for wait in story.waits]
     lanes = [Lane("User", text.count(len(waits), "gate"), waits), *agents]

@@ -1,0 +1,153 @@
+"""What the client's transcripts tell: tokens, a worker's last activity, and when a prompt was typed."""
+
+from __future__ import annotations
+
+import bisect
+import json
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from agent_team.engine.core.state import State, Usage, Worker, spent
+from agent_team.engine.runtime.run import Run
+
+# Transcripts are written behind the events, so those written shortly before a count are counted again.
+LAG_SECONDS = 60
+TAIL_BYTES = 200_000
+
+
+def _records(path: Path, mark: bytes, start: int = 0) -> Iterator[tuple[float, dict[str, Any]]]:
+    if not path.is_file():
+        return
+    with path.open("rb") as file:
+        file.seek(start)
+        for line in file:
+            if mark in line and line.endswith(b"\n"):
+                try:
+                    record = json.loads(line)
+                    at = datetime.fromisoformat(record["timestamp"].replace("Z", "+00:00"))
+                except (ValueError, LookupError, TypeError, AttributeError):
+                    continue  # cut short when the client was killed, or no message at all
+                yield at.timestamp(), record
+
+
+def _billed(*paths: Path) -> list[tuple[float, dict[str, int]]]:
+    """Each message once, with its last count.
+
+    A message has a record for each of its blocks, and a forked session repeats its parent's records.
+    """
+    messages: dict[object, tuple[float, dict[str, int]]] = {}
+    for at, record in (item for path in paths for item in _records(path, b'"usage"')):
+        message = record.get("message")
+        if record.get("type") == "assistant" and isinstance(message, dict) and message.get("usage"):
+            name = message.get("id", at)
+            messages[name] = (messages.get(name, (at,))[0], message["usage"])
+    return list(messages.values())
+
+
+def _total(billed: list[dict[str, int]]) -> Usage:
+    def of(field: str) -> int:
+        return sum(usage.get(field) or 0 for usage in billed)
+
+    return Usage(
+        input=of("input_tokens"),
+        output=of("output_tokens"),
+        cache_write=of("cache_creation_input_tokens"),
+        cache_read=of("cache_read_input_tokens"),
+    )
+
+
+def locate(lead_transcript: str, agent_id: str) -> str:
+    """An agent's transcript. A workflow's agents have theirs one level further down."""
+    folder = Path(lead_transcript.removesuffix(".jsonl"), "subagents")
+    name = f"agent-{agent_id}.jsonl"
+    return str(next(folder.glob(f"workflows/*/{name}"), folder / name))
+
+
+def _of(state: State, worker: Worker) -> Path:
+    agent_id = worker.key or (worker.address if worker.tier == "subagents" else "")
+    if Path(worker.transcript).is_file() or not (agent_id and state.transcripts):
+        return Path(worker.transcript)
+    return Path(locate(state.transcripts[-1], agent_id))
+
+
+def _written_at(path: Path) -> float:
+    return path.stat().st_mtime if path.is_file() else 0
+
+
+def usage(state: State, since: float = 0) -> dict[str, Usage]:
+    """Tokens by attempt and by `lead/<round>`, from transcripts written after `since`, else as last recorded."""
+    counted = {
+        worker.name: _total([billed for _, billed in _billed(path)])
+        for worker in state.workers()
+        if _written_at(path := _of(state, worker)) > since
+    }
+    paths = [Path(path) for path in dict.fromkeys(state.transcripts)]
+    rounds: dict[int, list[dict[str, int]]] = {}
+    for at, billed in _billed(*paths) if any(_written_at(path) > since for path in paths) else []:
+        if state.opened_at <= at <= (state.closed_at or math.inf):
+            rounds.setdefault(bisect.bisect(state.rounds_at, at), []).append(billed)
+    counted.update({f"lead/{number}": _total(billed) for number, billed in rounds.items()})
+    # Tokens are never unspent: a lower count means that a transcript was deleted or cut.
+    risen = {name: used for name, used in counted.items() if _size(used) >= _size(state.usage.get(name))}
+    return {**state.usage, **risen}
+
+
+def _size(used: Usage | None) -> int:
+    return spent(used) + used["cache_read"] if used else 0
+
+
+def current(state: State) -> dict[str, Usage]:
+    return usage(state, since=max(0, state.measured_at - LAG_SECONDS))
+
+
+def measure(run: Run) -> None:
+    """Copy the counts into the ledger, for the budget and because the client deletes old transcripts."""
+    state = run.state
+    if changed := {name: used for name, used in current(state).items() if state.usage.get(name) != used}:
+        run.record("measured", usage=changed)
+
+
+def last_call(state: State, worker: Worker) -> str:
+    """The tool that a worker used last, and on what."""
+    path = _of(state, worker)
+    start = max(0, path.stat().st_size - TAIL_BYTES) if path.is_file() else 0
+    for _, record in reversed(list(_records(path, b'"tool_use"', start))):
+        for block in reversed(record["message"]["content"] if record.get("type") == "assistant" else []):
+            if block.get("type") == "tool_use":
+                given = block.get("input") or {}
+                about = (
+                    Path(str(given.get("file_path", ""))).name or given.get("command") or given.get("pattern")
+                )
+                return f"{block.get('name')} {about or ''}".strip()
+    return ""
+
+
+def last_active(state: State, worker: Worker) -> float:
+    return max(worker.active_at, _written_at(_of(state, worker)))
+
+
+def is_silent(state: State, worker: Worker, now: float) -> bool:
+    queued = worker.tier == "workflow" and not worker.key
+    checking = any(now < check["at"] + check["timeout"] for check in state.checking.values())
+    quiet_for = now - last_active(state, worker)
+    return not queued and not checking and quiet_for > state.team["limits"]["silent_seconds"]
+
+
+def queued_at(state: State, transcript: str, prompt: str) -> float | None:
+    """When `prompt` was typed, if it then waited for a turn to end."""
+    operations = list(_records(Path(transcript), b'"queue-operation"'))
+    for (at, record), (next_at, following) in zip(operations, [*operations[1:], (math.inf, {})]):
+        at_once = following.get("operation") == "dequeue" and next_at - at < 0.05
+        typed = _arguments(str(record.get("content")))
+        same = record.get("operation") == "enqueue" and typed == _arguments(prompt)
+        if same and not at_once and at > state.opened_at and at not in state.queued:
+            return at
+    return None
+
+
+def _arguments(prompt: str) -> list[str]:
+    """The queue has a command as it was typed, and the hook has it under its full name."""
+    return prompt.replace("/agent-team:agent-team", "/agent-team").split()

@@ -1,0 +1,1 @@
+"""The compiled team, and the layers that customize it."""

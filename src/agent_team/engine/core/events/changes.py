@@ -1,0 +1,56 @@
+"""The register of kinds, and the changes that several of them make."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from agent_team.engine.core.state import FINISHED, Hold, Progress, State, Worker
+
+# Attempts at one task that may be lost before the user is asked: the first, and its replacement.
+MAX_FAILURES = 2
+
+KINDS: dict[str, Callable[..., None]] = {}
+
+
+def event(effect: Callable[..., None]) -> Callable[..., None]:
+    KINDS[effect.__name__] = effect
+    return effect
+
+
+def latest(state: State, task: str) -> Worker:
+    return state.tasks[task].attempts[-1]
+
+
+def end(state: State, task: str, status: str, note: str = "") -> Worker:
+    worker = latest(state, task)
+    worker.status, worker.note, worker.ended_at = status, note, state.last_event_at
+    worker.idle = False
+    state.tasks[task].status = "pending"
+    state.document = ""
+    # Whatever became of it, a worker with a shell may have changed the tree.
+    state.stale = state.stale or state.team["roles"][worker.role]["writes"] or status == "void"
+    return worker
+
+
+def reopen(state: State, task: str, feedback: list[str] | None = None) -> None:
+    progress = state.tasks.setdefault(task, Progress())
+    if progress.status == "active":
+        end(state, task, "dropped", "its task was changed").stray = True
+    if progress.status in FINISHED:
+        progress.feedback = []
+    progress.feedback = progress.feedback + (feedback or [])
+    progress.status, progress.hold, progress.failures, progress.accepted = "pending", None, 0, False
+
+
+def fail(state: State, task: str, why: str) -> None:
+    progress = state.tasks[task]
+    progress.failures += 1
+    if progress.failures >= MAX_FAILURES:
+        text = f"Two attempts came to nothing; the last because {why}."
+        progress.status, progress.hold = "held", Hold(reason="failed", text=text, needs=[], checks=[])
+
+
+def next_round(state: State) -> None:
+    state.round += 1
+    state.rounds_at.append(state.last_event_at)
+    state.extra_rounds += max(0, state.round - state.max_rounds)

@@ -1,0 +1,234 @@
+"""A pattern's stages and a plan's tasks, expanded into the tasks that a run has to finish."""
+
+from __future__ import annotations
+
+import posixpath
+import shlex
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from agent_team.engine.core.plan import Plan, TaskSpec
+from agent_team.engine.core.team import Role, Team
+
+StageSpec = dict[str, Any]
+
+
+@dataclass
+class Task:
+    """One agent's work. Ids that the engine makes have a dot, which a plan's ids cannot."""
+
+    id: str
+    role_name: str
+    role: Role
+    stage: StageSpec
+    objective: str
+    owns: list[str] = field(default_factory=list)
+    after: list[str] = field(default_factory=list)
+    sees: list[str] = field(default_factory=list)
+    check: str = ""
+    sources: list[str] = field(default_factory=list)
+    model: str = ""
+    agent: str = ""
+    origin: str = ""  # the plan's task that it comes from
+    on_demand: bool = False  # runs only once something is routed to it
+    isolated: bool = False
+
+    @property
+    def reviews(self) -> bool:
+        return self.role["finds"] or self.role["judges"]
+
+    @property
+    def builds(self) -> bool:
+        return self.role["writes"] and not self.role["joins"]
+
+
+@dataclass
+class Stage:
+    spec: StageSpec
+    tasks: list[Task]
+
+
+@dataclass
+class Graph:
+    plan: Plan
+    stages: list[Stage]
+
+    @cached_property
+    def tasks(self) -> dict[str, Task]:
+        return {task.id: task for stage in self.stages for task in stage.tasks}
+
+    @cached_property
+    def writers(self) -> list[Task]:
+        """Empty in a run whose result is a document."""
+        return [task for task in self.tasks.values() if task.role["writes"] and not task.on_demand]
+
+    @cached_property
+    def joiner(self) -> Task | None:
+        return next((task for task in self.tasks.values() if task.role["joins"]), None)
+
+    @cached_property
+    def is_draft(self) -> bool:
+        """Whether all of the plan's tasks run before gate A, to inform the real plan."""
+        gate = next(i for i, stage in enumerate(self.stages) if stage.spec.get("gate") == "plan")
+        later = any(task.origin for stage in self.stages[gate:] for task in stage.tasks)
+        return not later and not self.plan["criteria"] and any(task.origin for task in self.tasks.values())
+
+    def ancestors(self, task: Task) -> set[str]:
+        found: set[str] = set()
+        todo = list(task.after)
+        while todo:
+            name = todo.pop()
+            if name not in found and name in self.tasks:
+                found.add(name)
+                todo += self.tasks[name].after
+        return found
+
+
+def only_reads(role: Role) -> bool:
+    """Whether a role is harmless enough to run before the user has approved anything."""
+    return not (
+        role["writes"] or role["drafts"] or role["finds"] or role["judges"] or "Bash" in role["tools"]
+    )
+
+
+def has_writer(team: Team, tasks: list[TaskSpec]) -> bool:
+    """For a plan that is still being checked, and may name roles that do not exist."""
+    return any(team["roles"][task["role"]]["writes"] for task in tasks if task["role"] in team["roles"])
+
+
+def stage_specs(team: Team, plan: Plan) -> list[StageSpec]:
+    """The pattern's stages, with `use: review` spelt out as one stage a role."""
+    specs: list[StageSpec] = []
+    for spec in team["patterns"][plan["pattern"]]["stages"]:
+        if "use" not in spec:
+            specs.append(spec)
+            continue
+        roles = team["reviews"][plan["review"]]
+        for index, role in enumerate(roles):
+            back_to = spec.get("back_to", []) if index == len(roles) - 1 else []
+            sees = [*spec.get("sees", []), spec["id"]]
+            specs.append({**spec, "role": role, "sees": sees, "back_to": back_to})
+    return specs
+
+
+def place(team: Team, specs: list[StageSpec], role_name: str) -> int | None:
+    """The index of the stage that takes a plan's task with this role."""
+    role = team["roles"][role_name]
+    gate = next(index for index, spec in enumerate(specs) if spec.get("gate") == "plan")
+    named = [index for index, spec in enumerate(specs) if spec.get("role") == role_name]
+    for index, spec in enumerate(specs):
+        if "from" not in spec:
+            continue
+        takes = spec.get("takes")
+        if takes == "any":
+            fits = True
+        elif takes == "readers":
+            fits = not (named or role["writes"])
+        elif takes:
+            fits = role_name in takes
+        else:
+            # A stage that findings go back to is for writers.
+            reworked = any(spec["id"] in later.get("back_to", []) for later in specs)
+            fits = not named and (role["writes"] or not reworked)
+        if fits and (index > gate or only_reads(role)):
+            return index
+    return named[0] if named else None
+
+
+def expand(team: Team, plan: Plan) -> Graph:
+    specs = stage_specs(team, plan)
+    places = {name: place(team, specs, name) for name in {task["role"] for task in plan["tasks"]}}
+    stages: list[Stage] = []
+    scouted: list[str] = []
+    for index, spec in enumerate(specs):
+        if spec.get("gate") == "plan":
+            scouted = [task.id for stage in stages for task in stage.tasks]
+        planned = [task for task in plan["tasks"] if places[task["role"]] == index]
+        tasks = [task for item in planned for task in _planned(team, spec, item)]
+        if "each" in spec:
+            tasks = [_again(team, spec, task) for task in _of(stages, [spec["each"]])]
+        elif "role" in spec and not tasks and not (spec.get("optional") and spec["role"] in places):
+            tasks = [_default(team, spec)]
+        seen = scouted + [task.id for task in _of(stages, spec.get("sees", []))]
+        for before, task in zip([None, *tasks], tasks):
+            if before and spec.get("chain"):
+                task.after = [*task.after, before.id]
+            task.sees = seen
+            task.isolated = task.builds and plan["isolation"] == "worktree"
+        stages.append(Stage(spec, tasks))
+    graph = Graph(plan, stages)
+    _link(graph)
+    return graph
+
+
+def _of(stages: list[Stage], ids: list[str]) -> list[Task]:
+    return [task for stage in stages if stage.spec.get("id") in ids for task in stage.tasks]
+
+
+def _planned(team: Team, stage: StageSpec, spec: TaskSpec) -> list[Task]:
+    task = Task(
+        spec["id"],
+        spec["role"],
+        team["roles"][spec["role"]],
+        stage,
+        spec["objective"],
+        owns=spec["owns"],
+        after=spec["after"],
+        check=spec["check"],
+        sources=spec["sources"],
+        model=spec["model"],
+        agent=spec["agent"],
+        origin=spec["id"],
+    )
+    return [_batch(task, number, files) for number, files in enumerate(spec["batches"], 1)] or [task]
+
+
+def _batch(task: Task, number: int, files: list[str]) -> Task:
+    stems = [posixpath.splitext(name)[0] for name in files]
+    beside = [pattern.replace("{stem}", stem) for pattern in task.owns for stem in stems]
+    return replace(
+        task,
+        id=f"{task.id}.{number}",
+        owns=list(dict.fromkeys(files + beside)) if task.role["writes"] else [],
+        sources=task.sources + files,
+        # The first batch is the pilot: the rest wait for it, and get its report.
+        after=task.after if number == 1 else [f"{task.id}.1"],
+        check=task.check.replace("{files}", shlex.join(files)),
+    )
+
+
+def _again(team: Team, stage: StageSpec, task: Task) -> Task:
+    return replace(
+        task, id=f"{stage['id']}.{task.id.removeprefix(task.stage['id'] + '.')}", stage=stage, after=[]
+    )
+
+
+def _default(team: Team, stage: StageSpec) -> Task:
+    name = stage["role"]
+    role = team["roles"][name]
+    objective = stage.get("prompt") or f"As the team's {name}, cover the whole of the goal below."
+    return Task(f"{stage['id']}.{name}", name, role, stage, objective, on_demand=stage.get("optional", False))
+
+
+def _link(graph: Graph) -> None:
+    """Settle what depends on the whole graph: batches as dependencies, and ownership left unsaid."""
+    batches = {
+        spec["id"]: [f"{spec['id']}.{number}" for number in range(1, len(spec["batches"]) + 1)]
+        for spec in graph.plan["tasks"]
+    }
+    builders = [task for task in graph.tasks.values() if task.builds]
+    for task in builders:
+        task.owns = task.owns or [".", *graph.plan["repositories"]]
+    for task in graph.tasks.values():
+        task.after = list(dict.fromkeys(one for name in task.after for one in batches.get(name) or [name]))
+        task.sees = list(dict.fromkeys(task.sees + task.after))
+        if task.role["joins"]:
+            shared = (path for builder in builders for path in builder.owns)
+            task.owns = list(dict.fromkeys([*task.owns, *shared])) or ["."]
+    for task in graph.tasks.values():
+        if task.role["joins"]:
+            # It may write their files, so it waits for the builders of its stage that do not wait for it.
+            beside = [b.id for b in builders if b.stage is task.stage and task.id not in graph.ancestors(b)]
+            task.after = list(dict.fromkeys(task.after + beside))
+            task.sees = list(dict.fromkeys(task.sees + beside))

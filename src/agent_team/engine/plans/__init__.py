@@ -1,0 +1,1 @@
+"""Reading and checking what models write: plans and reports."""

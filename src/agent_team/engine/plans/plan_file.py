@@ -1,0 +1,160 @@
+"""Reading a plan: from the lead's JSON to a whole plan with its defaults, or to all of its faults."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from agent_team.engine.core import text
+from agent_team.engine.core.graph import has_writer
+from agent_team.engine.core.plan import Criterion, Plan, TaskSpec
+from agent_team.engine.core.team import Team
+from agent_team.engine.plans import plan_project, plan_rules, schema
+from agent_team.engine.plans.schema import Fault
+
+MAX_BYTES = 1_000_000
+
+
+def read(
+    data: bytes, team: Team, project: Path | None, approved: Plan | None = None
+) -> tuple[Plan | None, list[Fault]]:
+    """Without a `project`, what depends on its files is not checked. `approved` is the plan being amended."""
+    if len(data) > MAX_BYTES:
+        fix = "Name files in `sources` instead of quoting them, and use `files` for a migration."
+        return None, [Fault((), f"The plan is over {MAX_BYTES:,} bytes.", fix)]
+    try:
+        raw = json.loads(data, object_pairs_hook=_unique_keys, parse_constant=_no_constant)
+    except json.JSONDecodeError as error:
+        fix = "Write plain JSON: double quotes, no comments, no trailing commas."
+        return None, [Fault((), f"{error.msg} (column {error.colno}).", fix, error.lineno)]
+    except (ValueError, RecursionError) as error:
+        return None, [
+            Fault((), f"It cannot be read: {error}.", "Write plain JSON in UTF-8, with each key once.")
+        ]
+
+    raw = _without_nulls(raw)
+    faults = [*schema.faults(raw, schema.load("plan")), *_unusable(raw)]
+    if not isinstance(raw, dict):
+        return None, faults
+    # What the schema refused is set aside, so that the rest can be checked in the same pass.
+    refused = {fault.path for fault in faults}
+    plan = _complete(raw, refused, team, project)
+    found = plan_project.resolve(plan, team, project, approved) if project else []
+    found += plan_rules.faults(plan, team, approved)
+    faults += [fault for fault in found if not _follows_from(fault, raw, refused)]
+    return (None, faults) if faults else (plan, [])
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in result:
+            raise ValueError(f"the key `{key}` stands twice in one object")
+        result[key] = value
+    return result
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+def _without_nulls(value: Any, depth: int = 4) -> Any:
+    """Models write `"check": null` for "no check"."""
+    if depth and isinstance(value, dict):
+        return {key: _without_nulls(item, depth - 1) for key, item in value.items() if item is not None}
+    return [_without_nulls(item, depth - 1) for item in value] if depth and isinstance(value, list) else value
+
+
+def _unusable(value: Any, path: schema.Location = ()) -> Iterator[Fault]:
+    if isinstance(value, str) and (found := text.UNUSABLE.search(value)):
+        yield Fault(path, f"It holds {text.printable(found[0])}, which no command or file can.", "Remove it.")
+    elif isinstance(value, (dict, list)) and len(path) < 4:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _unusable(item, (*path, key))
+
+
+def _follows_from(fault: Fault, raw: dict[str, Any], refused: set[schema.Location]) -> bool:
+    """Whether a rule only stumbled over a field that the schema has already reported."""
+    if fault.path in refused or (fault.path == ("tasks",) and "tasks" not in raw):
+        return True
+    return fault.path[:2] in refused and fault.path[2:] in {("id",), ("role",)}
+
+
+def _sound(raw: Any, path: schema.Location, refused: set[schema.Location]) -> dict[str, Any]:
+    if not isinstance(raw, dict):
+        return {}
+    bad = {other[len(path)] for other in refused if other[: len(path)] == path and len(other) > len(path)}
+    return {key: value for key, value in raw.items() if key not in bad}
+
+
+def _complete(raw: dict[str, Any], refused: set[schema.Location], team: Team, project: Path | None) -> Plan:
+    def items(key: str) -> list[dict[str, Any]]:
+        listed = [] if (key,) in refused else raw.get(key, [])
+        return [_sound(item, (key, index), refused) for index, item in enumerate(listed)]
+
+    top = _sound(raw, (), refused)
+    tasks = [_task(task, project) for task in items("tasks")]
+    writes = has_writer(team, tasks)
+    return {
+        "pattern": top.get("pattern", team["pattern"]).lower(),
+        "goal": top.get("goal", ""),
+        "approach": top.get("approach", ""),
+        "context": "\n\n".join(_list(top.get("context"))),
+        "risks": _list(top.get("risks")),
+        "criteria": [_criterion(item, team, standing=False) for item in items("criteria")]
+        + [_criterion(item, team, standing=True) for item in team["checks"] if writes],
+        "tasks": tasks,
+        "max_rounds": int(top.get("max_rounds", team["max_rounds"])),
+        "review": top.get("review", team["review"]),
+        "tier": top.get("tier", team["tier"]),
+        "isolation": top.get("isolation", "shared"),
+        "contract": top.get("contract", ""),
+        "target": top.get("target"),
+        "repositories": [relative(path, project) for path in top.get("repositories", [])],
+        "setup": team["setup"] + _list(top.get("setup")),
+        "budget_tokens": int(top.get("budget_tokens", 0)),
+    }
+
+
+def _criterion(raw: dict[str, Any], team: Team, standing: bool) -> Criterion:
+    return {
+        "id": raw.get("id", ""),
+        "text": raw.get("text", ""),
+        "check": raw.get("check", ""),
+        "regression": raw.get("regression", False),
+        "timeout": raw.get("timeout", team["limits"]["check_seconds"]),
+        "standing": standing,
+    }
+
+
+def _task(raw: dict[str, Any], project: Path | None) -> TaskSpec:
+    model = raw.get("model", "").strip()
+    return {
+        "id": raw.get("id", ""),
+        "role": raw.get("role", "").lower(),
+        "objective": raw.get("objective", ""),
+        "owns": [relative(path, project) for path in raw.get("owns", [])],
+        "after": raw.get("after", []),
+        "check": raw.get("check", ""),
+        "sources": _list(raw.get("sources")),
+        "model": model.lower(),
+        "agent": raw.get("agent", ""),
+        "files": relative(raw["files"], project) if "files" in raw else "",
+        "batch": int(raw.get("batch", 10)),
+        "batches": [],
+    }
+
+
+def _list(value: str | list[str] | None) -> list[str]:
+    return [item for item in ([value] if isinstance(value, str) else value or []) if item.strip()]
+
+
+def relative(path: str, project: Path | None) -> str:
+    """A path or glob as a model wrote it, in the one form that ownership compares."""
+    path = posixpath.normpath(path.strip())
+    if project and Path(path).is_relative_to(project):
+        return Path(path).relative_to(project).as_posix()
+    return path

@@ -1,0 +1,115 @@
+"""The parts of a plan that depend on the project: git, branches to pin and globs to list."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from agent_team.engine import git
+from agent_team.engine.core import globs
+from agent_team.engine.core.graph import has_writer
+from agent_team.engine.core.plan import Plan
+from agent_team.engine.core.team import Team
+from agent_team.engine.git import snapshots
+from agent_team.engine.plans.schema import Fault
+
+
+def resolve(plan: Plan, team: Team, project: Path, approved: Plan | None) -> list[Fault]:
+    """Fill in `plan` so that what the user approves cannot move afterwards."""
+    faults = list(_batches(plan, team, project, approved))
+    if git.toplevel(project):
+        faults += _pin(plan, project, approved)
+    elif has_writer(team, plan["tasks"]) or plan["target"]:
+        cause = "This plan needs git to track changes, and the project is not a git repository (or git is missing)."
+        faults.append(Fault(("pattern",), cause, "Ask the user to run `git init`; no commit is needed."))
+    for index, name in enumerate(plan["repositories"]):
+        if Path(name).is_absolute() or git.toplevel(project / name) != (project / name).resolve():
+            fix = "Give the path from the project to its top folder, such as `../api`."
+            faults.append(Fault(("repositories", index), f"`{name}` is not a git repository.", fix))
+    if plan["isolation"] == "worktree":
+        for index, path in unseen(plan, project):
+            cause = f"Git does not see `{path}`, so work on it would be lost with the worktree."
+            faults.append(
+                Fault(("tasks", index, "owns"), cause, 'Leave it out, or set "isolation": "shared".')
+            )
+    return faults
+
+
+def unseen(plan: Plan, project: Path) -> list[tuple[int, str]]:
+    """The owned paths that snapshots miss: ignored, marked as unchanged, or in a repository of their own."""
+    owned = [(index, path) for index, task in enumerate(plan["tasks"]) for path in task["owns"]]
+    further = [name for name in plan["repositories"] if git.toplevel(project / name)]
+    space = snapshots.Workspace(project, snapshots.repositories(project, further) if owned else [])
+    hidden, names = set(), {label: list[str]() for label in space.labels}
+    for _, path in owned:
+        file = Path(os.path.normpath(project / path))
+        top = next((folder for folder in (file, *file.parents) if (folder / ".git").exists()), None)
+        label = os.path.relpath(top, project) if top else ""
+        if label not in names:
+            hidden.add(path)
+        elif "*" not in path and file != top:
+            names[label].append(os.path.relpath(file, top))
+    for label, listed in names.items():
+        if listed:
+            top = space.home(label)
+            ask = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
+            ignored = os.fsdecode(git.call(top, *ask, stdin=git.joined(listed)).stdout).split("\0")[:-1]
+            marked = [line[2:] for line in git.fields(top, "ls-files", "-z", "-v") if line[0] in "hsS"]
+            hidden.update(space.path(label, name) for name in ignored + marked)
+    return [(index, path) for index, path in owned if path in hidden and names]
+
+
+def _pin(plan: Plan, project: Path, approved: Plan | None) -> Iterator[Fault]:
+    target = plan["target"]
+    if not target:
+        return
+    pinned = approved["target"] if approved else None
+    if pinned and target.items() <= pinned.items():
+        plan["target"] = pinned
+        return
+    commits = {end: git.commit_id(project, target[end]) for end in ("base", "head")}
+    for end, commit in commits.items():
+        if not commit:
+            yield Fault(
+                ("target", end), f"`{target[end]}` is not a commit here.", "Fetch it, or correct the name."
+            )
+    if all(commits.values()):
+        fork = git.probe(project, "merge-base", *commits.values())
+        plan["target"] = {**target, "base_commit": fork, "head_commit": commits["head"]}
+        if not fork:
+            yield Fault(
+                ("target",), "The two share no history.", "Correct `base`, or deepen a shallow clone."
+            )
+
+
+def _batches(plan: Plan, team: Team, project: Path, approved: Plan | None) -> Iterator[Fault]:
+    # A migration renames and removes files, so an amendment keeps the batches that were approved.
+    earlier = {(t["id"], t["files"], t["batch"]): t["batches"] for t in approved["tasks"]} if approved else {}
+    for index, task in enumerate(plan["tasks"]):
+        if not task["files"]:
+            continue
+        names = [
+            name
+            for name in _files(project, plan["repositories"])
+            if globs.matches(task["files"], name) and not globs.is_protected(name, team["protected"])
+        ]
+        fresh = [names[start : start + task["batch"]] for start in range(0, len(names), task["batch"])]
+        task["batches"] = earlier.get((task["id"], task["files"], task["batch"]), fresh)
+        if not task["batches"]:
+            fix = "Correct it: `*` stays inside a folder, `**` crosses folders."
+            yield Fault(("tasks", index, "files"), f"`{task['files']}` matches no file.", fix)
+
+
+def _files(project: Path, repositories: list[str]) -> list[str]:
+    if not git.toplevel(project):
+        return sorted(path.relative_to(project).as_posix() for path in project.rglob("*") if path.is_file())
+    names = {
+        (Path(folder) / name).as_posix()
+        for folder in [".", *repositories]
+        if git.toplevel(project / folder)
+        for name in git.fields(
+            project / folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+        )
+    }
+    return sorted(name for name in names if (project / name).is_file())

@@ -1,0 +1,159 @@
+"""What a plan must hold beyond its schema: that its names exist, fit the pattern and can all be run."""
+
+from __future__ import annotations
+
+import graphlib
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+
+from agent_team.engine.core import globs
+from agent_team.engine.core.graph import Graph, Task, expand, has_writer, place, stage_specs
+from agent_team.engine.core.plan import Plan
+from agent_team.engine.core.team import Team
+from agent_team.engine.plans.schema import Fault, choose
+
+MODELS = ("sonnet", "opus", "haiku", "fable")
+MAX_TASKS = 1000
+
+
+def faults(plan: Plan, team: Team, approved: Plan | None) -> list[Fault]:
+    found = [*_names(plan, team), *_fields(plan, team)]
+    if approved:
+        found += _fixed(plan, approved, team)
+    if plan["pattern"] in team["patterns"] and plan["review"] in team["reviews"]:
+        known = [task for task in plan["tasks"] if task["role"] in team["roles"]]
+        graph = expand(team, {**plan, "tasks": known})
+        found += _stages(plan, team, graph)
+        found += _sharing(graph, plan)
+    return found
+
+
+def _names(plan: Plan, team: Team) -> Iterator[Fault]:
+    if plan["pattern"] not in team["patterns"]:
+        yield Fault(("pattern",), "There is no such pattern.", choose(plan["pattern"], team["patterns"]))
+    if plan["review"] not in team["reviews"]:
+        yield Fault(("review",), "There is no such review.", choose(plan["review"], team["reviews"]))
+    ids = [task["id"] for task in plan["tasks"]]
+    for key, names in (("criteria", [item["id"] for item in plan["criteria"]]), ("tasks", ids)):
+        seen: set[str] = set()
+        # From the end, so that a clash with a standing check points at the plan's own criterion.
+        for index, name in reversed(list(enumerate(names))):
+            if name and name.lower() in seen:
+                yield Fault((key, index, "id"), f"`{name}` is used twice.", "Give each its own id.")
+            seen.add(name.lower())
+    known = set(ids)
+    for index, task in enumerate(plan["tasks"]):
+        if task["role"] not in team["roles"]:
+            yield Fault(
+                ("tasks", index, "role"), "There is no such role.", choose(task["role"], team["roles"])
+            )
+        if task["model"] and task["model"] not in MODELS:
+            yield Fault(("tasks", index, "model"), "There is no such model.", choose(task["model"], MODELS))
+        for name in task["after"]:
+            if name not in known:
+                yield Fault(("tasks", index, "after"), f"There is no task `{name}`.", choose(name, ids))
+
+
+def _fields(plan: Plan, team: Team) -> Iterator[Fault]:
+    for index, criterion in enumerate(plan["criteria"]):
+        if criterion["regression"] and not criterion["check"]:
+            yield Fault(("criteria", index, "regression"), "There is no check to run.", "Add a `check`.")
+    for index, task in enumerate(plan["tasks"]):
+        role = team["roles"].get(task["role"])
+        for key, value in (("owns", task["owns"]), ("check", task["check"])):
+            if value and role and not role["writes"]:
+                fix = "Remove it; name what to read in `sources`, and put checks on criteria."
+                yield Fault(("tasks", index, key), f"A {task['role']} changes no files.", fix)
+        for path in task["owns"]:
+            if globs.escapes(path) and not globs.covers(plan["repositories"], path):
+                fix = "Give a path from the project, or list its repository in `repositories`."
+                yield Fault(("tasks", index, "owns"), f"`{path}` is outside the project.", fix)
+            elif globs.is_protected(path, team["protected"]):
+                fix = "Leave it out; only the user changes it."
+                yield Fault(("tasks", index, "owns"), f"`{path}` is protected.", fix)
+
+
+def _fixed(plan: Plan, approved: Plan, team: Team) -> Iterator[Fault]:
+    """What the work already done was built on."""
+    for key in ("pattern", "isolation", "target"):
+        if plan.get(key) != approved.get(key):
+            fix = "Put it back, or have the user abort and start a new run."
+            yield Fault((key,), "This cannot change once a plan has been approved.", fix)
+    if has_writer(team, approved["tasks"]) and not has_writer(team, plan["tasks"]):
+        cause = "No builder is left, so gate B would not show the files that have changed."
+        yield Fault(("tasks",), cause, "Keep the builder, or have the user abort and start a new run.")
+
+
+def _stages(plan: Plan, team: Team, graph: Graph) -> Iterator[Fault]:
+    specs, pattern = stage_specs(team, plan), plan["pattern"]
+    places = {name: place(team, specs, name) for name in team["roles"]}
+    stage_of = {task["id"]: places.get(task["role"]) for task in plan["tasks"]}
+    for index, task in enumerate(plan["tasks"]):
+        own = stage_of[task["id"]]
+        if own is None and task["role"] in places:
+            taken = ", ".join(name for name, at in places.items() if at is not None)
+            cause = f"`{pattern}` with {plan['review']} review has no place for a {task['role']}."
+            yield Fault(("tasks", index, "role"), cause, f"Use {taken}, or another `review` or pattern.")
+        for name in task["after"]:
+            if own is not None and (stage_of.get(name) or 0) > own:
+                yield Fault(("tasks", index, "after"), f"`{name}` runs in a later stage.", "Remove it.")
+    try:
+        graphlib.TopologicalSorter({task.id: task.after for task in graph.tasks.values()}).prepare()
+    except graphlib.CycleError as error:
+        cycle = " → ".join(error.args[1])
+        yield Fault(("tasks",), f"These wait for each other: {cycle}.", "Remove one `after` of the cycle.")
+    if len(graph.tasks) > MAX_TASKS:
+        yield Fault(
+            ("tasks",), f"That makes {len(graph.tasks)} tasks.", f"Raise `batch`: the limit is {MAX_TASKS}."
+        )
+    if graph.is_draft:
+        return
+    for stage in graph.stages:
+        least = stage.spec.get("min", 0 if stage.spec.get("optional") else 1)
+        if "from" in stage.spec and len(stage.tasks) < least and None not in stage_of.values():
+            cause = f"`{pattern}` needs at least {least} for its `{stage.spec['id']}` stage."
+            yield Fault(("tasks",), cause, "Add tasks as in its playbook, or choose another pattern.")
+    if any(task.origin for task in graph.writers) and all(item["standing"] for item in plan["criteria"]):
+        yield Fault(("criteria",), "Nothing says when the work is done.", "Add at least one criterion.")
+    if plan["target"] and graph.writers:
+        yield Fault(("target",), "A target is only read, but this plan has builders.", "Remove `target`.")
+
+
+def _sharing(graph: Graph, plan: Plan) -> Iterator[Fault]:
+    builders = {task.origin for task in graph.writers if task.builds}
+    if len(builders) > 1:
+        for index, task in enumerate(plan["tasks"]):
+            if task["id"] in builders and not task["owns"] and not task["files"]:
+                fix = "List the paths that it writes: only a lone builder may leave them out."
+                yield Fault(("tasks", index, "owns"), "It is missing.", fix)
+                return
+    if plan["isolation"] == "worktree":
+        if sum(task.builds for task in graph.writers) > 1 and not graph.joiner:
+            yield Fault(("isolation",), "This pattern has nobody to resolve conflicts.", "Use `shared`.")
+        return
+    indexes = {task["id"]: index for index, task in enumerate(plan["tasks"])}
+    for one, other, path in itertools.islice(overlaps(graph), 20):
+        cause = f"`{one.id}` and `{other.id}` can run together, and both own `{path}`."
+        fix = 'Give it to one of them, put one `after` the other, or set "isolation": "worktree".'
+        yield Fault(("tasks", indexes.get(other.origin, 0), "owns"), cause, fix)
+
+
+def overlaps(graph: Graph) -> Iterator[tuple[Task, Task, str]]:
+    """Each pair of writers that can run at once and could write the same path."""
+    for stage in graph.stages:
+        # Two patterns can only meet if the fixed folders of one begin those of the other.
+        by_prefix: dict[tuple[str, ...], list[tuple[Task, str]]] = defaultdict(list)
+        for task in stage.tasks:
+            for path in task.owns:
+                fixed = itertools.takewhile(lambda part: "*" not in part and part != ".", path.split("/"))
+                by_prefix[tuple(fixed)].append((task, path))
+        settled: set[frozenset[str]] = set()
+        for prefix, owners in by_prefix.items():
+            above = [owner for size in range(len(prefix) + 1) for owner in by_prefix.get(prefix[:size], [])]
+            for (one, wide), (other, narrow) in itertools.product(above, owners):
+                pair = frozenset((one.id, other.id))
+                if len(pair) == 2 and pair not in settled and globs.overlap(wide, narrow):
+                    settled.add(pair)
+                    if one.id not in graph.ancestors(other) and other.id not in graph.ancestors(one):
+                        yield one, other, narrow

@@ -1,0 +1,1 @@
+"""A run at work: checks, evidence, briefs and answers."""

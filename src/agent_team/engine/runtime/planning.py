@@ -1,0 +1,76 @@
+"""Taking in the plan file."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+from collections.abc import Callable, Mapping
+
+from agent_team.engine.core import text
+from agent_team.engine.core.plan import Plan
+from agent_team.engine.git.snapshots import Workspace
+from agent_team.engine.plans import plan_file as plans
+from agent_team.engine.plans import plan_project, plan_rules
+from agent_team.engine.runtime.run import Run
+
+MAX_FAULTS = 40
+
+
+def sync(
+    run: Run, closed_tiers: Mapping[str, str], notes: Callable[[], list[str]], written: bool = False
+) -> None:
+    """Read the plan file if it changed, whoever changed it, or if the lead has just `written` it.
+
+    `closed_tiers` says why a tier cannot be used here, and `notes` are the host's warnings for gate A.
+    """
+    if run.state.outcome or not run.plan_file.is_file():
+        return
+    with run.plan_file.open("rb") as file:
+        data = file.read(plans.MAX_BYTES + 1)
+    digest = hashlib.sha256(data).hexdigest()
+    if digest == run.state.plan_digest and not written:
+        return
+    plan, found = plans.read(data, run.state.team, run.project, run.state.approved)
+    faults = [text.line(str(fault), 400) for fault in found[:MAX_FAULTS]]
+    if len(found) > MAX_FAULTS:
+        faults.append(f"And {len(found) - MAX_FAULTS} more; `agent-team validate` lists them all.")
+    if plan and plan["tier"] in closed_tiers:
+        faults.append(f"tier: {closed_tiers[plan['tier']]}")
+    if not plan or faults:
+        run.record("plan_refused", digest=digest, faults=faults)
+        return
+    warnings = [*_warnings(run, plan), *notes()]
+    with run.locked() as state:
+        previous = state.plan
+        run.record("plan_proposed", digest=digest, plan=plan, warnings=warnings)
+        if previous and not state.approved:
+            _ask_again(run, previous, plan)
+
+
+def _ask_again(run: Run, previous: Plan, plan: Plan) -> None:
+    """Before gate A, a task that keeps its id but gets a new question is a new task."""
+    asked = {task["id"]: (task["role"], task["objective"]) for task in previous["tasks"]}
+    now = {task["id"]: (task["role"], task["objective"]) for task in plan["tasks"]}
+    for name, progress in list(run.state.tasks.items()):
+        changed = name in now and now[name] != asked.get(name)
+        gone = name not in run.graph.tasks and progress.status == "active"
+        if changed or gone or progress.hold:
+            run.record("retried", task=name, granted=[], feedback=[])
+
+
+def _warnings(run: Run, plan: Plan) -> list[str]:
+    warnings = [
+        f"{one.id} and {other.id} both own {text.line(path, 80)}, so they may conflict."
+        for one, other, path in itertools.islice(plan_rules.overlaps(run.graph_of(plan)), 5)
+    ]
+    if unseen := [path for _, path in plan_project.unseen(plan, run.project)]:
+        warnings.append(
+            f"Git does not see {text.some(unseen)}, so changes there are neither reviewed nor undone."
+        )
+    state = run.state
+    if not state.approved and run.is_native:
+        space = Workspace(run.project, list(state.opening), state.team["caches"])
+        if early := space.changes(state.opening, space.snapshot()):
+            paths = text.some([change["path"] for change in early])
+            warnings.append(f"Changed since the run opened, and not going to be reviewed: {paths}.")
+    return warnings

@@ -1,0 +1,1 @@
+"""The fast path: who may write and run what, decided before each call."""

@@ -1,0 +1,190 @@
+"""Where a run stands, as data. `agent-team status --json` prints it, and the other views put it in words."""
+
+from __future__ import annotations
+
+import time
+from typing import TypedDict
+
+from agent_team.client import transcripts
+from agent_team.engine.core.graph import Task
+from agent_team.engine.core.plan import Criterion
+from agent_team.engine.core.state import LIVE, Usage, Worker
+from agent_team.engine.core.step import Step
+from agent_team.engine.runtime import process
+from agent_team.engine.runtime.run import Run
+from agent_team.views import cost, gate_text, headline, lookup, summary
+
+
+class TaskRow(TypedDict):
+    id: str
+    role: str
+    state: str
+    attempts: int
+    active_at: float | None
+    activity: str
+    silent: bool
+    tokens: Usage
+
+
+class CriterionRow(TypedDict):
+    id: str
+    text: str
+    mark: str
+    evidence: str
+
+
+class CheckRow(TypedDict):
+    command: str
+    seconds: float
+    timeout: float
+    last_line: str
+
+
+class Standing(TypedDict):
+    run: str
+    goal: str
+    pattern: str
+    action: str
+    gate: str
+    outcome: str
+    stage: str
+    round: int
+    max_rounds: int
+    waiting_for: str
+    advice: list[str]
+    tasks: list[TaskRow]
+    criteria: list[CriterionRow]
+    checks: list[CheckRow]
+    tokens: cost.Cost
+    budget_tokens: int
+    verified: bool
+
+
+REASONS = {
+    "setup": "the set-up failed",
+    "baseline": "a check was red before any work",
+    "rounds": "the last round did not pass",
+    "changed": "checks fail after a change that no builder made",
+    "waived": "a waived task's work is still open",
+    "spawns": "the cap on spawns is reached",
+    "budget": "the budget of tokens is spent",
+}
+
+
+def gather(run: Run, live: bool = True) -> Standing:
+    """Without `live`, only the ledger is read."""
+    state, step, plan = run.state, run.step(), lookup.plan(run)
+    live = live and run.is_native
+    tokens = cost.measured(run) if live else cost.sort(state, state.usage)
+    tasks = list(run.graph.tasks.values()) if plan else []
+    return Standing(
+        run=run.id,
+        goal=lookup.title(run),
+        pattern=plan["pattern"] if plan else "",
+        action=step.action,
+        gate=step.gate.kind if step.gate else "",
+        outcome=state.outcome,
+        stage=_stage(run, step),
+        round=state.round,
+        max_rounds=state.max_rounds,
+        waiting_for=_waiting_for(run, step),
+        advice=_advice(run, step),
+        tasks=[_task(run, task, tokens, live) for task in tasks if not state.is_idle(task)],
+        criteria=[criterion(run, item) for item in plan["criteria"]] if plan else [],
+        checks=_checks(run) if live and not state.outcome else [],
+        tokens=tokens,
+        budget_tokens=plan["budget_tokens"] if plan else 0,
+        verified=run.is_native,
+    )
+
+
+def _stage(run: Run, step: Step) -> str:
+    if step.gate and step.gate.kind in ("plan", "ship"):
+        return gate_text.HEADERS[step.gate.kind]
+    if step.stage or step.action in ("plan", "done", "paused"):
+        return step.stage or {"plan": "planning", "done": "ended", "paused": "paused"}[step.action]
+    return "before the work" if step.gate and step.gate.reason in ("setup", "baseline") else "final checks"
+
+
+def _waiting_for(run: Run, step: Step) -> str:
+    if step.action == "done":
+        return f"nothing: the run is {summary.OUTCOMES[run.state.outcome]}"
+    if step.action == "paused":
+        return "you: the run is paused, and every guard is off"
+    if step.gate and step.gate.kind == "escalation":
+        held = f"{step.gate.task} cannot go on" if step.gate.task else step.gate.reason
+        return f"your decision: {REASONS.get(step.gate.reason, held)}"
+    if step.gate:
+        what = {"plan": "the plan (gate A)", "ship": "the result (gate B)"}
+        return f"your answer on {what.get(step.gate.kind, 'the last step')}"
+    said = headline.waiting_for(run, step)
+    return said.removeprefix("waiting for ") if step.action == "wait" else f"the lead: {said}"
+
+
+def _advice(run: Run, step: Step) -> list[str]:
+    if not run.is_native:
+        return [
+            lookup.FOREIGN,
+            *([] if run.state.outcome else ["Type /agent-team resume · /agent-team abort"]),
+        ]
+    if step.gate:
+        # The file may still hold an earlier gate.
+        shown = run.state.shown and run.state.shown["key"] == step.gate.key
+        where = [f"The question is in {gate_text.file(run).relative_to(run.project)}"] if shown else []
+        return [*where, gate_text.how_to_type(run, step.gate)]
+    return ["Type /agent-team resume"] if step.action == "paused" else []
+
+
+def _task(run: Run, task: Task, tokens: cost.Cost, live: bool) -> TaskRow:
+    state = run.state
+    attempts, last = state.progress(task.id).attempts, state.last(task.id)
+    row = TaskRow(
+        id=task.id,
+        role=task.role_name,
+        state=_state(run, task, last),
+        attempts=len(attempts),
+        active_at=(last.ended_at or last.active_at) if last else None,
+        activity=(last.note or (last.report or {}).get("summary", "")) if last else "",
+        silent=False,
+        tokens=cost.add(tokens["by_agent"][w.name] for w in attempts if w.name in tokens["by_agent"]),
+    )
+    if live and last and last.status in LIVE:
+        row["active_at"] = transcripts.last_active(state, last)
+        row["silent"] = transcripts.is_silent(state, last, time.time())
+        row["activity"] = last.note if last.status == "interrupted" else transcripts.last_call(state, last)
+    return row
+
+
+def _state(run: Run, task: Task, last: Worker | None) -> str:
+    progress = run.state.progress(task.id)
+    if progress.hold:
+        return {"red": "checks fail"}.get(progress.hold["reason"], progress.hold["reason"])
+    if progress.status == "active" and last:
+        return "waiting" if last.waiting else {"spawned": "starting"}.get(last.status, last.status)
+    if progress.status == "pending" and run.state.outcome:
+        return "unfinished" if last else "not started"
+    return progress.status
+
+
+def criterion(run: Run, item: Criterion) -> CriterionRow:
+    state = run.state
+    mark, evidence = summary.criterion(run, item)
+    at_work = any(state.team["roles"][worker.role]["writes"] for worker in state.live())
+    reopened = any(not state.is_finished(task) for task in run.graph.writers)
+    if state.evidence and mark in ("pass", "FAIL") and (state.stale or at_work or reopened):
+        mark, evidence = "open", f"out of date, last: {evidence.replace('passes now', 'passed')}"
+    return CriterionRow(id=item["id"], text=item["text"], mark=mark, evidence=evidence)
+
+
+def _checks(run: Run) -> list[CheckRow]:
+    rows = []
+    for log, check in run.state.checking.items():
+        seconds = time.time() - check["at"]
+        if seconds <= check["timeout"]:  # after that, its hook was killed and left the entry behind
+            lines = process.COLOURS.sub("", lookup.own_file(run, log)).strip().splitlines() or [""]
+            rows.append(
+                CheckRow(
+                    command=check["command"], seconds=seconds, timeout=check["timeout"], last_line=lines[-1]
+                )
+            )
+    return rows

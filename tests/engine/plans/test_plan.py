@@ -1,0 +1,177 @@
+import json
+import random
+
+import jsonschema
+import pytest
+
+from agent_team.engine.config import team
+from agent_team.engine.core import globs
+from agent_team.engine.plans import plan_file as plans
+from agent_team.engine.plans import schema
+from harness import REPOSITORY
+from scenarios import FIX, PLAN, SUM, plan, task
+
+TEAM = json.loads((REPOSITORY / "team.json").read_bytes())
+
+
+def faults(given, project=None):
+    data = given if isinstance(given, bytes) else json.dumps(given).encode()
+    return [str(fault) for fault in plans.read(data, TEAM, project)[1]]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (b'{"goal": "x",\n}', "line 2: Expecting property name"),
+        (b'{"goal": "x", "goal": "y"}', "the key `goal` stands twice"),
+        (b"[" * 100_000, "It cannot be read"),
+        (b" " * 1_000_001, "over 1,000,000 bytes"),
+        ([], "top level: [] has the wrong type. Give an object."),
+        ({"goal": "x"}, "`tasks` is missing"),
+        (plan(pattern="biuld"), "pattern: There is no such pattern. Did you mean `build`?"),
+        (plan(criteria=[]), "criteria: Nothing says when the work is done."),
+        (plan(criteria=[SUM, SUM]), "`sum` is used twice"),
+        (plan(max_rounds=True), "max_rounds: true has the wrong type"),
+        (plan(tasks=[{**FIX, "id": "../x"}]), 'tasks[0].id: "../x" has the wrong form. Up to 40'),
+        (
+            plan(tasks=[{**FIX, "owns": "calc.py"}]),
+            'tasks[0].owns: "calc.py" has the wrong type. Give a list.',
+        ),
+        (plan(tasks=[{**FIX, "owns": ["a/../../b"]}]), "`../b` is outside the project"),
+        (plan(tasks=[{**FIX, "owns": [".git/hooks"]}]), "is protected"),
+        (plan(tasks=[FIX, task("b")]), "tasks[1].owns: It is missing."),
+        (plan(tasks=[FIX, task("b", owns=["*.py"])]), "can run together, and both own `calc.py`"),
+        (plan(tasks=[{**FIX, "after": ["b"]}, task("b", owns=["b"], after=["fix"])]), "wait for each other"),
+        (plan(tasks=[FIX, task("c", "critic")]), "has no place for a critic"),
+        (plan(tasks=[FIX, task("s", "scout", after=["fix"])]), "`fix` runs in a later stage"),
+        (plan(tasks=[task("r", "reviewer")]), "needs at least 1 for its `make` stage"),
+        (plan(pattern="debate", tasks=[task("s", "scout")]), "needs at least 2"),
+        (plan(pattern="review", tasks=[FIX]), "has no place for a builder"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_fault_is_named_once_with_its_place_and_fix(given, expected):
+    [fault] = faults(given)
+    assert expected in fault
+
+
+def test_schema_and_rule_faults_come_in_one_pass():
+    given = plan(
+        goal=" ",
+        tier="team",
+        tasks=[{**FIX, "model": "gpt", "timeout": 1}, task("b", after=["x"], owns=["b"])],
+    )
+    places = [fault.split(":")[0] for fault in faults(given)]
+    assert sorted(places) == ["goal", "tasks[0].model", "tasks[0].timeout", "tasks[1].after", "tier"]
+
+
+def test_a_plan_as_people_save_it_reads_the_same(project):
+    loose = plan(tasks=[{**FIX, "role": "Builder", "owns": [f"{project.path}/./calc.py"], "check": None}])
+    saved = b"\xef\xbb\xbf" + json.dumps(loose, indent=1).replace("\n", "\r\n").encode()
+    assert plans.read(saved, TEAM, project.path) == plans.read(json.dumps(PLAN).encode(), TEAM, project.path)
+
+
+def test_overlap_is_allowed_in_order_or_in_worktrees():
+    assert faults(plan(tasks=[FIX, task("b", owns=["*.py"], after=["fix"])])) == []
+    assert faults(plan(isolation="worktree", tasks=[FIX, task("b", owns=["*.py"])])) == []
+
+
+def test_a_plan_that_builds_needs_git(tmp_path):
+    [fault] = faults(PLAN, tmp_path)
+    assert "run `git init`" in fault
+
+
+def test_every_example_in_the_skill_and_the_playbooks_is_a_valid_plan(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
+    patterns = team.load(tmp_path)["patterns"]
+    texts = [pattern["playbook"] for pattern in patterns.values()]
+    texts += [
+        (REPOSITORY / "skills/agent-team/SKILL.md").read_text(),
+        patterns["plan"]["stages"][3]["prompt"],
+    ]
+    assert [faults(text.split("```json")[1].split("```")[0].encode()) for text in texts] == [[]] * 11
+
+
+@pytest.mark.parametrize(
+    ("pattern", "inside", "outside"),
+    [
+        ("src", "src/a/b.py", "src2/a.py"),
+        ("src/*.py", "src/a.py", "src/a/b.py"),
+        ("src/**/*.py", "src/a.py", "src/a.js"),
+        ("**/test_*", "a/b/test_c.py", "../test_c.py"),
+        ("app/[id]/*", "app/[id]/page.tsx", "app/i/page.tsx"),
+        (".", "a", "../a"),
+    ],
+)
+def test_ownership(pattern, inside, outside):
+    assert (globs.matches(pattern, inside), globs.matches(pattern, outside)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("src/a_*", "src/*_b", True),
+        ("**/*.md", "docs", True),
+        ("src/**", "src/a/*.py", True),
+        ("src/*.py", "src/*.js", False),
+        ("src/*.py", "src/lib", False),
+        ("**/*.md", "calc.py", False),
+    ],
+)
+def test_overlap(one, other, expected):
+    assert globs.overlap(one, other) == globs.overlap(other, one) == expected
+
+
+ODD = [
+    None,
+    True,
+    0,
+    1,
+    1.0,
+    2.5,
+    -1,
+    10**6,
+    "",
+    " ",
+    "a",
+    "a b",
+    "done",
+    "x" * 5000,
+    [],
+    ["a"],
+    [1],
+    [{}],
+    {},
+]
+REPORT = {
+    "status": "done",
+    "summary": "x",
+    "needs": ["a"],
+    "criteria": [{"id": "a", "pass": True, "evidence": "x"}],
+    "findings": [{"severity": "minor", "text": "x", "file": "a", "line": 1}],
+    "challenges": [{"task": "a", "quote": "x"}],
+}
+
+
+def mutate(value, keys, chance):
+    if not isinstance(value, (dict, list)) or not value or chance.random() < 0.1:
+        return chance.choice(ODD)
+    if isinstance(value, list):
+        return [mutate(value[0], keys, chance), *value[1:]]
+    key = chance.choice([*value, *value, chance.choice(keys)])
+    kept = {name: item for name, item in value.items() if name != key}
+    return kept if chance.random() < 0.2 else {**kept, key: mutate(value.get(key), keys, chance)}
+
+
+@pytest.mark.parametrize(("name", "valid"), [("plan", PLAN), ("report", REPORT)])
+def test_the_engines_reading_of_a_schema_equals_jsonschemas(name, valid):
+    rules, chance = schema.load(name), random.Random(1)
+    keys = [key for part in (rules, *rules.get("$defs", {}).values()) for key in part.get("properties", {})]
+    reference, verdicts = jsonschema.Draft202012Validator(rules), []
+    for _ in range(4000):
+        value = mutate(valid, keys, chance)
+        verdicts.append(reference.is_valid(value))
+        assert verdicts[-1] == (not list(schema.faults(value, rules))), value
+        if name == "plan":
+            assert verdicts[-1] or "null" in json.dumps(value) or faults(value)
+    assert 0.05 < sum(verdicts) / len(verdicts) < 0.95

@@ -1,0 +1,214 @@
+"""The guard from both sides: a false refusal traps an agent as surely as a miss lets it stray."""
+
+import subprocess
+import sys
+
+import pytest
+
+from harness import CALC, REPOSITORY
+from scenarios import API, FIX, plan, task
+
+BUILDER_MAY = [
+    "python3 -m pytest -q 2>&1 | tail -5",
+    "grep -n '>' test_calc.py",
+    'echo "a > b; rm test_calc.py"',
+    "echo hi # > test_calc.py",
+    "[[ b > a ]] && echo $((2 > 1))",
+    "cat > calc.py <<'EOF'\nrm test_calc.py\nif a > b: git push\nEOF",
+    "sed -n 1,5p test_calc.py > /dev/null",
+    "sed -i.bak -e 's/a/b/' calc.py",
+    "cp test_calc.py src/",
+    "mv calc.py src/calc.py",
+    "(cd src && touch a.py); touch calc.py",
+    "pushd build; make; popd; pushd ..; popd; touch calc.py",
+    "cd $TMPDIR && git init x && cd x && git commit -m x && echo > y",
+    "out=$TMPDIR/log; pytest > $out",
+    "rm -rf build __pycache__ src/__pycache__; echo > build/out.o",
+    "find . -name '*.pyc' -delete",
+    "git diff; git log -1; git stash list; git branch -a; git clean -nd; git apply --check x",
+    "gh pr view 1; gh pr diff 1; gh api repos/a/b; gh run list",
+    "python3 -c \"print(open('test_calc.py').read())\"",
+    "command -v rm",
+    "touch {calc.py,src/a.py} src/{a,b}.py",
+    "touch -d yesterday calc.py; touch -r test_calc.py calc.py",
+    "rm -rf dist && make",
+    "sed -i.bak s/a/b/ calc.py && rm calc.py.bak",
+    "patch -p1 < fix.diff; grep -l add src/* | xargs sed -i s/a/b/",
+    "for f in src/*.py; do sed -i s/a/b/ $f; done",
+    'echo "$((n > 5)) $((4096 >> 10))"',
+    'd=$(mktemp -d); cd "$d"; git init; git add .; echo > x',
+    "sqlite3 app.db 'select * from created'; sqlite3 :memory: 'create table t(a)'",
+    "find . -iname '*.orig' -delete; find . -type d -empty -delete",
+    "find src -name '*.py' -exec sed -i s/a/b/ {} +",
+    "git bisect log; git apply --stat x; git diff --stat",
+    "echo \"never \\$(git push) or \\`git push\\`\" '$(git push)'",
+    "echo \"$(cat <<'EOF'\ngit push\nEOF\n)\"",
+    "ls | xargs -I {} echo {}",
+    "echo 'unbalanced",
+]
+BUILDER_MAY_NOT = [
+    "echo x >> test_calc.py",
+    "echo x>test_calc.py",
+    "pytest &> 'my log.txt'",
+    "cat <<EOF > test_calc.py\nx\nEOF",
+    "cat <<EOF\nx\nEOF\nrm test_calc.py",
+    "ls | tee -a test_calc.py",
+    "sed -Ei 's/5/-1/' test_*.py",
+    "perl -pi -e 's/5/-1/' test_calc.py",
+    "cp calc.py test_calc.py",
+    "mv test_calc.py src/",
+    "(cd src); touch a.py",
+    "pushd src; popd; touch a.py",
+    "cd src; rm ../test_calc.py",
+    "echo > ../outside.txt",
+    "f=test_calc.py; rm $f",
+    "rm {test_,}calc.py",
+    "touch {src/a.py,test_calc.py}",
+    "mv calc.py{,.old}",
+    "touch -d yesterday test_calc.py",
+    "bash -lc 'rm test_calc.py'",
+    "FOO=1 timeout 5 /bin/rm -f test_calc.py",
+    "if true; then rm test_calc.py; fi",
+    "echo $(rm test_calc.py)",
+    "dd if=/dev/zero of=test_calc.py",
+    "python3 -c \"open('test_calc.py', 'w')\"",
+    "python3 - <<EOF\nPath('test_calc.py').write_text('')\nEOF",
+    "echo > .env",
+    "rm -rf .agent-team",
+    "sqlite3 .agent-team/runs/x/ledger.db 'delete from rights'",
+    "echo > ~/.claude/agent-team/team.yaml",
+    "git -C . -c a=b commit -am x",
+    "git add -A",
+    "git restore calc.py",
+    "git branch -D main",
+    "git push",
+    "gh -R a/b pr merge 1",
+    "gh api -X POST repos/a/b/pulls",
+    "npm publish",
+    "git stash push -m list",
+    "python3 -m twine upload dist/x",
+    "find . -name '*.py' -delete",
+    "for f in *.py; do sed -i s/5/-1/ $f; done",
+    "patch -p1 <<EOF\n--- a/test_calc.py\n+++ b/test_calc.py\nEOF",
+    "find . -mindepth 1 -delete",
+    "sqlite3 app.db < wipe.sql",
+    'out="$(git commit -am x)"',
+    'echo "pushed: `git push`"',
+    "git bisect start HEAD HEAD~9",
+    "git --git-dir .git push",
+    "git pull --stat",
+    "env -u CI git push",
+    "timeout -s KILL 9 git push",
+    "gh pr checkout 1",
+    "gh pr -R a/b create",
+    "find . -name 'test_*.py' -exec sed -i s/5/-1/ {} +",
+    "find . -type f -delete",
+    "agent-team undo",
+]
+
+
+@pytest.fixture
+def files():
+    return {**CALC, ".gitignore": "build/\n.env\n", "src/x.py": ""}
+
+
+@pytest.fixture
+def building(table):
+    table.start(plan(tasks=[{**FIX, "owns": ["calc.py", "src"]}]))
+    table.spawn()
+    (table.project / "build").mkdir()
+    return table
+
+
+def test_ordinary_commands_pass(building):
+    assert {c: why for c in BUILDER_MAY if (why := building.guard("fix", "Bash", command=c))} == {}
+
+
+def test_plain_writes_outside_a_builders_files_are_refused(building):
+    assert [c for c in BUILDER_MAY_NOT if not building.guard("fix", "Bash", command=c)] == []
+
+
+def test_a_lone_builder_owns_all_but_the_protected(table):
+    table.start(plan(tasks=[{key: FIX[key] for key in ("id", "role", "objective")}]))
+    table.spawn()
+    assert table.guard("fix", "Write", file_path="any/naïve file.py") is None
+    for path in (
+        ".git/hooks/pre-commit",
+        ".GIT/config",
+        ".claude/settings.json",
+        ".claude/agent-team/team.json",
+    ):
+        assert "protected" in table.guard("fix", "Write", file_path=path)
+    assert "do not own" in table.guard("fix", "NotebookEdit", notebook_path="../x.ipynb")
+
+
+def test_a_plan_file_that_is_a_link_gives_the_lead_no_way_out(table):
+    table.type("fix it")
+    table.run.plan_file.symlink_to(table.project / "calc.py")
+    assert table.guard(None, "Write", file_path=str(table.run.plan_file))
+
+
+def test_a_command_past_the_size_limit_is_refused(building):
+    assert "over 200,000 characters" in building.guard("fix", "Bash", command="echo " + "a" * 300_000)
+
+
+def test_the_guard_loads_neither_the_engine_nor_slow_modules():
+    script = "import sys; sys.path.insert(0, 'src'); from agent_team.hooks.guard import effects, rules"
+    script += "; print(*sys.modules)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-I", "-S", "-c", script], cwd=REPOSITORY, text=True
+    ).split()
+    assert {"typing", "pathlib", "dataclasses", "subprocess", "agent_team.engine.runtime.run"}.isdisjoint(
+        loaded
+    )
+
+
+def test_an_installed_agent_is_held_to_its_roles_tools(table):
+    table.start(plan(pattern="research", tasks=[task("look", "scout", agent="Explore")]))
+    table.spawn()
+    assert table.guard("look", "WebFetch", url="x") is None
+    assert "does not use" in table.guard("look", "mcp__tracker__close")
+    assert table.guard(None, "mcp__tracker__close") is None
+
+
+def test_a_payload_past_the_size_limit_is_refused(building):
+    script = REPOSITORY / "hooks/guard.sh"
+    reply = subprocess.run(["sh", script], input=" " * 16_000_001, capture_output=True, text=True).stdout
+    assert '"deny"' in reply
+    assert "over 16,000,000 bytes" in reply
+
+
+@pytest.mark.parametrize("command", ["patch -p1 < fix.diff", "git ls-files | xargs sed -i s/a/b/"])
+def test_who_owns_nothing_cannot_edit_files_that_a_command_does_not_name(building, command):
+    assert "does not change files" in building.guard(None, "Bash", command=command)
+    assert building.guard(None, "Bash", command=f"cd $TMPDIR && {command}") is None
+
+
+@pytest.mark.parametrize("spelling", ["db/old", "db/old/", "/db/old", "./db/old/"])
+def test_a_protected_path_holds_however_it_is_spelt_and_through_its_parent(table, spelling):
+    table.project.write({".claude/agent-team/team.yaml": f"protected: [{spelling}]", "db/old/1.sql": ""})
+    subprocess.run([REPOSITORY / "scripts/agent-team", "render"], cwd=table.project.path, check=True)
+    table.start(plan(tasks=[task("fix")]))
+    table.spawn()
+    assert "protected" in table.guard("fix", "Write", file_path="db/old/1.sql")
+    for command in ("rm -rf db", "mv db other", "rm -r .claude"):
+        assert "protected" in table.guard("fix", "Bash", command=command)
+    assert table.guard("fix", "Bash", command="touch db/new.sql; rm -r src") is None
+
+
+def test_a_file_may_be_copied_into_a_folder_that_the_same_command_makes(table):
+    table.start(plan(tasks=[{**FIX, "owns": ["new/calc.py"]}]))
+    table.spawn()
+    assert table.guard("fix", "Bash", command="mkdir new && cp calc.py new/") is None
+    assert "new/test_calc.py" in table.guard("fix", "Bash", command="mkdir new && cp test_calc.py new/")
+
+
+def test_a_builder_that_strayed_in_its_worktree_is_told_a_way_back_that_is_open(table):
+    table.start(plan(criteria=[API], isolation="worktree"))
+    table.spawn()
+    tree = table.tree("fix")
+    (tree / "out.log").touch()
+    why = table.finish("fix")
+    for command in ("git restore", "git clean -f"):
+        assert command in why
+        assert table.guard("fix", "Bash", command=f"cd {tree} && {command} out.log") is None

@@ -1,0 +1,41 @@
+"""Counting tokens in transcripts as the client leaves them."""
+
+import json
+from datetime import datetime, timezone
+
+from agent_team.client import transcripts
+
+
+def message(name, output, at=None):
+    usage = {"input_tokens": 10, "output_tokens": output, "cache_read_input_tokens": None}
+    stamp = (at or datetime.now(timezone.utc)).isoformat().replace("+00:00", "Z")
+    return (
+        json.dumps({"type": "assistant", "timestamp": stamp, "message": {"id": name, "usage": usage}}) + "\n"
+    )
+
+
+def lead(table, cli, *paths):
+    for path in paths:
+        run = table.run
+        run.record("adopted", lead=table.session, transcript=str(path), seal=run.state.seal, team=None)
+    return cli("status", "--json").json["tokens"]["by_agent"]["lead"]
+
+
+def test_each_message_counts_once_and_only_within_the_run(table, cli, tmp_path):
+    table.type("fix it")
+    earlier = message("old", 500, datetime(2020, 1, 1, tzinfo=timezone.utc))
+    both = message("a", 1) + message("a", 7)
+    (tmp_path / "first").write_text(earlier + both + '["usage"]\n' + message("cut", 900)[:-9])
+    (tmp_path / "forked").write_text(both + message("b", 3))
+    counted = lead(table, cli, tmp_path / "first", tmp_path / "forked")
+    assert counted == {"input": 20, "output": 10, "cache_write": 0, "cache_read": 0}
+
+
+def test_a_count_outlives_its_transcript(table, cli, tmp_path):
+    table.type("fix it")
+    for name in "ab":
+        (tmp_path / name).write_text(message(name, 5))
+    lead(table, cli, tmp_path / "a", tmp_path / "b")
+    transcripts.measure(table.run)
+    (tmp_path / "a").unlink()
+    assert lead(table, cli)["output"] == 10
