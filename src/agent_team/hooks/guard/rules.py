@@ -19,16 +19,64 @@ MAX_COMMAND = 200_000
 USERS_ACT = "Only the user steers the run. Ask them, and end your turn."
 
 
+class Effect:
+    """What is known beforehand about a call that may change files."""
+
+    def __init__(self, is_edit: bool = False, background: bool = False) -> None:
+        self.is_edit = is_edit
+        self.background = background  # it may go on after the call has returned
+        self.paths: list[str] = []  # real paths that it plainly writes
+        self.stages = False  # it may change the project's index
+        self.restores: list[str] = []  # paths given to `git restore` or `git checkout --`
+
+
 def decide(project: str, payload: Payload) -> Reply:
+    return assess(project, payload)[0]
+
+
+def assess(project: str, payload: Payload) -> tuple[Reply, Effect | None]:
+    """The reply, and the call's effect if it is let through and may change files."""
     folder = paths.open_run(project)
     if not folder:
-        return None
+        return None, None
     ledger = Ledger(folder)
     rights: Rights = ledger.rights()
     kind = protocol.kind(payload, rights["lead"], rights["keys"], rights["ended"])
-    if kind == protocol.OUTSIDER or rights["paused"] or (rights["ended"] and kind == protocol.LEAD):
-        return None
+    if kind == protocol.OUTSIDER or (rights["ended"] and kind == protocol.LEAD):
+        return None, None
     guard = Guard(project, folder, rights, payload, kind == protocol.LEAD)
+    reply = None if rights["paused"] else _reply(guard, ledger, kind, payload)
+    return reply, None if reply else _effect(guard, payload["tool_name"], payload["tool_input"])
+
+
+def _effect(guard: Guard, tool: str, given: Payload) -> Effect | None:
+    if tool.startswith("mcp__"):
+        return Effect() if guard.claim and guard.claim["owns"] else None
+    if path := given.get("file_path") or given.get("notebook_path"):
+        effect = Effect(is_edit=True)
+        effect.paths = [os.path.realpath(os.path.join(guard.cwd, os.path.expanduser(path)))]
+        return effect
+    if tool not in ("Bash", "Monitor"):
+        return None
+    from agent_team.hooks.guard import effects, readers, shell
+
+    script = str(given.get("command", ""))
+    commands = list(shell.commands(script, guard.cwd))
+    if all(map(readers.only_reads, commands)):
+        return None
+    detached = script.rstrip().endswith("&") or "nohup " in script
+    effect = Effect(background=tool == "Monitor" or bool(given.get("run_in_background")) or detached)
+    for command in commands:
+        effect.paths += map(os.path.realpath, effects.written(command))
+        verb, arguments, folder = effects.git_call(command)
+        effect.stages |= effects.alters_git(verb, arguments)
+        if verb in ("restore", "checkout"):
+            named = (shell.resolve(word, folder) for word in arguments if word[:1] != "-")
+            effect.restores += map(os.path.realpath, filter(None, named))
+    return effect
+
+
+def _reply(guard: Guard, ledger: Ledger, kind: str, payload: Payload) -> Reply:
     tool, given = payload["tool_name"], payload["tool_input"]
     if tool in ("Bash", "Monitor"):
         what = str(given.get("command", ""))
