@@ -7,6 +7,12 @@ review: single
 tier: subagents
 max_rounds: 3
 
+# Whether a plan may make the lead a task's builder.
+lead_builds: true
+
+# Whether a run's progress is shown live, in clients that can.
+board: true
+
 # The roles, in order, that a `use: review` stage stands for.
 reviews:
   single: [reviewer]
@@ -21,6 +27,9 @@ limits:
   silent_seconds: 1200    # a worker with no activity for this long is prompted, then replaced
   cost_warning_agents: 4  # gate A warns about cost from this many agents up
   long_report_bytes: 4000 # a longer report reaches the lead as a summary and a path
+  untested_seconds: 120   # time spent looking for changes that no check notices; 0 turns that off
+  inline_diff_bytes: 12000 # a diff up to this size stands in a reviewer's brief
+  max_untracked_bytes: 50000000 # a larger untracked file is left out of snapshots
 
 # Criteria with a `check`, added to every plan that changes files.
 checks: []
@@ -31,6 +40,9 @@ setup: []
 # A command that every check and set-up is handed to, such as a sandbox or a container.
 # It gets three more arguments: sh, -c and the command.
 check_wrapper: ""
+
+# An unattended run passes gate A only if each of its plan's commands starts with one of these.
+trusted_commands: []
 
 # Paths that no worker may write, whatever the plan says.
 protected: []
@@ -51,6 +63,12 @@ caches:
   - node_modules/
   - .eslintcache
   - .DS_Store
+
+# Ignored folders that a build makes again, so agents may delete them.
+build_output:
+  - dist/
+  - build/
+  - target/
 
 # Changes to these paths are pointed out at gate B.
 tests:

@@ -7,6 +7,8 @@ import jsonschema
 import pytest
 import yaml
 
+from agent_team.engine.config import layers
+from agent_team.engine.core.team import upgraded
 from agent_team.errors import TeamError
 from agent_team.render.schema import load_schema
 from harness import REPOSITORY, write_tree
@@ -249,3 +251,50 @@ def test_a_project_cannot_lean_on_a_role_that_only_the_user_has(desk):
     desk.write(AUDITOR, user=True)
     [(file, line, said)] = desk.faults({"patterns/audited.yaml": STAGES})
     assert (file, line, "auditor" in said) == ("audited.yaml", 3, True)
+
+
+def test_trusted_commands_and_build_output_add_up(desk):
+    user = {"team.yaml": "trusted_commands: npm test\nbuild_output: out/\nboard: no"}
+    team = desk.render({"team.yaml": "trusted_commands: [make]\nlimits: {untested_seconds: 0}"}, user=user)
+    assert team["trusted_commands"] == ["npm test", "make"]
+    assert team["build_output"] == ["dist/", "build/", "target/", "out/"]
+    assert (team["board"], team["lead_builds"], team["limits"]["untested_seconds"]) == (False, True, 0)
+
+
+def test_a_team_of_the_first_release_gets_todays_defaults_and_keeps_its_own():
+    new = ("lead_builds", "board", "trusted_commands", "build_output")
+    old = {**{k: v for k, v in DEFAULTS.items() if k not in new}, "limits": dict(DEFAULTS["limits"])}
+    for key in ("untested_seconds", "inline_diff_bytes", "max_untracked_bytes"):
+        del old["limits"][key]
+    assert upgraded(old) == DEFAULTS
+    own = {**DEFAULTS, "board": False, "limits": {**DEFAULTS["limits"], "untested_seconds": 0}}
+    assert upgraded(own) == own
+
+
+def test_only_a_model_that_a_customization_names_is_chosen(desk):
+    text = "roles: {reviewer: {model: Inherit}, builder: {model: sonnet}, scout: {max_turns: 5}}"
+    named = {"roles/named.yaml": "description: Named.\nmodel: haiku"}
+    roles = desk.render({"team.yaml": text, **AUDITOR, **named})["roles"]
+    assert {name for name in roles if roles[name].get("model_chosen")} == {"reviewer", "builder", "named"}
+    assert roles["reviewer"]["model"] == head(desk.agent("reviewer"))["model"] == "inherit"
+    assert desk.run("validate", "--strict")[0] == 0
+
+
+def test_extra_tools_add_to_the_plugins_list_without_pinning_it(desk):
+    team = desk.render({"team.yaml": "roles: {reviewer: {extra_tools: mcp__db__query}}"})
+    jsonschema.validate(team, load_schema("compiled-team"))
+    wanted = [*DEFAULTS["roles"]["reviewer"]["tools"], "mcp__db__query"]
+    assert team["roles"]["reviewer"]["tools"] == head(desk.agent("reviewer"))["tools"].split(", ") == wanted
+
+    updated = {**DEFAULTS, "roles": {"reviewer": {**DEFAULTS["roles"]["reviewer"], "tools": ["Read", "LSP"]}}}
+    merged = layers.merge(updated, [layers.read_overlay(layers.project_layer(desk.project))])
+    assert merged["roles"]["reviewer"]["tools"] == ["Read", "LSP", "mcp__db__query"]
+
+    team = desk.render(user={"roles/reviewer.yaml": "extra_tools: [WebFetch]"})
+    assert team["roles"]["reviewer"]["tools"][-2:] == ["WebFetch", "mcp__db__query"]
+    assert "your extra_tools for it may not apply" in desk.notices()
+
+
+def test_an_extra_tool_is_held_to_the_roles_rights_at_its_own_line(desk):
+    [(file, line, said)] = desk.faults({"roles/reviewer.yaml": "extra_tools:\n  - WebFetch\n  - Edit\n"})
+    assert (file, line, "read-only" in said) == ("reviewer.yaml", 3, True)

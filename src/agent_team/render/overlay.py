@@ -18,7 +18,7 @@ from agent_team.render import formats
 from agent_team.render.folder import KINDS
 from agent_team.render.specs import Specs
 
-_IN_AGENT_FILE = ("description", "model", "tools", "max_turns", "prompt")
+_IN_AGENT_FILE = ("description", "model", "tools", "extra_tools", "max_turns", "prompt")
 _STAMP = "# Rendered by agent-team ({}). Edit the files in ../agent-team instead.\n"
 
 
@@ -41,6 +41,12 @@ def _overlay(specs: Specs, team: Team, base: Team) -> dict[str, Any]:
     for name, role in team["roles"].items():
         said = specs.top.roles.get(name, {})
         change = _change(dict(role), _retooled(base["roles"].get(name), role["tools"]), said)
+        if name not in base["roles"]:
+            change["model_chosen"] = "model" in said
+        elif said.get("extra_tools") and "tools" not in said:
+            # Only the addition is kept, so that the rest of the list follows the plugin's updates.
+            change.pop("tools", None)
+            change["extra_tools"] = said["extra_tools"]
         if keys := [key for key in _IN_AGENT_FILE if key in change]:
             agents[name], change["agent"] = keys, AGENT_PREFIX + name
         if change:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.config.layers import default_first, merge_settings
+from agent_team.engine.config.layers import added_up, default_first, merge_settings
 from agent_team.engine.core.text import digest
 from agent_team.render.findings import Finding, Severity, did_you_mean
 from agent_team.render.folder import spec_files, stray_files, team_file
@@ -164,6 +164,10 @@ def _merge_roles(specs: Specs) -> None:
         if name in specs.roles or _can_add(specs, "roles", name, change, "description"):
             new = {"name": name, "description": name, **_NEW_ROLE, **dict.fromkeys(FLAGS, False)}
             specs.roles[name] = role = {**specs.roles.get(name, new), **change}
+            for index, tool in enumerate(role.pop("extra_tools", [])):
+                role["tools"] = added_up(role["tools"], [tool])
+                place = specs.where("roles", name, "extra_tools", index)
+                specs.places["roles", name, "tools", role["tools"].index(tool)] = place
             role["finds"] = role["finds"] or role["judges"] or role["weighs"]
 
 

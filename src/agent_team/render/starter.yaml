@@ -7,11 +7,11 @@
 #   roles/auditor.yaml      a new role (description, model, tools, finds...), with its prompt in auditor.md.j2
 #   patterns/audited.yaml   a new pattern: a description and a list of stages
 
-# A role's model, tools (the whole list, MCP tools too) and limit on turns.
+# A role's model (`inherit` is the lead's), more tools for it, and its limit on turns.
 # roles:
 #   reviewer:
 #     model: opus
-#     tools: [Read, Glob, Grep, Bash, SendMessage, mcp__github__get_issue]
+#     extra_tools: [mcp__github__get_issue]
 #     max_turns: 40
 
 # Checks that every plan which changes files must pass.
@@ -27,6 +27,18 @@
 # setup:
 #   - npm ci
 
+# Commands that a plan may run in `/agent-team unattended: ...`, by their first words.
+# trusted_commands:
+#   - npm test
+
+# Ignored folders that agents may delete, beside dist/, build/ and target/.
+# build_output:
+#   - out/
+
+# Never let the lead build, and show no live board.
+# lead_builds: false
+# board: false
+
 # What a plan gets where it is silent.
 # max_rounds: 3
 # review: split
@@ -35,3 +47,4 @@
 # limits:
 #   parallel: 4
 #   check_seconds: 900
+#   untested_seconds: 0

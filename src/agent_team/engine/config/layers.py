@@ -12,7 +12,7 @@ from agent_team.errors import TeamError
 
 VERSION = 1
 COMPILED = "team.json"
-ADDED_UP = ("setup", "protected", "caches", "tests")
+ADDED_UP = ("setup", "trusted_commands", "protected", "caches", "build_output", "tests")
 MERGED_BY_KEY = ("limits", "reviews")
 AGENT_PREFIX = "agent-team-"
 
@@ -84,11 +84,15 @@ def read_overlay(layer: Layer) -> dict[str, Any] | None:
     return overlay
 
 
+def added_up(below: list[str], above: list[str]) -> list[str]:
+    return below + [item for item in above if item not in below]
+
+
 def merge_settings(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
     merged = {**below, **above}
     for key in below.keys() & above.keys():
         if key in ADDED_UP:
-            merged[key] = below[key] + [item for item in above[key] if item not in below[key]]
+            merged[key] = added_up(below[key], above[key])
         elif key in MERGED_BY_KEY:
             merged[key] = {**below[key], **above[key]}
         elif key == "checks":
@@ -120,14 +124,20 @@ def _merge_one(team: dict[str, Any], overlay: dict[str, Any]) -> dict[str, Any]:
     roles, patterns = dict(team["roles"]), dict(team["patterns"])
     # A change to something that the plugin has since dropped is left out; the run calls the layer stale.
     for name, change in overlay["roles"].items():
-        if name in overlay["added"]["roles"]:
-            roles[name] = change
-        elif role := roles.get(name):
-            roles[name] = {**role, "brief": with_tools(role, change.get("tools", role["tools"])), **change}
+        if role := change if name in overlay["added"]["roles"] else roles.get(name):
+            roles[name] = _changed_role(role, change)
     for name, change in overlay["patterns"].items():
         if name in overlay["added"]["patterns"] or name in patterns:
             patterns[name] = {**patterns.get(name, {}), **change}
     return {**merged, "roles": roles, "patterns": default_first(patterns, merged["pattern"])}
+
+
+def _changed_role(role: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
+    tools = added_up(change.get("tools", role["tools"]), change.get("extra_tools", []))
+    chosen = {"model_chosen": True} if "model" in change else {}
+    changed = {**role, "brief": with_tools(role, tools), **chosen, **change, "tools": tools}
+    changed.pop("extra_tools", None)
+    return changed
 
 
 def hidden_settings(overlays: list[dict[str, Any]]) -> dict[str, list[str]]:
@@ -136,7 +146,7 @@ def hidden_settings(overlays: list[dict[str, Any]]) -> dict[str, list[str]]:
         return {}
     user, project = (overlay["agents"] for overlay in overlays)
     return {
-        name: [key for key in keys if key not in project[name]]
+        name: [key for key in keys if key not in project[name] or key == "extra_tools"]
         for name, keys in user.items()
         if name in project
     }

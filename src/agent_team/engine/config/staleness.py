@@ -61,8 +61,9 @@ def _of_layer(layer: Layer, overlay: dict[str, Any] | None) -> Iterator[str]:
 def _hidden(overlays: list[dict[str, Any]]) -> Iterator[str]:
     for name, keys in hidden_settings(overlays).items():
         # A prompt reaches the worker through its brief, and a model's short name through the spawn.
-        is_full_id = "-" in overlays[0]["roles"][name].get("model", "")
-        lost = [key for key in keys if key in ("tools", "max_turns") or (key == "model" and is_full_id)]
+        model = overlays[0]["roles"][name].get("model", "")
+        arrives = ("description", "prompt", "" if "-" in model or model == "inherit" else "model")
+        lost = [key for key in keys if key not in arrives]
         if lost:
             yield (
                 f"The project has its own agent for the {name}, which the client loads in place of yours, so "

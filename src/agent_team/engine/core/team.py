@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypedDict, Union
+from typing import Any, TypedDict, Union, cast
 
 
 class Slot(TypedDict):
@@ -16,11 +16,12 @@ class Slot(TypedDict):
 Segment = Union[str, Slot]
 
 
-class _RoleLimits(TypedDict, total=False):
+class _RoleOptions(TypedDict, total=False):
     max_turns: int
+    model_chosen: bool  # by a customization, rather than being the plugin's default
 
 
-class Role(_RoleLimits):
+class Role(_RoleOptions):
     description: str
     agent: str
     model: str
@@ -48,13 +49,29 @@ class Team(TypedDict):
     review: str
     tier: str
     max_rounds: int
+    lead_builds: bool
+    board: bool
     reviews: dict[str, list[str]]
     limits: dict[str, int]
     checks: list[dict[str, Any]]
     setup: list[str]
     check_wrapper: str
+    trusted_commands: list[str]
     protected: list[str]
     caches: list[str]
+    build_output: list[str]
     tests: list[str]
     roles: dict[str, Role]
     patterns: dict[str, Pattern]
+
+
+def upgraded(team: Team) -> Team:
+    """A stored run's team, with the settings that did not exist in 0.1.0."""
+    settings = {
+        "lead_builds": True,
+        "board": True,
+        "trusted_commands": [],
+        "build_output": ["dist/", "build/", "target/"],
+    }
+    limits = {"untested_seconds": 120, "inline_diff_bytes": 12_000, "max_untracked_bytes": 50_000_000}
+    return cast(Team, {**settings, **team, "limits": {**limits, **team["limits"]}})
