@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import TypedDict
 
+LEAD = "lead"  # as a task's `agent`
+INHERIT = "inherit"  # as a task's `model`
+
 
 class Criterion(TypedDict):
     id: str
@@ -14,7 +17,17 @@ class Criterion(TypedDict):
     standing: bool
 
 
-class TaskSpec(TypedDict):
+# A gate's key is a hash of the plan. So a field that stored plans lack has no default: it is there only if given.
+class _TaskOptions(TypedDict, total=False):
+    tools: list[str]
+
+
+class _PlanOptions(TypedDict, total=False):
+    branch: str
+    commit_message: str
+
+
+class TaskSpec(_TaskOptions):
     id: str
     role: str
     objective: str
@@ -29,7 +42,7 @@ class TaskSpec(TypedDict):
     batches: list[list[str]]
 
 
-class Plan(TypedDict):
+class Plan(_PlanOptions):
     """A plan with its defaults filled in, its globs listed and its branches pinned."""
 
     pattern: str

@@ -10,7 +10,7 @@ from typing import Any
 
 from agent_team.engine.core import text
 from agent_team.engine.core.graph import has_writer
-from agent_team.engine.core.plan import Criterion, Plan, TaskSpec
+from agent_team.engine.core.plan import LEAD, Criterion, Plan, TaskSpec
 from agent_team.engine.core.team import Team
 from agent_team.engine.plans import plan_project, plan_rules, schema
 from agent_team.engine.plans.schema import Fault
@@ -98,7 +98,7 @@ def _complete(raw: dict[str, Any], refused: set[schema.Location], team: Team, pr
     top = _sound(raw, (), refused)
     tasks = [_task(task, project) for task in items("tasks")]
     writes = has_writer(team, tasks)
-    return {
+    plan: Plan = {
         "pattern": top.get("pattern", team["pattern"]).lower(),
         "goal": top.get("goal", ""),
         "approach": top.get("approach", ""),
@@ -117,6 +117,11 @@ def _complete(raw: dict[str, Any], refused: set[schema.Location], team: Team, pr
         "setup": team["setup"] + _list(top.get("setup")),
         "budget_tokens": int(top.get("budget_tokens", 0)),
     }
+    if "branch" in top:
+        plan["branch"] = top["branch"].strip().removeprefix("refs/heads/")
+    if "commit_message" in top:
+        plan["commit_message"] = top["commit_message"].strip()
+    return plan
 
 
 def _criterion(raw: dict[str, Any], team: Team, standing: bool) -> Criterion:
@@ -131,8 +136,8 @@ def _criterion(raw: dict[str, Any], team: Team, standing: bool) -> Criterion:
 
 
 def _task(raw: dict[str, Any], project: Path | None) -> TaskSpec:
-    model = raw.get("model", "").strip()
-    return {
+    model, agent = raw.get("model", "").strip(), raw.get("agent", "")
+    task: TaskSpec = {
         "id": raw.get("id", ""),
         "role": raw.get("role", "").lower(),
         "objective": raw.get("objective", ""),
@@ -141,11 +146,14 @@ def _task(raw: dict[str, Any], project: Path | None) -> TaskSpec:
         "check": raw.get("check", ""),
         "sources": _list(raw.get("sources")),
         "model": model.lower(),
-        "agent": raw.get("agent", ""),
+        "agent": LEAD if agent.strip().lower() == LEAD else agent,
         "files": relative(raw["files"], project) if "files" in raw else "",
         "batch": int(raw.get("batch", 10)),
         "batches": [],
     }
+    if raw.get("tools"):
+        task["tools"] = raw["tools"]
+    return task
 
 
 def _list(value: str | list[str] | None) -> list[str]:

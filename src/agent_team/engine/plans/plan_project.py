@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agent_team.engine import git
@@ -20,6 +22,8 @@ def resolve(plan: Plan, team: Team, project: Path, approved: Plan | None) -> lis
     faults = list(_batches(plan, team, project, approved))
     if git.toplevel(project):
         faults += _pin(plan, project, approved)
+        if "branch" in plan and (fault := branch_fault(plan["branch"], project, plan["repositories"])):
+            faults.append(fault)
     elif has_writer(team, plan["tasks"]) or plan["target"]:
         cause = "This plan needs git to track changes, and the project is not a git repository (or git is missing)."
         faults.append(Fault(("pattern",), cause, "Ask the user to run `git init`; no commit is needed."))
@@ -34,6 +38,43 @@ def resolve(plan: Plan, team: Team, project: Path, approved: Plan | None) -> lis
                 Fault(("tasks", index, "owns"), cause, 'Leave it out, or set "isolation": "shared".')
             )
     return faults
+
+
+def branch_fault(name: str, project: Path, repositories: Iterable[str] = ()) -> Fault | None:
+    """Why a commit cannot go on a branch of this name. The branch that the user is on will do."""
+    if name in ("HEAD", "@") or name.startswith("-") or not _is_ref(name, project):
+        plain = "-".join(re.findall(r"\w+(?:[/.-]\w+)*", name))
+        fix = (
+            f"Use `{plain}`."
+            if plain != name and _is_ref(plain, project)
+            else "Use a name such as `fix/add`."
+        )
+        return Fault(("branch",), f"Git does not allow `{name}` as a branch's name.", fix)
+    taken: list[str] = []
+    for top in (project / folder for folder in (".", *repositories)):
+        if git.probe(top, "symbolic-ref", "--quiet", "HEAD") != f"refs/heads/{name}":
+            for refs, depth in (("refs/heads", 2), ("refs/remotes", 3)):
+                taken += git.probe(top, "for-each-ref", f"--format=%(refname:lstrip={depth})", refs).split()
+    if not (other := _clash(name, taken)):
+        return None
+    stem = name.replace("/", "-") if _clash(f"{name}-", taken) else name
+    names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
+    free = next(new for new in names if not _clash(new, taken))
+    cause = f"The branch `{other}` exists already" + (
+        "." if other == name else f", which rules out `{name}`."
+    )
+    return Fault(("branch",), cause, f"Use a new name, such as `{free}`.")
+
+
+def _is_ref(name: str, project: Path) -> bool:
+    return not git.call(project, "check-ref-format", f"refs/heads/{name}").returncode
+
+
+def _clash(name: str, taken: list[str]) -> str:
+    """Branches are files: `fix` rules out `fix/add`, and on macOS `Fix`."""
+    folder = name.lower() + "/"
+    folders = ((other, other.lower() + "/") for other in taken)
+    return next((other for other, its in folders if its.startswith(folder) or folder.startswith(its)), "")
 
 
 def unseen(plan: Plan, project: Path) -> list[tuple[int, str]]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from agent_team.engine.core import globs
 from agent_team.engine.core.graph import Graph, Task, expand, has_writer, place, stage_specs
-from agent_team.engine.core.plan import Plan
+from agent_team.engine.core.plan import INHERIT, LEAD, Plan
 from agent_team.engine.core.team import Team
 from agent_team.engine.plans.schema import Fault, choose
 
@@ -18,7 +18,7 @@ MAX_TASKS = 1000
 
 
 def faults(plan: Plan, team: Team, approved: Plan | None) -> list[Fault]:
-    found = [*_names(plan, team), *_fields(plan, team)]
+    found = [*_names(plan, team), *_fields(plan, team), *_lead(plan, team)]
     if approved:
         found += _fixed(plan, approved, team)
     if plan["pattern"] in team["patterns"] and plan["review"] in team["reviews"]:
@@ -42,14 +42,14 @@ def _names(plan: Plan, team: Team) -> Iterator[Fault]:
             if name and name.lower() in seen:
                 yield Fault((key, index, "id"), f"`{name}` is used twice.", "Give each its own id.")
             seen.add(name.lower())
-    known = set(ids)
+    known, models = set(ids), (*MODELS, INHERIT)
     for index, task in enumerate(plan["tasks"]):
         if task["role"] not in team["roles"]:
             yield Fault(
                 ("tasks", index, "role"), "There is no such role.", choose(task["role"], team["roles"])
             )
-        if task["model"] and task["model"] not in MODELS:
-            yield Fault(("tasks", index, "model"), "There is no such model.", choose(task["model"], MODELS))
+        if task["model"] and task["model"] not in models:
+            yield Fault(("tasks", index, "model"), "There is no such model.", choose(task["model"], models))
         for name in task["after"]:
             if name not in known:
                 yield Fault(("tasks", index, "after"), f"There is no task `{name}`.", choose(name, ids))
@@ -72,6 +72,25 @@ def _fields(plan: Plan, team: Team) -> Iterator[Fault]:
             elif globs.is_protected(path, team["protected"]):
                 fix = "Leave it out; only the user changes it."
                 yield Fault(("tasks", index, "owns"), f"`{path}` is protected.", fix)
+
+
+def _lead(plan: Plan, team: Team) -> Iterator[Fault]:
+    led = [(index, task) for index, task in enumerate(plan["tasks"]) if task["agent"] == LEAD]
+    for index, task in led:
+        role = team["roles"].get(task["role"])
+        if not team.get("lead_builds", True):
+            cause = "This team's `lead_builds` is false."
+        elif role and (not role["writes"] or role["joins"]):
+            cause = f"The lead can only build; it cannot be the {task['role']}."
+        elif index != led[0][0]:
+            cause = f"The lead can build only one task, and it has `{led[0][1]['id']}`."
+        elif plan["isolation"] == "worktree":
+            cause = "The lead works in the project's own tree, and this plan builds in worktrees."
+        elif task["files"]:
+            cause = "The lead cannot build in batches."
+        else:
+            continue
+        yield Fault(("tasks", index, "agent"), cause, "Remove `agent`, so that a fresh agent does the task.")
 
 
 def _fixed(plan: Plan, approved: Plan, team: Team) -> Iterator[Fault]:

@@ -46,8 +46,9 @@ def read(
 
     # A field counts only from a role that has a say in it.
     wanted = {"findings": task.reviews, "criteria": task.role["judges"], "challenges": bool(opponents)}
+    wanted |= dict.fromkeys(("not_mine", "commit_message"), task.role["writes"])
     if isinstance(raw, dict):
-        raw = {key: raw[key] for key in raw if key in ("status", "summary") or wanted.get(key)}
+        raw = {key: raw[key] for key in raw if key in ("status", "summary", "notes") or wanted.get(key)}
     faults = [str(fault) for fault in schema.faults(raw, schema.load("report"))]
     if not faults:
         faults = _missing(raw, task, graph, to_weigh) + (_misquoted(raw, opponents) if opponents else [])
@@ -55,21 +56,23 @@ def read(
         return None, faults
     for finding in raw.get("findings", []):
         finding["file"] = plan_file.relative(finding["file"], project) if finding.get("file") else None
+    if "not_mine" in raw:
+        raw["not_mine"] = [plan_file.relative(path, project) for path in raw["not_mine"]]
     return raw, []
 
 
 def _blocked(raw: Report, project: Path) -> Report:
     """An honest way out is never refused over its form."""
-    needs = raw.get("needs")
-    paths = [
-        path for path in (needs if isinstance(needs, list) else [needs]) if isinstance(path, str) and path
-    ]
-    summary = str(raw.get("summary") or "No reason was given.")
-    return {
+    report: Report = {
         "status": "blocked",
-        "summary": summary,
-        "needs": [plan_file.relative(path, project) for path in paths[:100]],
+        "summary": str(raw.get("summary") or "No reason was given."),
+        "needs": [],
     }
+    for key in ("needs", "not_mine", "notes"):
+        given = raw[key] if isinstance(raw.get(key), list) else [raw.get(key)]
+        if texts := [item for item in given[:100] if isinstance(item, str) and item]:
+            report[key] = texts if key == "notes" else [plan_file.relative(path, project) for path in texts]
+    return report
 
 
 def _missing(report: Report, task: Task, graph: Graph, to_weigh: bool) -> list[str]:
