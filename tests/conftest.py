@@ -14,6 +14,18 @@ from harness import CALC, Client, Lead, Model, Project
 from harness.machine import make_tools
 from table import Table
 
+SLOW_FIXTURES = {"client", "browser"}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--quick", action="store_true", help="run only what needs no client and no browser")
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[item for item in items if SLOW_FIXTURES & {*item.fixturenames}])
+        items[:] = [item for item in items if not SLOW_FIXTURES & {*item.fixturenames}]
+
 
 @pytest.fixture
 def files() -> dict[str, str]:

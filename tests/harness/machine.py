@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
+import functools
 import importlib.util
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 API_KEY = "dummy-key-for-the-scripted-model"
 
 
 def client_binary() -> Path:
-    """The Claude Code that claude-agent-sdk carries, never the one on the developer's PATH."""
+    """AGENT_TEAM_TEST_CLIENT, or the copy that claude-agent-sdk carries; never the one on PATH."""
+    if chosen := os.environ.get("AGENT_TEAM_TEST_CLIENT"):
+        assert os.path.isfile(chosen), f"AGENT_TEAM_TEST_CLIENT names no file: {chosen}"
+        return Path(chosen).absolute()
     sdk = importlib.util.find_spec("claude_agent_sdk")
-    assert sdk and sdk.origin, "claude-agent-sdk is missing. Run: pip install -e '.[test]'"
+    assert sdk and sdk.origin, "claude-agent-sdk is missing. Run the tests with scripts/test."
     binary = Path(sdk.origin).parent / "_bundled" / "claude"
     assert binary.is_file(), f"{binary} is missing. Install claude-agent-sdk from a wheel."
     return binary
+
+
+@functools.cache
+def client_version() -> tuple[int, ...]:
+    with tempfile.TemporaryDirectory() as home:
+        said = subprocess.check_output([client_binary(), "--version"], env={"HOME": home, "PATH": os.defpath})
+    return tuple(map(int, said.split()[0].split(b".")))
 
 
 def make_tools(folder: Path) -> Path:
