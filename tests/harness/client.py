@@ -22,6 +22,8 @@ class Client:
     def __init__(self, cwd: Path, scratch: Path, tools: Path, model: Model) -> None:
         self.cwd = cwd
         self.env = environment(scratch, tools, model.url)
+        # As behind a gateway: auto mode puts its safety checks to the scripted model, as requests of their own.
+        self.env["CLAUDE_CODE_AUTO_MODE_SERVER"] = "0"
         self.home = Path(self.env["HOME"])
         self.plugin: Path | None = REPOSITORY
         self.permission_mode = "acceptEdits"
@@ -43,7 +45,9 @@ class Client:
         self._started.append(session)
         return session
 
-    def terminal(self, *options: str, teammates: str | None = None) -> Terminal:
+    def terminal(
+        self, *options: str, teammates: str | None = None, size: tuple[int, int] = (200, 60)
+    ) -> Terminal:
         """Open the interactive client. `teammates` is `in-process`, or `tmux` for panes."""
         if not shutil.which("tmux"):
             pytest.skip("tmux is not installed, and the interactive client needs a terminal")
@@ -51,7 +55,7 @@ class Client:
         if teammates:
             env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"] = "1"
             options += ("--teammate-mode", teammates)
-        terminal = Terminal(self._command(*options), self.cwd, env, self._model)
+        terminal = Terminal(self._command(*options), self.cwd, env, self._model, size)
         self._started.append(terminal)
         return terminal
 

@@ -72,7 +72,8 @@ class Model:
     def _answer(self, request: Request) -> dict[str, Any] | ApiError | Stall:
         self.requests.append(request)
         if request.is_aside:
-            return _message(request, [{"type": "text", "text": "Summary."}], dict.fromkeys(USAGE, 0))
+            text = _harmless(request) if request.is_safety_check else "Summary."
+            return _message(request, [{"type": "text", "text": text}], dict.fromkeys(USAGE, 0))
         try:
             agent = self._caller(request)
             reply = agent.answer(request)
@@ -93,6 +94,11 @@ class Model:
                 self._agents[key] = Agent(request, self.lead)
                 self._agents[key].name = "lead"
         return self._agents[key]
+
+
+def _harmless(check: Request) -> str:
+    """In the form that this version of the client asks for."""
+    return "<severity>0</severity>" if "<severity>" in check.news else "<block>no</block>"
 
 
 def _message(request: Request, content: list[dict[str, Any]], usage: dict[str, int]) -> dict[str, Any]:

@@ -65,6 +65,11 @@ class Request:
         """The client asks for a title or a summary, which is no turn of the agent's."""
         return not self.body.get("tools") or "Respond with TEXT ONLY" in self.news
 
+    @property
+    def is_safety_check(self) -> bool:
+        """In auto mode the client has a model grade a call before it runs."""
+        return "You are a security monitor" in self.system
+
     def result(self, call_id: str) -> Result:
         blocks = [block for message in self._unanswered() for block in _blocks(message)]
         context = text_of([block for block in blocks if block["type"] != "tool_result"])

@@ -20,13 +20,15 @@ DIFF_PANEL = re.compile(r"^(.{80,}?)│.*$", re.M)
 
 
 class Terminal:
-    def __init__(self, command: list[str], cwd: Path, env: dict[str, str], model: Model) -> None:
+    def __init__(
+        self, command: list[str], cwd: Path, env: dict[str, str], model: Model, size: tuple[int, int]
+    ) -> None:
         self._model = model
         self._env = {**env, "TERM": "xterm-256color"}
         self._socket = Path(env["XDG_RUNTIME_DIR"]) / f"tmux-{id(self):x}"
         _skip_onboarding(Path(env["HOME"]) / ".claude.json", cwd)
-        size = ["-x", "200", "-y", "60"]
-        self._tmux("new-session", "-d", *size, "-c", str(cwd), f"exec {shlex.join(command)}")
+        window = ["-x", str(size[0]), "-y", str(size[1])]
+        self._tmux("new-session", "-d", *window, "-c", str(cwd), f"exec {shlex.join(command)}")
 
     @property
     def screen(self) -> str:
