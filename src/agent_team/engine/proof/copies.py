@@ -1,0 +1,128 @@
+"""Scratch copies of a project, at any trees.
+
+A copy lies in the system's temporary folder. Inside the project, the user's test runner would collect it, and
+tools that search upwards (git, node, cargo, pytest) would find the user's files from it. It is a repository of
+its own that borrows the user's objects, so the user's repository has no record of it.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from agent_team.engine import git
+from agent_team.engine.core import text
+from agent_team.engine.git.snapshots import Trees, Workspace
+from agent_team.engine.proof import ignored, packages
+
+# The user's repository does the checkout, for its filters and line endings, but with none of its helpers.
+SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=", "core.splitIndex=false", "index.sparse=false")
+# Some tools make their folders read-only, and a command that is being killed may still be writing.
+REMOVE = 'for _ in 1 2 3; do rm -rf -- "$1" && break; chmod -R u+rwX "$1"; sleep 1; done'
+
+
+class Copy:
+    def __init__(self, space: Workspace, root: Path, own_packages: bool) -> None:
+        self.space, self.root, self.own_packages = space, root, own_packages
+        self.is_kept = False
+        self._lent: dict[str, list[str]] = {}
+
+    @property
+    def folder(self) -> Path:
+        """The project's counterpart, where commands run."""
+        return self.top(".")
+
+    def top(self, label: str) -> Path:
+        """Repositories keep their names, and their places relative to each other."""
+        shared = Path(os.path.commonpath([self.space.home(other) for other in self.space.labels]))
+        return self.root / self.space.home(label).relative_to(shared.parent)
+
+    def show(self, trees: Trees, keep_builds: bool = False) -> None:
+        """Make the copy hold `trees`, and nothing that a command left there, but for ignored files if asked."""
+        for label in sorted(trees, key=lambda label: len(self.top(label).parts)):
+            home, top = self.space.home(label), self.top(label)
+            if label in self._lent:
+                self._clean(label, keep_builds)
+            else:
+                _borrow(home, top)
+            settings = (word for item in (*SETTINGS, "checkout.workers=0") for word in ("-c", item))
+            read = ("read-tree", "--reset", "-u", "--no-recurse-submodules", trees[label])
+            git.run(home, *settings, f"--work-tree={top}", *read, index=top / ".git" / "index")
+            if label not in self._lent:
+                self._lent[label] = packages.installed(home)
+                for name in self._lent[label]:
+                    packages.lend(home, top, name, self.own_packages)
+            ignored.include(home, top)
+
+    def keep(self) -> None:
+        """Let the copy outlast its `with` block, until `discard`."""
+        self.is_kept = True
+
+    def _clean(self, label: str, keep_builds: bool) -> None:
+        top = self.top(label)
+        inner = (other.relative_to(top) for other in map(self.top, self._lent) if top in other.parents)
+        spared = (re.sub(r"[][*?\\ ]", r"\\\g<0>", str(name)) for name in (*self._lent[label], *inner))
+        options = ("-ffdq" if keep_builds else "-ffdqx", *(f"--exclude=/{name}" for name in spared))
+        # Named outright, so that git searches no further if a command has removed the copy's repository.
+        git.run(top, f"--git-dir={top / '.git'}", f"--work-tree={top}", "clean", *options)
+
+
+@contextmanager
+def scratch(
+    space: Workspace, trees: Trees, owner: Path, purpose: str, own_packages: bool = False
+) -> Iterator[Copy]:
+    """A copy of `trees`, with the project's installed packages and what `.worktreeinclude` names.
+
+    It is removed when the block ends or this process dies. `owner`, such as a run's folder, and `purpose`, a
+    word, name it for `discard`. Ask for `own_packages` if a command may install some.
+    """
+    root = Path(tempfile.mkdtemp(prefix=_prefix(owner, purpose))).resolve()
+    copy = Copy(space, root, own_packages)
+    # However this process ends, its end of the pipe closes.
+    watcher = _shell(f"read -r _ || {REMOVE}", root)
+    try:
+        copy.show(trees)
+        yield copy
+    finally:
+        watcher.communicate(b"keep\n" if copy.is_kept else b"")
+
+
+def existing(owner: Path, purpose: str = "") -> list[Path]:
+    found = Path(tempfile.gettempdir()).glob(_prefix(owner, purpose) + "*")
+    return [folder for folder in found if folder.lstat().st_uid == os.getuid()]
+
+
+def discard(owner: Path, purpose: str = "") -> None:
+    """Remove the owner's copies: those that were kept, and any that a power cut left."""
+    for folder in existing(owner, purpose):
+        _shell(REMOVE, folder).communicate()
+
+
+def _prefix(owner: Path, purpose: str) -> str:
+    return f"agent-team-{text.digest(os.path.realpath(owner))[:8]}-{purpose and purpose + '-'}"
+
+
+def _shell(script: str, folder: Path) -> subprocess.Popen[bytes]:
+    quiet, command = subprocess.DEVNULL, ["sh", "-c", script, "sh", str(folder)]
+    return subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    )
+
+
+def _borrow(home: Path, top: Path) -> None:
+    """Start a repository at the user's commit, so that a check may ask git about files and history."""
+    asked = ("--show-object-format", "--git-path", "objects", "--git-path", "shallow")
+    kind, objects, shallow = git.run(home, "rev-parse", *asked).split("\n")
+    top.mkdir(parents=True, exist_ok=True)
+    git.run(top, "init", "--quiet", "--template=", f"--object-format={kind}")
+    (top / ".git/objects/info/alternates").write_bytes(os.fsencode(home / objects) + b"\n")
+    if (home / shallow).exists():
+        shutil.copy(home / shallow, top / ".git")
+    if head := git.commit_id(home, "HEAD"):
+        (top / ".git/HEAD").write_text(f"{head}\n")

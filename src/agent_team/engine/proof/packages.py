@@ -1,0 +1,63 @@
+"""Lending a project's installed packages to a copy of it.
+
+One link to all of `node_modules` or `.venv` would let tools write their caches into the user's folder, and
+would lead imports of the project's own packages back there. So those folders are rebuilt, with a link for each
+package, and what points into the project is made to point into the copy.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from agent_team.engine.proof import ignored
+
+FOLDERS = ("node_modules", ".venv", "venv", "vendor", "bower_components", "Pods")
+# Within one of those: the folders that hold packages or programs, the caches, and the files that may hold paths.
+HOLDER = re.compile(r"@[^/]+|\.?bin|composer|lib(64)?(/(python|pypy)[^/]*(/site-packages)?)?")
+CACHE = re.compile(r"\.(cache|tmp|vite.*)|(.*/)?__pycache__")
+WITH_PATHS = re.compile(r"\.?bin/.*|.*\.(pth|egg-link)|.*/(__editable__.*\.py|direct_url\.json)")
+LARGEST_REWRITTEN = 200_000
+
+
+def installed(top: Path) -> list[str]:
+    """The repository's untracked folders of packages."""
+    names = (name.rstrip("/") for name in ignored.listed(top, also=FOLDERS))
+    return [
+        name
+        for name in names
+        if (Path(name).name in FOLDERS and (top / name).is_dir()) or os.path.isfile(top / name / "pyvenv.cfg")
+    ]
+
+
+def lend(top: Path, copy: Path, name: str, whole: bool) -> None:
+    """With `whole`, nothing is linked: an installer would follow a link, and replace the user's packages."""
+    if not ignored.is_free(copy, name):
+        return
+    own_path = re.compile(re.escape(os.fsencode(top)) + rb"(?![\w.-])")
+    (copy / name).mkdir(parents=True)
+    folders = [top / name]
+    for folder in folders:
+        for source in folder.iterdir():
+            inner, place = str(source.relative_to(top / name)), source.relative_to(top)
+            if CACHE.fullmatch(inner):
+                continue
+            if source.is_symlink():
+                ignored.relink(top, copy, place)
+            elif source.is_dir():
+                # An editable install has a direct_url.json, and tools such as uv redo it unasked.
+                if whole or HOLDER.fullmatch(inner) or os.path.exists(source / "direct_url.json"):
+                    (copy / place).mkdir()
+                    folders.append(source)
+                else:
+                    (copy / place).symlink_to(source)
+            elif source.is_file():
+                if source.stat().st_size > LARGEST_REWRITTEN:
+                    shutil.copy2(source, copy / place) if whole else (copy / place).symlink_to(source)
+                elif WITH_PATHS.fullmatch(inner) and b"\0" not in (content := source.read_bytes()):
+                    (copy / place).write_bytes(own_path.sub(lambda _: os.fsencode(copy), content))
+                    shutil.copymode(source, copy / place)
+                else:
+                    shutil.copy2(source, copy / place)
