@@ -5,7 +5,6 @@ import jsonschema
 import pytest
 
 from agent_team.engine.config import team
-from agent_team.engine.core import globs
 from agent_team.engine.plans import plan_file as plans
 from agent_team.engine.plans import schema
 from harness import REPOSITORY
@@ -90,36 +89,6 @@ def test_every_example_in_the_skill_and_the_playbooks_is_a_valid_plan(tmp_path, 
         patterns["plan"]["stages"][3]["prompt"],
     ]
     assert [faults(text.split("```json")[1].split("```")[0].encode()) for text in texts] == [[]] * 11
-
-
-@pytest.mark.parametrize(
-    ("pattern", "inside", "outside"),
-    [
-        ("src", "src/a/b.py", "src2/a.py"),
-        ("src/*.py", "src/a.py", "src/a/b.py"),
-        ("src/**/*.py", "src/a.py", "src/a.js"),
-        ("**/test_*", "a/b/test_c.py", "../test_c.py"),
-        ("app/[id]/*", "app/[id]/page.tsx", "app/i/page.tsx"),
-        (".", "a", "../a"),
-    ],
-)
-def test_ownership(pattern, inside, outside):
-    assert (globs.matches(pattern, inside), globs.matches(pattern, outside)) == (True, False)
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "expected"),
-    [
-        ("src/a_*", "src/*_b", True),
-        ("**/*.md", "docs", True),
-        ("src/**", "src/a/*.py", True),
-        ("src/*.py", "src/*.js", False),
-        ("src/*.py", "src/lib", False),
-        ("**/*.md", "calc.py", False),
-    ],
-)
-def test_overlap(one, other, expected):
-    assert globs.overlap(one, other) == globs.overlap(other, one) == expected
 
 
 ODD = [

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.core import text
+from agent_team.engine.core import globs, text
 from agent_team.engine.core.graph import has_writer
 from agent_team.engine.core.plan import LEAD, Criterion, Plan, TaskSpec
 from agent_team.engine.core.team import Team
@@ -162,7 +161,4 @@ def _list(value: str | list[str] | None) -> list[str]:
 
 def relative(path: str, project: Path | None) -> str:
     """A path or glob as a model wrote it, in the one form that ownership compares."""
-    path = posixpath.normpath(path.strip())
-    if project and Path(path).is_relative_to(project):
-        return Path(path).relative_to(project).as_posix()
-    return path
+    return globs.relative(path, str(project or ""))

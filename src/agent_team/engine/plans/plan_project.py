@@ -9,11 +9,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agent_team.engine import git
+from agent_team.engine.config.team import shipped
 from agent_team.engine.core import globs
 from agent_team.engine.core.graph import has_writer
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.team import Team
 from agent_team.engine.git import snapshots
+from agent_team.engine.plans import glob_warnings
 from agent_team.engine.plans.schema import Fault
 
 
@@ -80,6 +82,7 @@ def _clash(name: str, taken: list[str]) -> str:
 def unseen(plan: Plan, project: Path) -> list[tuple[int, str]]:
     """The owned paths that snapshots miss: ignored, marked as unchanged, or in a repository of their own."""
     owned = [(index, path) for index, task in enumerate(plan["tasks"]) for path in task["owns"]]
+    owned = [(index, path) for index, typed in owned for path in globs.meant(typed)]
     further = [name for name in plan["repositories"] if git.toplevel(project / name)]
     space = snapshots.Workspace(project, snapshots.repositories(project, further) if owned else [])
     hidden, names = set(), {label: list[str]() for label in space.labels}
@@ -89,7 +92,7 @@ def unseen(plan: Plan, project: Path) -> list[tuple[int, str]]:
         label = os.path.relpath(top, project) if top else ""
         if label not in names:
             hidden.add(path)
-        elif "*" not in path and file != top:
+        elif globs.is_plain(path) and file != top:
             names[label].append(os.path.relpath(file, top))
     for label, listed in names.items():
         if listed:
@@ -154,3 +157,34 @@ def _files(project: Path, repositories: list[str]) -> list[str]:
         )
     }
     return sorted(name for name in names if (project / name).is_file())
+
+
+def warnings(plan: Plan, team: Team, project: Path) -> list[str]:
+    """For gate A: the patterns of the plan and the team that match nothing, or less than was meant."""
+    if not has_writer(team, plan["tasks"]):
+        return []
+    files = _files(project, plan["repositories"])
+    owns = [path for task in plan["tasks"] if not task["files"] for path in task["owns"]]
+    found = glob_warnings.of_owns(owns, files)
+    return found + [warning for _, _, warning in setting_warnings(team, project, files)]
+
+
+def setting_warnings(team: Team, project: Path, files: list[str] | None = None) -> list[tuple[str, str, str]]:
+    """For the user's own entries of `protected` and `tests`: the setting, the entry and a warning."""
+    settings, defaults = {"protected": team["protected"], "tests": team["tests"]}, shipped()["tests"]
+    own = [
+        (key, entry) for key in settings for entry in settings[key] if key != "tests" or entry not in defaults
+    ]
+    if not own:
+        return []
+    files = _files(project, []) if files is None else files
+    found = [(key, entry, glob_warnings.of_setting(key, entry, settings[key], files)) for key, entry in own]
+    found = [item for item in found if item[2]]
+    # What is protected is often ignored, as `.env` is. Such files can be many, so they are listed only now.
+    ask = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
+    ignored = git.probe(project, *ask).split("\0")[:-1] if found else []
+    return [
+        (key, entry, warning)
+        for key, entry, warning in found
+        if key == "tests" or not any(globs.is_listed(name, [entry]) for name in ignored)
+    ]

@@ -65,7 +65,7 @@ def _fields(plan: Plan, team: Team) -> Iterator[Fault]:
             if value and role and not role["writes"]:
                 fix = "Remove it; name what to read in `sources`, and put checks on criteria."
                 yield Fault(("tasks", index, key), f"A {task['role']} changes no files.", fix)
-        for path in task["owns"]:
+        for path in (path for typed in task["owns"] for path in globs.meant(typed)):
             if globs.escapes(path) and not globs.covers(plan["repositories"], path):
                 fix = "Give a path from the project, or list its repository in `repositories`."
                 yield Fault(("tasks", index, "owns"), f"`{path}` is outside the project.", fix)
@@ -165,14 +165,22 @@ def overlaps(graph: Graph) -> Iterator[tuple[Task, Task, str]]:
         by_prefix: dict[tuple[str, ...], list[tuple[Task, str]]] = defaultdict(list)
         for task in stage.tasks:
             for path in task.owns:
-                fixed = itertools.takewhile(lambda part: "*" not in part and part != ".", path.split("/"))
-                by_prefix[tuple(fixed)].append((task, path))
+                for prefix in dict.fromkeys(map(_fixed_folders, globs.readings(path))):
+                    by_prefix[prefix].append((task, path))
         settled: set[frozenset[str]] = set()
         for prefix, owners in by_prefix.items():
             above = [owner for size in range(len(prefix) + 1) for owner in by_prefix.get(prefix[:size], [])]
             for (one, wide), (other, narrow) in itertools.product(above, owners):
                 pair = frozenset((one.id, other.id))
-                if len(pair) == 2 and pair not in settled and globs.overlap(wide, narrow):
+                # Batches own files by name, and a name is not to be read as a pattern.
+                named = one.origin == other.origin and wide in one.sources and narrow in other.sources
+                if len(pair) == 1 or pair in settled:
+                    continue
+                if wide == narrow or (not named and globs.overlap(wide, narrow)):
                     settled.add(pair)
                     if one.id not in graph.ancestors(other) and other.id not in graph.ancestors(one):
                         yield one, other, narrow
+
+
+def _fixed_folders(pattern: str) -> tuple[str, ...]:
+    return tuple(itertools.takewhile(lambda part: part != "." and globs.is_plain(part), pattern.split("/")))

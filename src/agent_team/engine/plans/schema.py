@@ -48,11 +48,12 @@ def load(name: str) -> Schema:
     return schema
 
 
-def choose(word: str, known: Iterable[str]) -> str:
+def choose(word: str, known: Iterable[str], otherwise: str = "") -> str:
     """The fix for an unknown name: the nearest known one, or else the choices."""
-    names = list(known)
-    near = difflib.get_close_matches(word.lower(), names, n=1)
-    return f"Did you mean `{near[0]}`?" if near else f"Use one of: {', '.join(names[:30])}."
+    by_case = {name.lower(): name for name in known}
+    if near := difflib.get_close_matches(word.lower(), by_case, n=1):
+        return f"Did you mean `{by_case[near[0]]}`?"
+    return otherwise or f"Use one of: {', '.join(list(by_case.values())[:30])}."
 
 
 def faults(value: Any, schema: Schema, root: Schema | None = None, path: Location = ()) -> Iterator[Fault]:
