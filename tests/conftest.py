@@ -69,6 +69,7 @@ def table(project: Project, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> 
     for name in ("HOME", "TMPDIR"):
         (tmp_path / name).mkdir()
         monkeypatch.setenv(name, str(tmp_path / name))
+    monkeypatch.setenv("SHELL", "/bin/bash")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project.path))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
     return Table(project)

@@ -6,17 +6,24 @@ import contextlib
 import os
 import re
 import select
+import shlex
 import shutil
 import signal
 import subprocess
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from agent_team.engine.store import paths
 
 KEPT_BYTES = 16_000
 COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# The options that agents' commands do without too; and job control, which would hide children from `_kill`.
+RESET_OPTIONS = (
+    '{ set +m; if [ -n "${ZSH_VERSION-}" ]; '
+    "then unsetopt extended_glob bare_glob_qual brace_ccl magic_equal_subst rc_quotes equals; "
+    "else set +t; shopt -u extglob failglob; fi; } 2>/dev/null"
+)
 
 
 class Outcome(NamedTuple):
@@ -25,12 +32,21 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def run(script: str, folder: Path, timeout: float, wrapper: str, log: Path) -> Outcome:
+class Shell(TypedDict):
+    """The shell that agents try their commands in, and the files that it reads first."""
+
+    program: str
+    aliases: str  # the user's aliases, functions and options
+    exports: list[str]
+
+
+def run(
+    script: str, folder: Path, timeout: float, wrapper: str, log: Path, shell: Shell | None = None
+) -> Outcome:
     """Keeps the end of the output, where test runners put their summary. `log` follows it meanwhile."""
-    shell = shutil.which("bash") or "sh"  # the shell that workers try their commands in
-    command = (
-        [shell, "-c", f'{wrapper} "$@"', "wrapper", "sh", "-c", script] if wrapper else [shell, "-c", script]
-    )
+    if wrapper:  # which may lead into a container, where only sh is sure to be
+        script = f"{wrapper} sh -c {shlex.quote(script)}"
+    command = _in_shell(shell, script) if shell else [shutil.which("bash") or "sh", "-c", script]
     started = logged = time.monotonic()
     kept, total, code = b"", 0, None
     with subprocess.Popen(
@@ -69,6 +85,17 @@ def run(script: str, folder: Path, timeout: float, wrapper: str, log: Path) -> O
     cut = f"[the first {total - len(kept):,} bytes are left out]\n" if total > len(kept) else ""
     output = COLOURS.sub("", kept.decode(errors="replace"))
     return Outcome(code, cut + output, round(time.monotonic() - started, 2))
+
+
+def _in_shell(shell: Shell, script: str) -> list[str]:
+    steps = [
+        # The aliases' file may be another session's, and sets that session's PATH.
+        f"_path=$PATH; . {shlex.quote(shell['aliases'])} >/dev/null 2>&1; PATH=$_path",
+        RESET_OPTIONS,
+        *(f"[ ! -r {file} ] || . {file}" for file in map(shlex.quote, shell["exports"])),
+        f"eval {shlex.quote(script)}",  # read only now, when the aliases are known
+    ]
+    return [shell["program"], "-c", "; ".join(steps)]
 
 
 def _watch(group: int) -> subprocess.Popen[bytes]:
