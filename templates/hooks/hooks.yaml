@@ -2,22 +2,26 @@
 #
 #   when: run      only while a run is open; the shell tests for the marker, so no Python starts otherwise
 #   when: terminal as `run`, but in the background, and so only in a terminal: -p would wait for it
+#   when: changed  as `run`, and only if the guard has noted a call that may write, in .agent-team/calls
 #   when: called   when the user or the model calls one of this plugin's skills
 #
-# Those that may run checks have the long timeout; the engine keeps checks inside it.
-- {name: typed, event: UserPromptExpansion, matcher: "^(agent-team:)?agent-team$", when: called, timeout: 600}
+# Those that may run checks have the long timeout; the engine keeps checks inside it. `status` names them on screen.
+# An open session keeps the hooks that it started with, so a released name has to go on working.
+- {name: typed, event: UserPromptExpansion, matcher: "^(agent-team:)?agent-team$", when: called, timeout: 7200}
 - {name: skill, event: PreToolUse, matcher: Skill, when: called, timeout: 600}
-- {name: guard, event: PreToolUse, matcher: "^(Edit|Write|MultiEdit|NotebookEdit|Bash|Monitor|CronCreate|ScheduleWakeup|WebFetch|WebSearch|mcp__.*)$", when: run, timeout: 60}
-- {name: read, event: PreToolUse, matcher: Read, if: "Read(//**/.agent-team/**)", when: run, timeout: 7200}
-- {name: before-call, event: PreToolUse, matcher: "Agent|Workflow|AskUserQuestion|SendMessage|TaskUpdate", when: run, timeout: 7200}
-- {name: after-call, event: PostToolUse, matcher: "Agent|Workflow|AskUserQuestion|TaskStop", when: run, timeout: 7200}
-- {name: plan-written, event: PostToolUse, matcher: "Write|Edit|MultiEdit", when: run, timeout: 600}
+- {name: guard, event: PreToolUse, matcher: "^(Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|CronCreate|ScheduleWakeup|WebFetch|WebSearch|mcp__.*)$", when: run, timeout: 600}
+- {name: read, event: PreToolUse, matcher: Read, if: "Read(//**/.agent-team/**)", when: run, timeout: 7200, status: preparing the task}
+- {name: before-call, event: PreToolUse, matcher: "Agent|Workflow|AskUserQuestion|SendMessage|TaskUpdate", when: run, timeout: 7200, status: running any checks that are due}
+- {name: after-call, event: PostToolUse, matcher: "Agent|Workflow|AskUserQuestion|TaskStop", when: run, timeout: 7200, status: running any checks that are due}
+- {name: plan-written, event: PostToolUse, matcher: "Write|Edit|MultiEdit|NotebookEdit", when: run, timeout: 600}
+- {name: after-change, event: PostToolUse, matcher: "^(Bash|PowerShell|Monitor|mcp__.*)$", when: changed, timeout: 600}
+- {name: change-failed, event: PostToolUseFailure, matcher: "^(Bash|PowerShell|Monitor|mcp__.*)$", when: changed, timeout: 600}
 - {name: call-failed, event: PostToolUseFailure, matcher: "Agent|Workflow|SendMessage", when: run, timeout: 60}
 - {name: prompt, event: UserPromptSubmit, when: run, timeout: 60}
 - {name: session-start, event: SessionStart, when: run, timeout: 60}
-- {name: stop, event: Stop, when: run, timeout: 7200}
-- {name: watch, event: Stop, when: terminal, timeout: 86400}
+- {name: stop, event: Stop, when: run, timeout: 7200, status: running any checks that are due}
+- {name: watch, event: Stop, when: terminal, timeout: 86400, background: true}
 - {name: stop-failure, event: StopFailure, when: run, timeout: 60}
-- {name: subagent-stop, event: SubagentStop, when: run, timeout: 7200}
-- {name: task-completed, event: TaskCompleted, when: run, timeout: 7200}
+- {name: subagent-stop, event: SubagentStop, when: run, timeout: 7200, status: running any checks that are due}
+- {name: task-completed, event: TaskCompleted, when: run, timeout: 7200, status: running any checks that are due}
 - {name: teammate-idle, event: TeammateIdle, when: run, timeout: 60}
