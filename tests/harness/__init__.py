@@ -15,7 +15,7 @@ from harness.client import REPOSITORY, Client
 from harness.lead import Lead
 from harness.model import USAGE, Model
 from harness.project import BROKEN, CALC, FIXED, Project, write_tree
-from harness.script import ApiError, Call, Result, Stall, report
+from harness.script import ApiError, Call, Result, Stall, Text, report
 from harness.worker import plays, says, writes
 
 __all__ = [
@@ -33,6 +33,7 @@ __all__ = [
     "Project",
     "Result",
     "Stall",
+    "Text",
     "plays",
     "report",
     "says",

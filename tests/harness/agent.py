@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 from harness.request import Request
-from harness.script import ApiError, Call, Stall
+from harness.script import HANDBACK, ApiError, Call, Handback, Stall
 
 Script = Callable[["Agent"], Generator[Any, Any, None]]
 
@@ -65,9 +65,13 @@ class Agent:
                 self._move = self._script.send(self._outcome(request))
             except StopIteration:
                 self._move = "Done."
+            if type(self._move) is str and HANDBACK in request.tools:
+                self._move = Handback(self._move)
             return self._move if isinstance(self._move, (ApiError, Stall)) else self._content()
 
     def _outcome(self, request: Request) -> Any:
+        if isinstance(self._move, Handback):
+            return request.news
         if isinstance(self._move, Call):
             return request.result(self._call_ids[0])
         if isinstance(self._move, list):

@@ -10,6 +10,7 @@ import pytest
 
 from harness.machine import client_binary, environment
 from harness.model import TIMEOUT, Model
+from harness.neighbour import Neighbour
 from harness.stream import Session, Stream
 from harness.terminal import Terminal
 
@@ -31,6 +32,7 @@ class Client:
         self._binary = str(client_binary())
         self._scratch = scratch
         self._model = model
+        self._neighbours: list[Path] = []
         self._started: list[Stream | Terminal] = []
 
     def run(self, prompt: str, *options: str) -> Stream:
@@ -86,14 +88,19 @@ class Client:
         self.plugin = None
         return copy
 
+    def neighbour(self) -> Neighbour:
+        """Load one more plugin beside this one."""
+        self._neighbours.append(self._scratch / f"neighbour-{len(self._neighbours)}")
+        return Neighbour(self._neighbours[-1])
+
     def close(self) -> None:
         for started in self._started:
             started.close()
 
     def _command(self, *options: str) -> list[str]:
         command = [self._binary, *options, "--permission-mode", self.permission_mode]
-        if self.plugin:
-            command += ["--plugin-dir", str(self.plugin)]
+        for plugin in filter(None, [self.plugin, *self._neighbours]):
+            command += ["--plugin-dir", str(plugin)]
         if self.allowed_tools:
             command += ["--allowedTools", ",".join(self.allowed_tools)]
         return command

@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from harness.neighbour import Neighbour
 from harness.project import write_tree
 
 EVENTS = [
@@ -40,31 +41,15 @@ FILES = {
 }
 
 
-class Probe:
+class Probe(Neighbour):
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._hooks: dict[str, list[dict[str, Any]]] = {}
+        super().__init__(path)
         write_tree(path, {**FILES, "log": ""})
         for event in EVENTS:
-            self._add(event, "", 'python3 -I -S "$CLAUDE_PLUGIN_ROOT/hook.py"')
-
-    def answer(self, event: str, matcher: str = "", once: bool = False, **output: Any) -> None:
-        """Have a hook print `output`. Call this before the client starts."""
-        name = f"answer-{len(list(self.path.glob('answer-*')))}"
-        write_tree(self.path, {name: json.dumps(output)})
-        file = f'"$CLAUDE_PLUGIN_ROOT/{name}"'
-        self._add(event, matcher, f"cat {file}; : > {file}" if once else f"cat {file}")
-
-    def answer_specific(self, event: str, matcher: str = "", once: bool = False, **output: Any) -> None:
-        self.answer(event, matcher, once, hookSpecificOutput={"hookEventName": event, **output})
+            self.hook(event, "", 'python3 -I -S "$CLAUDE_PLUGIN_ROOT/hook.py"')
 
     def seen(self, event: str, **fields: Any) -> list[dict[str, Any]]:
         """The payloads that have these fields, each with the hook's `env`, `hook_cwd` and `transcript`."""
         payloads = map(json.loads, (self.path / "log").read_bytes().split(b"\n")[:-1])
         wanted = {"hook_event_name": event, **fields}
         return [each for each in payloads if all(each.get(key) == wanted[key] for key in wanted)]
-
-    def _add(self, event: str, matcher: str, command: str) -> None:
-        handler = {"type": "command", "command": command}
-        self._hooks.setdefault(event, []).append({"matcher": matcher, "hooks": [handler]})
-        write_tree(self.path, {"hooks/hooks.json": json.dumps({"hooks": self._hooks})})

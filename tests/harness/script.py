@@ -12,6 +12,8 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+HANDBACK = "SubagentHandback"
+
 
 @dataclass(init=False)
 class Call:
@@ -23,6 +25,17 @@ class Call:
 
     def __str__(self) -> str:
         return f"{self.tool} {json.dumps(self.input)}"
+
+
+class Handback(Call):
+    """What becomes of a worker's text in auto mode, where only this call reaches the lead."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(HANDBACK, message=message)
+
+
+class Text(str):
+    """Ends the turn as plain text, even in auto mode."""
 
 
 @dataclass
