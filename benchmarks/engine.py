@@ -11,6 +11,7 @@ from pathlib import Path
 from _shared import ROOT, command, compare, scratch_table
 
 from agent_team.engine.config.team import load
+from agent_team.engine.core import events
 from agent_team.engine.git.snapshots import Workspace
 from scenarios import SUM, plan, task
 
@@ -35,10 +36,10 @@ def next_step(folder: Path, size: int) -> Callable[[], bytes]:
     run = table.run
     with run.locked():
         for name in (f"t{n}" for n in range(size // 2)):
-            run.record("spawned", task=name, role="builder", model="sonnet", call=name, tier="subagents")
-            run.record("launched", task=name, address=name)
-            run.record("claimed", task=name, key=name, transcript="")
-            run.record("reported", task=name, report={"status": "done", "summary": "Done."}, result={})
+            run.record(events.Spawned(task=name, role="builder", model="sonnet", call=name, tier="subagents"))
+            run.record(events.Launched(task=name, address=name))
+            run.record(events.Claimed(task=name, key=name, transcript=""))
+            run.record(events.Reported(task=name, report={"status": "done", "summary": "Done."}, result={}))
     assert table.where == "spawn"
     return command(str(ROOT / "scripts/agent-team"), "next", "--json", cwd=run.project)
 

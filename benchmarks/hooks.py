@@ -27,7 +27,7 @@ def guards(folder: Path, events: int) -> dict[str, Callable[[], bytes]]:
     run = table.run
     with run.locked():
         while len(run.ledger.events()) < events:
-            run.record("irregular", text=f"Event {len(run.state.irregularities)}")
+            run.record(events.Irregular(text=f"Event {len(run.state.irregularities)}"))
     caller = {"session_id": table.session, "agent_id": table.agents["fix"], "cwd": str(run.project)}
     calls = {
         "an edit that is allowed": ("Edit", {"file_path": "calc.py"}),

@@ -44,7 +44,7 @@ class Table:
 
     def tree(self, task):
         """Where the task's latest worker writes."""
-        return self.run.workspace(self.run.state.last(task).worktrees).folder
+        return self.run.workspace(self.run.state.last(task).worktree.places).folder
 
     def hook(self, name, agent=None, **fields):
         payload = {"session_id": self.session, "cwd": str(self.project.path), "transcript_path": ""}

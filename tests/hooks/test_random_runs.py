@@ -107,7 +107,11 @@ class Game:
         if action == "plan":
             table.write_plan(
                 next(
-                    (p for p in PLANS if state.approved and p["pattern"] == state.approved["pattern"]),
+                    (
+                        p
+                        for p in PLANS
+                        if state.plan.approved and p["pattern"] == state.plan.approved["pattern"]
+                    ),
                     PLANS[0],
                 )
             )
@@ -149,7 +153,7 @@ def test_no_sequence_passes_unearned_or_fails_to_end(table, seed, monkeypatch):
     assert "plan" in game.approvals
     assert game.approvals[-1] == "ship"
     assert subprocess.run(CHECK, shell=True, cwd=table.project.path).returncode == 0
-    assert run.state.evidence["trees"] == run.workspace().snapshot()
-    assert run.state.evidence["results"][CHECK]["status"] == "pass"
+    assert run.state.evidence.latest["trees"] == run.workspace().snapshot()
+    assert run.state.evidence.latest["results"][CHECK]["status"] == "pass"
     judges = [run.state.last(task.id) for task in run.graph.tasks.values() if task.role["judges"]]
     assert [(judge.status, judge.report["findings"]) for judge in judges] == [("done", [])]

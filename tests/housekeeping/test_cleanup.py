@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from agent_team.engine.core import events
 from harness import FIXED, REPOSITORY, write_tree
 from scenarios import SUM, plan
 from views.support import as_if_cloned, build_apart, finish, folder_of, forge
@@ -50,7 +51,7 @@ def test_the_typed_verb_only_says_how_to_go_ahead(table):
 
 def test_it_closes_a_run_whose_lead_never_did(table, cli, project):
     table.start()
-    table.run.record("ended", outcome="aborted")
+    table.run.record(events.Ended(outcome="aborted"))
     cli("cleanup", "--yes")
     assert not (project / ".agent-team/open").exists()
 
@@ -134,7 +135,7 @@ def test_a_cloned_ledger_has_no_power(table, cli, project, tmp_path):
         "isolated",
         task="fix",
         worktrees={".": str(tmp_path / "private")},
-        start=table.run.state.base,
+        start=table.run.state.tree.base,
     )
     assert "private" in str(cli("cleanup", "--json").json["remove"])
     as_if_cloned(table)

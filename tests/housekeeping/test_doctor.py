@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_team.hooks import host
+from agent_team.client import settings
 from agent_team.housekeeping import doctor, self_test
 from harness import REPOSITORY, write_tree
 from views.support import only_on_path
@@ -38,8 +38,8 @@ def statuses(found, *names):
 def test_a_sound_machine_with_every_tier(cli, programs, project, monkeypatch):
     install(programs, "claude", f"echo '{doctor.VERSION} (Claude Code)'")
     install(programs, "tmux", "")
-    monkeypatch.setenv(host.TASKS_FLAG, "1")
-    write_tree(Path.home(), {".claude/settings.json": json.dumps({"env": {host.TEAMS_FLAG: "1"}})})
+    monkeypatch.setenv(settings.TASKS_FLAG, "1")
+    write_tree(Path.home(), {".claude/settings.json": json.dumps({"env": {settings.TEAMS_FLAG: "1"}})})
     found = examined(cli)
     assert {check["status"] for check in found.values()} == {"ok"}
     assert "pushes before gate B" in found["guards"]["found"]

@@ -54,7 +54,7 @@ def two_rounds(table, second=None):
 
 
 def folder_of(table, task):
-    return table.run.workspace(table.run.state.last(task).worktrees).folder
+    return table.run.workspace(table.run.state.last(task).worktree.places).folder
 
 
 def build_apart(table, task="fix", status="done"):

@@ -22,8 +22,8 @@ def test_the_demo_runs_on_a_bare_python_and_says_that_it_is_scripted(tmp_path, t
     assert "A scripted demo" in page.read_text(encoding="utf-8")
 
     state = Run(page.parent).state
-    assert (state.outcome, state.round, state.refusals, state.tokens) == ("approved", 2, 1, 0)
-    assert "AssertionError" in state.baseline[sample.PLAN["criteria"][0]["check"]]["output"]
+    assert (state.outcome, state.round, state.refusals, state.cost.tokens) == ("approved", 2, 1, 0)
+    assert "AssertionError" in state.evidence.baseline[sample.PLAN["criteria"][0]["check"]]["output"]
     assert (page.parents[3] / "slug.py").read_text() == sample.FIXED
     assert not folders(tmp_path)
 

@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+from agent_team.engine.core import events
 from agent_team.views import report as reports
 from harness import FIXED, report
 from scenarios import API, FIX, SUM, plan, verdict
@@ -46,7 +47,7 @@ def page(table):
     table.finish("fix", report(summary=text))
     table.review(verdict({"severity": "minor", "file": f"<u>{LONG}", "text": text}))
     used = {"input": 1_234_567, "output": 89_012, "cache_write": 345_678, "cache_read": 90_123_456}
-    table.run.record("measured", usage=dict.fromkeys(["lead/0", "lead/1", "fix-1"], used))
+    table.run.record(events.Measured(usage=dict.fromkeys(["lead/0", "lead/1", "fix-1"], used)))
     return reports.write(table.run)
 
 

@@ -154,7 +154,12 @@ def test_text_stays_text_in_markdown(given, written):
 def test_a_cloned_ledger_cannot_pull_a_file_into_the_page(table, cli, tmp_path):
     finish(table, plan=plan(tasks=[FIX]))
     (tmp_path / "private").write_text("diff --git a/x b/x\n@@ private words @@\n")
-    forge(table, "joined", evidence={**table.run.state.evidence, "diff": str(tmp_path / "private")}, moved=[])
+    forge(
+        table,
+        "joined",
+        evidence={**table.run.state.evidence.latest, "diff": str(tmp_path / "private")},
+        moved=[],
+    )
     table.run.document_file.symlink_to(tmp_path / "private")
     as_if_cloned(table)
     page = sections(cli)

@@ -4,6 +4,7 @@ import json
 from datetime import datetime, timezone
 
 from agent_team.client import transcripts
+from agent_team.engine.core import events
 
 
 def message(name, output, at=None):
@@ -17,7 +18,9 @@ def message(name, output, at=None):
 def lead(table, cli, *paths):
     for path in paths:
         run = table.run
-        run.record("adopted", lead=table.session, transcript=str(path), seal=run.state.seal, team=None)
+        run.record(
+            events.Adopted(lead=table.session, transcript=str(path), seal=run.state.lead.seal, team=None)
+        )
     return cli("status", "--json").json["tokens"]["by_agent"]["lead"]
 
 

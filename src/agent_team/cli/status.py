@@ -13,7 +13,7 @@ from agent_team.engine.runtime.run import Run, find_project
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.views import lookup, overview, status
-from agent_team.views.overview import Standing
+from agent_team.views.overview import Overview
 
 CLEAR_SCREEN = "\x1b[H\x1b[2J"
 WATCH_SECONDS = 1
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _render(found: Run, now: Standing, args: argparse.Namespace) -> str:
+def _render(found: Run, now: Overview, args: argparse.Namespace) -> str:
     return json.dumps(now) if args.json else status.line(found, now) if args.line else status.full(now)
 
 

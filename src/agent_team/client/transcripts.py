@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from agent_team.engine.core import events
 from agent_team.engine.core.state import State, Usage, Worker, spent
 from agent_team.engine.runtime.run import Run
 
@@ -68,9 +69,9 @@ def locate(lead_transcript: str, agent_id: str) -> str:
 
 def _of(state: State, worker: Worker) -> Path:
     agent_id = worker.key or (worker.address if worker.tier == "subagents" else "")
-    if Path(worker.transcript).is_file() or not (agent_id and state.transcripts):
+    if Path(worker.transcript).is_file() or not (agent_id and state.lead.transcripts):
         return Path(worker.transcript)
-    return Path(locate(state.transcripts[-1], agent_id))
+    return Path(locate(state.lead.transcripts[-1], agent_id))
 
 
 def _written_at(path: Path) -> float:
@@ -84,15 +85,15 @@ def usage(state: State, since: float = 0) -> dict[str, Usage]:
         for worker in state.workers()
         if _written_at(path := _of(state, worker)) > since
     }
-    paths = [Path(path) for path in dict.fromkeys(state.transcripts)]
+    paths = [Path(path) for path in dict.fromkeys(state.lead.transcripts)]
     rounds: dict[int, list[dict[str, int]]] = {}
     for at, billed in _billed(*paths) if any(_written_at(path) > since for path in paths) else []:
         if state.opened_at <= at <= (state.closed_at or math.inf):
             rounds.setdefault(bisect.bisect(state.rounds_at, at), []).append(billed)
     counted.update({f"lead/{number}": _total(billed) for number, billed in rounds.items()})
     # Tokens are never unspent: a lower count means that a transcript was deleted or cut.
-    risen = {name: used for name, used in counted.items() if _size(used) >= _size(state.usage.get(name))}
-    return {**state.usage, **risen}
+    risen = {name: used for name, used in counted.items() if _size(used) >= _size(state.cost.usage.get(name))}
+    return {**state.cost.usage, **risen}
 
 
 def _size(used: Usage | None) -> int:
@@ -100,14 +101,14 @@ def _size(used: Usage | None) -> int:
 
 
 def current(state: State) -> dict[str, Usage]:
-    return usage(state, since=max(0, state.measured_at - LAG_SECONDS))
+    return usage(state, since=max(0, state.cost.measured_at - LAG_SECONDS))
 
 
 def measure(run: Run) -> None:
     """Copy the counts into the ledger, for the budget and because the client deletes old transcripts."""
     state = run.state
-    if changed := {name: used for name, used in current(state).items() if state.usage.get(name) != used}:
-        run.record("measured", usage=changed)
+    if changed := {name: used for name, used in current(state).items() if state.cost.usage.get(name) != used}:
+        run.record(events.Measured(usage=changed))
 
 
 def last_call(state: State, worker: Worker) -> str:
@@ -131,7 +132,7 @@ def last_active(state: State, worker: Worker) -> float:
 
 def is_silent(state: State, worker: Worker, now: float) -> bool:
     queued = worker.tier == "workflow" and not worker.key
-    checking = any(now < check["at"] + check["timeout"] for check in state.checking.values())
+    checking = any(now < check["at"] + check["timeout"] for check in state.evidence.running.values())
     quiet_for = now - last_active(state, worker)
     return not queued and not checking and quiet_for > state.team["limits"]["silent_seconds"]
 
@@ -143,7 +144,7 @@ def queued_at(state: State, transcript: str, prompt: str) -> float | None:
         at_once = following.get("operation") == "dequeue" and next_at - at < 0.05
         typed = _arguments(str(record.get("content")))
         same = record.get("operation") == "enqueue" and typed == _arguments(prompt)
-        if same and not at_once and at > state.opened_at and at not in state.queued:
+        if same and not at_once and at > state.opened_at and at not in state.user.queued:
             return at
     return None
 

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agent_team.engine.config import team
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
-from agent_team.hooks import calls
+from agent_team.hooks import calls, tool_calls
 from agent_team.hooks.dispatch import dispatch
 from agent_team.hooks.guard import rules
+from agent_team.hooks.protocol import Reply
 from agent_team.views.lookup import SCRIPTED
-
-if TYPE_CHECKING:
-    from agent_team.hooks.protocol import Reply
 
 
 class Player:
@@ -37,7 +35,7 @@ class Player:
             tool_name="Write",
             tool_input={"file_path": str(self.run.plan_file)},
         )
-        if faults := self.run.state.faults:
+        if faults := self.run.state.plan.faults:
             raise TeamError(f"the script's plan was refused: {' '.join(faults)} Is git installed?")
 
     def ask(self) -> str:
@@ -87,7 +85,7 @@ class Player:
     def end_turn(self) -> None:
         self._hook("stop", "Stop")
 
-    def _due(self, tool: str) -> list[calls.Call]:
+    def _due(self, tool: str) -> list[tool_calls.Call]:
         step = self.run.step()
         due = [call for call in calls.for_step(self.run, step) if call["tool"] == tool]
         if not due:

@@ -10,9 +10,9 @@ from pathlib import Path
 from agent_team.demo import sample
 from agent_team.demo.player import Player
 from agent_team.engine import git
+from agent_team.engine.core import events
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
-from agent_team.views import summary
 
 Say = Callable[[str], None]
 
@@ -41,7 +41,7 @@ def play(folder: Path, say: Say) -> Run:
     player.report(reviewer, "Every criterion holds.", **sample.SECOND_REVIEW)
     _gate(player, "Gate B", say)
     player.end_turn()
-    say(f"The run is {summary.OUTCOMES[player.run.state.outcome]}.")
+    say(f"The run is {events.OUTCOMES[player.run.state.outcome]}.")
     return player.run
 
 
@@ -67,7 +67,7 @@ def _build(player: Player, builder: str, code: str, said: str, say: Say) -> None
     player.write(builder, "slug.py", code)
     if objection := player.report(builder, said):
         raise TeamError(f"the demo's checks fail on this machine. Run `agent-team doctor`.\n{objection}")
-    evidence = player.run.state.evidence
+    evidence = player.run.state.evidence.latest
     assert evidence
     say(_quoted("\n".join(f"{ran['status']}: {ran['command']}" for ran in evidence["results"].values())))
 

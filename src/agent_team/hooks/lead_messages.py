@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import json
-from typing import TYPE_CHECKING
-
 from agent_team.engine.core import text
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run, folders
-from agent_team.hooks import calls, protocol, workflow
+from agent_team.hooks import calls, protocol, tiers, tool_calls
+from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import gate_text, headline, summary
-
-if TYPE_CHECKING:
-    from agent_team.hooks.protocol import Payload, Reply
 
 # The client cuts a hook's text at 10,000 characters.
 MAX_CHARACTERS = 9500
@@ -32,7 +27,7 @@ def tell(run: Run, step: Step, preface: str = "") -> str:
         gate_text.write(run, step.gate)
     message = "\n".join(filter(None, [status(run, step), preface, _advice(run, step)]))[:MAX_CHARACTERS]
     for call in calls.for_step(run, step):
-        line = _line(call["tool"], workflow.shortened(run) if call["tool"] == "Workflow" else call["input"])
+        line = tool_calls.line(call["tool"], tiers.for_step(run, step).as_told(run, call))
         if len(message) + len(line) > MAX_CHARACTERS:
             break  # the rest are handed out when these have been made
         message += line
@@ -45,17 +40,8 @@ def about_stalled(run: Run, step: Step, stalled: list[Worker]) -> str:
         "If nothing is open, make these calls."
     )
     return f"{status(run, step)}\n{advice}" + "".join(
-        _line("SendMessage", calls.reminder(run, w)) for w in stalled
+        tool_calls.line("SendMessage", tool_calls.reminder(run, w)) for w in stalled
     )
-
-
-def about_leaving(due: list[calls.Call]) -> str:
-    advice = "agent-team: the run has ended, and its teammates are still there. Make these calls."
-    return advice + "".join(_line(call["tool"], call["input"]) for call in due)
-
-
-def _line(tool: str, given: object) -> str:
-    return f"\n{tool} {json.dumps(given, ensure_ascii=False)}"
 
 
 def _advice(run: Run, step: Step) -> str:
@@ -70,10 +56,8 @@ def _advice(run: Run, step: Step) -> str:
         return "The guards are off. Do the task yourself now, as you would without a team."
     if step.action == "done":
         return f"The guards are off. Give the user this summary, whole:\n{summary.closing(run)}"
-    if workflow.is_due(run, step):
-        return workflow.ADVICE
     return {
-        "spawn": "Make these calls together, as given.",
+        "spawn": tiers.for_step(run, step).advice,
         "wait": "End your turn now; you will be told when there is something to do.",
         "paused": "The guards are off until the user types /agent-team resume. Do as they ask, and spawn no workers.",
     }[step.action]
@@ -82,16 +66,17 @@ def _advice(run: Run, step: Step) -> str:
 def _planning(run: Run) -> str:
     state = run.state
     playbooks = f"Playbooks: {run.folder / 'playbooks'}/<pattern>.md"
-    if state.faults:
-        return f"Mend all of these in the plan, and keep the rest:\n{text.bullets(state.faults)[:8000]}\n{playbooks}"
-    if state.revising is not None:
+    if state.plan.faults:
+        faults = text.bullets(state.plan.faults)[:8000]
+        return f"Mend all of these in the plan, and keep the rest:\n{faults}\n{playbooks}"
+    if state.plan.revising is not None:
         wish = (
-            f"The user says: {state.revising[:4000]}"
-            if state.revising
+            f"The user says: {state.plan.revising[:4000]}"
+            if state.plan.revising
             else "Ask the user what should change."
         )
         return f"{wish}\nThen write the plan again, even if it stays the same."
-    if state.plan:
+    if state.plan.latest:
         found = ((task, state.reported(task)) for task in run.graph.tasks)
         said = [
             f"{task}: {text.line(w.report['summary'], 300)} ({run.report_file(w.name)})"

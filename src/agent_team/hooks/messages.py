@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from agent_team.engine.core import events
 from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.plans import reports
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import protocol
-
-if TYPE_CHECKING:
-    from agent_team.hooks.protocol import Payload
+from agent_team.hooks import protocol, refusals, tool_calls
+from agent_team.hooks.protocol import Payload, Reply
 
 LEAD_NAMES = ("team-lead", "main")
 # Two teammates could otherwise keep each other awake for ever.
@@ -18,17 +17,6 @@ MAX_SENT = 30
 INDEPENDENT = (
     "A review is independent, so reviewers get no messages. What they should judge belongs in the plan."
 )
-
-
-def _plain(name: object) -> str:
-    """The client ignores case, and takes `name@team` and `name [ref]` too."""
-    return str(name or "").partition("@")[0].partition(" [")[0].strip().lower()
-
-
-def addressee(run: Run, name: object) -> Worker | None:
-    plain = _plain(name)
-    found = [w for w in run.state.workers() if plain and plain in (w.address.lower(), w.key.lower())]
-    return found[-1] if found else None
 
 
 def _reviews(run: Run, worker: Worker) -> bool:
@@ -40,7 +28,7 @@ def objection(run: Run, payload: Payload) -> str | None:
     """Why a SendMessage call is refused, or a TaskUpdate, which mails the task to its new owner."""
     given = payload["tool_input"]
     to = given.get("owner" if payload["tool_name"] == "TaskUpdate" else "to")
-    recipient = addressee(run, to)
+    recipient = tool_calls.addressee(run, to)
     if recipient and _reviews(run, recipient):
         # A shutdown request has room for a reason, so even that waits until the verdict is in.
         return (
@@ -48,7 +36,11 @@ def objection(run: Run, payload: Payload) -> str | None:
         )
     if payload["tool_name"] == "TaskUpdate":
         return None
-    if not recipient and _plain(to) not in LEAD_NAMES and any(_reviews(run, w) for w in run.state.live()):
+    if (
+        not recipient
+        and tool_calls.plain_name(to) not in LEAD_NAMES
+        and any(_reviews(run, w) for w in run.state.live())
+    ):
         # An agent has more addresses than hooks are shown, and a new one has none on record yet.
         return f"{INDEPENDENT} While one is at work, messages go only to the lead and to the other workers."
     sender = _teammate(run, payload)
@@ -66,9 +58,9 @@ def _to_teammate(run: Run, sender: Worker, recipient: Worker | None, given: dict
     if not isinstance(message, str):
         return None  # an answer in the client's own protocol
     is_report = sender.status in LIVE and '"status"' in (reports.last_block(message) or "")
-    if is_report and _plain(given.get("to")) in LEAD_NAMES:
+    if is_report and tool_calls.plain_name(given.get("to")) in LEAD_NAMES:
         return "A report counts only as your last message. End your turn with it, as text."
-    if sender.sent >= MAX_SENT:
+    if sender.teammate.sent >= MAX_SENT:
         return f"You have sent {MAX_SENT} messages. Finish with what you know, or report `blocked`."
     if recipient and recipient.status not in LIVE:
         successor = run.state.last(recipient.task)
@@ -88,10 +80,17 @@ def note(run: Run, payload: Payload) -> None:
         return
     with run.locked():
         sender = _live_task(_teammate(run, payload))
-        recipient = _live_task(addressee(run, given.get("to")))
+        recipient = _live_task(tool_calls.addressee(run, given.get("to")))
         if sender or recipient:
-            run.record("messaged", sender=sender, recipient=recipient)
+            run.record(events.Messaged(sender=sender, recipient=recipient))
 
 
 def _live_task(worker: Worker | None) -> str:
     return worker.task if worker and worker.tier == "teammates" and worker.status in LIVE else ""
+
+
+def deliver(run: Run, payload: Payload) -> Reply:
+    if why := objection(run, payload):
+        return refusals.refuse(run, payload, why)
+    note(run, payload)
+    return None

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
     Payload = dict[str, Any]
     Reply = Optional[dict[str, Any]]
+else:
+    Payload = Reply = dict  # without `typing`, which the guard has no time to import
 
 LEAD, WORKER, OUTSIDER = "lead", "worker", "outsider"
 

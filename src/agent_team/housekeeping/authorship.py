@@ -52,17 +52,17 @@ def _changed_at(path: Path) -> float:
 def trace(run: Run, now: Trees) -> Work:
     state, events = run.state, lookup.own_events(run)
     writers = [worker for worker in state.workers() if _wrote_here(run, worker)]
-    spans = [(worker.spawned_at, worker.ended_at) for worker in writers if not worker.worktrees]
+    spans = [(worker.spawned_at, worker.ended_at) for worker in writers if not worker.worktree.places]
     spans += [(before[1], at) for before, (_, at, kind, _) in zip(events, events[1:]) if kind == "merged"]
     if not writers or not spans:
-        return Work(state.base, 0, [], set(), [])
+        return Work(state.tree.base, 0, [], set(), [])
     ended_at = max(end for _, end in spans)
     joins = [(at, data["evidence"]["trees"]) for _, at, kind, data in events if kind == "joined"]
     recorded_at, trees = next((join for join in joins if join[0] >= ended_at), (math.inf, now))
     started = {data["log"]: at for _, at, kind, data in events if kind == "check_started"}
     commands = [(started.get(data["log"], at), at) for _, at, kind, data in events if kind == "checked"]
     return Work(
-        trees={**state.base, **trees},
+        trees={**state.tree.base, **trees},
         recorded_at=recorded_at,
         owned=_owned(run, writers),
         shared=_changed_between(run, [join for join in joins if join[0] < ended_at], spans),
@@ -73,7 +73,7 @@ def trace(run: Run, now: Trees) -> Work:
 def _wrote_here(run: Run, worker: Worker) -> bool:
     """A worker cannot write before it has claimed, and one with a worktree only through a merge."""
     writes = run.state.team["roles"][worker.role]["writes"]
-    return bool(writes and worker.key and (worker.merged or not worker.worktrees))
+    return bool(writes and worker.key and (worker.worktree.merged or not worker.worktree.places))
 
 
 def _owned(run: Run, writers: list[Worker]) -> list[str]:

@@ -13,10 +13,9 @@ from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
-from agent_team.hooks import lead
-from agent_team.housekeeping import git_things, processes, task_lists
+from agent_team.housekeeping import closing, git_things, processes, task_lists
 from agent_team.housekeeping.removable import Leftover
-from agent_team.views import lookup, units
+from agent_team.views import lookup
 
 # A run's folder and snapshots are what `report` and `undo` work from, so they stay for a while.
 DAYS = 7
@@ -50,7 +49,7 @@ def _of_run(run: Run, days: float) -> Iterator[Leftover]:
     else:
         yield from processes.find(run)
         if is_marked:
-            yield Leftover(run.id, "marker", "it keeps the hooks running", partial(lead.close, run))
+            yield Leftover(run.id, "marker", "it keeps the hooks running", partial(closing.close, run))
         yield from task_lists.find(run)
         trees = list(git_things.find_worktrees(run))
         yield from trees
@@ -64,7 +63,7 @@ def _of_run(run: Run, days: float) -> Iterator[Leftover]:
 def _why_kept(run: Run, days: float, trees: list[Leftover]) -> str:
     age = time.time() - run.state.ended_at
     if age < days * 86400:
-        return f"it ended {units.duration(age)} ago, and `report` and `undo` need it; see --older-than"
+        return f"it ended {text.duration(age)} ago, and `report` and `undo` need it; see --older-than"
     if any(tree.why_kept for tree in trees):
         return "a worktree of it is kept"
     if lookup.own_events(run)[0][2] != "opened":

@@ -11,12 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agent_team.client import settings as client_settings
 from agent_team.engine import git
 from agent_team.engine.config import layers, team
 from agent_team.engine.core import text
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
-from agent_team.hooks import host
 from agent_team.housekeeping import self_test
 from agent_team.validate.client import VERSION
 from agent_team.views import lookup
@@ -136,7 +136,7 @@ class _Settings:
 
     def has_flag(self, flag: str) -> bool:
         path, value = self._last("env", flag)
-        return host.means_on(value) if path else host.is_on(flag)
+        return client_settings.means_on(value) if path else client_settings.is_on(flag)
 
 
 def _hooks(settings: _Settings) -> Iterator[Diagnosis]:
@@ -184,7 +184,7 @@ def _open_run(project: Path) -> Iterator[Diagnosis]:
     if run and not run.state.outcome:
         if not run.is_native:
             yield Diagnosis("run", WARN, lookup.FOREIGN, "Type /agent-team resume, or /agent-team abort.")
-        elif run.state.paused:
+        elif run.state.user.paused:
             yield Diagnosis(
                 "run", WARN, f"{run.id} is paused, so every guard is off", "Type /agent-team resume."
             )
@@ -204,21 +204,25 @@ def _tiers(settings: _Settings) -> Iterator[Diagnosis]:
         return f"Start Claude Code with {flag}=1, or set that under `env` in settings.json."
 
     yield Diagnosis("subagents", OK, "the default tier; it needs no flag")
-    teams = settings.has_flag(host.TEAMS_FLAG)
-    if teams and host.is_headless():
+    teams = settings.has_flag(client_settings.TEAMS_FLAG)
+    if teams and client_settings.is_headless():
         yield Diagnosis("teammates", OFF, "there are none under -p", "Use the interactive client.")
     else:
         yield optional(
-            "teammates", teams, "on, in the interactive client", "the flag is off", how(host.TEAMS_FLAG)
+            "teammates",
+            teams,
+            "on, in the interactive client",
+            "the flag is off",
+            how(client_settings.TEAMS_FLAG),
         )
     panes = ("teammates can have panes", "not installed, so teammates have no panes", "Install tmux.")
     yield optional("tmux", bool(shutil.which("tmux")), *panes)
     mirrored = (
         "on, so TaskCompleted is guarded too",
         "off; reports are checked all the same",
-        how(host.TASKS_FLAG),
+        how(client_settings.TASKS_FLAG),
     )
-    yield optional("task list", settings.has_flag(host.TASKS_FLAG), *mirrored)
+    yield optional("task list", settings.has_flag(client_settings.TASKS_FLAG), *mirrored)
     path = settings.switched_on("disableWorkflows")
     fix = f"Take disableWorkflows out of {path}." if path else f"Unset {NO_WORKFLOWS_FLAG}."
     is_on = not path and not settings.has_flag(NO_WORKFLOWS_FLAG)

@@ -24,19 +24,24 @@ from agent_team.housekeeping.removable import Leftover
 def find_worktrees(run: Run) -> Iterator[Leftover]:
     state = run.state
     for worker in state.workers():
-        if _are_there(run, worker.worktrees):
-            now = run.workspace(worker.worktrees).snapshot()
-            taken_over = _is_merged(run, worker) and not worker.merged and _is_on_refs(run, now)
-            spent = now == worker.start or (worker.merged and now == worker.result) or taken_over
-            yield _worktree(run, worker.worktrees, spent, f"it holds unmerged work of {worker.name}")
-    if _are_there(run, state.target):
-        space = run.workspace(state.target)
+        if _are_there(run, worker.worktree.places):
+            now = run.workspace(worker.worktree.places).snapshot()
+            taken_over = _is_merged(run, worker) and not worker.worktree.merged and _is_on_refs(run, now)
+            spent = (
+                now == worker.worktree.start
+                or (worker.worktree.merged and now == worker.worktree.result)
+                or taken_over
+            )
+            yield _worktree(run, worker.worktree.places, spent, f"it holds unmerged work of {worker.name}")
+    if _are_there(run, state.tree.target):
+        space = run.workspace(state.tree.target)
         target = run.graph.plan["target"] or {}
         clean = {
-            label: git.tree_of(space.home(label), target.get("head_commit", "HEAD")) for label in state.target
+            label: git.tree_of(space.home(label), target.get("head_commit", "HEAD"))
+            for label in state.tree.target
         }
         yield _worktree(
-            run, state.target, space.snapshot() == clean, "it was changed after it was checked out"
+            run, state.tree.target, space.snapshot() == clean, "it was changed after it was checked out"
         )
 
 
@@ -57,7 +62,7 @@ def _are_there(run: Run, places: Mapping[str, str]) -> bool:
 
 def _is_merged(run: Run, worker: Worker) -> bool:
     """A later attempt starts from an earlier one's work, so the last speaks for all."""
-    return run.state.progress(worker.task).attempts[-1].merged
+    return run.state.progress(worker.task).attempts[-1].worktree.merged
 
 
 def _is_on_refs(run: Run, trees: Trees) -> bool:
@@ -89,21 +94,22 @@ def _unmerged(run: Run, label: str) -> dict[str, str]:
     """Refs by whose work they hold. After a conflict that nobody resolved, a merged result counts too."""
     clashed = run.state.outcome != "approved" and any(task.conflicts for task in run.state.tasks.values())
     return {
-        snapshots.ref(run.id, worker.result[label]): worker.name
+        snapshots.ref(run.id, worker.worktree.result[label]): worker.name
         for worker in run.state.workers()
-        if worker.result.get(label, worker.start.get(label)) != worker.start.get(label)
+        if worker.worktree.result.get(label, worker.worktree.start.get(label))
+        != worker.worktree.start.get(label)
         if clashed or not _is_merged(run, worker)
     }
 
 
 def find_refs(run: Run) -> Iterator[Leftover]:
-    for label in run.state.base:
+    for label in run.state.tree.base:
         top, refs, unmerged = run.workspace().home(label), _refs(run, label), _unmerged(run, label)
         held = {
             ref: "what `undo` took back" for ref in refs if ref.startswith(snapshots.ref(run.id, undo.KEPT))
         }
         held |= {ref: f"unmerged work of {unmerged[ref]}" for ref in refs if ref in unmerged}
-        where = "" if label == next(iter(run.state.base)) else f" -C {shlex.quote(label)}"
+        where = "" if label == next(iter(run.state.tree.base)) else f" -C {shlex.quote(label)}"
         for ref, what in held.items():
             yield Leftover(
                 run.id, "refs", ref, why_kept=f"it holds {what}; `git{where} update-ref -d` gives that up"

@@ -19,7 +19,7 @@ START_SECONDS = (-0.5, 5)
 
 
 def find(run: Run) -> Iterator[Leftover]:
-    for check in run.state.checking.values():
+    for check in run.state.evidence.running.values():
         for pid in (int(entry.name) for entry in Path("/proc").glob("[0-9]*")):
             if _is_the_check(run, pid, check["at"]):
                 what = f"{pid}, the check `{text.line(check['command'], 80)}`"

@@ -31,14 +31,14 @@ class Undo:
 def plan(run: Run) -> Undo:
     _require_undoable(run)
     state, space = run.state, run.workspace()
-    for label, tree in state.base.items():
+    for label, tree in state.tree.base.items():
         if git.call(space.home(label), "cat-file", "-e", tree).returncode:
             raise TeamError(
                 f"the run's base is gone from {space.home(label)}, so there is nothing to go back to."
             )
     undo = Undo(space.snapshot())
     work = authorship.trace(run, undo.now)
-    for label, base in state.base.items():
+    for label, base in state.tree.base.items():
         top = space.home(label)
         made = {entry.name: entry.new for entry in snapshots.entries(top, base, work.trees[label])}
         back = [

@@ -32,7 +32,7 @@ def add(parts: Iterable[Usage]) -> Usage:
 
 def measured(run: Run) -> Cost:
     """As of now: the ledger's counts lag behind agents that are at work, and behind the lead's last words."""
-    return sort(run.state, transcripts.current(run.state) if run.is_native else run.state.usage)
+    return sort(run.state, transcripts.current(run.state) if run.is_native else run.state.cost.usage)
 
 
 def sort(state: State, usage: dict[str, Usage]) -> Cost:

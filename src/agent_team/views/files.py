@@ -34,10 +34,10 @@ def progress(run: Run) -> str:
     return markdown.document(
         f"# {markdown.plain(now['goal'], 200)}",
         markdown.bullets(facts, 1000),
-        markdown.section("Plan's faults", markdown.bullets(state.faults)),
+        markdown.section("Plan's faults", markdown.bullets(state.plan.faults)),
         markdown.section("Tasks", markdown.table(["Task", "Role", "State", "Tokens", "Last word"], tasks)),
         markdown.section("Criteria", markdown.table(["Id", "Criterion", "Result", "Evidence"], criteria)),
-        markdown.section("Result", markdown.bullets(_result(run), 600) if state.approved else ""),
+        markdown.section("Result", markdown.bullets(_result(run), 600) if state.plan.approved else ""),
         f"As of {units.moment(state.last_event_at, seconds=True)}. Every event is in history.log.",
     )
 

@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agent_team.engine.core import globs, text, verdicts
+from agent_team.engine.core import answers, globs, text, verdicts
+from agent_team.engine.core.gates import Gate
 from agent_team.engine.core.graph import Graph
 from agent_team.engine.core.plan import Plan
-from agent_team.engine.core.step import BEFORE_A_ROUND, Gate, already_red, max_spawns
-from agent_team.engine.runtime import answers, workers
-from agent_team.engine.runtime.answers import ABORT, ALONE, APPROVE, COMMIT, RETRY, REVISE, WAIVE
+from agent_team.engine.core.step import already_red, max_spawns
+from agent_team.engine.runtime import workers
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.views import summary
@@ -19,28 +19,6 @@ from agent_team.views import summary
 # The client refuses a longer question.
 MAX_QUESTION = 2000
 HEADERS = {"plan": "Gate A", "stage": "Stage gate", "ship": "Gate B", "escalation": "Escalation"}
-VERBS = {
-    APPROVE: "approve",
-    COMMIT: "approve and commit",
-    REVISE: "revise: <what>",
-    ALONE: "work alone",
-    RETRY: "retry",
-    WAIVE: "waive",
-    ABORT: "abort",
-}
-MEANINGS = {
-    ("plan", APPROVE): "Run the commands above and start the team",
-    ("plan", ALONE): "No team: Claude does the task itself",
-    ("stage", APPROVE): "Go on to the next step",
-    ("stage", REVISE): "Redo this step; to say how, type it instead",
-    ("ship", APPROVE): "Accept the result; commits nothing",
-    ("ship", COMMIT): "Commit the team's changes only; pushes nothing",
-    ("ship", REVISE): "Another round; to say what to change, type it instead",
-    RETRY: "One more attempt",
-    REVISE: "Change the plan; to say how, type it instead",
-    WAIVE: "Go on without it; shown at gate B",
-    ABORT: "End the run; files stay as they are",
-}
 
 
 @dataclass
@@ -66,12 +44,10 @@ def file(run: Run) -> Path:
     return run.folder / "gate.md"
 
 
-def meaning(gate: Gate, answer: str) -> str:
-    return MEANINGS.get((gate.kind, answer)) or MEANINGS[answer]
-
-
 def how_to_type(run: Run, gate: Gate) -> str:
-    return "Type " + " · ".join(f"/agent-team {VERBS[answer]}" for answer in answers.options(run, gate))
+    return "Type " + " · ".join(
+        f"/agent-team {answer.verb}" for answer in answers.offered(gate, run.graph).values()
+    )
 
 
 def write(run: Run, gate: Gate) -> None:
@@ -95,11 +71,13 @@ def _page(run: Run, gate: Gate) -> Page:
 
 
 def _plan(run: Run, gate: Gate) -> Page:
-    state, plan = run.state, run.state.plan
+    state, plan = run.state, run.state.plan.latest
     assert plan
     graph = run.graph_of(plan)
-    amended = _difference(state.approved, plan) if state.approved else []
-    ask = "this change of plan" if amended else "going on with this plan" if state.resumed else "this plan"
+    amended = _difference(state.plan.approved, plan) if state.plan.approved else []
+    ask = (
+        "this change of plan" if amended else "going on with this plan" if state.plan.resumed else "this plan"
+    )
     target = plan["target"]
     sections = [
         ("Approach", [plan["approach"]]),
@@ -115,7 +93,7 @@ def _plan(run: Run, gate: Gate) -> Page:
             [f"{target['head']} ({target['head_commit'][:9]}) from {target['base']}"] if target else [],
         ),
         ("Caps", [_caps(run, graph)]),
-        ("Note", _cost(run, graph) + state.warnings),
+        ("Note", _cost(run, graph) + state.plan.warnings),
         ("Changed since your approval", amended),
     ]
     checks = [item["check"] for item in plan["criteria"]] + [task["check"] for task in plan["tasks"]]
@@ -203,9 +181,11 @@ def _ship(run: Run, gate: Gate) -> Page:
 def _escalation(run: Run, gate: Gate) -> Page:
     state, graph = run.state, run.graph
     if hold := state.progress(gate.task).hold:
-        granted = answers.grantable(run, hold) if graph.tasks[gate.task].role["writes"] else []
+        granted = answers.grantable(state, graph, gate.task)
         results = [
-            result for result in reversed(state.failures.values()) if result["command"] in hold["checks"]
+            result
+            for result in reversed(state.evidence.failures.values())
+            if result["command"] in hold["checks"]
         ]
         sections = [
             ("Why", [hold["text"]]),
@@ -215,29 +195,31 @@ def _escalation(run: Run, gate: Gate) -> Page:
         ]
         how = {"blocked": "is blocked", "red": "cannot get its checks to pass", "failed": "did not finish"}
         return Page(f"{gate.task} {how[hold['reason']]}. What now?", sections)
-    if gate.reason in ("setup", "baseline"):
-        before = state.baseline or {}
+    if gate.topic in ("setup", "baseline"):
+        before = state.evidence.baseline or {}
         red = [before[item["check"]] for item in already_red(state, graph)]
-        failed = [state.setup_failure] if gate.reason == "setup" and state.setup_failure else red
+        failed = (
+            [state.evidence.setup_failure] if gate.topic == "setup" and state.evidence.setup_failure else red
+        )
         sections = [
             (text.line(f"{r['command']} {verdicts.outcome(r)}", 150), [_ending(r["output"])]) for r in failed
         ]
-        title = "The set-up failed" if gate.reason == "setup" else "A check that should pass is already red"
+        title = "The set-up failed" if gate.topic == "setup" else "A check that should pass is already red"
         return Page(f"{title}, before any work. What now?", sections)
-    if gate.reason in BEFORE_A_ROUND:
+    if gate.topic in ("rounds", "changed", "waived"):
         title = {
             "rounds": f"Round {state.round} of {state.max_rounds} did not pass.",
-            "changed": f"Checks fail since {text.some(state.disturbed)} changed with no builder at work.",
+            "changed": f"Checks fail since {text.some(state.tree.disturbed)} changed with no builder at work.",
             "waived": "What is still open is the work of a task that you waived.",
-        }[gate.reason]
+        }[gate.topic]
         return Page(f"{title} What now?", [*summary.result(run), ("Retry", ["starts another round"])])
     used = {
-        "budget": f"used {state.tokens:,} tokens of its budget of {graph.plan['budget_tokens']:,}",
+        "budget": f"used {state.cost.tokens:,} tokens of its budget of {graph.plan['budget_tokens']:,}",
         "spawns": f"reached its cap of {max_spawns(state, graph)} spawns",
     }
     retry = [f"starts the next {text.count(gate.wanted, 'agent')}, then asks again"]
     return Page(
-        f"The run has {used[gate.reason]}. What now?", [("Retry", retry), ("Waive", ["lifts the cap"])]
+        f"The run has {used[gate.topic]}. What now?", [("Retry", retry), ("Waive", ["lifts the cap"])]
     )
 
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core import text
+from agent_team.engine.core import events, text
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run
-from agent_team.views import summary
 
 GATES = {
     "plan": "gate A: the plan waits for the user",
@@ -13,13 +12,13 @@ GATES = {
     "ship": "gate B: the result waits for the user",
     "escalation": "the user has to decide",
 }
-CHORES = {"baseline": "the checks' first run", "merge": "merging", "join": "the checks"}
+JOBS = {"baseline": "the checks' first run", "merge": "merging", "collect_evidence": "the checks"}
 
 
 def line(run: Run, step: Step) -> str:
     state = run.state
     if step.action == "done":
-        return f"run {run.id} is {summary.OUTCOMES[state.outcome]}"
+        return f"run {run.id} is {events.OUTCOMES[state.outcome]}"
     counted = state.round and run.graph.writers
     return f"{f'round {state.round} of {state.max_rounds}, ' if counted else ''}{waiting_for(run, step)}"
 
@@ -29,10 +28,14 @@ def waiting_for(run: Run, step: Step) -> str:
         return GATES[step.gate.kind]
     if step.action == "plan":
         return (
-            f"the plan has {text.count(len(run.state.faults), 'fault')}" if run.state.faults else "planning"
+            f"the plan has {text.count(len(run.state.plan.faults), 'fault')}"
+            if run.state.plan.faults
+            else "planning"
         )
     if step.action == "spawn":
         return f"starting {text.some([task.id for task in step.start] + [worker.task for worker in step.resume])}"
     if step.action == "wait":
-        return f"waiting for {text.some([w.task for w in run.state.live()]) or CHORES.get(step.chore, 'the engine')}"
+        return (
+            f"waiting for {text.some([w.task for w in run.state.live()]) or JOBS.get(step.job, 'the engine')}"
+        )
     return step.action

@@ -88,7 +88,7 @@ def own_file(run: Run, name: str) -> str:
 
 
 def plan(run: Run) -> Plan | None:
-    return run.state.approved or run.state.plan
+    return run.state.plan.approved or run.state.plan.latest
 
 
 def title(run: Run) -> str:
@@ -98,4 +98,6 @@ def title(run: Run) -> str:
 
 def notes(run: Run) -> list[str]:
     """What a reader must know before believing anything else."""
-    return ([SCRIPTED_NOTE] if run.state.lead == SCRIPTED else []) + ([] if run.is_native else [FOREIGN])
+    return ([SCRIPTED_NOTE] if run.state.lead.session == SCRIPTED else []) + (
+        [] if run.is_native else [FOREIGN]
+    )

@@ -6,6 +6,7 @@ import time
 from typing import TypedDict
 
 from agent_team.client import transcripts
+from agent_team.engine.core import answers, events
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import LIVE, Usage, Worker
@@ -40,7 +41,7 @@ class CheckRow(TypedDict):
     last_line: str
 
 
-class Standing(TypedDict):
+class Overview(TypedDict):
     run: str
     goal: str
     pattern: str
@@ -60,24 +61,13 @@ class Standing(TypedDict):
     verified: bool
 
 
-REASONS = {
-    "setup": "the set-up failed",
-    "baseline": "a check was red before any work",
-    "rounds": "the last round did not pass",
-    "changed": "checks fail after a change that no builder made",
-    "waived": "a waived task's work is still open",
-    "spawns": "the cap on spawns is reached",
-    "budget": "the budget of tokens is spent",
-}
-
-
-def gather(run: Run, live: bool = True) -> Standing:
+def gather(run: Run, live: bool = True) -> Overview:
     """Without `live`, only the ledger is read."""
     state, step, plan = run.state, run.step(), lookup.plan(run)
     live = live and run.is_native
-    tokens = cost.measured(run) if live else cost.sort(state, state.usage)
+    tokens = cost.measured(run) if live else cost.sort(state, state.cost.usage)
     tasks = list(run.graph.tasks.values()) if plan else []
-    return Standing(
+    return Overview(
         run=run.id,
         goal=lookup.title(run),
         pattern=plan["pattern"] if plan else "",
@@ -103,20 +93,16 @@ def _stage(run: Run, step: Step) -> str:
         return gate_text.HEADERS[step.gate.kind]
     if step.stage or step.action in ("plan", "done", "paused"):
         return step.stage or {"plan": "planning", "done": "ended", "paused": "paused"}[step.action]
-    return "before the work" if step.gate and step.gate.reason in ("setup", "baseline") else "final checks"
+    return "before the work" if step.gate and step.gate.topic in ("setup", "baseline") else "final checks"
 
 
 def _waiting_for(run: Run, step: Step) -> str:
     if step.action == "done":
-        return f"nothing: the run is {summary.OUTCOMES[run.state.outcome]}"
+        return f"nothing: the run is {events.OUTCOMES[run.state.outcome]}"
     if step.action == "paused":
         return "you: the run is paused, and every guard is off"
-    if step.gate and step.gate.kind == "escalation":
-        held = f"{step.gate.task} cannot go on" if step.gate.task else step.gate.reason
-        return f"your decision: {REASONS.get(step.gate.reason, held)}"
     if step.gate:
-        what = {"plan": "the plan (gate A)", "ship": "the result (gate B)"}
-        return f"your answer on {what.get(step.gate.kind, 'the last step')}"
+        return f"your {'decision:' if step.gate.kind == 'escalation' else 'answer on'} {answers.about(step.gate)}"
     said = headline.waiting_for(run, step)
     return said.removeprefix("waiting for ") if step.action == "wait" else f"the lead: {said}"
 
@@ -129,7 +115,7 @@ def _advice(run: Run, step: Step) -> list[str]:
         ]
     if step.gate:
         # The file may still hold an earlier gate.
-        shown = run.state.shown and run.state.shown["key"] == step.gate.key
+        shown = run.state.user.shown and run.state.user.shown["key"] == step.gate.key
         where = [f"The question is in {gate_text.file(run).relative_to(run.project)}"] if shown else []
         return [*where, gate_text.how_to_type(run, step.gate)]
     return ["Type /agent-team resume"] if step.action == "paused" else []
@@ -171,14 +157,14 @@ def criterion(run: Run, item: Criterion) -> CriterionRow:
     mark, evidence = summary.criterion(run, item)
     at_work = any(state.team["roles"][worker.role]["writes"] for worker in state.live())
     reopened = any(not state.is_finished(task) for task in run.graph.writers)
-    if state.evidence and mark in ("pass", "FAIL") and (state.stale or at_work or reopened):
+    if state.evidence.latest and mark in ("pass", "FAIL") and (state.evidence.stale or at_work or reopened):
         mark, evidence = "open", f"out of date, last: {evidence.replace('passes now', 'passed')}"
     return CriterionRow(id=item["id"], text=item["text"], mark=mark, evidence=evidence)
 
 
 def _checks(run: Run) -> list[CheckRow]:
     rows = []
-    for log, check in run.state.checking.items():
+    for log, check in run.state.evidence.running.items():
         seconds = time.time() - check["at"]
         if seconds <= check["timeout"]:  # after that, its hook was killed and left the entry behind
             lines = process.COLOURS.sub("", lookup.own_file(run, log)).strip().splitlines() or [""]

@@ -41,7 +41,7 @@ def _row(run: Run) -> dict[str, Any]:
         now["goal"],
         ", ".join(filter(None, facts)),
         f"Files: {text.some(changed)}" if changed else "",
-        f"Document: {run.document_file.relative_to(run.project)}" if state.document else "",
+        f"Document: {run.document_file.relative_to(run.project)}" if state.evidence.document else "",
         *said[-3:],
     ]
     return {

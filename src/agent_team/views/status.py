@@ -8,13 +8,13 @@ from collections import Counter
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.views import cost, headline, units
-from agent_team.views.overview import CheckRow, Standing, TaskRow
+from agent_team.views.overview import CheckRow, Overview, TaskRow
 
 LINE_WIDTH = 80
 AT_REST = ("done", "waived", "pending", "not started")
 
 
-def full(now: Standing, most: int | None = None) -> str:
+def full(now: Overview, most: int | None = None) -> str:
     """`most` caps each list. What the run waits for comes last, where a small terminal shows it."""
     criteria = sorted(now["criteria"], key=lambda row: row["mark"] == "pass") if most else now["criteria"]
     judged = [
@@ -36,7 +36,7 @@ def full(now: Standing, most: int | None = None) -> str:
     return text.printable("\n".join(lines))
 
 
-def stage(now: Standing) -> str:
+def stage(now: Overview) -> str:
     pattern = f" ({now['pattern']})" if now["pattern"] else ""
     return f"{now['stage']}{pattern}, round {now['round']} of {now['max_rounds']}"
 
@@ -58,7 +58,7 @@ def _tasks(rows: list[TaskRow], most: int | None) -> list[str]:
 
 
 def _task(row: TaskRow) -> list[str]:
-    quiet = units.duration(time.time() - row["active_at"]) if row["active_at"] else ""
+    quiet = text.duration(time.time() - row["active_at"]) if row["active_at"] else ""
     return [
         text.line(row["id"], 40),
         text.line(row["role"], 24),
@@ -70,7 +70,7 @@ def _task(row: TaskRow) -> list[str]:
 
 
 def _check(row: CheckRow) -> str:
-    took = f"{units.duration(row['seconds'])} of at most {units.duration(row['timeout'])}"
+    took = f"{text.duration(row['seconds'])} of at most {text.duration(row['timeout'])}"
     said = f"\n    {text.line(row['last_line'], 120)}" if row["last_line"] else ""
     return f"  $ {text.line(row['command'], 120)} ({took}){said}"
 
@@ -81,11 +81,11 @@ def _shares(tokens: cost.Cost) -> list[str]:
     return [f"  {' · '.join(shares)}" for shares in (roles, rounds) if len(shares) > 1]
 
 
-def line(run: Run, now: Standing) -> str:
+def line(run: Run, now: Overview) -> str:
     """For a status line. The headline gives way, since the marks after it are the news."""
     marks = [f"{units.rounded(cost.spent(now['tokens']['total']))} tokens"]
     if now["checks"]:
-        marks.insert(0, f"check {units.duration(max(row['seconds'] for row in now['checks']))}")
+        marks.insert(0, f"check {text.duration(max(row['seconds'] for row in now['checks']))}")
     if silent := sum(row["silent"] for row in now["tasks"]):
         marks.insert(0, f"{silent} silent")
     end = "".join(f" · {mark}" for mark in marks)

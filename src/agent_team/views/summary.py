@@ -8,8 +8,6 @@ from agent_team.engine.runtime.run import Run
 
 Section = tuple[str, list[str]]
 
-OUTCOMES = {"approved": "approved", "aborted": "aborted", "alone": "closed so that Claude works alone"}
-
 
 def render(sections: list[Section], width: int | None = None, most: int | None = None) -> list[str]:
     """Each item on a line of its own, so that none can pose as a heading. Empty sections are left out."""
@@ -27,22 +25,24 @@ def render(sections: list[Section], width: int | None = None, most: int | None =
 def criterion(run: Run, item: Criterion) -> tuple[str, str]:
     """Its mark (pass, FAIL, WAIVED or open) and its evidence."""
     state = run.state
-    before = (state.baseline or {}).get(item["check"])
+    before = (state.evidence.baseline or {}).get(item["check"])
     now, said = verdicts.result(state, item), verdicts.judgement(state, run.graph, item)
     evidence = []
     if before and run.graph.writers:
         evidence.append(f"{'passed' if before['status'] == 'pass' else 'failed'} before")
     if now:
         evidence.append("passes now" if now["status"] == "pass" else f"check {verdicts.outcome(now)}")
-    if item["check"] in state.flaky:
+    if item["check"] in state.evidence.flaky:
         evidence.append("flaky")
     if said and not (now and said["pass"]):
         evidence.append(f"{'judged' if said['pass'] else 'judged failed'}: {said['evidence']}")
     passes = ([now["status"] == "pass"] if now else []) + ([said["pass"]] if said else [])
     if not passes or (item["check"] and not now and all(passes)):
-        mark = "WAIVED" if item["id"] in state.waived else "open"
+        mark = "WAIVED" if item["id"] in state.user.waived else "open"
         return mark, ", ".join(evidence) or "not checked or judged"
-    return "pass" if all(passes) else "WAIVED" if item["id"] in state.waived else "FAIL", ", ".join(evidence)
+    return "pass" if all(passes) else "WAIVED" if item["id"] in state.user.waived else "FAIL", ", ".join(
+        evidence
+    )
 
 
 def result(run: Run) -> list[Section]:
@@ -59,15 +59,15 @@ def result(run: Run) -> list[Section]:
         ("Raised as blocking, then set aside", verdicts.set_aside(state, graph) if graph.writers else []),
         ("Blocking findings", [verdicts.describe(item) for item in blocking]),
         ("Granted beyond the plan", granted),
-        ("Flaky (failed, then passed on the same tree)", state.flaky),
+        ("Flaky (failed, then passed on the same tree)", state.evidence.flaky),
         ("Still red", _still_red(run)),
-        ("Waived", state.waivers),
+        ("Waived", state.user.waivers),
         ("Irregular", irregularities(run)),
     ]
 
 
 def _change(run: Run) -> list[Section]:
-    evidence = run.state.evidence
+    evidence = run.state.evidence.latest
     if not evidence:
         return []
     changes = evidence["changes"]
@@ -81,13 +81,15 @@ def _change(run: Run) -> list[Section]:
 
 
 def _document(run: Run) -> list[Section]:
-    if not run.state.document:
+    if not run.state.evidence.document:
         return []
     authors = [run.state.reported(task.id) for task in verdicts.authors(run.graph)]
     return [
         (
             "Document",
-            [f"{run.document_file.relative_to(run.project).as_posix()} (hash {run.state.document[:8]})"],
+            [
+                f"{run.document_file.relative_to(run.project).as_posix()} (hash {run.state.evidence.document[:8]})"
+            ],
         ),
         ("Summary", [worker.report["summary"] for worker in authors if worker and worker.report]),
     ]
@@ -96,8 +98,8 @@ def _document(run: Run) -> list[Section]:
 def _still_red(run: Run) -> list[str]:
     """A waiver covers a whole check, so the tests that newly fail under it are pointed out."""
     lines = []
-    for command, now in (run.state.evidence["results"] if run.state.evidence else {}).items():
-        before = (run.state.baseline or {}).get(command, now)
+    for command, now in (run.state.evidence.latest["results"] if run.state.evidence.latest else {}).items():
+        before = (run.state.evidence.baseline or {}).get(command, now)
         known = failing_lines(before["output"])
         failing = failing_lines(now["output"]) if now["status"] != "pass" else []
         lines += [line if line in known else f"[new] {line}" for line in failing]
@@ -119,15 +121,17 @@ def irregularities(run: Run) -> list[str]:
         found.append(f"Changed, but owned by no task: {text.some(unowned, 20)}")
     if unwritten := authorship.unwritten(state, graph):
         found.append(f"Changed while no builder was at work, so not the team's: {text.some(unwritten, 20)}")
-    if graph.writers and state.evidence and state.evidence["changes"]:
-        if not state.reviewed:
+    if graph.writers and state.evidence.latest and state.evidence.latest["changes"]:
+        if not state.evidence.reviewed:
             found.append("Nobody reviewed the change.")
-        elif state.evidence["unreviewed"] and state.reviewed != state.evidence["trees"]:
+        elif (
+            state.evidence.latest["unreviewed"] and state.evidence.reviewed != state.evidence.latest["trees"]
+        ):
             found.append(
-                f"Changed after the review, so unreviewed: {text.some(state.evidence['unreviewed'], 20)}"
+                f"Changed after the review, so unreviewed: {text.some(state.evidence.latest['unreviewed'], 20)}"
             )
-    if state.leftovers:
-        found.append(f"Left behind by checks, not the team's work: {text.some(sorted(state.leftovers))}")
+    if state.tree.leftovers:
+        found.append(f"Left behind by checks, not the team's work: {text.some(sorted(state.tree.leftovers))}")
     if replaced := [worker.name for worker in state.workers() if worker.status == "lost"]:
         found.append(f"Workers that were lost: {text.some(replaced)}")
     if state.refusals:
@@ -149,6 +153,9 @@ def closing(run: Run) -> str:
         )
     agents = text.count(sum(1 for _ in state.workers()), "agent")
     sections.append(
-        ("Used", [f"{agents}, {state.tokens:,} tokens without cache reads; `/agent-team report` has more"])
+        (
+            "Used",
+            [f"{agents}, {state.cost.tokens:,} tokens without cache reads; `/agent-team report` has more"],
+        )
     )
     return "\n".join(render(sections, 240, 8))

@@ -6,16 +6,6 @@ import time
 from collections.abc import Sequence
 
 
-def duration(seconds: float) -> str:
-    if seconds < 9.95:
-        return f"{max(0, seconds):.1f} s"
-    minutes, rest = divmod(round(seconds), 60)
-    hours, minutes = divmod(minutes, 60)
-    if hours >= 48:
-        return f"{hours // 24} days"
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min {rest} s" if minutes else f"{rest} s"
-
-
 def moment(at: float, seconds: bool = False) -> str:
     return time.strftime("%Y-%m-%d %H:%M" + (":%S" if seconds else ""), time.localtime(at))
 

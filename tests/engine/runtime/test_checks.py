@@ -73,7 +73,7 @@ def test_a_check_that_rewrites_the_work_does_not_count(table):
 def test_a_formatter_that_settles_counts(table):
     checking(table, "sed -i.bak 's/ $//' calc.py")
     assert table.build({"calc.py": "x = 1 \n"}) is None
-    assert [change["path"] for change in table.run.state.evidence["changes"]] == ["calc.py"]
+    assert [change["path"] for change in table.run.state.evidence.latest["changes"]] == ["calc.py"]
 
 
 def test_what_a_check_leaves_behind_is_not_the_teams_work(table):

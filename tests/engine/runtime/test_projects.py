@@ -52,7 +52,7 @@ def test_a_build_works_in(table, monkeypatch, tmp_path, shape, isolation):
     index = table.project.git("ls-files", "--stage")
     table.start(plan(isolation=isolation))
     table.spawn()
-    folder = table.run.workspace(table.run.state.last("fix").worktrees).folder
+    folder = table.run.workspace(table.run.state.last("fix").worktree.places).folder
     assert table.guard("fix", "Write", file_path=str(folder / "calc.py")) is None
     assert table.guard("fix", "Write", file_path=str(folder / "test_calc.py"))
     (folder / "calc.py").write_text(FIXED)
@@ -74,7 +74,7 @@ def test_odd_names_and_binary_and_huge_files(table):
     }
     table.build({"calc.py": FIXED, **odd})
     table.review()
-    diff = (table.run.folder / table.run.state.evidence["diff"]).read_bytes()
+    diff = (table.run.folder / table.run.state.evidence.latest["diff"]).read_bytes()
     assert len(diff) < 2_001_000
     assert b"The diff is cut here" in diff
     table.ask("Approve and commit")
@@ -101,7 +101,7 @@ def test_a_further_repository_has_its_own_snapshots_ownership_and_commit(table, 
     tasks = [{**FIX, "owns": ["calc.py", "../api/calc.py"]}]
     table.start(plan(repositories=["../api"], isolation=isolation, tasks=tasks))
     table.spawn()
-    space = table.run.workspace(table.run.state.last("fix").worktrees)
+    space = table.run.workspace(table.run.state.last("fix").worktree.places)
     assert "do not own ../api/test_calc.py" in table.guard(
         "fix", "Edit", file_path=str(space.top("../api") / "test_calc.py")
     )
@@ -127,7 +127,7 @@ def test_a_commit_that_would_take_the_users_work_is_not_made(table):
 def test_a_replacement_takes_over_the_worktree_of_a_lost_builder(table):
     table.start(plan(isolation="worktree"))
     table.spawn()
-    first = table.run.workspace(table.run.state.last("fix").worktrees).folder
+    first = table.run.workspace(table.run.state.last("fix").worktree.places).folder
     (first / "calc.py").write_text(FIXED)
     table.hook("session-start", source="resume")
     table.spawn()
@@ -138,7 +138,7 @@ def test_a_replacement_takes_over_the_worktree_of_a_lost_builder(table):
 def test_in_its_own_worktree_a_builder_answers_for_what_it_does_not_own(table):
     table.start(plan(isolation="worktree"))
     table.spawn()
-    folder = table.run.workspace(table.run.state.last("fix").worktrees).folder
+    folder = table.run.workspace(table.run.state.last("fix").worktree.places).folder
     (folder / "test_calc.py").write_text(
         "import unittest\nclass T(unittest.TestCase):\n def test(self): pass\n"
     )

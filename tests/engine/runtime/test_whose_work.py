@@ -21,7 +21,7 @@ def files():
 
 
 def changed(table):
-    return [change["path"] for change in table.run.state.evidence["changes"]]
+    return [change["path"] for change in table.run.state.evidence.latest["changes"]]
 
 
 def edit(table, name, content):
@@ -254,7 +254,7 @@ def test_a_file_of_the_reviewed_branch_is_never_a_leftover(table):
         )
     )
     table.spawn()
-    assert not table.run.state.leftovers
+    assert not table.run.state.tree.leftovers
 
 
 def test_an_amendment_that_drops_a_finished_task_still_commits_its_work(table):

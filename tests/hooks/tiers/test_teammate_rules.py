@@ -2,9 +2,9 @@
 
 import pytest
 
+from agent_team.engine.core import events
 from agent_team.engine.store import paths
-from agent_team.hooks import messages
-from agent_team.hooks.teammates import roster
+from agent_team.hooks import messages, tiers
 from harness import FIXED
 from scenarios import FIX, plan, task
 from table import decision
@@ -93,7 +93,7 @@ def test_a_teammate_with_a_question_to_read_is_neither_idle_nor_stopped(team):
     team.finish("fix")
     team.hook("teammate-idle", "fix-1")
     assert "decision" not in team.end_turn(background_tasks=jobs)
-    assert not roster.spent(team.run.state)
+    assert not tiers.current(team.run).spent(team.run)
 
     rest(team, "fix")  # It has read the question, and not answered.
     assert '"to": "docs-1"' in team.end_turn(background_tasks=jobs)["reason"]
@@ -129,7 +129,7 @@ def test_two_messages_that_wake_a_teammate_together_excuse_no_turn(team):
     team.project.write({"calc.py": FIXED})
     team.finish("fix")
     team.hook("teammate-idle", "fix-1")
-    assert [worker.task for worker in roster.spent(team.run.state)] == ["fix"]
+    assert [worker.task for worker in tiers.current(team.run).spent(team.run)] == ["fix"]
 
 
 def test_a_teammate_that_went_idle_during_a_pause_is_prompted_on_resume(team):
@@ -167,7 +167,7 @@ def test_subagents_stand_in_when_the_run_is_resumed_in_a_client_without_teammate
 
 
 def test_a_tier_that_failed_does_not_hold_back_another_in_an_amended_plan(team):
-    team.run.record("tier_failed", why="it is off")
+    team.run.record(events.TierFailed(why="it is off"))
     tasks = [FIX, task("docs", owns=["README"])]
     for tier, used in [("teammates", "subagents"), ("workflow", "workflow")]:
         team.write_plan(plan(tier=tier, tasks=tasks, goal=f"Fix it with {tier}"))
@@ -189,4 +189,4 @@ def test_mail_for_a_teammate_that_is_seen_to_be_awake_starts_another_turn(team):
     send(team, "fix-1", "docs-1")
     send(team, "docs-1", "fix-1")
     rest(team, "fix")
-    assert not team.run.state.last("fix").idle
+    assert not team.run.state.last("fix").teammate.idle

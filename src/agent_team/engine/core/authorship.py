@@ -8,7 +8,7 @@ from agent_team.engine.core.state import State
 
 
 def changed(state: State) -> list[str]:
-    return [change["path"] for change in state.evidence["changes"]] if state.evidence else []
+    return [change["path"] for change in state.evidence.latest["changes"]] if state.evidence.latest else []
 
 
 def outside(state: State, owned: list[str], paths: list[str]) -> list[str]:
@@ -27,12 +27,12 @@ def unowned(state: State, graph: Graph) -> list[str]:
 
 def unwritten(state: State, graph: Graph) -> list[str]:
     """Files that a task owns, but that changed only while no writer was at work."""
-    others = state.written.union(unowned(state, graph))
+    others = state.tree.written.union(unowned(state, graph))
     return [path for path in changed(state) if path not in others] if graph.writers else []
 
 
 def team_files(state: State, graph: Graph) -> list[str]:
-    ours = state.written.difference(unowned(state, graph))
+    ours = state.tree.written.difference(unowned(state, graph))
     return [path for path in changed(state) if path in ours] if graph.writers else []
 
 

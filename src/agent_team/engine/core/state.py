@@ -1,4 +1,4 @@
-"""What is known about a run. Only `events.apply` changes it."""
+"""What is known about a run. Only events change it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from typing import Any, TypedDict
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.team import Team
-from agent_team.engine.git.snapshots import Change, Trees, Untracked
+from agent_team.engine.core.teammates import ClientTeam, Teammate
+from agent_team.engine.core.trees import Change, Trees, Untracked
 
 Report = dict[str, Any]
 
@@ -62,6 +63,18 @@ class Hold(TypedDict):
 
 
 @dataclass
+class Worktree:
+    """Where a builder works apart. Empty for one in the project's own tree."""
+
+    places: dict[str, str] = field(default_factory=dict)  # a folder for each repository
+    start: Trees = field(default_factory=dict)
+    result: Trees = field(default_factory=dict)
+    merged: bool = False
+    merged_at: float = 0
+    leftovers: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
 class Worker:
     """One attempt at a task."""
 
@@ -86,22 +99,8 @@ class Worker:
     report: Report | None = None
     saw: Evidence | None = None  # what a reviewing worker was given
     tier: str = "subagents"
-    worktrees: dict[str, str] = field(default_factory=dict)
-    start: Trees = field(default_factory=dict)
-    result: Trees = field(default_factory=dict)
-    merged: bool = False
-    merged_at: float = 0
-    leftovers: dict[str, str] = field(default_factory=dict)  # in its worktrees
-
-    # A teammate outlives its turns, and its task.
-    sent: int = 0  # messages
-    wrote: bool = False  # it has sent one in this turn
-    unread: bool = False  # one came in this turn, and will start its next
-    woken_at: float = 0  # when a message last ended its rest
-    awaits: str = ""  # what its last turn ended for: a message or a command
-    idle: bool = False
-    asked_at: float = 0  # to shut down
-    dismissed: bool = False
+    worktree: Worktree = field(default_factory=Worktree)
+    teammate: Teammate = field(default_factory=Teammate)
 
     @property
     def name(self) -> str:
@@ -121,75 +120,111 @@ class Progress:
 
 
 @dataclass
-class State:
-    team: Team
-    request: str
-    lead: str  # the session that leads
-    seal: str
-    opened_at: float
-    opening: Trees
-    transcripts: list[str] = field(default_factory=list)  # the lead's
+class Lead:
+    """The session that leads."""
 
-    plan: Plan | None = None  # the latest valid plan
+    session: str
+    seal: str
+    transcripts: list[str]
+    nudges: dict[str, int] = field(default_factory=dict)  # reminders, by what they were about
+
+
+@dataclass
+class Planning:
+    latest: Plan | None = None  # the latest valid plan
     approved: Plan | None = None
-    confirmed: bool = False  # whether the user's approval covers `plan`
-    plan_digest: str = ""  # of the plan file, as last read
+    confirmed: bool = False  # whether the user's approval covers `latest`
+    digest: str = ""  # of the plan file, as last read
     faults: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     revising: str | None = None  # the user's note, while they wait for a changed plan
-    wish: str = ""  # the user's note for the builders of the next round
-    resumed: bool = False
-
-    round: int = 0
-    rounds_at: list[float] = field(default_factory=list)
-    extra_rounds: int = 0
-    allowance: int = 0  # spawns that the user allowed past a cap
-    lifted: list[str] = field(default_factory=list)  # caps that the user waived
-    tasks: dict[str, Progress] = field(default_factory=dict)
+    resumed: bool = False  # in another session, whose user has not approved it yet
     once_owned: list[str] = field(default_factory=list)  # by writers that worked under an earlier plan
-    passed_stages: list[int] = field(default_factory=list)
 
+
+@dataclass
+class Tree:
+    opening: Trees
     base: Trees = field(default_factory=dict)
     untracked: dict[str, Untracked] = field(default_factory=dict)
     tip: Trees = field(default_factory=dict)  # what a new worktree starts from
     target: dict[str, str] = field(default_factory=dict)  # the worktree of a branch under review
-    baseline: dict[str, Result] | None = None
-    setup_failure: Result | None = None
-    evidence: Evidence | None = None
-    stale: bool = False  # whether the tree may have moved since `evidence`
-    reviewed: Trees = field(default_factory=dict)
     rest: Trees = field(default_factory=dict)  # the project when no writer was last at work
     writing: bool = False  # whether one has started since
     written: set[str] = field(default_factory=set)  # paths that changed while one was
     disturbed: list[str] = field(default_factory=list)  # paths that changed after the last one ended
+    leftovers: dict[str, str] = field(default_factory=dict)  # each with a hash of what a command left there
+    rewritten: set[str] = field(default_factory=set)  # leftovers that the base has a version of
+
+
+@dataclass
+class Checks:
+    """All that the engine has seen for itself."""
+
+    baseline: dict[str, Result] | None = None
+    setup_failure: Result | None = None
+    latest: Evidence | None = None
+    stale: bool = False  # whether the tree may have moved since `latest`
+    reviewed: Trees = field(default_factory=dict)
     document: str = ""  # its hash
     assembled: str = ""  # its hash, if the engine put it together from reports
     passes: dict[str, Result] = field(default_factory=dict)  # by tree and command
     failures: dict[str, Result] = field(default_factory=dict)
     flaky: list[str] = field(default_factory=list)
-    checking: dict[str, dict[str, Any]] = field(default_factory=dict)  # commands now running
-    leftovers: dict[str, str] = field(default_factory=dict)  # each with a hash of what a command left there
-    rewritten: set[str] = field(default_factory=set)  # leftovers that the base has a version of
+    running: dict[str, dict[str, Any]] = field(default_factory=dict)  # commands, by their log
 
+
+@dataclass
+class User:
+    """What the user saw, asked for and allowed."""
+
+    shown: dict[str, Any] | None = None  # the gate that they last saw
+    queued: list[float] = field(default_factory=list)  # when verbs that waited for a turn's end were typed
+    wish: str = ""  # their note for the builders of the next round
+    passed_stages: list[int] = field(default_factory=list)
     waived: set[str] = field(default_factory=set)  # criteria
     waivers: list[str] = field(default_factory=list)
-    irregularities: list[str] = field(default_factory=list)
-    refusals: int = 0
+    lifted: list[str] = field(default_factory=list)  # caps
+    allowance: int = 0  # spawns past a cap
+    paused: bool = False
+    wants_commit: bool = False  # and has not got it yet
 
-    shown: dict[str, Any] | None = None  # the gate that the user last saw
-    nudges: dict[str, int] = field(default_factory=dict)
+
+@dataclass
+class Cost:
     usage: dict[str, Usage] = field(default_factory=dict)  # by attempt, and `lead/<round>`
     measured_at: float = 0
-    queued: list[float] = field(default_factory=list)  # when verbs that waited for a turn's end were typed
+
+    @property
+    def tokens(self) -> int:
+        return sum(map(spent, self.usage.values()))
+
+
+@dataclass
+class State:
+    team: Team
+    request: str
+    opened_at: float
+    last_event_at: float
+    lead: Lead
+    tree: Tree
+    plan: Planning = field(default_factory=Planning)
+    tasks: dict[str, Progress] = field(default_factory=dict)
+    evidence: Checks = field(default_factory=Checks)
+    user: User = field(default_factory=User)
+    cost: Cost = field(default_factory=Cost)
+    teammates: ClientTeam = field(default_factory=ClientTeam)
+
+    round: int = 0
+    rounds_at: list[float] = field(default_factory=list)
+    extra_rounds: int = 0
     tier_off: bool = False  # the plan's tier failed in this client, so subagents stand in
-    client_team: str = ""  # the client's name for the teammates' team
-    task_lists: list[str] = field(default_factory=list)  # the client's lists that the tasks were mirrored in
-    paused: bool = False
+    irregularities: list[str] = field(default_factory=list)
+    refusals: int = 0
     outcome: str = ""
     commit: str = ""  # what "Approve and commit" did
     ended_at: float = 0
     closed_at: float = 0  # when the lead's last turn ended
-    last_event_at: float = 0
 
     def progress(self, task: str) -> Progress:
         return self.tasks.get(task) or Progress()
@@ -221,8 +256,12 @@ class State:
         return self.progress(task).status == "waived" and not tried
 
     def leftovers_in(self, worktrees: Mapping[str, str]) -> dict[str, str]:
-        own = (worker.leftovers for worker in self.workers() if worktrees and worker.worktrees == worktrees)
-        return next(own, self.leftovers)
+        own = (
+            worker.worktree.leftovers
+            for worker in self.workers()
+            if worktrees and worker.worktree.places == worktrees
+        )
+        return next(own, self.tree.leftovers)
 
     def owns(self, task: Task) -> list[str]:
         progress = self.progress(task.id)
@@ -232,26 +271,23 @@ class State:
         """Every pattern that some writer of the run may write, or could while it worked."""
         writers = (task for task in graph.tasks.values() if task.role["writes"] and not self.is_idle(task))
         return list(
-            dict.fromkeys([*(path for task in writers for path in self.owns(task)), *self.once_owned])
+            dict.fromkeys([*(path for task in writers for path in self.owns(task)), *self.plan.once_owned])
         )
 
     def unmerged(self) -> list[Worker]:
         last = (progress.attempts[-1] for progress in self.tasks.values() if progress.attempts)
         done = (worker for worker in last if self.tasks[worker.task].status in FINISHED)
         return sorted(
-            (worker for worker in done if worker.result and not worker.merged), key=lambda w: w.ended_at
+            (worker for worker in done if worker.worktree.result and not worker.worktree.merged),
+            key=lambda w: w.ended_at,
         )
 
     @property
     def max_rounds(self) -> int:
-        plan = self.approved or self.plan
+        plan = self.plan.approved or self.plan.latest
         return (plan["max_rounds"] if plan else self.team["max_rounds"]) + self.extra_rounds
 
     @property
     def tier(self) -> str:
         """Scouts before gate A are always subagents."""
-        return self.approved["tier"] if self.approved and not self.tier_off else "subagents"
-
-    @property
-    def tokens(self) -> int:
-        return sum(map(spent, self.usage.values()))
+        return self.plan.approved["tier"] if self.plan.approved and not self.tier_off else "subagents"

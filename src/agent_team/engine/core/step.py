@@ -5,31 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from agent_team.engine.core import text, verdicts
+from agent_team.engine.core.gates import Gate, Topic
 from agent_team.engine.core.graph import Graph, Stage, Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import State, Worker
-
-# Escalations that stand in the way of another round.
-BEFORE_A_ROUND = ("rounds", "changed", "waived")
-
-
-@dataclass(frozen=True)
-class Gate:
-    kind: str  # plan, stage, ship or escalation
-    subject: str  # a hash of what the user decides on
-    reason: str = ""  # of an escalation: task, setup, baseline, rounds, changed, waived, spawns or budget
-    task: str = ""
-    stage: int = -1
-    wanted: int = 0  # spawns that a cap is holding back
-
-    @property
-    def key(self) -> str:
-        return text.digest([self.kind, self.subject, self.reason, self.task, self.stage])
-
-    def tasks(self, graph: Graph) -> list[str]:
-        """Whose result a stage gate shows."""
-        before = [stage.tasks for stage in graph.stages[: self.stage] if stage.tasks]
-        return [self.task] if self.task else [task.id for tasks in before[-1:] for task in tasks]
 
 
 @dataclass
@@ -38,7 +17,7 @@ class Step:
     start: list[Task] = field(default_factory=list)
     resume: list[Worker] = field(default_factory=list)
     gate: Gate | None = None
-    chore: str = ""  # the engine's own work that has to come first; see chores.py
+    job: str = ""  # the engine's own work that has to come first; see runtime/background.py
     stage: str = ""
 
 
@@ -46,44 +25,45 @@ def next_step(state: State, graph: Graph | None) -> Step:
     """`graph` is that of the latest valid plan."""
     if state.outcome:
         return Step("done")
-    if state.paused:
+    if state.user.paused:
         return Step("paused")
-    if not graph or state.faults or state.revising is not None:
+    if not graph or state.plan.faults or state.plan.revising is not None:
         return Step("plan")
     gate_a = next(index for index, stage in enumerate(graph.stages) if stage.spec.get("gate") == "plan")
-    if not state.confirmed and state.approved:
+    if not state.plan.confirmed and state.plan.approved:
         return _ask("plan", graph.plan)
     if step := _walk(state, graph, range(gate_a)):
         return step
-    if not state.confirmed:
+    if not state.plan.confirmed:
         return Step("plan") if graph.is_draft else _ask("plan", graph.plan)
-    if state.setup_failure and "setup" not in state.lifted:
-        return _ask("escalation", state.setup_failure, reason="setup")
+    if state.evidence.setup_failure and "setup" not in state.user.lifted:
+        return _ask("setup", state.evidence.setup_failure)
     if already_red(state, graph):
-        return _ask("escalation", state.baseline, reason="baseline")
+        return _ask("baseline", state.evidence.baseline)
     step = _walk(state, graph, range(gate_a + 1, len(graph.stages))) or _ship(state, graph)
-    if state.baseline is None:
+    if state.evidence.baseline is None:
         # The first spawn's hook can take the baseline, so that a typed approval need not wait for it.
-        return Step("spawn" if step.start else "wait", step.start, chore="baseline", stage=step.stage)
+        return Step("spawn" if step.start else "wait", step.start, job="baseline", stage=step.stage)
     return step
 
 
 def already_red(state: State, graph: Graph) -> list[Criterion]:
     """Regression checks that failed before any work, which would send builders after old faults."""
-    if not (graph.writers and state.baseline and state.approved) or any(w.round for w in state.workers()):
+    if not (graph.writers and state.evidence.baseline and state.plan.approved) or any(
+        w.round for w in state.workers()
+    ):
         return []
     return [
         item
         for item in graph.plan["criteria"]
-        if item["regression"] and item["id"] not in state.waived
-        if item["check"] in state.baseline and state.baseline[item["check"]]["status"] != "pass"
+        if item["regression"] and item["id"] not in state.user.waived
+        if item["check"] in state.evidence.baseline
+        and state.evidence.baseline[item["check"]]["status"] != "pass"
     ]
 
 
-def _ask(
-    kind: str, subject: object, reason: str = "", task: str = "", stage: int = -1, wanted: int = 0
-) -> Step:
-    return Step("ask", gate=Gate(kind, text.digest(subject), reason, task, stage, wanted))
+def _ask(topic: Topic, subject: object, task: str = "", stage: int = -1, wanted: int = 0) -> Step:
+    return Step("ask", gate=Gate(topic, text.digest(subject), task, stage, wanted))
 
 
 def _walk(state: State, graph: Graph, indexes: range) -> Step | None:
@@ -91,7 +71,7 @@ def _walk(state: State, graph: Graph, indexes: range) -> Step | None:
     for index in indexes:
         stage = graph.stages[index]
         step = None
-        if stage.spec.get("gate") == "stage" and index not in state.passed_stages:
+        if stage.spec.get("gate") == "stage" and index not in state.user.passed_stages:
             step = _catch_up(state) or _ask("stage", [state.round, _seen(state)], stage=index)
         elif "gate" not in stage.spec:
             step = _work(state, graph, stage)
@@ -107,26 +87,30 @@ def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
     for task in stage.tasks:
         progress = state.progress(task.id)
         if progress.hold:
-            return _ask("escalation", len(progress.attempts), reason="task", task=task.id)
+            return _ask("task", len(progress.attempts), task=task.id)
         between = stage.spec.get("approve_each") and task is not stage.tasks[-1]
         if between and progress.status == "done" and not progress.accepted and not state.live():
             subject = [len(progress.attempts), _seen(state)]
             return _catch_up(state) or _ask("stage", subject, task=task.id)
     if any(task.role["joins"] for task in stage.tasks) and state.unmerged() and not state.live():
-        return Step("wait", chore="merge")  # its conflicts decide whether a joiner is needed
+        return Step("wait", job="merge")  # its conflicts decide whether a joiner is needed
     if all(state.is_finished(task) for task in stage.tasks):
         return None
 
     ready = _ready(state, graph, stage)
     if not state.live():
         if state.unmerged() and not all(task.isolated for task in ready):
-            return Step("wait", chore="merge")
+            return Step("wait", job="merge")
         joiner, building = graph.joiner, any(task.builds for task in ready)
         called = joiner and joiner.on_demand and not state.is_finished(joiner)
         if joiner and called and joiner.stage is not stage.spec and not building:
             return _work(state, graph, Stage(joiner.stage, [joiner]))  # nobody reads a tree in conflict
-        if state.approved and any(task.reviews or task.role["joins"] for task in ready) and state.stale:
-            return Step("wait", chore="join")
+        if (
+            state.plan.approved
+            and any(task.reviews or task.role["joins"] for task in ready)
+            and state.evidence.stale
+        ):
+            return Step("wait", job="collect_evidence")
         built = graph.writers and all(state.is_finished(task) for task in graph.writers)
         if built and any(task.reviews for task in ready) and verdicts.red(state, graph):
             return _judge(state, graph)  # no review is spent on work whose checks fail
@@ -148,7 +132,9 @@ def _ready(state: State, graph: Graph, stage: Stage) -> list[Task]:
     # A verdict needs a tree that holds still, so writers and reviewers take turns.
     if any(task.reviews for task in busy):
         ready = [task for task in ready if not task.role["writes"]]
-    if any(task.role["writes"] for task in busy + ready) or (busy and state.stale and state.approved):
+    if any(task.role["writes"] for task in busy + ready) or (
+        busy and state.evidence.stale and state.plan.approved
+    ):
         ready = [task for task in ready if not task.reviews]
     if busy and state.unmerged():
         ready = [task for task in ready if task.isolated]
@@ -163,10 +149,13 @@ def _capped(state: State, graph: Graph, ready: list[Task]) -> Step | None:
         return None
     spawns = sum(len(progress.attempts) for progress in state.tasks.values())
     budget = graph.plan["budget_tokens"]
-    over = {"budget": 0 < budget <= state.tokens, "spawns": spawns + len(ready) > max_spawns(state, graph)}
+    over: dict[Topic, bool] = {
+        "budget": 0 < budget <= state.cost.tokens,
+        "spawns": spawns + len(ready) > max_spawns(state, graph),
+    }
     for cap, reached in over.items():
-        if reached and cap not in state.lifted and state.allowance < len(ready):
-            return _ask("escalation", spawns, reason=cap, wanted=len(ready))
+        if reached and cap not in state.user.lifted and state.user.allowance < len(ready):
+            return _ask(cap, spawns, wanted=len(ready))
     return None
 
 
@@ -179,31 +168,34 @@ def _catch_up(state: State) -> Step | None:
     if state.live():
         return Step("wait")
     if state.unmerged():
-        return Step("wait", chore="merge")
-    return Step("wait", chore="join") if state.stale else None
+        return Step("wait", job="merge")
+    return Step("wait", job="collect_evidence") if state.evidence.stale else None
 
 
 def _judge(state: State, graph: Graph) -> Step | None:
     if not graph.writers or not (found := verdicts.problems(state, graph)):
         return None
-    if found.red and state.disturbed:
+    reason: Topic
+    if found.red and state.tree.disturbed:
         reason = "changed"  # perhaps by the user, whose unfinished edit is not for a builder to mend
     elif any(state.gave_up(name) and graph.tasks[name].builds for name in verdicts.next_round(state, graph)):
         reason = "waived"
     elif state.round >= state.max_rounds:
         reason = "rounds"
     else:
-        return Step("wait", chore="rework")
-    return _ask("escalation", [state.round, _seen(state)], reason=reason)
+        return Step("wait", job="rework")
+    return _ask(reason, [state.round, _seen(state)])
 
 
 def _ship(state: State, graph: Graph) -> Step:
     if step := _catch_up(state) or _judge(state, graph):
         return step
-    if not graph.writers and not state.document:
-        return Step("wait", chore="document")
-    return _ask("ship", [state.round, _seen(state) if graph.writers else state.document, state.waivers])
+    if not graph.writers and not state.evidence.document:
+        return Step("wait", job="document")
+    return _ask(
+        "ship", [state.round, _seen(state) if graph.writers else state.evidence.document, state.user.waivers]
+    )
 
 
 def _seen(state: State) -> object:
-    return state.evidence and state.evidence["trees"]
+    return state.evidence.latest and state.evidence.latest["trees"]

@@ -27,7 +27,7 @@ class Problems:
         return list(dict.fromkeys(item["id"] for item in [*self.red, *(item for item, _ in self.failed)]))
 
 
-def standing(state: State, graph: Graph) -> dict[str, Report]:
+def reviews_in_force(state: State, graph: Graph) -> dict[str, Report]:
     """The reviews that count."""
     taken_up = _taken_up(state, graph)
     done = (
@@ -80,7 +80,7 @@ def _place(finding: Finding) -> object:
 def findings(state: State, graph: Graph, severity: str) -> list[Finding]:
     return [
         {**finding, "task": task}
-        for task, report in standing(state, graph).items()
+        for task, report in reviews_in_force(state, graph).items()
         for finding in report.get("findings", [])
         if finding["severity"] == severity
     ]
@@ -90,7 +90,7 @@ def judgement(state: State, graph: Graph, criterion: Criterion) -> dict[str, Any
     """The judges' word on a criterion. One failure among them outweighs any number of passes."""
     said = [
         item
-        for task, report in standing(state, graph).items()
+        for task, report in reviews_in_force(state, graph).items()
         if graph.tasks[task].role["judges"]
         for item in report.get("criteria", [])
         if item["id"] == criterion["id"]
@@ -99,17 +99,19 @@ def judgement(state: State, graph: Graph, criterion: Criterion) -> dict[str, Any
 
 
 def result(state: State, criterion: Criterion) -> Result | None:
-    return state.evidence["results"].get(criterion["check"]) if state.evidence else None
+    return state.evidence.latest["results"].get(criterion["check"]) if state.evidence.latest else None
 
 
 def red(state: State, graph: Graph) -> list[Criterion]:
     """The criteria whose check failed or is missing, and which the user has not waived."""
-    checked = (item for item in graph.plan["criteria"] if item["check"] and item["id"] not in state.waived)
+    checked = (
+        item for item in graph.plan["criteria"] if item["check"] and item["id"] not in state.user.waived
+    )
     return [item for item in checked if not (ran := result(state, item)) or ran["status"] != "pass"]
 
 
 def problems(state: State, graph: Graph) -> Problems:
-    open_criteria = (item for item in graph.plan["criteria"] if item["id"] not in state.waived)
+    open_criteria = (item for item in graph.plan["criteria"] if item["id"] not in state.user.waived)
     judged = ((item, judgement(state, graph, item)) for item in open_criteria)
     return Problems(
         red(state, graph),
@@ -142,7 +144,7 @@ def _against(state: State, graph: Graph, found: Problems) -> set[str]:
     """The reviews that these problems come from."""
     return {item["task"] for item in found.findings} | {
         name
-        for name, report in standing(state, graph).items()
+        for name, report in reviews_in_force(state, graph).items()
         if any(not item["pass"] and item["id"] in found.criteria for item in report.get("criteria", []))
     }
 
@@ -151,7 +153,9 @@ def next_round(state: State, graph: Graph, note: str = "") -> dict[str, list[str
     """A verdict that a later writer has overtaken is asked for again, before anyone is sent after it."""
     found = problems(state, graph)
     wrote_at = max((w.ended_at for w in state.workers() if state.team["roles"][w.role]["writes"]), default=0)
-    ended = {name: worker.ended_at for name in standing(state, graph) if (worker := state.reported(name))}
+    ended = {
+        name: worker.ended_at for name in reviews_in_force(state, graph) if (worker := state.reported(name))
+    }
     against = _against(state, graph, found)
     overtaken = [name for name, at in ended.items() if at < wrote_at and name in against]
     if overtaken and against == set(overtaken) and not (found.red or note):
@@ -186,7 +190,7 @@ def rework(state: State, graph: Graph, found: Problems, note: str = "") -> dict[
     outdated = _outdated(graph, set(redo))
     if graph.writers:
         against = _against(state, graph, found)
-        for review in (graph.tasks[name] for name in standing(state, graph)):
+        for review in (graph.tasks[name] for name in reviews_in_force(state, graph)):
             # One that passed, and saw only what comes before the work to be redone, has nothing new to see.
             before_all = all(review.id in graph.ancestors(graph.tasks[name]) for name in redo)
             outdated += [review.id] if review.id in against or not before_all else []

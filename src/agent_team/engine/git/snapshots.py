@@ -8,31 +8,15 @@ import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from agent_team.engine import git
 from agent_team.engine.core.globs import escapes
-
-# A tree for each repository, under its label: the path from the project to its top folder.
-Trees = dict[str, str]
+from agent_team.engine.core.trees import Change, Untracked
+from agent_team.engine.core.trees import Trees as Trees
 
 MAX_DIFF_BYTES = 2_000_000
 GITLINK = "160000"
-
-
-class Change(TypedDict):
-    path: str
-    status: str  # A, M, D or T
-    added: int
-    removed: int
-
-
-class Untracked(TypedDict):
-    """A repository's untracked files at gate A. A later change to .gitignore neither adds nor removes one."""
-
-    at: float
-    seen: list[str]
-    ignored: list[str]  # files, and folders with a trailing slash
 
 
 class Entry(NamedTuple):

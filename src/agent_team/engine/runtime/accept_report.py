@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from agent_team.engine.core import authorship, globs, text, verdicts
+from agent_team.engine.core import authorship, events, globs, text, verdicts
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import LIVE, Hold, Report, Result, Worker
 from agent_team.engine.plans import plan_file, reports
@@ -39,12 +39,14 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
             return send_back(
                 run, worker, f"Mend the document, then report again.\n{text.bullets(faults[:20])}"
             )
-        run.record("irregular", text=f"The document's plan cannot be run as it stands. {faults[0]}")
+        run.record(events.Irregular(text=f"The document's plan cannot be run as it stands. {faults[0]}"))
     if task.reviews and (moved := _moved_under(run, worker)):
         with run.locked():
             if worker.status in LIVE:
                 run.record(
-                    "voided", task=task.id, report=report, why=f"{text.some(moved)} changed during the review"
+                    events.Voided(
+                        task=task.id, report=report, why=f"{text.some(moved)} changed during the review"
+                    )
                 )
         return None
     return _store(run, worker, message, report)
@@ -65,7 +67,7 @@ def send_back(
     """Returns `why` while the cap allows. After that the task goes to the user, as `hold`."""
     with run.locked():
         if worker.status in LIVE and _may_send_back(run, worker):
-            run.record("sent_back", task=worker.task, why=why)
+            run.record(events.SentBack(task=worker.task, why=why))
             return why
     hold = hold or Hold(reason="failed", text=text.line(why, 300), needs=[], checks=[])
     return _store(run, worker, message, report, hold)
@@ -81,7 +83,7 @@ def _store(
             return None
         if report:
             paths.write(run.report_file(worker.name), message)
-        run.record("reported", task=worker.task, report=report, result=result, hold=hold)
+        run.record(events.Reported(task=worker.task, report=report, result=result, hold=hold))
         if task.role["drafts"] and not hold:
             documents.ensure(run)  # before its reviewer is due
     if report and len(message.encode(errors="replace")) > run.state.team["limits"]["long_report_bytes"]:
@@ -99,11 +101,11 @@ def red_checks(run: Run, task: Task, worker: Worker) -> list[Result]:
     others = [other for other in run.graph.writers if other is not task]
     if not others or (task.role["joins"] and all(map(run.state.is_finished, others))):
         wanted |= checks.commands(
-            item for item in run.graph.plan["criteria"] if item["id"] not in run.state.waived
+            item for item in run.graph.plan["criteria"] if item["id"] not in run.state.user.waived
         )
     if not wanted:
         return []
-    checker = Checker(run, worker.worktrees, task.id)
+    checker = Checker(run, worker.worktree.places, task.id)
     results = [checker.check(command, timeout) for command, timeout in wanted.items()]
     return [result for result in results if result["status"] != "pass"]
 
@@ -119,10 +121,10 @@ def _inspect(run: Run, task: Task, worker: Worker) -> tuple[str, Hold] | None:
         )
         said = "; ".join(f"`{text.command(result['command'])}` {verdicts.outcome(result)}" for result in red)
         return why, Hold(reason="red", text=said, needs=[], checks=[result["command"] for result in red])
-    if worker.worktrees:
+    if worker.worktree.places:
         # Only in a worktree of its own is it certain who made a change.
-        space = run.workspace(worker.worktrees)
-        paths = [change["path"] for change in space.changes(worker.start, space.snapshot())]
+        space = run.workspace(worker.worktree.places)
+        paths = [change["path"] for change in space.changes(worker.worktree.start, space.snapshot())]
         if strayed := authorship.outside(run.state, run.state.owns(task), paths):
             why = f"It changed {text.some(strayed)}, which it does not own."
             advice = (
@@ -142,7 +144,7 @@ def _moved_under(run: Run, worker: Worker) -> list[str]:
     """The reviewed files that are no longer as the reviewer was given them. Other changes are only noted."""
     if not worker.saw:
         return []
-    space = run.workspace(run.state.target)
+    space = run.workspace(run.state.tree.target)
     changes = space.changes(worker.saw["trees"], space.snapshot())
     reviewed = {change["path"] for change in worker.saw["changes"]}
     owned = [path for path in run.state.owned(run.graph) if path != "."]
@@ -153,9 +155,11 @@ def _moved_under(run: Run, worker: Worker) -> list[str]:
         if c["path"] in reviewed or (c["status"] != "A" and globs.covers(owned, c["path"]))
     ]
     if changes and not moved and run.graph.writers:
-        run.record("tree_moved")
+        run.record(events.TreeMoved())
     elif changes and not moved:
-        run.record("irregular", text=f"Changed during the run: {text.some([c['path'] for c in changes])}.")
+        run.record(
+            events.Irregular(text=f"Changed during the run: {text.some([c['path'] for c in changes])}.")
+        )
     return moved
 
 

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from agent_team.engine.core import authorship, text, verdicts
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import State
 from agent_team.engine.core.team import Segment
+from agent_team.engine.runtime.stored_run import StoredRun
 from agent_team.engine.store import paths
 
-if TYPE_CHECKING:
-    from agent_team.engine.runtime.run import Run
 
-
-def write(run: Run, task: Task) -> None:
+def write(run: StoredRun, task: Task) -> None:
     paths.write(run.next_brief(task.id), fill(task.role["brief"], slots(run, task)))
 
 
@@ -30,7 +26,7 @@ def fill(segments: list[Segment], values: dict[str, str]) -> str:
     return "".join(parts)
 
 
-def slots(run: Run, task: Task) -> dict[str, str]:
+def slots(run: StoredRun, task: Task) -> dict[str, str]:
     state, plan = run.state, run.graph.plan
     prompt = task.stage.get("prompt", "")
     return {
@@ -48,7 +44,7 @@ def slots(run: Run, task: Task) -> dict[str, str]:
         "checks": _checks(run, task),
         "findings": _findings(run, task),
         "place": _place(run, task),
-        "setup": text.fenced("\n".join(plan["setup"])) if plan["setup"] and state.approved else "",
+        "setup": text.fenced("\n".join(plan["setup"])) if plan["setup"] and state.plan.approved else "",
         "diff": _diff(run, task),
         "reports": _reports(run, task),
         "sources": text.bullets(task.sources),
@@ -60,7 +56,7 @@ def slots(run: Run, task: Task) -> dict[str, str]:
     }
 
 
-def _challenge(run: Run, task: Task) -> str:
+def _challenge(run: StoredRun, task: Task) -> str:
     if not task.stage.get("challenges"):
         return ""
     names = [name for name in task.sees if run.graph.tasks[name].origin != task.origin]
@@ -70,7 +66,7 @@ def _challenge(run: Run, task: Task) -> str:
     )
 
 
-def _history(run: Run, task: Task) -> str:
+def _history(run: StoredRun, task: Task) -> str:
     lines = []
     for worker in run.state.progress(task.id).attempts[-4:]:
         said = f" It reported: {text.line(worker.report['summary'], 600)}" if worker.report else ""
@@ -79,11 +75,11 @@ def _history(run: Run, task: Task) -> str:
     return text.bullets(lines)
 
 
-def _criteria(run: Run, task: Task) -> str:
+def _criteria(run: StoredRun, task: Task) -> str:
     def describe(item: Criterion) -> str:
         check = f" (check: `{text.command(item['check'])}`)" if item["check"] else ""
         waived = " The user has waived this one: it need not pass, but must get no worse."
-        return f"`{item['id']}`: {item['text']}{check}{waived if item['id'] in run.state.waived else ''}"
+        return f"`{item['id']}`: {item['text']}{check}{waived if item['id'] in run.state.user.waived else ''}"
 
     listed = text.bullets(describe(item) for item in run.graph.plan["criteria"])
     if task.builds and sum(other.builds for other in run.graph.writers) > 1:
@@ -93,10 +89,14 @@ def _criteria(run: Run, task: Task) -> str:
     return listed
 
 
-def _checks(run: Run, task: Task) -> str:
+def _checks(run: StoredRun, task: Task) -> str:
     state = run.state
-    before = state.baseline or {}
-    now = state.evidence["results"] if state.evidence and not state.stale and not task.builds else {}
+    before = state.evidence.baseline or {}
+    now = (
+        state.evidence.latest["results"]
+        if state.evidence.latest and not state.evidence.stale and not task.builds
+        else {}
+    )
     lines = []
     for command in dict.fromkeys([*now, *before]):
         old, new = before.get(command), now.get(command)
@@ -111,7 +111,7 @@ def _checks(run: Run, task: Task) -> str:
     return text.bullets(lines)
 
 
-def _findings(run: Run, task: Task) -> str:
+def _findings(run: StoredRun, task: Task) -> str:
     if not run.graph.writers:
         return ""
     judges = [other for other in run.graph.tasks.values() if other.role["judges"]] or [task]
@@ -130,18 +130,18 @@ def _findings(run: Run, task: Task) -> str:
     )
 
 
-def _place(run: Run, task: Task) -> str:
+def _place(run: StoredRun, task: Task) -> str:
     if task.isolated:
         return (
             "You work in a git worktree of your own, named to you when you read this. Paths are from there."
         )
-    if run.state.target:
-        return f"The branch is checked out in {run.workspace(run.state.target).folder}. Read and run things there."
+    if run.state.tree.target:
+        return f"The branch is checked out in {run.workspace(run.state.tree.target).folder}. Read and run things there."
     return f"The project is {run.project}, and paths are from there."
 
 
-def _diff(run: Run, task: Task) -> str:
-    state, evidence = run.state, run.state.evidence
+def _diff(run: StoredRun, task: Task) -> str:
+    state, evidence = run.state, run.state.evidence.latest
     if not evidence or not evidence["diff"] or task.builds:
         return ""
     if not evidence["changes"]:
@@ -157,7 +157,7 @@ def _diff(run: Run, task: Task) -> str:
     return "\n\n".join(lines)
 
 
-def _reports(run: Run, task: Task) -> str:
+def _reports(run: StoredRun, task: Task) -> str:
     lines = []
     for name in task.sees:
         source, worker = run.graph.tasks[name], run.state.reported(name)
@@ -174,7 +174,7 @@ def is_hidden(state: State, reader: Task, author_role: str) -> bool:
     return reader.reviews and state.team["roles"][author_role]["writes"]
 
 
-def _peers(run: Run, task: Task) -> str:
+def _peers(run: StoredRun, task: Task) -> str:
     if run.state.tier != "teammates" or task.reviews:
         return ""
     peers = [other for other in run.graph.tasks.values() if other.stage is task.stage and other is not task]

@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from agent_team.engine import git
-from agent_team.engine.core import globs
-from agent_team.engine.git.snapshots import Change, Workspace
+from agent_team.engine.core import events, globs
+from agent_team.engine.core.trees import Change
+from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime.run import Run
 
 # The clock that stamps files runs up to a tick behind the ledger's.
@@ -37,7 +38,7 @@ def among(run: Run, changes: list[Change], last_time: Collection[str]) -> list[C
     An untracked file that was there before is output only if the command changed it `last_time` too: a
     formatter settles, and a report does not.
     """
-    space, owned = run.workspace(run.state.target), run.state.owned(run.graph)
+    space, owned = run.workspace(run.state.tree.target), run.state.owned(run.graph)
     unnamed = [change for change in changes if change["path"] not in owned]
     restless = {c["path"] for c in unnamed if c["status"] == "M" and c["path"] in last_time}
     for label in space.labels if restless else []:
@@ -49,7 +50,7 @@ def within_reach(run: Run, space: Workspace) -> list[str]:
     """The leftovers that a writer owns, and that last changed while one was at work. Snapshots cannot tell."""
     state, owned = run.state, run.state.owned(run.graph)
     writers = (worker for worker in state.workers() if state.team["roles"][worker.role]["writes"])
-    spans = [(worker.spawned_at, worker.merged_at or worker.ended_at) for worker in writers]
+    spans = [(worker.spawned_at, worker.worktree.merged_at or worker.ended_at) for worker in writers]
     files = ((path, space.file(path)) for path in space.leftovers if globs.covers(owned, path))
     changed = ((path, file.lstat().st_ctime) for path, file in files if os.path.lexists(file))
     return [path for path, at in changed if any(start - TICK_SECONDS <= at <= end for start, end in spans)]
@@ -61,5 +62,5 @@ def reclaim(run: Run, space: Workspace, owned: list[str]) -> bool:
     now = digests(space, [path for path in known if globs.covers(owned, path)])
     edited = [path for path, digest in now.items() if digest and digest != known[path]]
     if edited:
-        run.record("reclaimed", paths=edited, worktrees=dict(space.worktrees))
+        run.record(events.Reclaimed(paths=edited, worktrees=dict(space.worktrees)))
     return bool(edited)

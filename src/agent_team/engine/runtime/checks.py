@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Iterable, Mapping
 
-from agent_team.engine.core import globs, text
+from agent_team.engine.core import events, globs, text
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import Result
 from agent_team.engine.git.snapshots import Trees, Workspace
@@ -75,7 +75,7 @@ class Checker:
         return {**results, **{command: {**results[command], "status": "unstable"} for command in moved}}
 
     def check(self, command: str, timeout: float, rerun: bool = True) -> Result:
-        known = self.run.state.passes.get(f"{self._tree_id()} {command}")
+        known = self.run.state.evidence.passes.get(f"{self._tree_id()} {command}")
         if known and self.trees:
             return known
         prefix = "".join(f"{part}\n" for line in self.run.graph.plan["setup"] for part in _shell_only(line))
@@ -93,7 +93,7 @@ class Checker:
         run, before, tree = self.run, self.trees, self._tree_id()
         timeout = max(0.1, min(timeout, self.deadline - time.monotonic()))
         log = f"checks/{os.urandom(4).hex()}.log"
-        run.record("check_started", command=command, timeout=timeout, log=log)
+        run.record(events.CheckStarted(command=command, timeout=timeout, log=log))
         wrapper, times = run.state.team["check_wrapper"], check_outputs.times(self.space)
         code, output, seconds = process.run(
             prefix + command, self.space.folder, timeout, wrapper, run.folder / log
@@ -110,18 +110,19 @@ class Checker:
         status = {0: "pass", None: "timeout", NOT_FOUND: "missing"}.get(code, "fail")
         if moved and status == "pass" and not may_write:
             status, output = "unstable", f"{output}\nChanged meanwhile: {text.some(moved, 20)}"
-        earlier = run.state.failures.get(f"{tree} {command}")
+        earlier = run.state.evidence.failures.get(f"{tree} {command}")
         flaky = status == "pass" and earlier is not None and earlier["status"] in ("fail", "timeout")
         result = Result(
             command=command, status=status, exit=code, flaky=flaky, output=output, seconds=seconds, tree=tree
         )
         run.record(
-            "checked",
-            result=result,
-            log=log,
-            leftovers=check_outputs.digests(self.space, [*left, *again]),
-            rewritten=[path for path, how in left.items() if how != "A"],
-            worktrees=self.worktrees,
+            events.Checked(
+                result=result,
+                log=log,
+                leftovers=check_outputs.digests(self.space, [*left, *again]),
+                rewritten=[path for path, how in left.items() if how != "A"],
+                worktrees=self.worktrees,
+            )
         )
         if left:
             self.trees = self.space.snapshot()
@@ -133,7 +134,7 @@ class Checker:
         return [
             path
             for worker in state.workers()
-            if self.task not in ("", worker.task) and not (self.worktrees or worker.worktrees)
+            if self.task not in ("", worker.task) and not (self.worktrees or worker.worktree.places)
             if worker.task in graph.tasks and graph.tasks[worker.task].stage is graph.tasks[self.task].stage
             for path in state.owns(graph.tasks[worker.task])
         ]

@@ -15,15 +15,15 @@ from agent_team.errors import TeamError
 def commit(run: Run) -> str:
     """Says what happened. The approval stands either way."""
     state, space = run.state, run.workspace()
-    assert state.evidence
+    assert state.evidence.latest
     ours = set(authorship.team_files(state, run.graph))
     said = []
-    for label, tree in state.evidence["trees"].items():
-        top, base = space.home(label), state.base[label]
+    for label, tree in state.evidence.latest["trees"].items():
+        top, base = space.home(label), state.tree.base[label]
         changes = [
             entry for entry in snapshots.entries(top, base, tree) if space.path(label, entry.name) in ours
         ]
-        where = "" if label == next(iter(state.base)) else f" in {label}"
+        where = "" if label == next(iter(state.tree.base)) else f" in {label}"
         try:
             if changes:
                 name = _commit(top, base, changes, text.line(run.graph.plan["goal"]))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 
+from agent_team.engine.core import events
 from agent_team.engine.plans import plan_file, reports
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
@@ -19,7 +20,7 @@ def ensure(run: Run) -> None:
     """Where no role wrote the document, it is the reports that no other task took up."""
     tasks = list(run.graph.tasks.values())
     drafters = [task for task in tasks if task.role["drafts"]]
-    if drafters and digest(run) not in ("", run.state.assembled):
+    if drafters and digest(run) not in ("", run.state.evidence.assembled):
         return
     taken_up = {name for task in tasks if not run.state.is_idle(task) for name in task.sees}
     parts = [f"# {run.graph.plan['goal']}"]
@@ -29,7 +30,7 @@ def ensure(run: Run) -> None:
             message = run.report_file(worker.name).read_text(encoding="utf-8")
             parts += [f"## From {task.id} ({task.role_name})", reports.readable(message, worker.report)]
     paths.write(run.document_file, "\n\n".join(parts) + "\n")
-    run.record("document_assembled", digest=digest(run))
+    run.record(events.DocumentAssembled(digest=digest(run)))
 
 
 def plan_faults(run: Run) -> list[str]:

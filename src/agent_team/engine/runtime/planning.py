@@ -6,7 +6,7 @@ import hashlib
 import itertools
 from collections.abc import Callable, Mapping
 
-from agent_team.engine.core import text
+from agent_team.engine.core import events, text
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.plans import plan_file as plans
@@ -28,22 +28,22 @@ def sync(
     with run.plan_file.open("rb") as file:
         data = file.read(plans.MAX_BYTES + 1)
     digest = hashlib.sha256(data).hexdigest()
-    if digest == run.state.plan_digest and not written:
+    if digest == run.state.plan.digest and not written:
         return
-    plan, found = plans.read(data, run.state.team, run.project, run.state.approved)
+    plan, found = plans.read(data, run.state.team, run.project, run.state.plan.approved)
     faults = [text.line(str(fault), 400) for fault in found[:MAX_FAULTS]]
     if len(found) > MAX_FAULTS:
         faults.append(f"And {len(found) - MAX_FAULTS} more; `agent-team validate` lists them all.")
     if plan and plan["tier"] in closed_tiers:
         faults.append(f"tier: {closed_tiers[plan['tier']]}")
     if not plan or faults:
-        run.record("plan_refused", digest=digest, faults=faults)
+        run.record(events.PlanRefused(digest=digest, faults=faults))
         return
     warnings = [*_warnings(run, plan), *notes()]
     with run.locked() as state:
-        previous = state.plan
-        run.record("plan_proposed", digest=digest, plan=plan, warnings=warnings)
-        if previous and not state.approved:
+        previous = state.plan.latest
+        run.record(events.PlanProposed(digest=digest, plan=plan, warnings=warnings))
+        if previous and not state.plan.approved:
             _ask_again(run, previous, plan)
 
 
@@ -55,7 +55,7 @@ def _ask_again(run: Run, previous: Plan, plan: Plan) -> None:
         changed = name in now and now[name] != asked.get(name)
         gone = name not in run.graph.tasks and progress.status == "active"
         if changed or gone or progress.hold:
-            run.record("retried", task=name, granted=[], feedback=[])
+            run.record(events.Retried(task=name, granted=[], feedback=[]))
 
 
 def _warnings(run: Run, plan: Plan) -> list[str]:
@@ -68,9 +68,9 @@ def _warnings(run: Run, plan: Plan) -> list[str]:
             f"Git does not see {text.some(unseen)}, so changes there are neither reviewed nor undone."
         )
     state = run.state
-    if not state.approved and run.is_native:
-        space = Workspace(run.project, list(state.opening), state.team["caches"])
-        if early := space.changes(state.opening, space.snapshot()):
+    if not state.plan.approved and run.is_native:
+        space = Workspace(run.project, list(state.tree.opening), state.team["caches"])
+        if early := space.changes(state.tree.opening, space.snapshot()):
             paths = text.some([change["path"] for change in early])
             warnings.append(f"Changed since the run opened, and not going to be reviewed: {paths}.")
     return warnings

@@ -1,4 +1,4 @@
-"""A run: its folder, its ledger and its state, and the one way to change them."""
+"""Opening a run, and the one way to change it."""
 
 from __future__ import annotations
 
@@ -6,43 +6,26 @@ import fcntl
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from agent_team.engine.core import events
-from agent_team.engine.core.graph import Graph, expand
-from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.state import State
-from agent_team.engine.core.step import Step, next_step
 from agent_team.engine.core.team import Team
 from agent_team.engine.git import snapshots
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import briefs
+from agent_team.engine.runtime.stored_run import StoredRun
 from agent_team.engine.store import guard_row, paths
-from agent_team.engine.store.ledger import Damaged, Ledger
+from agent_team.engine.store.ledger import Ledger
 from agent_team.errors import TeamError
 
 MAX_REQUEST = 20_000
 
 
-class Run:
-    state: State
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.id = folder.name
-        self.project = folder.parents[2]
-        self.plan_file = folder / "plan.json"
-        self.document_file = folder / "document.md"
-        self.ledger = Ledger(str(folder))
-        self.changed = False
-        self._seq = 0
-        self._graphs: list[Graph] = []
-        self.refresh()
-        if not self._seq:
-            raise Damaged(str(folder), "it is empty")
+class Run(StoredRun):
+    changed = False  # whether this process has recorded anything
 
     @classmethod
     def open(cls, project: Path, team: Team, request: str, lead: str, transcript: str = "") -> Run:
@@ -54,10 +37,11 @@ class Run:
         for name, pattern in team["patterns"].items():
             paths.write(folder / "playbooks" / f"{name}.md", pattern["playbook"])
         opening = Workspace(project, snapshots.repositories(project), team["caches"]).snapshot()
-        facts = {"team": team, "request": request[:MAX_REQUEST], "lead": lead, "transcripts": [transcript]}
-        Ledger(str(folder), create=True).append(
-            "opened", {**facts, "seal": paths.seal(str(folder)), "opening": opening}
+        seal, request = paths.seal(str(folder)), request[:MAX_REQUEST]
+        opened = events.Opened(
+            team=team, request=request, lead=lead, transcripts=[transcript], seal=seal, opening=opening
         )
+        Ledger(str(folder), create=True).append(opened.kind, vars(opened))
         run = cls(folder)
         with run.locked():
             run.changed = True
@@ -69,18 +53,6 @@ class Run:
     def current(cls, project: Path) -> Run | None:
         folder = paths.open_run(str(project))
         return cls(Path(folder)) if folder else None
-
-    def refresh(self) -> None:
-        """Catch up with what other hooks have recorded."""
-        for seq, at, kind, data in self.ledger.events(self._seq):
-            try:
-                if kind == "opened":
-                    self.state = State(**data, opened_at=at, last_event_at=at)
-                else:
-                    events.apply(self.state, at, kind, data)
-            except (AttributeError, LookupError, TypeError, AssertionError) as error:
-                raise Damaged(str(self.folder), f"event {seq}: {error!r}") from error
-            self._seq = seq
 
     @contextmanager
     def locked(self) -> Iterator[State]:
@@ -116,59 +88,17 @@ class Run:
         finally:
             os.close(lock)
 
-    def record(self, kind: str, /, **data: Any) -> None:
+    def record(self, event: events.Event) -> None:
         with self.locked():
-            self.ledger.append(kind, data)
+            self.ledger.append(event.kind, vars(event))
             self.refresh()
             self.changed = True
 
     def _publish(self) -> None:
         """Before the commit, so that whoever sees a step also finds its briefs."""
-        self.ledger.set_rights(guard_row.compute(self))
+        self.ledger.set_rights(guard_row.compute(self.state, self.tasks, self.document_file))
         for task in self.step().start if self.is_native else []:
             briefs.write(self, task)
-
-    def step(self) -> Step:
-        return next_step(self.state, self.graph_of(self.state.plan) if self.state.plan else None)
-
-    @property
-    def graph(self) -> Graph:
-        """The plan that workers work under: the approved one, or before gate A the draft."""
-        plan = self.state.approved or self.state.plan
-        assert plan
-        return self.graph_of(plan)
-
-    def graph_of(self, plan: Plan) -> Graph:
-        if not any(graph.plan is plan for graph in self._graphs):
-            self._graphs = [*self._graphs[-1:], expand(self.state.team, plan)]
-        return next(graph for graph in self._graphs if graph.plan is plan)
-
-    def workspace(self, worktrees: Mapping[str, str] | None = None) -> Workspace:
-        state, worktrees = self.state, worktrees or {}
-        return Workspace(
-            self.project,
-            list(worktrees or state.base),
-            state.team["caches"],
-            state.leftovers_in(worktrees),
-            worktrees,
-            () if worktrees else state.rewritten,
-            state.base,
-            {} if worktrees else state.untracked,
-        )
-
-    @property
-    def is_native(self) -> bool:
-        """Whether the run was opened, or resumed, in this very folder."""
-        return bool(self.state.seal) and self.state.seal == paths.seal(str(self.folder))
-
-    def brief_file(self, task: str, attempt: int) -> Path:
-        return self.folder / "briefs" / f"{task}-{attempt}.md"
-
-    def next_brief(self, task: str) -> Path:
-        return self.brief_file(task, len(self.state.progress(task).attempts) + 1)
-
-    def report_file(self, attempt: str) -> Path:
-        return self.folder / "reports" / f"{attempt}.md"
 
 
 def folders(project: Path) -> list[Path]:

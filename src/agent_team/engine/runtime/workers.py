@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agent_team.engine.core import text, verdicts
+from agent_team.engine.core import events, text, verdicts
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.runtime import worktrees
@@ -24,7 +24,7 @@ def model(task: Task) -> str:
 
 def spawn(run: Run, task: Task, call: str, tier: str) -> None:
     """For a task that the current step starts; the caller holds the lock."""
-    run.record("spawned", task=task.id, role=task.role_name, model=model(task), call=call, tier=tier)
+    run.record(events.Spawned(task=task.id, role=task.role_name, model=model(task), call=call, tier=tier))
 
 
 def holder(run: Run, key: str) -> Worker | None:
@@ -47,9 +47,9 @@ def claim(run: Run, brief: Path, key: str, transcript: str, cwd: Path) -> str:
         if not worker or worker.key not in ("", key):
             raise Refusal("That brief is not open to be claimed. Stop here, and change nothing.")
         if not own:
-            run.record("claimed", task=worker.task, key=key, transcript=transcript)
+            run.record(events.Claimed(task=worker.task, key=key, transcript=transcript))
         task = run.graph.tasks[worker.task]
-    return _isolate(run, task, worker, cwd) if task.isolated and not worker.worktrees else ""
+    return _isolate(run, task, worker, cwd) if task.isolated and not worker.worktree.places else ""
 
 
 def _isolate(run: Run, task: Task, worker: Worker, cwd: Path) -> str:
@@ -60,7 +60,7 @@ def _isolate(run: Run, task: Task, worker: Worker, cwd: Path) -> str:
         return f"Your worktree could not be made, so you cannot write. Report `blocked`, with this: {error}"
     with run.locked():
         if worker.status in LIVE:
-            run.record("isolated", task=task.id, worktrees=made, start=start)
+            run.record(events.Isolated(task=task.id, worktrees=made, start=start))
     checker = Checker(run, made, task.id)
     folder = checker.space.folder
     notes = [f"Your worktree is {folder}. It holds the user's work and that of the tasks before yours."]
@@ -84,13 +84,13 @@ def interrupt(run: Run, worker: Worker, why: str, reachable: bool = True, stray:
         if worker.status not in LIVE or (worker.status == "interrupted" and reachable):
             return
         if reachable and worker.address and not worker.continued:
-            run.record("interrupted", task=worker.task, why=why)
+            run.record(events.Interrupted(task=worker.task, why=why))
         else:
-            run.record("lost", task=worker.task, why=why, stray=stray)
+            run.record(events.Lost(task=worker.task, why=why, stray=stray))
 
 
 def lose_all(run: Run, why: str) -> None:
     """The client that ran the workers is gone, which is no fault of theirs."""
     with run.locked() as state:
         for worker in state.live():
-            run.record("lost", task=worker.task, why=why, blameless=True)
+            run.record(events.Lost(task=worker.task, why=why, blameless=True))

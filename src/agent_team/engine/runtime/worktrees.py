@@ -21,14 +21,14 @@ CLIENT_BRANCH = ("refs/heads/worktree-agent-", "refs/heads/worktree-wf_")
 def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[dict[str, str], Trees, list[str]]:
     """Give a builder its worktrees. Returns them, the trees that its work is measured from, and any conflicts."""
     before = reversed(run.state.progress(task.id).attempts[: worker.attempt - 1])
-    last = next((other for other in before if other.start), None)
-    if last and not last.merged:
+    last = next((other for other in before if other.worktree.start), None)
+    if last and not last.worktree.merged:
         # It takes over unmerged work, which may never have been reported.
-        start, conflicts = last.start, list[str]()
-        content = save(run, last) or last.result or start
+        start, conflicts = last.worktree.start, list[str]()
+        content = save(run, last) or last.worktree.result or start
     else:
         needed = run.graph.ancestors(task)
-        start, found = combine(run, run.state.tip, [w for w in run.state.unmerged() if w.task in needed])
+        start, found = combine(run, run.state.tree.tip, [w for w in run.state.unmerged() if w.task in needed])
         content, conflicts = start, list(found)
     space = run.workspace()
     space.keep(run.id, start)
@@ -82,10 +82,12 @@ def _commit(repository: Path, tree: str) -> str:
 
 def save(run: Run, worker: Worker) -> Trees:
     """Put what is in a worker's worktrees on a ref. Empty if they are gone."""
-    if not worker.worktrees or not all(os.path.exists(f"{top}/.git") for top in worker.worktrees.values()):
+    if not worker.worktree.places or not all(
+        os.path.exists(f"{top}/.git") for top in worker.worktree.places.values()
+    ):
         return {}
-    space = run.workspace(worker.worktrees)
-    if not worker.merged and worker.task in run.graph.tasks:
+    space = run.workspace(worker.worktree.places)
+    if not worker.worktree.merged and worker.task in run.graph.tasks:
         check_outputs.reclaim(run, space, run.state.owns(run.graph.tasks[worker.task]))
     return space.keep(run.id, space.snapshot())
 
@@ -94,8 +96,8 @@ def combine(run: Run, trees: Trees, workers: Iterable[Worker]) -> tuple[Trees, d
     """`trees` with each worker's changes merged in, and for each path in conflict whose work it met."""
     space, trees, conflicts = run.workspace(), dict(trees), {}
     for worker in workers:
-        for label, result in worker.result.items():
-            top, start = space.home(label), worker.start[label]
+        for label, result in worker.worktree.result.items():
+            top, start = space.home(label), worker.worktree.start[label]
             changes = snapshots.entries(top, start, result)
             trees[label], clashes = merging.merge(top, trees[label], changes, start, worker.task)
             for name in clashes:
@@ -112,11 +114,11 @@ def remove(run: Run, worktrees: Mapping[str, str]) -> None:
 def remove_merged(run: Run) -> None:
     """Remove the worktrees of finished tasks, earlier attempts included, once their work is in the project."""
     for progress in run.state.tasks.values():
-        if progress.attempts and progress.attempts[-1].merged:
+        if progress.attempts and progress.attempts[-1].worktree.merged:
             for worker in progress.attempts:
                 if save(run, worker):
-                    remove(run, worker.worktrees)
-    if run.state.target and os.path.exists(next(iter(run.state.target.values()))):
-        space = run.workspace(run.state.target)
+                    remove(run, worker.worktree.places)
+    if run.state.tree.target and os.path.exists(next(iter(run.state.tree.target.values()))):
+        space = run.workspace(run.state.tree.target)
         space.keep(run.id, space.snapshot())
-        remove(run, run.state.target)
+        remove(run, run.state.tree.target)

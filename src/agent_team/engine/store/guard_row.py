@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypedDict
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypedDict
 
-if TYPE_CHECKING:
-    from agent_team.engine.runtime.run import Run
+from agent_team.engine.core.graph import Task
+from agent_team.engine.core.state import State
 
 
 class Claim(TypedDict):
@@ -30,40 +32,39 @@ class Rights(TypedDict):
     keys: list[str]  # of every worker, past ones too
 
 
-def compute(run: Run) -> Rights:
-    state = run.state
+def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
     claims: dict[str, Claim] = {}
     for worker in state.live():
-        task = run.graph.tasks.get(worker.task)
+        task = tasks.get(worker.task)
         if task and worker.key:
-            has_tree = bool(worker.worktrees) or not task.isolated
+            has_tree = bool(worker.worktree.places) or not task.isolated
             claims[worker.key] = {
                 "task": task.id,
                 "role": task.role_name,
                 "tools": task.role["tools"],
                 "owns": state.owns(task) if task.role["writes"] and has_tree else [],
-                "document": str(run.document_file) if task.role["drafts"] else "",
-                "worktrees": worker.worktrees,
+                "document": str(document) if task.role["drafts"] else "",
+                "worktrees": worker.worktree.places,
             }
     return {
-        "lead": state.lead,
-        "seal": state.seal,
-        "paused": state.paused,
+        "lead": state.lead.session,
+        "seal": state.lead.seal,
+        "paused": state.user.paused,
         "ended": bool(state.outcome),
-        "planning": not state.approved,
+        "planning": not state.plan.approved,
         "protected": state.team["protected"],
         "caches": state.team["caches"],
-        "repositories": list(state.base or state.opening),
+        "repositories": list(state.tree.base or state.tree.opening),
         "claims": claims,
-        "keys": keys(run),
+        "keys": keys(state, tasks),
     }
 
 
-def keys(run: Run) -> list[str]:
+def keys(state: State, tasks: Mapping[str, Task]) -> list[str]:
     """A teammate in a pane is a session of its own. Until it claims, only its agent's type sets it apart."""
-    found = [worker.key for worker in run.state.workers() if worker.key]
-    for worker in run.state.workers():
-        if worker.tier == "teammates" and not (worker.key or worker.dismissed):
-            task = run.graph.tasks.get(worker.task)
+    found = [worker.key for worker in state.workers() if worker.key]
+    for worker in state.workers():
+        if worker.tier == "teammates" and not (worker.key or worker.teammate.dismissed):
+            task = tasks.get(worker.task)
             found += [f"type:{task.agent.lower()}"] if task and task.agent else []
     return found

@@ -21,7 +21,7 @@ class Fate(NamedTuple):
 
 def fates(run: Run, story: Story) -> list[Fate]:
     reviews = sorted(_reviews(run), key=lambda worker: worker.ended_at)
-    standing = verdicts.standing(run.state, run.graph) if reviews else {}
+    standing = verdicts.reviews_in_force(run.state, run.graph) if reviews else {}
     return [
         Fate(finding, worker, *_fate(run, story, finding, worker, standing.get(worker.task) is worker.report))
         for worker in reviews

@@ -7,7 +7,7 @@ from pathlib import Path
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.views import cost, lookup, overview, units
-from agent_team.views.overview import Standing
+from agent_team.views.overview import Overview
 from agent_team.views.report import findings, sections, timeline
 from agent_team.views.report import story as stories
 from agent_team.views.report.markup import Content, Html, chip, tag
@@ -48,9 +48,9 @@ def render(run: Run) -> str:
     return f"<!doctype html>\n{tag('html', head, tag('body', main), lang='en')}\n"
 
 
-def _header(run: Run, now: Standing, story: stories.Story) -> Html:
+def _header(run: Run, now: Overview, story: stories.Story) -> Html:
     state = run.state
-    took = units.duration(timeline.ended_at(run) - state.opened_at)
+    took = text.duration(timeline.ended_at(run) - state.opened_at)
     facts = [now["pattern"] and f"{now['pattern']} pattern", units.moment(state.opened_at), took]
     waiting = "" if state.outcome else f"Waiting for {now['waiting_for']}."
     return tag(
@@ -66,15 +66,15 @@ def _header(run: Run, now: Standing, story: stories.Story) -> Html:
     )
 
 
-def _figures(run: Run, now: Standing, story: stories.Story) -> list[tuple[Content, str]]:
+def _figures(run: Run, now: Overview, story: stories.Story) -> list[tuple[Content, str]]:
     state = run.state
     figures: list[tuple[Content, str]] = []
     if now["criteria"]:
         passed = sum(row["mark"] == "pass" for row in now["criteria"])
         figures.append((f"{passed} of {len(now['criteria'])}", "criteria pass"))
-    if state.approved and run.graph.writers:
+    if state.plan.approved and run.graph.writers:
         figures.append((f"{state.round} of {state.max_rounds}", "rounds used"))
-    if changes := state.evidence and state.evidence["changes"]:
+    if changes := state.evidence.latest and state.evidence.latest["changes"]:
         added, removed = sum(c["added"] for c in changes), sum(c["removed"] for c in changes)
         size = [tag("span.good", f"+{added:,}"), " ", tag("span.bad", f"-{removed:,}")]
         figures.append((size, f"in {text.count(len(changes), 'file')}"))

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core import authorship, text, verdicts
+from agent_team.engine.core import authorship, events, text, verdicts
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, lookup, markdown, overview, summary
-from agent_team.views.overview import Standing
+from agent_team.views import cost, lookup, markdown, overview
+from agent_team.views.overview import Overview
 from agent_team.views.report import findings, sections, story
 
 # GitHub takes 65,536 characters.
@@ -48,7 +48,7 @@ def _listed(lines: list[str]) -> str:
 
 
 def _changes(run: Run) -> list[str]:
-    evidence, tests = run.state.evidence, set(authorship.changed_tests(run.state))
+    evidence, tests = run.state.evidence.latest, set(authorship.changed_tests(run.state))
     verbs = {"A": "new, ", "D": "deleted, "}
     return [
         f"- {markdown.code(c['path'])} ({verbs.get(c['status'], '')}{'a test, ' if c['path'] in tests else ''}"
@@ -57,10 +57,10 @@ def _changes(run: Run) -> list[str]:
     ]
 
 
-def _footer(run: Run, now: Standing) -> str:
+def _footer(run: Run, now: Overview) -> str:
     state = run.state
     used = [text.count(sum(1 for _ in state.workers()), "agent"), text.count(state.round, "round")]
     if tokens := cost.spent(now["tokens"]["total"]):
         used.append(f"{text.count(tokens, 'token')} without cache reads")
-    ending = summary.OUTCOMES[state.outcome] if state.outcome else "still open, and not approved"
+    ending = events.OUTCOMES[state.outcome] if state.outcome else "still open, and not approved"
     return f"Made with agent-team: {', '.join(used)}. The run is {ending}."

@@ -47,7 +47,7 @@ def _criterion(item: Criterion, story: Story) -> Content:
 
 
 def _before(run: Run, item: Criterion) -> Html:
-    ran = (run.state.baseline or {}).get(item["check"])
+    ran = (run.state.evidence.baseline or {}).get(item["check"])
     return _mark(("pass" if ran["status"] == "pass" else "FAIL", verdicts.outcome(ran)) if ran else None)
 
 
@@ -84,13 +84,13 @@ def _check(check: Check) -> Html:
     top = [
         chip("flaky" if ran["flaky"] else ran["status"], tone),
         tag("code", text.command(ran["command"])),
-        tag("small.end", f"{check.when} · {units.duration(ran['seconds'])}"),
+        tag("small.end", f"{check.when} · {text.duration(ran['seconds'])}"),
     ]
     return fold(top, tag("pre", f"{ran['output'].strip()}\n\n[{verdicts.outcome(ran)}]".lstrip()))
 
 
 def changes(run: Run) -> Content:
-    evidence = run.state.evidence
+    evidence = run.state.evidence.latest
     if not evidence or not evidence["changes"]:
         return None
     files = diff.render(lookup.own_file(run, evidence["diff"]), evidence["diff"])
@@ -106,7 +106,7 @@ def changes(run: Run) -> Content:
 
 
 def _is_behind(run: Run) -> bool:
-    return run.state.stale or bool(run.state.live() and run.graph.writers)
+    return run.state.evidence.stale or bool(run.state.live() and run.graph.writers)
 
 
 def document(run: Run) -> Content:
@@ -116,7 +116,7 @@ def document(run: Run) -> Content:
 
 def tokens(run: Run, spent: cost.Cost) -> Content:
     if not spent["by_agent"]:
-        scripted = run.state.lead == lookup.SCRIPTED
+        scripted = run.state.lead.session == lookup.SCRIPTED
         return tag("p.card.note", "None: no model was called." if scripted else "None has been counted.")
     rounds = {cost.round_name(number): used for number, used in spent["by_round"].items()}
     note = "Counted from Claude Code's transcripts. Cache reads are not in the totals, nor in a budget."
@@ -157,9 +157,9 @@ def irregular(run: Run) -> list[tuple[str, str]]:
         if task.granted
     ]
     return [
-        *(("waived", said) for said in state.waivers),
+        *(("waived", said) for said in state.user.waivers),
         *(("irregular", said) for said in found if not said.startswith("The guards refused")),
-        *(("flaky", f"Failed, then passed on the same tree: {command}") for command in state.flaky),
+        *(("flaky", f"Failed, then passed on the same tree: {command}") for command in state.evidence.flaky),
         *(("granted", said) for said in granted),
     ]
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agent_team.engine.core import events
-from agent_team.engine.core.state import Result, State
+from agent_team.engine.core.state import Result
 from agent_team.engine.runtime.run import Run
 from agent_team.views import history, lookup, overview, summary
 
@@ -46,33 +46,34 @@ class Story:
 def tell(run: Run) -> Story:
     story, past = Story(), copy.copy(run)
     first = lookup.own_events(run)[0][0]
-    for seq, at, kind, data in run.ledger.events():
-        if kind == "opened":
-            past.state = State(**data, opened_at=at, last_event_at=at)
+    for seq, at, kind, fields in run.ledger.events():
+        event = events.decode(kind, fields)
+        if isinstance(event, events.Opened):
+            past.state = event.state(at)
         else:
             if seq > first:
-                _note(story, past, at, kind, data)
-            events.apply(past.state, at, kind, data)
-    if run.state.approved:
+                _note(story, past, at, event)
+            events.apply(past.state, at, event)
+    if run.state.plan.approved:
         rows = [overview.criterion(run, item) for item in run.graph.plan["criteria"]]
         story.marks[run.state.round] = {row["id"]: (row["mark"], row["evidence"]) for row in rows}
     return story
 
 
-def _note(story: Story, past: Run, at: float, kind: str, data: dict[str, Any]) -> None:
+def _note(story: Story, past: Run, at: float, event: events.Event) -> None:
     """`past` is the run as it was just before the event."""
     state = past.state
-    if kind == "round_started":
+    if isinstance(event, events.RoundStarted):
         criteria = past.graph.plan["criteria"]
         story.marks[state.round] = {item["id"]: summary.criterion(past, item) for item in criteria}
-        story.redo[state.round + 1] = data["redo"]
-    elif kind == "checked":
-        when = "before the work" if state.baseline is None else f"round {state.round}"
-        story.checks.append(Check(data["result"], at, when))
-    elif kind == "answered" and state.shown:
-        story.waits.append(Wait(state.shown["at"], at, history.sentence(kind, data)))
-    elif kind == "refused":
-        what = data["what"].replace(f"{past.project}/", "")
-        story.objections.append(Objection(at, "refused", data["who"], what, data["why"]))
-    elif kind in ("sent_back", "interrupted", "lost", "voided"):
-        story.objections.append(Objection(at, kind.replace("_", " "), data["task"], "", data["why"]))
+        story.redo[state.round + 1] = event.redo
+    elif isinstance(event, events.Checked):
+        when = "before the work" if state.evidence.baseline is None else f"round {state.round}"
+        story.checks.append(Check(event.result, at, when))
+    elif isinstance(event, events.Answered) and state.user.shown:
+        story.waits.append(Wait(state.user.shown["at"], at, history.sentence(event)))
+    elif isinstance(event, events.Refused):
+        what = event.what.replace(f"{past.project}/", "")
+        story.objections.append(Objection(at, "refused", event.who, what, event.why))
+    elif isinstance(event, (events.SentBack, events.Interrupted, events.Lost, events.Voided)):
+        story.objections.append(Objection(at, event.kind.replace("_", " "), event.task, "", event.why))

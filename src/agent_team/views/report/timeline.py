@@ -9,7 +9,6 @@ from typing import NamedTuple
 from agent_team.engine.core import text, verdicts
 from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.runtime.run import Run
-from agent_team.views import units
 from agent_team.views.report.markup import Html, tag
 from agent_team.views.report.story import Story
 
@@ -93,7 +92,7 @@ def _lane(run: Run, worker: Worker, now: float) -> Lane:
     role, end = run.state.team["roles"][worker.role], worker.ended_at or now
     tone = "write" if role["writes"] else "review" if role["finds"] or role["judges"] else "read"
     status = "" if worker.status == "done" else "at work" if worker.status in LIVE else worker.status
-    note = " · ".join(filter(None, [worker.role, units.duration(end - worker.spawned_at), status]))
+    note = " · ".join(filter(None, [worker.role, text.duration(end - worker.spawned_at), status]))
     said = worker.note or (worker.report or {}).get("summary") or status
     bar = Bar(worker.spawned_at, end, tone + (".unfinished" if status else ""), _title(worker.name, said))
     return Lane(worker.name, note, [bar])

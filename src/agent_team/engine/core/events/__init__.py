@@ -1,17 +1,26 @@
-"""What each event does to a run's state. The kinds and their fields are the ledger's stored format."""
+"""All that can happen in a run. Importing an event's module makes its stored name known."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from agent_team.engine.core.events import gates, plan, run, teammates, tree, workers
-from agent_team.engine.core.events.changes import KINDS
+from agent_team.engine.core.events.base import KINDS
+from agent_team.engine.core.events.base import Event as Event
+from agent_team.engine.core.events.gates import *
+from agent_team.engine.core.events.plan import *
+from agent_team.engine.core.events.run import *
+from agent_team.engine.core.events.teammates import *
+from agent_team.engine.core.events.tree import *
+from agent_team.engine.core.events.workers import *
 from agent_team.engine.core.state import State
 
-# Importing a module registers its kinds.
-__all__ = ["KINDS", "apply", "gates", "plan", "run", "teammates", "tree", "workers"]
+# ruff: noqa: F403
 
 
-def apply(state: State, at: float, kind: str, data: dict[str, Any]) -> None:
+def decode(kind: str, fields: dict[str, Any]) -> Event:
+    return KINDS[kind](**fields)
+
+
+def apply(state: State, at: float, event: Event) -> None:
     state.last_event_at = at
-    KINDS[kind](state, **data)
+    event.apply(state)

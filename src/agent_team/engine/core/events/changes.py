@@ -1,20 +1,16 @@
-"""The register of kinds, and the changes that several of them make."""
+"""Changes to the state that several events make."""
 
 from __future__ import annotations
-
-from collections.abc import Callable
 
 from agent_team.engine.core.state import FINISHED, Hold, Progress, State, Worker
 
 # Attempts at one task that may be lost before the user is asked: the first, and its replacement.
 MAX_FAILURES = 2
 
-KINDS: dict[str, Callable[..., None]] = {}
 
-
-def event(effect: Callable[..., None]) -> Callable[..., None]:
-    KINDS[effect.__name__] = effect
-    return effect
+def irregular(state: State, text: str) -> None:
+    if text not in state.irregularities:
+        state.irregularities.append(text)
 
 
 def latest(state: State, task: str) -> Worker:
@@ -24,11 +20,13 @@ def latest(state: State, task: str) -> Worker:
 def end(state: State, task: str, status: str, note: str = "") -> Worker:
     worker = latest(state, task)
     worker.status, worker.note, worker.ended_at = status, note, state.last_event_at
-    worker.idle = False
+    worker.teammate.idle = False
     state.tasks[task].status = "pending"
-    state.document = ""
+    state.evidence.document = ""
     # Whatever became of it, a worker with a shell may have changed the tree.
-    state.stale = state.stale or state.team["roles"][worker.role]["writes"] or status == "void"
+    state.evidence.stale = (
+        state.evidence.stale or state.team["roles"][worker.role]["writes"] or status == "void"
+    )
     return worker
 
 

@@ -2,53 +2,81 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core.events.changes import event, next_round, reopen
+from agent_team.engine.core import text
+from agent_team.engine.core.events.base import Event
+from agent_team.engine.core.events.changes import next_round, reopen
 from agent_team.engine.core.state import State
 
 
-@event
-def round_started(state: State, redo: dict[str, list[str]]) -> None:
-    next_round(state)
-    state.wish, state.disturbed = "", []
-    for task, feedback in redo.items():
-        reopen(state, task, feedback)
+class RoundStarted(Event, stored_as="round_started"):
+    redo: dict[str, list[str]]
+
+    def apply(self, state: State) -> None:
+        next_round(state)
+        state.user.wish, state.tree.disturbed = "", []
+        for task, feedback in self.redo.items():
+            reopen(state, task, feedback)
+
+    def describe(self) -> str:
+        return f"A new round started, for {text.some(list(self.redo))}."
 
 
-@event
-def gate_shown(state: State, key: str, call: str) -> None:
-    same = state.shown is not None and state.shown["key"] == key
-    since = state.shown["at"] if state.shown and same else state.last_event_at
-    state.shown = {"key": key, "at": since, "call": call}
+class GateShown(Event, stored_as="gate_shown", says="A gate was shown to the user."):
+    key: str
+    call: str
+
+    def apply(self, state: State) -> None:
+        same = state.user.shown is not None and state.user.shown["key"] == self.key
+        since = state.user.shown["at"] if state.user.shown and same else state.last_event_at
+        state.user.shown = {"key": self.key, "at": since, "call": self.call}
 
 
-@event
-def answered(state: State, gate: str, answer: str, note: str, how: str) -> None:
-    state.shown = None
-    state.nudges.clear()
+class Answered(Event, stored_as="answered"):
+    gate: str
+    answer: str
+    note: str
+    how: str
+
+    def apply(self, state: State) -> None:
+        state.user.shown = None
+        state.lead.nudges.clear()
+
+    def describe(self) -> str:
+        names = {"plan": "gate A", "ship": "gate B", "stage": "a step's gate", "escalation": "an escalation"}
+        return f"The user answered {names[self.gate]}: {self.answer}. {self.note}"
 
 
-@event
-def stage_passed(state: State, task: str, stage: int) -> None:
-    if task:
-        state.tasks[task].accepted = True
-    else:
-        state.passed_stages.append(stage)
+class StagePassed(Event, stored_as="stage_passed", says="The user let the run go on."):
+    task: str
+    stage: int
+
+    def apply(self, state: State) -> None:
+        if self.task:
+            state.tasks[self.task].accepted = True
+        else:
+            state.user.passed_stages.append(self.stage)
 
 
-@event
-def cap_raised(state: State, spawns: int) -> None:
-    state.allowance += spawns
+class CapRaised(Event, stored_as="cap_raised", says="The user raised a cap."):
+    spawns: int
+
+    def apply(self, state: State) -> None:
+        state.user.allowance += self.spawns
 
 
-@event
-def waived(
-    state: State, text: str, criteria: list[str], verdicts: list[str], task: str = "", cap: str = ""
-) -> None:
-    state.waivers.append(text)
-    state.waived.update(criteria)
-    for name in verdicts:
-        state.tasks[name].accepted = True
-    if task:
-        state.tasks[task].status, state.tasks[task].hold = "waived", None
-    if cap:
-        state.lifted.append(cap)
+class Waived(Event, stored_as="waived", says="Waived: {text}"):
+    text: str
+    criteria: list[str]
+    verdicts: list[str]
+    task: str = ""
+    cap: str = ""
+
+    def apply(self, state: State) -> None:
+        state.user.waivers.append(self.text)
+        state.user.waived.update(self.criteria)
+        for name in self.verdicts:
+            state.tasks[name].accepted = True
+        if self.task:
+            state.tasks[self.task].status, state.tasks[self.task].hold = "waived", None
+        if self.cap:
+            state.user.lifted.append(self.cap)

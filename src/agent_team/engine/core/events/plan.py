@@ -2,50 +2,77 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core.events.changes import event, next_round, reopen
+from agent_team.engine.core import text
+from agent_team.engine.core.events.base import Event
+from agent_team.engine.core.events.changes import next_round, reopen
 from agent_team.engine.core.graph import Task, expand
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.state import State
-from agent_team.engine.git.snapshots import Trees, Untracked
+from agent_team.engine.core.trees import Trees, Untracked
 
 
-@event
-def plan_refused(state: State, digest: str, faults: list[str]) -> None:
-    state.plan_digest, state.faults = digest, faults
+class PlanRefused(Event, stored_as="plan_refused"):
+    digest: str
+    faults: list[str]
+
+    def apply(self, state: State) -> None:
+        state.plan.digest, state.plan.faults = self.digest, self.faults
+
+    def describe(self) -> str:
+        return f"The plan has {text.count(len(self.faults), 'fault')}: {' '.join(self.faults)}"
 
 
-@event
-def plan_proposed(state: State, digest: str, plan: Plan, warnings: list[str]) -> None:
-    state.confirmed = plan == state.approved and state.confirmed and state.revising is None
-    state.plan, state.plan_digest, state.warnings = plan, digest, warnings
-    state.faults, state.revising = [], None
+class PlanProposed(Event, stored_as="plan_proposed"):
+    digest: str
+    plan: Plan
+    warnings: list[str]
+
+    def apply(self, state: State) -> None:
+        state.plan.confirmed = (
+            self.plan == state.plan.approved and state.plan.confirmed and state.plan.revising is None
+        )
+        state.plan.latest, state.plan.digest, state.plan.warnings = self.plan, self.digest, self.warnings
+        state.plan.faults, state.plan.revising = [], None
+
+    def describe(self) -> str:
+        return f"The lead proposed a plan ({self.plan['pattern']}): {self.plan['goal']}"
 
 
-@event
-def plan_approved(state: State, base: Trees, untracked: dict[str, Untracked]) -> None:
-    assert state.plan
-    if not state.approved:
-        next_round(state)
-    elif state.plan != state.approved or not state.resumed:
-        _amend(state, state.approved, state.plan)
-    started = any(worker.round for worker in state.workers())
-    # An amendment may add a repository; the others keep their base once work has begun.
-    state.base = {**base, **state.base} if started else base
-    state.untracked = {**untracked, **state.untracked} if started else untracked
-    state.tip = {**base, **state.tip} if started else base
-    state.rest, state.disturbed = {**base, **state.rest} if started else base, []
-    if not started or state.setup_failure:
-        state.baseline = state.setup_failure = None
-    state.approved, state.confirmed, state.resumed, state.stale = state.plan, True, False, True
+class PlanApproved(
+    Event, stored_as="plan_approved", says="The plan is approved, and the working tree is noted as the base."
+):
+    base: Trees
+    untracked: dict[str, Untracked]
+
+    def apply(self, state: State) -> None:
+        assert state.plan.latest
+        if not state.plan.approved:
+            next_round(state)
+        elif state.plan.latest != state.plan.approved or not state.plan.resumed:
+            _amend(state, state.plan.approved, state.plan.latest)
+        started = any(worker.round for worker in state.workers())
+        # An amendment may add a repository; the others keep their base once work has begun.
+        state.tree.base = {**self.base, **state.tree.base} if started else self.base
+        state.tree.untracked = {**self.untracked, **state.tree.untracked} if started else self.untracked
+        state.tree.tip = {**self.base, **state.tree.tip} if started else self.base
+        state.tree.rest, state.tree.disturbed = {**self.base, **state.tree.rest} if started else self.base, []
+        if not started or state.evidence.setup_failure:
+            state.evidence.baseline = state.evidence.setup_failure = None
+        state.plan.approved, state.plan.confirmed, state.plan.resumed, state.evidence.stale = (
+            state.plan.latest,
+            True,
+            False,
+            True,
+        )
 
 
 def _amend(state: State, old: Plan, new: Plan) -> None:
     """Finished work stands, unless what was asked of it changed."""
     before, after = expand(state.team, old).tasks, expand(state.team, new).tasks
     worked = (task for name, task in before.items() if task.role["writes"] and state.progress(name).attempts)
-    state.once_owned += [path for task in worked for path in state.owns(task)]
+    state.plan.once_owned += [path for task in worked for path in state.owns(task)]
     kept = {item["id"] for item in new["criteria"] if item in old["criteria"]}
-    state.waived &= kept
+    state.user.waived &= kept
     state.tier_off &= new["tier"] == old["tier"]
     changed = {
         name for name, task in after.items() if name not in before or _asks(task) != _asks(before[name])
@@ -69,8 +96,11 @@ def _asks(task: Task) -> tuple[object, ...]:
     return task.role_name, task.objective, task.check, task.sources
 
 
-@event
-def revision_asked(state: State, note: str, extra_round: bool = False) -> None:
-    state.revising = note
-    state.extra_rounds += extra_round
-    state.wish = note if extra_round else state.wish
+class RevisionAsked(Event, stored_as="revision_asked", says="The user asked for a changed plan. {note}"):
+    note: str
+    extra_round: bool = False
+
+    def apply(self, state: State) -> None:
+        state.plan.revising = self.note
+        state.extra_rounds += self.extra_round
+        state.user.wish = self.note if self.extra_round else state.user.wish

@@ -2,73 +2,117 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core.events.changes import end, event
-from agent_team.engine.core.events.tree import irregular
-from agent_team.engine.core.state import State
-from agent_team.engine.core.team import Team
+from agent_team.engine.core.events.base import Event
+from agent_team.engine.core.events.changes import end, irregular
+from agent_team.engine.core.state import Lead, State, Tree
+from agent_team.engine.core.team import Team, upgraded
+from agent_team.engine.core.trees import Trees
+
+OUTCOMES = {"approved": "approved", "aborted": "aborted", "alone": "closed so that Claude works alone"}
 
 
-@event
-def nudged(state: State, step: str) -> None:
-    state.nudges[step] = state.nudges.get(step, 0) + 1
+class Opened(Event, stored_as="opened", says="The run opened: {request}"):
+    team: Team
+    request: str
+    lead: str
+    transcripts: list[str]
+    seal: str
+    opening: Trees
+
+    def apply(self, state: State) -> None:
+        raise TypeError("a run opens once")
+
+    def state(self, at: float) -> State:
+        lead = Lead(self.lead, self.seal, list(self.transcripts))
+        return State(upgraded(self.team), self.request, at, at, lead, Tree(self.opening))
 
 
-@event
-def verb_queued(state: State, typed_at: float) -> None:
-    state.queued.append(typed_at)
+class Nudged(Event, stored_as="nudged", says="The lead stopped early, and was reminded of its step."):
+    step: str
+
+    def apply(self, state: State) -> None:
+        state.lead.nudges[self.step] = state.lead.nudges.get(self.step, 0) + 1
 
 
-@event
-def tier_failed(state: State, why: str) -> None:
-    irregular(state, f"Subagents stood in for the {state.tier} tier: {why}.")
-    state.tier_off = True
+class VerbQueued(Event, stored_as="verb_queued"):
+    typed_at: float
+
+    def apply(self, state: State) -> None:
+        state.user.queued.append(self.typed_at)
 
 
-@event
-def refused(state: State, who: str, what: str, why: str) -> None:
-    state.refusals += 1
+class TierFailed(Event, stored_as="tier_failed", says="Subagents stand in for the plan's tier: {why}."):
+    why: str
+
+    def apply(self, state: State) -> None:
+        irregular(state, f"Subagents stood in for the {state.tier} tier: {self.why}.")
+        state.tier_off = True
 
 
-@event
-def paused(state: State) -> None:
-    state.paused = True
-    if state.approved:
-        irregular(state, "The run was paused, and nothing was guarded meanwhile.")
+class Refused(Event, stored_as="refused", says="Refused {who}: {what}. {why}"):
+    who: str
+    what: str
+    why: str
+
+    def apply(self, state: State) -> None:
+        state.refusals += 1
 
 
-@event
-def unpaused(state: State) -> None:
-    state.paused = False
-    state.nudges.clear()
+class Paused(Event, stored_as="paused", says="The user paused the run, which lifts every guard."):
+    def apply(self, state: State) -> None:
+        state.user.paused = True
+        if state.plan.approved:
+            irregular(state, "The run was paused, and nothing was guarded meanwhile.")
 
 
-@event
-def adopted(state: State, lead: str, transcript: str, seal: str, team: Team | None) -> None:
+class Unpaused(Event, stored_as="unpaused", says="The user resumed the run."):
+    def apply(self, state: State) -> None:
+        state.user.paused = False
+        state.lead.nudges.clear()
+
+
+class Adopted(Event, stored_as="adopted", says="Another session took the lead."):
     """Another session takes the lead. Nothing runs until its user has approved the plan for themselves."""
-    state.lead, state.seal, state.shown = lead, seal, None
-    state.confirmed, state.resumed = False, state.approved is not None
-    state.transcripts.append(transcript)
-    state.passes.clear()
-    state.checking.clear()
-    if team:
-        # The folder came from elsewhere. Nothing in it can be trusted, so the run starts over from its plan file.
-        fresh = State(team, state.request, lead, seal, state.last_event_at, {}, [transcript])
-        vars(state).update(vars(fresh))
-        irregular(state, "This run's folder was copied or moved, so the run started over from its plan.")
+
+    lead: str
+    transcript: str
+    seal: str
+    team: Team | None
+
+    def apply(self, state: State) -> None:
+        state.lead.session, state.lead.seal, state.user.shown = self.lead, self.seal, None
+        state.plan.confirmed, state.plan.resumed = False, state.plan.approved is not None
+        state.lead.transcripts.append(self.transcript)
+        state.evidence.passes.clear()
+        state.evidence.running.clear()
+        if self.team:
+            # The folder came from elsewhere. Nothing in it can be trusted, so the run starts over from its plan file.
+            at, lead = state.last_event_at, Lead(self.lead, self.seal, [self.transcript])
+            vars(state).update(vars(State(upgraded(self.team), state.request, at, at, lead, Tree({}))))
+            irregular(state, "This run's folder was copied or moved, so the run started over from its plan.")
 
 
-@event
-def ended(state: State, outcome: str) -> None:
-    for worker in state.live():
-        end(state, worker.task, "dropped", "the run ended").stray = True
-    state.outcome, state.ended_at, state.paused = outcome, state.last_event_at, False
+class Ended(Event, stored_as="ended"):
+    outcome: str
+    commit: bool = False  # the user asked for one
+
+    def apply(self, state: State) -> None:
+        state.user.wants_commit = self.commit
+        for worker in state.live():
+            end(state, worker.task, "dropped", "the run ended").stray = True
+        state.outcome, state.ended_at, state.user.paused = self.outcome, state.last_event_at, False
+
+    def describe(self) -> str:
+        return f"The run is {OUTCOMES[self.outcome]}."
 
 
-@event
-def committed(state: State, text: str) -> None:
-    state.commit = text
+class Committed(Event, stored_as="committed", says="{text}"):
+    text: str
+
+    def apply(self, state: State) -> None:
+        state.commit, state.user.wants_commit = self.text, False
 
 
-@event
-def closed(state: State) -> None:
-    state.closed_at = state.last_event_at
+class Closed(Event, stored_as="closed"):
+    def apply(self, state: State) -> None:
+        state.closed_at = state.last_event_at

@@ -2,56 +2,81 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core.events.changes import event, latest
+from agent_team.engine.core.events.base import Event
+from agent_team.engine.core.events.changes import latest
 from agent_team.engine.core.state import State
 
 # The client looks for an idle teammate's mail at intervals, and starts one turn with all that it finds.
 WAKING_SECONDS = 5
 
 
-@event
-def team_joined(state: State, team: str, task_list: str) -> None:
-    state.client_team = team
-    if task_list:
-        state.task_lists = [*(name for name in state.task_lists if name != task_list), task_list]
+class TeamJoined(Event, stored_as="team_joined", says="Team joined: team {team}, task_list {task_list}"):
+    team: str
+    task_list: str
+
+    def apply(self, state: State) -> None:
+        state.teammates.team = self.team
+        if self.task_list:
+            state.teammates.task_lists = [
+                *(name for name in state.teammates.task_lists if name != self.task_list),
+                self.task_list,
+            ]
 
 
-@event
-def messaged(state: State, sender: str, recipient: str) -> None:
+class Messaged(Event, stored_as="messaged", says="Messaged: sender {sender}, recipient {recipient}"):
     """Each is a task, or empty for anyone but a live teammate."""
-    if sender:
-        worker = latest(state, sender)
-        worker.sent += 1
-        worker.wrote, worker.idle, worker.awaits = True, False, ""
-        worker.woken_at = 0  # its turn has begun, so further mail waits for the next
-    if recipient:
-        worker = latest(state, recipient)
-        if worker.idle:
-            worker.woken_at = state.last_event_at
-        worker.unread = state.last_event_at > worker.woken_at + WAKING_SECONDS
-        worker.idle, worker.awaits = False, ""
-        worker.active_at = state.last_event_at
+
+    sender: str
+    recipient: str
+
+    def apply(self, state: State) -> None:
+        if self.sender:
+            worker = latest(state, self.sender)
+            worker.teammate.sent += 1
+            worker.teammate.wrote, worker.teammate.idle, worker.teammate.awaits = True, False, ""
+            worker.teammate.woken_at = 0  # its turn has begun, so further mail waits for the next
+        if self.recipient:
+            worker = latest(state, self.recipient)
+            if worker.teammate.idle:
+                worker.teammate.woken_at = state.last_event_at
+            worker.teammate.unread = state.last_event_at > worker.teammate.woken_at + WAKING_SECONDS
+            worker.teammate.idle, worker.teammate.awaits = False, ""
+            worker.active_at = state.last_event_at
 
 
-@event
-def turn_ended(state: State, task: str, awaits: str) -> None:
-    worker = latest(state, task)
-    worker.awaits, worker.wrote, worker.idle = awaits, False, False
+class TurnEnded(Event, stored_as="turn_ended"):
+    task: str
+    awaits: str
+
+    def apply(self, state: State) -> None:
+        worker = latest(state, self.task)
+        worker.teammate.awaits, worker.teammate.wrote, worker.teammate.idle = self.awaits, False, False
 
 
-@event
-def went_idle(state: State, task: str, attempt: int) -> None:
-    worker = state.tasks[task].attempts[attempt - 1]
-    worker.idle, worker.awaits = (False, "") if worker.unread else (True, worker.awaits)
-    if worker.unread:
-        worker.unread, worker.woken_at = False, state.last_event_at
+class WentIdle(Event, stored_as="went_idle", says="{task} went idle."):
+    task: str
+    attempt: int
+
+    def apply(self, state: State) -> None:
+        worker = state.tasks[self.task].attempts[self.attempt - 1]
+        worker.teammate.idle, worker.teammate.awaits = (
+            (False, "") if worker.teammate.unread else (True, worker.teammate.awaits)
+        )
+        if worker.teammate.unread:
+            worker.teammate.unread, worker.teammate.woken_at = False, state.last_event_at
 
 
-@event
-def asked_to_leave(state: State, task: str, attempt: int) -> None:
-    state.tasks[task].attempts[attempt - 1].asked_at = state.last_event_at
+class AskedToLeave(Event, stored_as="asked_to_leave", says="{task} was asked to shut down."):
+    task: str
+    attempt: int
+
+    def apply(self, state: State) -> None:
+        state.tasks[self.task].attempts[self.attempt - 1].teammate.asked_at = state.last_event_at
 
 
-@event
-def dismissed(state: State, task: str, attempt: int) -> None:
-    state.tasks[task].attempts[attempt - 1].dismissed = True
+class Dismissed(Event, stored_as="dismissed", says="{task} has shut down."):
+    task: str
+    attempt: int
+
+    def apply(self, state: State) -> None:
+        state.tasks[self.task].attempts[self.attempt - 1].teammate.dismissed = True

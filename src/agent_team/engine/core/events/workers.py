@@ -2,103 +2,177 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core.events.changes import end, event, fail, latest, reopen
+from agent_team.engine.core import text
+from agent_team.engine.core.events.base import Event
+from agent_team.engine.core.events.changes import end, fail, latest, reopen
 from agent_team.engine.core.state import Hold, Progress, Report, State, Usage, Worker
-from agent_team.engine.git.snapshots import Trees
+from agent_team.engine.core.trees import Trees
 
 
-@event
-def spawned(state: State, task: str, role: str, model: str, call: str, tier: str) -> None:
-    progress = state.tasks.setdefault(task, Progress())
-    at = state.last_event_at
-    worker = Worker(task, role, len(progress.attempts) + 1, state.round, model, call, at, tier=tier)
-    worker.active_at, worker.saw = at, state.evidence
-    progress.attempts.append(worker)
-    progress.status = "active"
-    if state.team["roles"][role]["writes"]:
-        # It may change what git ignores, so an equal tree no longer stands for an equal result.
-        state.passes.clear()
-        state.writing, state.disturbed = True, []
-    state.allowance = max(0, state.allowance - 1)
-    state.nudges.clear()
+class Spawned(Event, stored_as="spawned"):
+    task: str
+    role: str
+    model: str
+    call: str
+    tier: str
+
+    def apply(self, state: State) -> None:
+        progress = state.tasks.setdefault(self.task, Progress())
+        at = state.last_event_at
+        worker = Worker(
+            self.task,
+            self.role,
+            len(progress.attempts) + 1,
+            state.round,
+            self.model,
+            self.call,
+            at,
+            tier=self.tier,
+        )
+        worker.active_at, worker.saw = at, state.evidence.latest
+        progress.attempts.append(worker)
+        progress.status = "active"
+        if state.team["roles"][self.role]["writes"]:
+            # It may change what git ignores, so an equal tree no longer stands for an equal result.
+            state.evidence.passes.clear()
+            state.tree.writing, state.tree.disturbed = True, []
+        state.user.allowance = max(0, state.user.allowance - 1)
+        state.lead.nudges.clear()
+
+    def describe(self) -> str:
+        return f"{self.task} started ({', '.join(filter(None, [self.role, self.model]))})."
 
 
-@event
-def launched(state: State, task: str, address: str) -> None:
-    latest(state, task).address = address
+class Launched(Event, stored_as="launched"):
+    task: str
+    address: str
+
+    def apply(self, state: State) -> None:
+        latest(state, self.task).address = self.address
 
 
-@event
-def claimed(state: State, task: str, key: str, transcript: str) -> None:
-    worker = latest(state, task)
-    worker.status, worker.key, worker.transcript = "running", key, transcript
-    worker.active_at = state.last_event_at
+class Claimed(Event, stored_as="claimed", says="{task} read its brief."):
+    task: str
+    key: str
+    transcript: str
+
+    def apply(self, state: State) -> None:
+        worker = latest(state, self.task)
+        worker.status, worker.key, worker.transcript = "running", self.key, self.transcript
+        worker.active_at = state.last_event_at
 
 
-@event
-def isolated(state: State, task: str, worktrees: dict[str, str], start: Trees) -> None:
-    worker = latest(state, task)
-    worker.worktrees, worker.start, worker.leftovers = worktrees, start, dict(state.leftovers)
+class Isolated(Event, stored_as="isolated", says="{task} got a worktree."):
+    task: str
+    worktrees: dict[str, str]
+    start: Trees
+
+    def apply(self, state: State) -> None:
+        worker = latest(state, self.task)
+        worker.worktree.places, worker.worktree.start, worker.worktree.leftovers = (
+            self.worktrees,
+            self.start,
+            dict(state.tree.leftovers),
+        )
 
 
-@event
-def sent_back(state: State, task: str, why: str) -> None:
-    worker = latest(state, task)
-    worker.sent_back += 1
-    worker.active_at, worker.waiting = state.last_event_at, False
+class SentBack(Event, stored_as="sent_back", says="{task} was sent back: {why}"):
+    task: str
+    why: str
+
+    def apply(self, state: State) -> None:
+        worker = latest(state, self.task)
+        worker.sent_back += 1
+        worker.active_at, worker.waiting = state.last_event_at, False
 
 
-@event
-def waiting(state: State, task: str) -> None:
-    latest(state, task).waiting = True
+class Waiting(Event, stored_as="waiting", says="{task} is waiting."):
+    task: str
+
+    def apply(self, state: State) -> None:
+        latest(state, self.task).waiting = True
 
 
-@event
-def interrupted(state: State, task: str, why: str) -> None:
-    worker = latest(state, task)
-    worker.status, worker.note = "interrupted", why
+class Interrupted(Event, stored_as="interrupted", says="{task} was interrupted: {why}."):
+    task: str
+    why: str
+
+    def apply(self, state: State) -> None:
+        worker = latest(state, self.task)
+        worker.status, worker.note = "interrupted", self.why
 
 
-@event
-def continued(state: State, task: str) -> None:
-    worker = latest(state, task)
-    worker.status = "running" if worker.key else "spawned"
-    worker.continued, worker.waiting, worker.active_at = True, False, state.last_event_at
-    worker.idle, worker.awaits = False, ""
-    state.nudges.pop("spawn", None)  # the lead has done as it was told
+class Continued(Event, stored_as="continued", says="{task} was told to go on."):
+    task: str
+
+    def apply(self, state: State) -> None:
+        worker = latest(state, self.task)
+        worker.status = "running" if worker.key else "spawned"
+        worker.continued, worker.waiting, worker.active_at = True, False, state.last_event_at
+        worker.teammate.idle, worker.teammate.awaits = False, ""
+        state.lead.nudges.pop("spawn", None)  # the lead has done as it was told
 
 
-@event
-def lost(state: State, task: str, why: str, stray: bool = False, blameless: bool = False) -> None:
-    end(state, task, "lost", why).stray = stray
-    if not blameless:
-        fail(state, task, why)
+class Lost(Event, stored_as="lost", says="{task} was lost: {why}."):
+    task: str
+    why: str
+    stray: bool = False
+    blameless: bool = False
+
+    def apply(self, state: State) -> None:
+        end(state, self.task, "lost", self.why).stray = self.stray
+        if not self.blameless:
+            fail(state, self.task, self.why)
 
 
-@event
-def voided(state: State, task: str, report: Report, why: str) -> None:
-    end(state, task, "void", why).report = report
-    state.irregularities.append(f"The verdict of {task} was void: {why}.")
-    fail(state, task, why)
+class Voided(Event, stored_as="voided", says="The verdict of {task} is void: {why}."):
+    task: str
+    report: Report
+    why: str
+
+    def apply(self, state: State) -> None:
+        end(state, self.task, "void", self.why).report = self.report
+        state.irregularities.append(f"The verdict of {self.task} was void: {self.why}.")
+        fail(state, self.task, self.why)
 
 
-@event
-def reported(state: State, task: str, report: Report | None, result: Trees, hold: Hold | None = None) -> None:
-    worker = end(state, task, "held" if hold else "done", hold["text"] if hold else "")
-    worker.report, worker.result = report, result
-    progress = state.tasks[task]
-    progress.status, progress.hold, progress.failures = worker.status, hold, 0
-    if not hold and worker.saw and state.team["roles"][worker.role]["finds"]:
-        state.reviewed = worker.saw["trees"]
+class Reported(Event, stored_as="reported"):
+    task: str
+    report: Report | None
+    result: Trees
+    hold: Hold | None = None
+
+    def apply(self, state: State) -> None:
+        worker = end(
+            state, self.task, "held" if self.hold else "done", self.hold["text"] if self.hold else ""
+        )
+        worker.report, worker.worktree.result = self.report, self.result
+        progress = state.tasks[self.task]
+        progress.status, progress.hold, progress.failures = worker.status, self.hold, 0
+        if not self.hold and worker.saw and state.team["roles"][worker.role]["finds"]:
+            state.evidence.reviewed = worker.saw["trees"]
+
+    def describe(self) -> str:
+        if self.hold:
+            return f"{self.task} stopped ({self.hold['reason']}): {self.hold['text']}"
+        report = self.report or {}
+        found = f" ({text.count(len(report['findings']), 'finding')})" if report.get("findings") else ""
+        return f"{self.task} reported{found}: {report.get('summary', '')}"
 
 
-@event
-def retried(state: State, task: str, granted: list[str], feedback: list[str]) -> None:
-    reopen(state, task, feedback)
-    state.tasks[task].granted += granted
+class Retried(Event, stored_as="retried", says="{task} gets another attempt."):
+    task: str
+    granted: list[str]
+    feedback: list[str]
+
+    def apply(self, state: State) -> None:
+        reopen(state, self.task, self.feedback)
+        state.tasks[self.task].granted += self.granted
 
 
-@event
-def measured(state: State, usage: dict[str, Usage]) -> None:
-    state.usage.update(usage)
-    state.measured_at = state.last_event_at
+class Measured(Event, stored_as="measured"):
+    usage: dict[str, Usage]
+
+    def apply(self, state: State) -> None:
+        state.cost.usage.update(self.usage)
+        state.cost.measured_at = state.last_event_at

@@ -8,15 +8,12 @@ from __future__ import annotations
 import os
 import sys
 import time
-from typing import TYPE_CHECKING
 
 from agent_team.client import transcripts
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-
-if TYPE_CHECKING:
-    from agent_team.hooks.protocol import Payload, Reply
+from agent_team.hooks.protocol import Payload, Reply
 
 POLL_SECONDS = 1
 WAKE = 2
@@ -42,7 +39,7 @@ def _is_on_duty(run: Run, session: str) -> bool:
         return False
     run.refresh()
     is_newest = (run.folder / "watcher").read_text(encoding="utf-8") == str(os.getpid())
-    return is_newest and run.state.lead == session and not run.state.paused
+    return is_newest and run.state.lead.session == session and not run.state.user.paused
 
 
 def _silent(run: Run) -> list[str]:

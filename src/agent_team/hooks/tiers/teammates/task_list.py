@@ -11,14 +11,13 @@ import os
 from pathlib import Path
 from typing import Any
 
-from agent_team.client import team_files
-from agent_team.engine.core import text
+from agent_team.client import settings, team_files
+from agent_team.engine.core import events, text
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import FINISHED
 from agent_team.engine.runtime import briefs
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.hooks import host
 
 Entry = dict[str, Any]
 
@@ -28,15 +27,15 @@ STATUSES = {"active": "in_progress", **dict.fromkeys(FINISHED, "completed")}
 def join(run: Run, team: str) -> None:
     """Note the client's team when a teammate launches, and the team's task list if that is on."""
     name = team_files.safe_name(os.environ.get("CLAUDE_CODE_TASK_LIST_ID") or team)
-    is_on = host.is_on(host.TASKS_FLAG) or any(team_files.folder("tasks", name).glob("*.json"))
-    if team != run.state.client_team or (is_on and name not in run.state.task_lists):
-        run.record("team_joined", team=team, task_list=name if is_on else "")
+    is_on = settings.is_on(settings.TASKS_FLAG) or any(team_files.folder("tasks", name).glob("*.json"))
+    if team != run.state.teammates.team or (is_on and name not in run.state.teammates.task_lists):
+        run.record(events.TeamJoined(team=team, task_list=name if is_on else ""))
 
 
 def task_of(run: Run, subject: str) -> str | None:
     """The run's task that an entry stands for."""
     name = _name_in(run, subject)
-    return name if name and run.state.approved and name in run.graph.tasks else None
+    return name if name and run.state.plan.approved and name in run.graph.tasks else None
 
 
 def _name_in(run: Run, subject: str) -> str:
@@ -45,10 +44,10 @@ def _name_in(run: Run, subject: str) -> str:
 
 
 def mirror(run: Run) -> None:
-    if run.state.task_lists:
+    if run.state.teammates.task_lists:
         # A list that cannot be written must not cost a hook its decision.
         with run.locked(), contextlib.suppress(OSError):
-            _update(run, team_files.folder("tasks", run.state.task_lists[-1]))
+            _update(run, team_files.folder("tasks", run.state.teammates.task_lists[-1]))
 
 
 def _update(run: Run, folder: Path) -> None:

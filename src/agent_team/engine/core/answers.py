@@ -1,0 +1,215 @@
+"""Each gate's answers, and the events that each stands for. An answer that is not in this table is an error."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from agent_team.engine.core import events, globs, text, verdicts
+from agent_team.engine.core.events import Event
+from agent_team.engine.core.gates import Gate, Topic
+from agent_team.engine.core.graph import Graph
+from agent_team.engine.core.state import Hold, State
+from agent_team.engine.core.step import already_red
+from agent_team.engine.core.trees import Trees, Untracked
+
+APPROVE, COMMIT, REVISE, ALONE = "Approve", "Approve and commit", "Revise", "Work alone"
+RETRY, WAIVE, ABORT = "Retry", "Waive", "Abort"
+
+
+class Asked(NamedTuple):
+    """What an answer acts on."""
+
+    state: State
+    graph: Graph
+    gate: Gate
+    note: str
+    base: Trees  # at gate A, the project as it is now
+    untracked: dict[str, Untracked]
+
+
+class Answer(NamedTuple):
+    label: str
+    meaning: str
+    effect: Callable[[Asked], Iterator[Event]]
+    is_offered: Callable[[Graph], bool] = lambda graph: True
+
+    @property
+    def verb(self) -> str:
+        return "revise: <what>" if self.label == REVISE else self.label.lower()
+
+
+def _end(outcome: str, commit: bool = False) -> Callable[[Asked], Iterator[Event]]:
+    return lambda asked: iter([events.Ended(outcome=outcome, commit=commit)])
+
+
+def _approve_plan(asked: Asked) -> Iterator[Event]:
+    yield events.PlanApproved(base=asked.base, untracked=asked.untracked)
+
+
+def _pass_stage(asked: Asked) -> Iterator[Event]:
+    yield events.StagePassed(task=asked.gate.task, stage=asked.gate.stage)
+
+
+def _wish(note: str) -> str:
+    return f"The user asks: {note}" if note else "The user asked for another pass, and gave no details."
+
+
+def _revise_plan(asked: Asked) -> Iterator[Event]:
+    yield events.RevisionAsked(note=asked.note, extra_round=asked.gate.topic == "rounds")
+
+
+def _redo_stage(asked: Asked) -> Iterator[Event]:
+    for task in asked.gate.tasks(asked.graph):
+        yield events.Retried(task=task, granted=[], feedback=[_wish(asked.note)])
+
+
+def _revise_result(asked: Asked) -> Iterator[Event]:
+    state, graph = asked.state, asked.graph
+    # With no word from the user, what is left to improve is the minor findings.
+    minor = [] if asked.note and graph.writers else verdicts.findings(state, graph, "minor")
+    blocking = [] if graph.writers else verdicts.findings(state, graph, "blocking")
+    found = verdicts.Problems(findings=blocking + minor)
+    yield events.RoundStarted(redo=verdicts.rework(state, graph, found, _wish(asked.note)))
+
+
+def grantable(state: State, graph: Graph, task: str) -> list[str]:
+    """The paths that Retry would give: those asked for that a plan could have given too."""
+    return [
+        path
+        for path in (_hold(state, task)["needs"] if graph.tasks[task].role["writes"] else [])
+        if not globs.is_protected(path, state.team["protected"])
+        if not globs.escapes(path) or globs.covers(graph.plan["repositories"], path)
+    ]
+
+
+def _hold(state: State, task: str) -> Hold:
+    hold = state.progress(task).hold
+    assert hold
+    return hold
+
+
+def _retry_task(asked: Asked) -> Iterator[Event]:
+    state, graph, task = asked.state, asked.graph, asked.gate.task
+    granted, writes = grantable(state, graph, task), graph.tasks[task].role["writes"]
+    feedback = [f"The last attempt stopped here: {_hold(state, task)['text']}"] if writes else []
+    feedback += [f"The user has granted you {', '.join(granted)}."] if granted else []
+    feedback += [f"The user says: {asked.note}"] if asked.note else []
+    yield events.Retried(task=task, granted=granted, feedback=feedback)
+
+
+def _retry_baseline(asked: Asked) -> Iterator[Event]:
+    yield events.BaselineRetried()
+
+
+def _start_round(asked: Asked) -> Iterator[Event]:
+    yield events.RoundStarted(redo=verdicts.next_round(asked.state, asked.graph, asked.note))
+
+
+def _raise_cap(asked: Asked) -> Iterator[Event]:
+    yield events.CapRaised(spawns=asked.gate.wanted)
+
+
+def _noted(said: str, asked: Asked) -> str:
+    return f"{said} The user's note: {text.line(asked.note, 200)}" if asked.note else said
+
+
+def _waive_task(asked: Asked) -> Iterator[Event]:
+    graph, task = asked.graph, asked.gate.task
+    hold = _hold(asked.state, task)
+    # Without its only builder, a run can meet none of its criteria.
+    alone = hold["reason"] != "red" and [writer.id for writer in graph.writers] == [task]
+    criteria = [c["id"] for c in graph.plan["criteria"] if alone or c["check"] in hold["checks"]]
+    said = f"{task} did not finish: {text.line(hold['text'], 300)}"
+    yield events.Waived(text=_noted(said, asked), criteria=criteria, verdicts=[], task=task)
+
+
+def _waive_baseline(asked: Asked) -> Iterator[Event]:
+    criteria = [item["id"] for item in already_red(asked.state, asked.graph)]
+    said = f"{', '.join(criteria)} already failed before the work."
+    yield events.Waived(text=_noted(said, asked), criteria=criteria, verdicts=[])
+
+
+def _waive_problems(asked: Asked) -> Iterator[Event]:
+    found = verdicts.problems(asked.state, asked.graph)
+    listed = [*found.criteria, *(text.line(verdicts.describe(item), 200) for item in found.findings)]
+    said = f"Still open after round {asked.state.round}: {'; '.join(listed)}"
+    judges = sorted({item["task"] for item in found.findings})
+    yield events.Waived(text=_noted(said, asked), criteria=found.criteria, verdicts=judges)
+
+
+def _lift(said: str) -> Callable[[Asked], Iterator[Event]]:
+    return lambda asked: iter(
+        [events.Waived(text=_noted(said, asked), criteria=[], verdicts=[], cap=asked.gate.topic)]
+    )
+
+
+_REVISE = Answer(REVISE, "Change the plan; to say how, type it instead", _revise_plan)
+_ABORT = Answer(ABORT, "End the run; files stay as they are", _end("aborted"))
+
+
+class Question(NamedTuple):
+    about: str  # what the run waits for, in a few words
+    answers: list[Answer]  # typing `approve` gives the first
+
+
+def _escalation(
+    about: str, retry: Callable[[Asked], Iterator[Event]], waive: Callable[[Asked], Iterator[Event]]
+) -> Question:
+    waiver = Answer(WAIVE, "Go on without it; shown at gate B", waive)
+    return Question(about, [Answer(RETRY, "One more attempt", retry), _REVISE, waiver, _ABORT])
+
+
+QUESTIONS: dict[Topic, Question] = {
+    "plan": Question(
+        "the plan (gate A)",
+        [
+            Answer(APPROVE, "Run the commands above and start the team", _approve_plan),
+            _REVISE,
+            Answer(ALONE, "No team: Claude does the task itself", _end("alone")),
+            _ABORT,
+        ],
+    ),
+    "stage": Question(
+        "the last step",
+        [
+            Answer(APPROVE, "Go on to the next step", _pass_stage),
+            Answer(REVISE, "Redo this step; to say how, type it instead", _redo_stage),
+            _ABORT,
+        ],
+    ),
+    "ship": Question(
+        "the result (gate B)",
+        [
+            Answer(APPROVE, "Accept the result; commits nothing", _end("approved")),
+            Answer(
+                COMMIT,
+                "Commit the team's changes only; pushes nothing",
+                _end("approved", commit=True),
+                lambda graph: bool(graph.writers),
+            ),
+            Answer(REVISE, "Another round; to say what to change, type it instead", _revise_result),
+            _ABORT,
+        ],
+    ),
+    "task": _escalation("{task} cannot go on", _retry_task, _waive_task),
+    "setup": _escalation("the set-up failed", _retry_baseline, _lift("The set-up failed.")),
+    "baseline": _escalation("a check was red before any work", _retry_baseline, _waive_baseline),
+    "rounds": _escalation("the last round did not pass", _start_round, _waive_problems),
+    "changed": _escalation("checks fail after a change that no builder made", _start_round, _waive_problems),
+    "waived": _escalation("a waived task's work is still open", _start_round, _waive_problems),
+    "spawns": _escalation("the cap on spawns is reached", _raise_cap, _lift("The cap on spawns was lifted.")),
+    "budget": _escalation(
+        "the budget of tokens is spent", _raise_cap, _lift("The cap on tokens was lifted.")
+    ),
+}
+LABELS = {answer.label for question in QUESTIONS.values() for answer in question.answers}
+
+
+def offered(gate: Gate, graph: Graph) -> dict[str, Answer]:
+    """By label."""
+    return {answer.label: answer for answer in QUESTIONS[gate.topic].answers if answer.is_offered(graph)}
+
+
+def about(gate: Gate) -> str:
+    return QUESTIONS[gate.topic].about.format(task=gate.task)

@@ -1,0 +1,39 @@
+"""What every event is: declared fields, a stored name, a sentence for the history, and an effect."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from agent_team.engine.core.state import State
+
+if TYPE_CHECKING:
+    from typing_extensions import dataclass_transform
+else:
+    # The type checker treats events as dataclasses. Making fifty real ones would slow every hook down.
+    def dataclass_transform(**_):
+        return lambda cls: cls
+
+
+KINDS: dict[str, type[Event]] = {}
+
+
+@dataclass_transform(kw_only_default=True)
+class Event(ABC):
+    """`stored_as` and the fields' names are the ledger's format. A field that is added later needs a default."""
+
+    kind: ClassVar[str]
+    says: ClassVar[str]
+
+    def __init_subclass__(cls, stored_as: str, says: str = "") -> None:
+        cls.kind, cls.says, KINDS[stored_as] = stored_as, says, cls
+
+    def __init__(self, **fields: Any) -> None:
+        vars(self).update(fields)
+
+    @abstractmethod
+    def apply(self, state: State) -> None: ...
+
+    def describe(self) -> str:
+        """Its line in the history. Empty for bookkeeping."""
+        return self.says.format_map(vars(self))

@@ -1,0 +1,37 @@
+"""A gate: a point at which the run waits for the user."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from agent_team.engine.core import text
+from agent_team.engine.core.graph import Graph
+
+# Why the user is asked. The first three are gates of the pattern, and the rest are escalations.
+Topic = Literal[
+    "plan", "stage", "ship", "task", "setup", "baseline", "rounds", "changed", "waived", "spawns", "budget"
+]
+
+
+@dataclass(frozen=True)
+class Gate:
+    topic: Topic
+    subject: str  # a hash of what the user decides on
+    task: str = ""
+    stage: int = -1
+    wanted: int = 0  # spawns that a cap is holding back
+
+    @property
+    def kind(self) -> str:
+        return self.topic if self.topic in ("plan", "stage", "ship") else "escalation"
+
+    @property
+    def key(self) -> str:
+        reason = self.topic if self.kind == "escalation" else ""
+        return text.digest([self.kind, self.subject, reason, self.task, self.stage])
+
+    def tasks(self, graph: Graph) -> list[str]:
+        """Whose result a stage gate shows."""
+        before = [stage.tasks for stage in graph.stages[: self.stage] if stage.tasks]
+        return [self.task] if self.task else [task.id for tasks in before[-1:] for task in tasks]

@@ -1,0 +1,25 @@
+"""What only the teammates tier has to remember."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Teammate:
+    """A teammate outlives its turns, and its task."""
+
+    sent: int = 0  # messages
+    wrote: bool = False  # it has sent one in this turn
+    unread: bool = False  # one came in this turn, and will start its next
+    woken_at: float = 0  # when a message last ended its rest
+    awaits: str = ""  # what its last turn ended for: a message or a command
+    idle: bool = False
+    asked_at: float = 0  # to shut down
+    dismissed: bool = False
+
+
+@dataclass
+class ClientTeam:
+    team: str = ""  # the client's name for it
+    task_lists: list[str] = field(default_factory=list)  # the client's lists that the tasks were mirrored in

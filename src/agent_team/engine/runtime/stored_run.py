@@ -1,0 +1,93 @@
+"""A run as it is stored: its folder, and the state that its ledger gives. Nothing here changes it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from agent_team.engine.core import events
+from agent_team.engine.core.graph import Graph, Task, expand
+from agent_team.engine.core.plan import Plan
+from agent_team.engine.core.state import State
+from agent_team.engine.core.step import Step, next_step
+from agent_team.engine.git.snapshots import Workspace
+from agent_team.engine.store import paths
+from agent_team.engine.store.ledger import Damaged, Ledger
+
+
+class StoredRun:
+    state: State
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.id = folder.name
+        self.project = folder.parents[2]
+        self.plan_file = folder / "plan.json"
+        self.document_file = folder / "document.md"
+        self.ledger = Ledger(str(folder))
+        self._seq = 0
+        self._graphs: list[Graph] = []
+        self.refresh()
+        if not self._seq:
+            raise Damaged(str(folder), "it is empty")
+
+    def refresh(self) -> None:
+        """Catch up with what other hooks have recorded."""
+        for seq, at, kind, fields in self.ledger.events(self._seq):
+            try:
+                event = events.decode(kind, fields)
+                if isinstance(event, events.Opened):
+                    self.state = event.state(at)
+                else:
+                    events.apply(self.state, at, event)
+            except (AttributeError, LookupError, TypeError, AssertionError) as error:
+                raise Damaged(str(self.folder), f"event {seq}: {error!r}") from error
+            self._seq = seq
+
+    def step(self) -> Step:
+        return next_step(
+            self.state, self.graph_of(self.state.plan.latest) if self.state.plan.latest else None
+        )
+
+    @property
+    def graph(self) -> Graph:
+        """The plan that workers work under: the approved one, or before gate A the draft."""
+        plan = self.state.plan.approved or self.state.plan.latest
+        assert plan
+        return self.graph_of(plan)
+
+    @property
+    def tasks(self) -> dict[str, Task]:
+        return self.graph.tasks if self.state.plan.latest else {}
+
+    def graph_of(self, plan: Plan) -> Graph:
+        if not any(graph.plan is plan for graph in self._graphs):
+            self._graphs = [*self._graphs[-1:], expand(self.state.team, plan)]
+        return next(graph for graph in self._graphs if graph.plan is plan)
+
+    def workspace(self, worktrees: Mapping[str, str] | None = None) -> Workspace:
+        state, worktrees = self.state, worktrees or {}
+        return Workspace(
+            self.project,
+            list(worktrees or state.tree.base),
+            state.team["caches"],
+            state.leftovers_in(worktrees),
+            worktrees,
+            () if worktrees else state.tree.rewritten,
+            state.tree.base,
+            {} if worktrees else state.tree.untracked,
+        )
+
+    @property
+    def is_native(self) -> bool:
+        """Whether the run was opened, or resumed, in this very folder."""
+        return bool(self.state.lead.seal) and self.state.lead.seal == paths.seal(str(self.folder))
+
+    def brief_file(self, task: str, attempt: int) -> Path:
+        return self.folder / "briefs" / f"{task}-{attempt}.md"
+
+    def next_brief(self, task: str) -> Path:
+        return self.brief_file(task, len(self.state.progress(task).attempts) + 1)
+
+    def report_file(self, attempt: str) -> Path:
+        return self.folder / "reports" / f"{attempt}.md"

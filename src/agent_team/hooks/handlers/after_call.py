@@ -1,0 +1,78 @@
+"""PostToolUse on those calls: a worker has launched or was stopped, or the user has answered."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from agent_team.engine.core import answers, events
+from agent_team.engine.runtime import background, gatekeeper, workers
+from agent_team.engine.runtime.run import Run
+from agent_team.hooks import (
+    host,
+    lead_messages,
+    protocol,
+    tiers,
+    waking,
+)
+from agent_team.hooks.protocol import Payload, Reply
+
+
+def after(run: Run, payload: Payload) -> Reply:
+    response = payload.get("tool_response")
+    if run.state.outcome or not isinstance(response, dict):
+        return None
+    tool = payload["tool_name"]
+    return {"AskUserQuestion": _answered, "TaskStop": _stopped}.get(tool, _launched)(run, payload, response)
+
+
+def _launched(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
+    with run.locked() as state:
+        if not any(worker.call == payload["tool_use_id"] for worker in state.workers()):
+            return None
+        address = tiers.current(run).launched(run, response)
+        # Not only the live: a teammate can end its task before this hook runs, and still has to be stopped.
+        for worker in filter(None, map(state.last, state.tasks)):
+            if worker.call == payload["tool_use_id"]:
+                run.record(events.Launched(task=worker.task, address=address))
+                if response.get("status") == "completed":  # it ran in the foreground
+                    workers.interrupt(run, worker, "it ended without a report", reachable=False)
+    if response.get("status") == "completed":
+        return lead_messages.reply(run, payload, waking.catch_up(run, payload))
+    # Its sibling calls may not have been made yet. Anything else that is due comes with the next wake-up.
+    step = run.step()
+    return protocol.context("PostToolUse", lead_messages.tell(run, step)) if step.action == "wait" else None
+
+
+def _stopped(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
+    names = (response.get("task_id"), payload["tool_input"].get("task_id"))
+    stopped = [worker for worker in run.state.live() if worker.address in names]
+    for worker in stopped:
+        workers.interrupt(run, worker, "it was stopped", reachable=False)
+    for tier in tiers.ALL:
+        tier.stopped(run, names)
+    return lead_messages.reply(run, payload, background.run_due(run)) if stopped else None
+
+
+def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
+    gate, shown = run.step().gate, run.state.user.shown
+    if not shown or shown["call"] != payload["tool_use_id"]:
+        return None
+    given = str(next(iter((response.get("answers") or {}).values()), "")).strip()
+    annotation: dict[str, Any] = next(iter((response.get("annotations") or {}).values()), {})
+    if not given or response.get("afkTimeoutMs") or annotation.get("unanswered"):
+        advice = "Nobody answered, so nothing is approved. End your turn; the gate stays open."
+        return protocol.context("PostToolUse", f"{lead_messages.status(run, run.step())}\n{advice}")
+    labels = {label.lower(): label for label in answers.offered(gate, run.graph)} if gate else {}
+    # The user's own words, in place of an option, say what to revise.
+    choice, note = (
+        (labels[given.lower()], annotation.get("notes", ""))
+        if given.lower() in labels
+        else (answers.REVISE, given)
+    )
+    host.sync_plan(run, payload)
+    preface = ""
+    try:
+        gatekeeper.answer(run, choice, note, how="question")
+    except gatekeeper.NotAnswerable as error:
+        preface = str(error)
+    return lead_messages.reply(run, payload, background.run_due(run, slow=True), preface)

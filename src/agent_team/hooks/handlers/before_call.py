@@ -1,0 +1,110 @@
+"""PreToolUse on the calls that move a run: spawning, messaging and asking. Each is pinned to the step, or refused."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from agent_team.engine.core import answers, events
+from agent_team.engine.runtime import background, gatekeeper, workers
+from agent_team.engine.runtime.run import Run
+from agent_team.hooks import (
+    calls,
+    host,
+    lead_messages,
+    messages,
+    protocol,
+    refusals,
+    tiers,
+    tool_calls,
+)
+from agent_team.hooks.protocol import Payload, Reply
+from agent_team.views import gate_text
+
+
+def by_lead(run: Run, payload: Payload) -> Reply:
+    if run.state.outcome:
+        for tier in tiers.ALL:
+            tier.called_after_the_end(run, payload)
+    if run.state.outcome or run.state.user.paused:
+        return None
+    handlers = {"AskUserQuestion": _ask, "SendMessage": _message, "TaskUpdate": messages.deliver}
+    return handlers.get(payload["tool_name"], _spawn)(run, payload)
+
+
+def _spawn(run: Run, payload: Payload) -> Reply:
+    due = run.step()
+    background.run_due(run, slow=True)
+    background.look(run)
+    background.run_due(run, slow=True)
+    given, call = payload["tool_input"], payload["tool_use_id"]
+    with run.locked():
+        if tiers.current(run).why_closed():  # the plan was taken in by another client
+            run.record(events.TierFailed(why="the run was resumed in a client that has no teammates"))
+        step = run.step()
+        tier = tiers.for_step(run, step) if payload["tool_name"] == "Workflow" else tiers.for_one(run)
+        if tier.tool == payload["tool_name"] and (tasks := tier.named_in(run, step, given)):
+            pinned = tier.pinned(run, tasks)
+            if given.get("prompt") != pinned.get("prompt"):
+                what = f"Agent prompt for {tasks[0].id}: {str(given.get('prompt'))[:200]}"
+                why = "A worker gets its brief and nothing else, so the prompt was put back."
+                run.record(events.Refused(who="lead", what=what, why=why))
+            for task in tasks:
+                workers.spawn(run, task, call, tier.name)
+            return protocol.allow(
+                {**pinned, **{key: given[key] for key in given if key == "run_in_background"}}
+            )
+    if due.start and step.gate:  # a check came out badly, which is no fault of the lead's
+        return protocol.deny(lead_messages.tell(run, step, "Not started: the user has to decide first."))
+    return refusals.refuse(
+        run, payload, "Only the workers that are due may be spawned, once each, from their briefs.", step
+    )
+
+
+def _message(run: Run, payload: Payload) -> Reply:
+    with run.locked():
+        worker = tool_calls.addressee(run, payload["tool_input"].get("to"))
+        if not worker or worker.status != "interrupted":
+            return messages.deliver(run, payload)
+        run.record(events.Continued(task=worker.task))
+    return protocol.allow(tool_calls.reminder(run, worker))
+
+
+def _is_a_gate(given: dict[str, Any]) -> bool:
+    """The lead may ask questions of its own, but none that could pass for a gate."""
+    return any(
+        asked.get("header") in gate_text.HEADERS.values()
+        or any(
+            option.get("label") in (answers.APPROVE, answers.COMMIT, answers.WAIVE)
+            for option in asked.get("options", [])
+        )
+        for asked in given.get("questions", [])
+    )
+
+
+def _ask(run: Run, payload: Payload) -> Reply:
+    given = payload["tool_input"]
+    if not _is_a_gate(given):
+        return None
+    if given.get("answers"):
+        return refusals.refuse(
+            run, payload, "Only the user answers a gate. Ask without `answers`.", background.run_due(run)
+        )
+    host.sync_plan(run, payload)
+    gatekeeper.recheck_tree(run)
+    step = background.run_due(run, slow=True)
+    gate = gatekeeper.show(run, payload["tool_use_id"])
+    if not gate:
+        return protocol.deny(lead_messages.tell(run, step, "No gate is open now."))
+    gate_text.write(run, gate)
+    # With no decision: `allow` would skip the dialog.
+    return protocol.specific("PreToolUse", updatedInput=calls.question(run, gate))
+
+
+def by_worker(run: Run, payload: Payload) -> Reply:
+    if run.state.user.paused or run.state.outcome:
+        return None
+    if payload["tool_name"] not in ("SendMessage", "TaskUpdate"):
+        return refusals.refuse(
+            run, payload, "Only the lead spawns and asks. If you need that, report `blocked`."
+        )
+    return messages.deliver(run, payload)

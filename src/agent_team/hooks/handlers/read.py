@@ -1,0 +1,59 @@
+"""PreToolUse on a Read in the run's folder: a worker claims its task by reading its brief."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from agent_team.client import transcripts
+from agent_team.engine.core.state import Worker
+from agent_team.engine.runtime import briefs, workers
+from agent_team.engine.runtime.run import Run
+from agent_team.hooks import (
+    protocol,
+    refusals,
+    tiers,
+)
+from agent_team.hooks.protocol import Payload, Reply
+
+# Files of the run that hold what builders and the lead said.
+HEARSAY = ("progress.md", "history.log", "plan.json", "gate.md", "report.html", "ledger.db")
+
+
+def read(run: Run, payload: Payload) -> Reply:
+    path = Path(payload["cwd"], payload["tool_input"].get("file_path", "")).resolve()
+    if run.folder not in path.parents:
+        return None
+    if path.parent == run.folder / "briefs":
+        return _claim(run, payload, path)
+    reader = workers.holder(run, protocol.key(payload))
+    if reader and not run.state.user.paused and _is_hidden(run, reader, path):
+        return refusals.refuse(
+            run, payload, "A review is independent of what builders said. Judge the diff and the code."
+        )
+    # The run's own files lie outside a worktree, and must not cost a permission prompt there.
+    return None if run.folder / "trees" in path.parents else protocol.allow()
+
+
+def _claim(run: Run, payload: Payload, brief: Path) -> Reply:
+    agent_id, transcript = payload.get("agent_id"), payload.get("transcript_path", "")
+    meant = next((w for w in run.state.live() if run.brief_file(w.task, w.attempt) == brief), None)
+    if meant and not tiers.of(meant).may_claim(run, meant, payload):
+        return refusals.refuse(
+            run, payload, "That is another worker's brief. Read the one that your prompt names."
+        )
+    own = transcripts.locate(transcript, agent_id) if agent_id else transcript
+    try:
+        note = workers.claim(run, brief, protocol.key(payload), own, Path(payload["cwd"]).resolve())
+    except workers.Refusal as refusal:
+        return None if run.state.user.paused else refusals.refuse(run, payload, str(refusal))
+    return protocol.specific(
+        "PreToolUse", permissionDecision="allow", **({"additionalContext": note} if note else {})
+    )
+
+
+def _is_hidden(run: Run, reader: Worker, path: Path) -> bool:
+    task = run.graph.tasks[reader.task]
+    author = next((worker for worker in run.state.workers() if run.report_file(worker.name) == path), None)
+    if author:
+        return briefs.is_hidden(run.state, task, author.role)
+    return task.reviews and path.parent == run.folder and path.name in HEARSAY

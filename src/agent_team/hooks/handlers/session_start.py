@@ -1,0 +1,35 @@
+"""SessionStart: the lead is back after a resume or a compaction, or another session has begun."""
+
+from __future__ import annotations
+
+from agent_team.engine.core import text
+from agent_team.engine.runtime import background, workers
+from agent_team.engine.runtime.run import Run
+from agent_team.hooks import (
+    lead_messages,
+    protocol,
+)
+from agent_team.hooks.protocol import Payload, Reply
+
+
+def session_start(run: Run, payload: Payload) -> Reply:
+    if run.state.outcome:
+        return None
+    if payload.get("source") == "resume":
+        workers.lose_all(run, "the client was closed")
+        # The prompt that follows brings the step, and may change it.
+        return protocol.context(
+            "SessionStart", f"You lead the open run {run.id}; its state is in {run.folder}/progress.md."
+        )
+    task = f"You lead a team on this task, and change no files yourself: {text.line(run.state.request, 1500)}"
+    return protocol.context("SessionStart", lead_messages.tell(run, background.run_due(run), task))
+
+
+def mention_open_run(run: Run, payload: Payload) -> Reply:
+    """For the user alone: another session's model is told nothing."""
+    if payload.get("agent_type") or payload.get("source") == "compact":
+        return None
+    name = text.line(run.id, 80)
+    return {
+        "systemMessage": f"agent-team: run {name} is open. Type `/agent-team resume` or `/agent-team abort`."
+    }

@@ -1,0 +1,99 @@
+"""The default tier, and the interface of all: the others override what differs."""
+
+from __future__ import annotations
+
+from typing import Any, Optional
+
+from agent_team.engine.core import events
+from agent_team.engine.core.graph import Task
+from agent_team.engine.core.state import Worker
+from agent_team.engine.core.step import Step
+from agent_team.engine.runtime.run import Run
+from agent_team.hooks import (
+    tool_calls,
+)
+from agent_team.hooks.protocol import Payload
+from agent_team.hooks.tool_calls import Call
+
+Jobs = Optional[list[dict[str, Any]]]  # what the client says is still running; None if it does not say
+
+
+class Subagents:
+    name = "subagents"
+    tool = "Agent"
+    advice = "Make these calls together, as given."
+    can_continue = True  # a worker that ended without a report can be told to go on
+    announces_ends = True  # the client wakes the lead, through a hook, when a worker ends
+    may_be_missing = False  # the client may lack the tool, and say nothing
+
+    def why_closed(self) -> str:
+        """Why this client cannot run the tier; empty if it can."""
+        return ""
+
+    def start(self, run: Run, tasks: list[Task]) -> list[Call]:
+        return [
+            {
+                "tool": self.tool,
+                "task": task.id,
+                "role": task.role_name,
+                "brief": str(run.next_brief(task.id)),
+                "input": self.pinned(run, [task]),
+            }
+            for task in tasks
+        ]
+
+    def as_told(self, run: Run, call: Call) -> object:
+        return call["input"]
+
+    def named_in(self, run: Run, step: Step, given: dict[str, Any]) -> list[Task]:
+        """The due tasks that a call of the lead's means."""
+        return [task for task in step.start if str(run.next_brief(task.id)) in given.get("prompt", "")][:1]
+
+    def pinned(self, run: Run, tasks: list[Task]) -> dict[str, Any]:
+        """The input that the call runs with, whatever the lead wrote."""
+        return tool_calls.agent(run, tasks[0])
+
+    def launched(self, run: Run, response: dict[str, Any]) -> str:
+        """The new worker's address."""
+        return str(response.get("agentId") or response.get("taskId") or "")
+
+    def may_claim(self, run: Run, worker: Worker, payload: Payload) -> bool:
+        return bool(payload.get("agent_id")) and worker.address in ("", payload["agent_id"])
+
+    def may_pause(self, run: Run, worker: Worker, payload: Payload, runs_a_command: bool) -> bool:
+        """Whether a worker may end this turn without a report."""
+        if runs_a_command:
+            run.record(events.Waiting(task=worker.task))
+        return runs_a_command
+
+    def spent(self, run: Run) -> list[Worker]:
+        """Workers that have ended, and that the lead still has to stop."""
+        return []
+
+    def stalled(self, run: Run) -> list[Worker]:
+        """The live workers, if all wait for a message that none will send."""
+        return []
+
+    def farewells(self, run: Run) -> list[Call]:
+        """What the lead calls once the run has ended."""
+        return []
+
+    def wind_down(self, run: Run, payload: Payload) -> str | None:
+        """What the lead still has to do before the run closes."""
+        return None
+
+    # What subagents need not hear of.
+
+    def call_failed(self, run: Run, call: str, why: str) -> None: ...
+
+    def ended(self, run: Run, address: str) -> None: ...
+
+    def fell_silent(self, run: Run, worker: Worker) -> None: ...
+
+    def note_missing(self, run: Run, running: Jobs) -> None: ...
+
+    def stopped(self, run: Run, addresses: tuple[object, ...]) -> None: ...
+
+    def called_after_the_end(self, run: Run, payload: Payload) -> None: ...
+
+    def run_changed(self, run: Run) -> None: ...

@@ -1,0 +1,44 @@
+"""Which teammates the client still holds."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from agent_team.engine.core import events
+from agent_team.engine.core.state import State, Worker
+from agent_team.engine.runtime import briefs, workers
+from agent_team.engine.runtime.run import Run
+
+
+def description(role: str, name: str) -> str:
+    """All that tells teammates apart in a Stop hook's `background_tasks`."""
+    return f"{role}: {name}"
+
+
+def asked_name(worker: Worker) -> str:
+    """The client adds a suffix to a name that is taken, so the address may be longer."""
+    return briefs.attempt_name(worker.task, worker.attempt)
+
+
+def name(worker: Worker) -> str:
+    """A teammate's first hooks can run before the one that records its address."""
+    return worker.address or asked_name(worker)
+
+
+def present(state: State) -> list[Worker]:
+    return [w for w in state.workers() if w.tier == "teammates" and w.address and not w.teammate.dismissed]
+
+
+def dismiss(run: Run, worker: Worker, why: str) -> None:
+    workers.interrupt(run, worker, why, reachable=False)
+    run.record(events.Dismissed(task=worker.task, attempt=worker.attempt))
+
+
+def note_missing(run: Run, running: list[dict[str, Any]] | None) -> None:
+    """The user may have stopped a teammate, or it may have agreed to shut down."""
+    if running is None:
+        return
+    listed = {job.get("description") for job in running if job.get("type") == "teammate"}
+    for worker in present(run.state):
+        if description(worker.role, asked_name(worker)) not in listed:
+            dismiss(run, worker, "it was shut down")

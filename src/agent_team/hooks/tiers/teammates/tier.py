@@ -1,0 +1,93 @@
+"""Named agents that outlive their turns and can message each other."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from agent_team.client import settings
+from agent_team.engine.core import events
+from agent_team.engine.core.graph import Task
+from agent_team.engine.core.state import LIVE, Worker
+from agent_team.engine.runtime import briefs
+from agent_team.engine.runtime.run import Run
+from agent_team.hooks.protocol import Payload
+from agent_team.hooks.tiers.subagents import Subagents
+from agent_team.hooks.tiers.teammates import roster, shutdown, task_list
+
+
+class Teammates(Subagents):
+    name = "teammates"
+    announces_ends = False
+
+    def why_closed(self) -> str:
+        if settings.is_on(settings.TEAMS_FLAG) and not settings.is_headless():
+            return ""
+        return (
+            f"Teammates need the interactive client (not -p), started with {settings.TEAMS_FLAG}=1. "
+            'Tell the user so, and offer "tier": "subagents", which keeps the same promises.'
+        )
+
+    def pinned(self, run: Run, tasks: list[Task]) -> dict[str, Any]:
+        given, name = super().pinned(run, tasks), briefs.teammate_name(run.state, tasks[0].id)
+        given.pop(
+            "isolation", None
+        )  # With it, the client starts a subagent. The engine makes their worktrees.
+        return {**given, "name": name, "description": roster.description(tasks[0].role_name, name)}
+
+    def launched(self, run: Run, response: dict[str, Any]) -> str:
+        if response.get("status") != "teammate_spawned":
+            return super().launched(run, response)
+        task_list.join(run, response.get("team_name", ""))
+        return str(response["name"])
+
+    def stopped(self, run: Run, addresses: tuple[object, ...]) -> None:
+        for worker in roster.present(run.state):
+            if worker.address in addresses:
+                roster.dismiss(run, worker, "it was stopped")
+
+    def spent(self, run: Run) -> list[Worker]:
+        """Those to stop. One that has reported but is not yet idle may be running the checks in its stop hook."""
+        ended = [worker for worker in roster.present(run.state) if worker.status not in LIVE]
+        return [worker for worker in ended if worker.teammate.idle or worker.status in ("lost", "dropped")]
+
+    def may_claim(self, run: Run, worker: Worker, payload: Payload) -> bool:
+        """In the lead's process a teammate's `agent_type` is its name. In a pane it is its type."""
+        given = str(payload.get("agent_type"))
+        if payload.get("agent_id"):
+            return given == worker.address if worker.address else given.startswith(roster.asked_name(worker))
+        task = run.graph.tasks[worker.task]
+        return given.lower() == (task.agent or task.role["agent"]).lower()
+
+    def stalled(self, run: Run) -> list[Worker]:
+        """The live workers, if each is idle until a message comes: none of them will send it."""
+        live = run.state.live()
+        if any(
+            not worker.teammate.idle
+            for worker in roster.present(run.state)
+            if worker.status in ("done", "held")
+        ):
+            return []  # it reads its mail after its report, and may yet answer
+        return (
+            live
+            if all(worker.teammate.idle and worker.teammate.awaits == "message" for worker in live)
+            else []
+        )
+
+    def may_pause(self, run: Run, worker: Worker, payload: Payload, runs_a_command: bool) -> bool:
+        # The end of a background command wakes a teammate in a pane, but not one in the lead's process.
+        will_wake = runs_a_command and not payload.get("agent_id")
+        with run.locked():
+            if worker.status in LIVE:
+                # Nobody may answer a reviewer, so it has no message to wait for.
+                expects_mail = (worker.teammate.wrote or worker.teammate.unread) and not run.graph.tasks[
+                    worker.task
+                ].reviews
+                awaits = "command" if will_wake else "message" if expects_mail else ""
+                run.record(events.TurnEnded(task=worker.task, awaits=awaits))
+        return True  # a teammate ends many turns; TeammateIdle decides whether it may
+
+    note_missing = staticmethod(roster.note_missing)
+    farewells = staticmethod(shutdown.requests_to_leave)
+    wind_down = staticmethod(shutdown.wind_down)
+    called_after_the_end = staticmethod(shutdown.note_request)
+    run_changed = staticmethod(task_list.mirror)

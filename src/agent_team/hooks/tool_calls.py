@@ -1,0 +1,70 @@
+"""The calls that start, continue and stop one worker."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from agent_team.engine import git
+from agent_team.engine.core.graph import Task
+from agent_team.engine.core.state import Worker
+from agent_team.engine.plans import plan_rules
+from agent_team.engine.runtime import workers
+from agent_team.engine.runtime.run import Run
+
+Call = dict[str, Any]
+
+
+def agent(run: Run, task: Task) -> dict[str, Any]:
+    given = {
+        "description": f"{task.role_name}: {task.id}",
+        "prompt": f"Open {run.next_brief(task.id)} with the Read tool, and do as it says.",
+        "subagent_type": task.agent or task.role["agent"],
+    }
+    # The Agent tool takes only aliases. Any other model comes from the agent's own file.
+    if workers.model(task) in plan_rules.MODELS:
+        given["model"] = workers.model(task)
+    if task.isolated and git.commit_id(run.project, "HEAD"):
+        given["isolation"] = (
+            "worktree"  # A repository with no commit cannot have the client's: the engine makes one.
+        )
+    return given
+
+
+def reminder(run: Run, worker: Worker) -> dict[str, Any]:
+    brief = run.brief_file(worker.task, worker.attempt)
+    message = f"No report has come from you. Go on with the task in {brief}, and end with the report that it asks for."
+    return {"to": worker.address, "summary": f"Continue {worker.task}", "message": message}
+
+
+def cut_short(run: Run) -> list[Worker]:
+    return [w for w in run.state.workers() if w.status == "dropped" and w.ended_at == run.state.ended_at]
+
+
+def stops(run: Run, unwanted: list[Worker]) -> list[Call]:
+    """A workflow's agents share its address, so it is stopped once, and only when none of them is wanted."""
+    wanted = {worker.address for worker in run.state.live()}
+    found = {
+        w.address: w for w in unwanted if w.address and not w.teammate.dismissed and w.address not in wanted
+    }
+    return [stop(worker) for worker in found.values()]
+
+
+def stop(worker: Worker) -> Call:
+    return {"tool": "TaskStop", "task": worker.task, "input": {"task_id": worker.address}}
+
+
+def line(tool: str, given: object) -> str:
+    """A call as the lead is told it."""
+    return f"\n{tool} {json.dumps(given, ensure_ascii=False)}"
+
+
+def plain_name(name: object) -> str:
+    """The client ignores case, and takes `name@team` and `name [ref]` too."""
+    return str(name or "").partition("@")[0].partition(" [")[0].strip().lower()
+
+
+def addressee(run: Run, name: object) -> Worker | None:
+    plain = plain_name(name)
+    found = [w for w in run.state.workers() if plain and plain in (w.address.lower(), w.key.lower())]
+    return found[-1] if found else None

@@ -1,0 +1,20 @@
+"""The last thing that happens to a run."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from agent_team.client import transcripts
+from agent_team.engine.core import events
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
+from agent_team.views import files
+
+
+def close(run: Run) -> None:
+    """From here on the plugin is not felt."""
+    run.record(events.Closed())
+    transcripts.measure(run)
+    files.write(run)
+    if paths.open_run(str(run.project)) == str(run.folder):
+        Path(paths.marker(str(run.project))).unlink(missing_ok=True)
