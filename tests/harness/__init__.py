@@ -12,6 +12,7 @@ The fixtures are in `conftest.py`, and `script.py` shows how to write an agent.
 
 from harness.agent import Agent
 from harness.client import REPOSITORY, Client
+from harness.crew import Crew
 from harness.lead import Lead
 from harness.model import USAGE, Model
 from harness.project import BROKEN, CALC, FIXED, Project, write_tree
@@ -28,6 +29,7 @@ __all__ = [
     "ApiError",
     "Call",
     "Client",
+    "Crew",
     "Lead",
     "Model",
     "Project",

@@ -102,7 +102,7 @@ class Session(Stream):
 
     def __init__(self, command: list[str], cwd: Path, env: dict[str, str], model: Model) -> None:
         self.permissions: list[Message] = []  # Each prompt, with its `tool_name` and `input`.
-        self.allow = True  # The answer to them.
+        self.allow: bool | None = True  # The answer to them. With None, only a hook can give one.
         self._dialogs: list[Message] = []
         self._busy = False
         self._lock = threading.Lock()
@@ -160,7 +160,7 @@ class Session(Stream):
             self.permissions.append(request)
             if self.allow:
                 self._respond(message, behavior="allow", updatedInput=request["input"])
-            else:
+            elif self.allow is False:
                 self._respond(message, behavior="deny", message="The user said no.")
 
     def _respond(self, to: Message, **response: Any) -> None:

@@ -75,7 +75,7 @@ class Terminal:
     @property
     def _dialog(self) -> str:
         """The open dialog's selected option with the lines above it, which no spinner or clock is part of."""
-        found = re.findall(r"^─+ *\n((?:(?!─).*\n)*? *\u276f \d\. .*)", self.screen, re.M)
+        found = re.findall(r"^(?:(?!─).*\n){0,12} *\u276f \d\. .*", self.screen, re.M)
         return found[-1] if found else ""
 
     def _press_in_dialog(self, key: str) -> None:

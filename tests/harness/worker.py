@@ -7,7 +7,7 @@ from collections.abc import Generator
 from typing import Any
 
 from harness.agent import MAX_REQUESTS, Agent, Script
-from harness.script import Call
+from harness.script import Call, report
 
 BRIEF = re.compile(r"(?:^|[\s`\"])(/[^\n]*?/(([^/\n]+)-\d+)\.md)")
 LINE_NUMBER = re.compile(r"^ *\d+[\t→]", re.M)
@@ -61,5 +61,17 @@ def writes(files: dict[str, str], message: str) -> Script:
             result = yield Call("Write", file_path=str(path), content=content)
             assert not result.is_error, f"{me} could not write {name}: {result.text}"
         yield from says(message)(me)
+
+    return script
+
+
+def drafts(*contents: str) -> Script:
+    """A script that writes the run's document and reports, and takes the next content if it is sent back."""
+
+    def script(me: Agent) -> Generator[Any, Any, None]:
+        path = re.search(r"to this file and no other: (.+)", me.brief)[1]
+        for content in contents:
+            assert not (yield Call("Write", file_path=path, content=content)).is_error
+            yield report("The document is written.")
 
     return script

@@ -307,6 +307,68 @@ def test_a_failed_assertion_in_a_script_reaches_the_test(client, model, probe):
         client.run("go")
 
 
+def test_a_hook_can_spare_the_lead_a_turn_and_a_wake_up(client, model, probe):
+    probe.answer("PostToolUse", "Agent", **{"continue": False})
+    probe.hook("UserPromptSubmit", "", """! grep -q task-notification || echo '{"decision": "block"}'""")
+    model.lead, model.workers = plays(spawn("work")), {"work": says("final")}
+
+    client.run("go")
+
+    assert notifications(probe, "result") == ["final"]
+    assert (len(model.agent("lead").requests), probe.seen("Stop")) == (1, [])
+
+
+def test_a_rate_limit_has_its_own_name_and_words(client, model, probe):
+    model.lead, model.workers = plays(spawn("work")), {"work": plays(ApiError(429, "Resets at 3pm"))}
+
+    client.run("go")
+
+    assert "Resets at 3pm" in probe.seen("StopFailure", error="rate_limit")[0]["last_assistant_message"]
+    assert "Resets at 3pm" in notifications(probe, "summary")[0]
+
+
+# Modes and sessions
+
+
+def test_in_auto_mode_a_hook_can_refuse_and_shorten_a_hand_back(client, model, probe):
+    refusal = {"permissionDecision": "deny", "permissionDecisionReason": "Again."}
+    probe.answer_specific("PreToolUse", "SubagentHandback", once=True, **refusal)
+    probe.answer_specific("PreToolUse", "SubagentHandback", updatedInput={"message": "short"})
+    client.permission_mode = "auto"
+    model.lead, model.workers = plays(spawn("work")), {"work": says("first", "second")}
+
+    client.run("go")
+
+    woken = probe.seen("UserPromptSubmit")[1]["prompt"]
+    assert "Again." in model.agent("work").heard
+    assert woken.startswith(f'<agent-message from="{model.agent("work").id}">')
+    assert woken.endswith("short\n</agent-message>")
+
+
+def test_in_a_worktree_only_the_folder_and_the_session_tell_where_a_call_belongs(
+    client, model, probe, project
+):
+    model.lead = plays(Call("EnterWorktree", name="w"), spawn("work", isolation="worktree"))
+    model.workers = {"work": says("final")}
+
+    run = client.run("go")
+
+    [lead], [worker] = probe.seen("PreToolUse", tool_name="Agent"), probe.seen("SubagentStop")
+    assert lead["cwd"] == lead["hook_cwd"] == str(project / ".claude/worktrees/w")
+    assert not worker["cwd"].startswith(lead["cwd"])
+    assert lead["env"]["CLAUDE_PROJECT_DIR"] == str(project.path)
+    assert worker["env"]["CLAUDE_CODE_SESSION_ID"] == run.session_id
+
+
+def test_a_fork_says_that_it_is_one_and_its_transcript_says_of_what(client, model, probe):
+    probe.answer_specific("UserPromptSubmit", once=True, additionalContext="said to the parent")
+    client.run("go")
+    fork = client.run("go on", "-c", "--fork-session")
+
+    assert probe.seen("SessionStart", source="fork", session_id=fork.session_id)
+    assert "said to the parent" in json.dumps(probe.seen("Stop", session_id=fork.session_id)[0]["transcript"])
+
+
 # The terminal
 
 

@@ -119,20 +119,6 @@ def test_nothing_ships_before_gate_b_and_everything_may_after(client, model, pro
     assert project.git("show", "origin/main:calc.py") == FIXED.rstrip()
 
 
-def test_a_tree_changed_after_gate_b_was_shown_is_checked_and_shown_again(client, model, project):
-    cast(model)
-    approved(client)
-    project.write({"calc.py": FIXED + "# mine\n", "notes.txt": "x"})
-    client.run("/agent-team approve", "-c")
-    assert where(client) == "ask ship"
-    assert "Changed after the review, so unreviewed: calc.py, notes.txt" in gate(project)
-
-    project.write({"calc.py": BROKEN})
-    client.run("/agent-team approve", "-c")
-    assert (where(client), step(client)["round"]) == ("ask escalation", 1)
-    assert "Checks fail since calc.py, notes.txt changed with no builder at work" in gate(project)
-
-
 def test_in_plan_mode_the_lead_is_told_why_it_cannot_write_its_plan(client, model):
     model.lead = says("Please leave plan mode.")
     client.permission_mode = "plan"

@@ -2,9 +2,8 @@
 
 import threading
 
-from harness import BROKEN, CALC, FIXED, Call, report, says, writes
+from harness import BROKEN, FIXED, Call, report, writes
 from scenarios import (
-    BLOCKING,
     FIX,
     approved,
     bash,
@@ -14,25 +13,12 @@ from scenarios import (
     plan,
     refused,
     spawned,
-    step,
     verdict,
     where,
 )
 
 # A write that no guard can see in the command.
 SCRIPT = "echo \"open('{}', 'a').write('# sneaked')\" | python3 -"
-
-
-def test_success_claimed_on_a_red_check_is_sent_back_twice_then_goes_to_the_user(client, model, project):
-    lead = cast(model, builder=says(report("All tests pass.")))
-    approved(client)
-    assert where(client) == "ask escalation"
-    assert sum("AssertionError: -1 != 5" in request.news for request in model.agent("fix").requests[2:]) == 2
-    assert spawned(lead) == ["fix"]
-
-    client.run("/agent-team waive", "-c")
-    assert where(client) == "ask ship"
-    assert "[WAIVED] sum: failed before, check failed with exit 1" in gate(project)
 
 
 def test_the_lead_does_not_author_but_may_read_and_run(client, model, project):
@@ -124,14 +110,6 @@ def test_a_reviewer_cannot_edit_and_a_verdict_on_a_changed_file_is_void(client, 
     assert "__pycache__" not in gate(project)
 
 
-def test_a_review_that_skips_a_criterion_or_gives_no_report_is_no_pass(client, model, project):
-    cast(model, reviewer=says("Looks good to me!", verdict(ids=["sum"])))
-    approved(client)
-    assert "does not end with a fenced `json` block" in model.agent("reviewer").heard
-    assert "no verdict on `api`" in model.agent("reviewer").heard
-    assert where(client) == "ask escalation"
-
-
 def test_the_lead_may_redirect_a_builder_but_the_reviewer_hears_nobody(client, model, project):
     sent = {"fix": threading.Event(), "judge.reviewer": threading.Event()}
     results = {}
@@ -162,20 +140,6 @@ def test_the_lead_may_redirect_a_builder_but_the_reviewer_hears_nobody(client, m
         assert word not in model.agent("reviewer").request.text
 
 
-def test_rounds_end_at_the_cap_with_a_question_and_retry_gives_one_more(client, model, project):
-    def one_more(me, calls):
-        again = Call("Agent", description="again", prompt="Try again", subagent_type="agent-team:builder")
-        assert refused((yield again))
-
-    cast(model, plan(max_rounds=2), reviewer=says(verdict(BLOCKING))).when("has to decide", one_more)
-    approved(client)
-    assert (where(client), step(client)["round"]) == ("ask escalation", 2)
-    client.run("/agent-team retry", "-c")
-    assert (where(client), step(client)["round"]) == ("ask escalation", 3)
-    client.run("/agent-team waive", "-c")
-    assert "Waived: Still open after round 3: calc.py:1: add() gained a parameter." in gate(project)
-
-
 def test_a_lead_that_will_not_spawn_is_nudged_three_times(client, model, project):
     lead = cast(model)
     for _ in range(1 + 3):
@@ -184,23 +148,3 @@ def test_a_lead_that_will_not_spawn_is_nudged_three_times(client, model, project
     assert sum("starting fix" in told for told in lead.steps) == 1 + 3
     assert "The lead has stopped" in run.notices[-1]
     assert (where(client), project.read("calc.py")) == ("spawn", BROKEN)
-
-
-def test_the_users_index_stash_and_unfinished_work_are_left_alone(client, model, project):
-    project.write({"stashed.txt": "s", "staged.txt": "1", "dirty.txt": "1"})
-    project.git("stash", "push", "--include-untracked", "stashed.txt")
-    project.commit("More")
-    project.write(
-        {"staged.txt": "2", "dirty.txt": "2", "new.txt": "n", "calc.py": "# mine\n\n\n" + CALC["calc.py"]}
-    )
-    project.git("add", "staged.txt")
-
-    cast(model, builder=writes({"calc.py": "# mine\n\n\n" + FIXED}, report()))
-    approved(client)
-    assert "Changed: 1 file, +1 -1" in gate(project)
-    assert project.git("diff", "--cached", "--name-only") == "staged.txt"
-
-    client.run("/agent-team approve and commit", "-c")
-    assert project.git("show", "HEAD:calc.py") == FIXED.rstrip()
-    assert project.git("status", "--porcelain") == " M calc.py\n M dirty.txt\nM  staged.txt\n?? new.txt"
-    assert project.git("stash", "list").count("stash@") == 1

@@ -1,18 +1,15 @@
-"""Each pattern, run to its end."""
+"""The patterns that lean on the client: installed agents, work side by side, and its worktrees."""
 
-import json
-import re
 import shutil
 import threading
 
 import pytest
 
-from harness import BROKEN, CALC, FIXED, Call, report, says, writes
+from harness import CALC, FIXED, Call, report, says, writes
+from harness.worker import drafts
 from scenarios import (
     BLOCKING,
     FIX,
-    PLAN,
-    SUM,
     approved,
     bash,
     cast,
@@ -27,21 +24,10 @@ from scenarios import (
 )
 
 ANSWERED = [{"id": "sum", "text": "The question is answered"}]
-HOLDS = says(verdict(ids=["sum"]))
 
 
 def reading(pattern, role, *ids, **more):
     return plan(pattern=pattern, criteria=ANSWERED, tasks=[task(id, role) for id in ids]) | more
-
-
-def drafts(*contents):
-    def script(me):
-        path = re.search(r"to this file and no other: (.+)", me.brief)[1]
-        for content in contents:
-            assert not (yield Call("Write", file_path=path, content=content)).is_error
-            yield report("The document is written.")
-
-    return script
 
 
 def finish(client, project):
@@ -76,111 +62,6 @@ def test_research_without_git_by_an_installed_agent(client, model, project):
     assert "A long report." in newest(project).report_file("code-1").read_text()
     assert "Blocking findings: calc.py:1" in gate(project)
     assert finish(client, project) == "# Answer"
-
-
-def test_review_of_a_branch_leaves_the_users_checkout_alone(client, model, project):
-    project.git("checkout", "-b", "theirs")
-    project.write({"calc.py": FIXED})
-    project.commit("Theirs")
-    project.git("checkout", "main")
-    project.write({"later.txt": "on main"})
-    project.commit("Later")
-    project.write({"mine.txt": "unfinished"})
-
-    reviewing = reading(
-        "review", "critic", "logic", "style", target={"base": "main", "head": "theirs"}, criteria=[SUM]
-    )
-    cast(
-        model,
-        reviewing,
-        critic=says(report(findings=[BLOCKING])),
-        evaluator=HOLDS,
-        synthesizer=drafts("# Review"),
-    )
-    client.run("/agent-team look at theirs")
-    project.git("branch", "--force", "theirs", "main")  # the commits were pinned
-    client.run("/agent-team approve", "-c")
-    assert "It covers calc.py." in model.agent("logic").brief
-    assert "[pass] sum: passes now" in gate(project)
-    assert "Blocking" not in gate(project)
-    assert finish(client, project) == "# Review"
-    assert (project.read("calc.py"), project.git("status", "--porcelain")) == (BROKEN, "?? mine.txt")
-    assert len(project.git("worktree", "list").splitlines()) == 1
-
-
-def test_debaters_must_quote_a_named_opponent(client, model, project):
-    def rebuts(opponent, quote):
-        return report(challenges=[{"task": opponent, "quote": quote}])
-
-    workers = {
-        "pro": says(report("Tabs are **smaller**.")),
-        "con": says(report("Spaces look the same everywhere.")),
-        "rebut.pro": says(
-            report(), rebuts("con", "Spaces are ugly"), rebuts("con", "look the same everywhere")
-        ),
-        "rebut.con": says(rebuts("con", "Spaces look"), rebuts("pro", "Tabs are smaller")),
-    }
-    lead = cast(
-        model,
-        reading("debate", "scout", "pro", "con"),
-        scout=says(report()),
-        synthesizer=drafts("# Tabs"),
-        **workers,
-    )
-    approved(client)
-    assert '`con` did not write "Spaces are ugly"' in model.agent("rebut.pro").heard
-    assert "not an opponent of yours" in model.agent("rebut.con").heard
-    assert "what changed your mind" in model.agent("close.con").brief
-    assert len(set(spawned(lead))) == 7
-    assert finish(client, project) == "# Tabs"
-
-
-def test_debug_delivers_the_evaluators_account_though_checks_are_red(client, model, project):
-    evaluator = says("The operator is wrong.\n" + verdict(BLOCKING, failed=["sum"], ids=["sum"]))
-    cast(
-        model,
-        reading("debug", "critic", "sign", "types", criteria=[SUM]),
-        critic=says(report(findings=[])),
-        evaluator=evaluator,
-    )
-    approved(client)
-    assert "types-1.md" in model.agent("refute.sign").brief
-    assert "The operator is wrong." in finish(client, project)
-
-
-def test_plan_delivers_a_plan_that_build_can_take(client, model, project):
-    good = f"# Plan\n\n```json\n{json.dumps(PLAN)}\n```\n"
-    synthesizer = drafts(good.replace('"builder"', '"coder"'), good)
-    cast(model, reading("plan", "scout", "small", "safe"), scout=says(report()), synthesizer=synthesizer)
-    approved(client)
-    assert "tasks[0].role: There is no such role" in model.agent("synthesizer").heard
-    assert finish(client, project) == good
-
-
-def test_pipeline_asks_between_steps_and_feeds_each_the_last(client, model, project):
-    steps = plan(pattern="pipeline", tasks=[task("look", "scout"), FIX])
-    lead = cast(model, steps, scout=says(report("The sign is wrong.")))
-    approved(client)
-    assert (where(client), spawned(lead)) == ("ask stage", ["look"])
-    client.run("/agent-team revise: give the line", "-c")
-    assert "The user asks: give the line" in model.agent("look-2").brief
-    client.run("/agent-team approve", "-c")
-    assert "The sign is wrong." in model.agent("fix").brief
-    assert "Nobody reviewed the change." in gate(project)
-    finish(client, project)
-
-
-def test_custom_follows_its_edges_and_loops_under_the_same_cap(client, model, project):
-    tasks = [task("audit", "reviewer", after=["fix"]), {**FIX, "after": ["look"]}, task("look", "scout")]
-    lead = cast(
-        model,
-        plan(pattern="custom", tasks=tasks),
-        scout=says(report()),
-        **{"audit-1": says(verdict(BLOCKING))},
-    )
-    approved(client)
-    assert spawned(lead) == ["look", "fix", "audit", "fix", "audit"]
-    finish(client, project)
 
 
 def test_slices_start_when_their_own_dependencies_end(client, model, project):

@@ -3,11 +3,10 @@
 import json
 import re
 import threading
-from pathlib import Path
 
 from harness import FIXED, USAGE, Call, report, writes
 from harness.machine import client_binary
-from scenarios import cast, command, where
+from scenarios import cast, command
 
 
 def typed(client, model, verb, *options):
@@ -15,20 +14,6 @@ def typed(client, model, verb, *options):
     said = client.run(f"/agent-team {verb}", *options).text
     assert len(model.requests) == before, "the verb cost a model call"
     return said
-
-
-def test_status_at_each_gate_says_how_to_answer(client, model, project):
-    cast(model)
-    client.run("/agent-team fix the failing test")
-    said = typed(client, model, "status", "-c")
-    assert "Stage: Gate A (build), round 0 of 3" in said
-    assert "Type /agent-team approve · /agent-team revise: <what>" in said
-
-    client.run("/agent-team approve", "-c")
-    said = typed(client, model, "status", "-c")
-    assert "[pass] sum: add(2, 3) is 5 (failed before, passes now)" in said
-    assert "Waiting for your answer on the result (gate B)." in said
-    assert where(client) == "ask ship"
 
 
 def test_status_shows_a_worker_at_work(client, model, project):
@@ -53,15 +38,6 @@ def test_status_shows_a_worker_at_work(client, model, project):
     released.set()
     assert (seen["state"], seen["silent"]) == ("running", False)
     assert seen["tokens"]["input"] == 2 * USAGE["input_tokens"]
-
-
-def test_report_and_cleanup_are_answered_at_once(client, model, project):
-    cast(model)
-    client.run("/agent-team fix the failing test")
-    page = Path(typed(client, model, "report", "-c").partition("The report is in ")[2].splitlines()[0])
-    assert "add() returns the sum" in page.read_text(encoding="utf-8")
-    assert "it is open" in typed(client, model, "cleanup", "-c")
-    assert where(client) == "ask plan"
 
 
 def test_doctor_knows_the_client_and_leaves_no_trace(client, model, project, tools, tmp_path):

@@ -1,0 +1,191 @@
+"""Whole builds, where what is tested is the engine and not the client."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from harness import BROKEN, CALC, FIXED, Crew, report, says, writes
+from scenarios import API, BLOCKING, FIX, MINOR, PLAN, TESTS, gate, plan, task, verdict
+from table import decision
+
+USUAL = {"builder": writes({"calc.py": FIXED}, report()), "reviewer": says(verdict())}
+SUITE = """import os, unittest
+
+class Old(unittest.TestCase):
+    def test_old_one(self):
+        self.fail()
+
+    def test_old_two(self):
+        self.fail()
+"""
+FLAKY = """import os, pathlib, unittest
+
+class Flaky(unittest.TestCase):
+    def test_every_other_time(self):
+        runs = pathlib.Path(os.environ["TMPDIR"], "runs")
+        with runs.open("a") as file:
+            file.write("x")
+        self.assertEqual(len(runs.read_text()) % 2, 0)
+"""
+
+
+@pytest.mark.parametrize("files", [{**CALC, "test_old.py": SUITE, "flaky.py": FLAKY}])
+def test_an_everyday_job_reaches_gate_b_with_everything_in_sight(table, project):
+    criteria = [
+        {"id": "sum", "text": "add() adds", "check": f"{TESTS} test_calc"},
+        {"id": "suite", "text": "Nothing else breaks", "check": TESTS, "regression": True},
+        {"id": "timing", "text": "Timing holds", "check": f"{TESTS} flaky", "regression": True},
+    ]
+    workers = {
+        "fix-1": says(report(status="blocked", summary="The operator belongs in ops.py.", needs=["ops.py"])),
+        "fix-2": writes({"calc.py": FIXED, "ops.py": "PLUS = '+'\n"}, report()),
+        "reviewer": says(verdict(MINOR, failed=["suite"], ids=["sum", "suite", "timing"])),
+    }
+    crew = Crew(table, workers).approved(plan(criteria=criteria))
+    assert "already red" in gate(project)
+    crew.type("waive")
+    assert "Retry lets it write: ops.py" in gate(project)
+    crew.type("retry")
+
+    shown = gate(project)
+    assert table.where == "ask ship"
+    assert "Granted beyond the plan: fix: ops.py" in shown
+    assert f"Flaky (failed, then passed on the same tree): {TESTS} flaky" in shown
+    assert "suite already failed before the work" in shown
+    assert "test_old_one" in shown
+    assert "test_old_two" in shown
+    assert "add() has no docstring." in shown
+
+
+def test_a_faulty_plan_gets_every_fault_and_is_kept(table):
+    table.type("fix it")
+    told = str(table.write_plan(plan(max_rounds=0, tasks=[task("fix", "bilder", after=["nope"])])))
+    assert "the plan has 3 faults" in told
+    assert "tasks[0].role: There is no such role. Did you mean `builder`?" in told
+    table.write_plan(PLAN)
+    assert table.where == "ask plan"
+
+
+def test_a_verb_with_more_words_is_a_task(table):
+    table.type("status page is broken")
+    assert table.step["run"].endswith("-status-page-is-broken")
+
+
+def test_scouts_report_before_the_plan_and_reach_the_builder(table):
+    look = task("look", "scout")
+    crew = Crew(table, USUAL | {"scout": says(report(summary="It is in calc.py:2."))})
+    crew.plan({"goal": "Find add()", "tasks": [look]})
+    assert "look: It is in calc.py:2." in str(table.hook("prompt", prompt="<task-notification>"))
+    table.write_plan(plan(tasks=[look, FIX]))
+    table.end_turn()
+    crew.type("approve")
+    assert "It is in calc.py:2." in crew.agent("fix").brief
+    assert crew.spawned.count("look") == 1
+
+
+def test_split_review_by_dimension_counts_only_what_the_evaluator_confirms(table, project):
+    critics = [task("security", "critic", model="opus"), task("logic", "critic")]
+    crew = Crew(table, USUAL | {"critic": says(report(findings=[BLOCKING])), "evaluator": says(verdict())})
+    crew.plan(plan(review="split", tasks=[FIX, *critics]))
+    assert "4 agents each read for themselves" in gate(project)
+    crew.type("approve")
+    assert (table.where, table.step["round"]) == ("ask ship", 1)
+    assert table.run.state.last("security").model == "opus"
+    assert "logic-1.md" in crew.agent("evaluator").brief
+
+
+def test_revising_and_amending_keep_finished_work(table):
+    crew = Crew(table, USUAL | {"docs": writes({"README": "x"}, report())})
+    crew.plan(plan(criteria=[API]))
+    assert "The user says: run the tests too" in crew.type("revise: run the tests too")
+    table.write_plan(PLAN)
+    table.end_turn()
+    crew.type("approve")
+
+    # The user edits the plan by hand, so the `approve` that was meant for gate B answers nothing.
+    table.run.plan_file.write_text(json.dumps(plan(tasks=[FIX, task("docs", owns=["README"])])))
+    assert "added task docs" in crew.type("approve")
+    crew.type("approve")
+    assert table.where == "ask ship"
+    assert crew.spawned == ["fix", "judge.reviewer", "docs", "judge.reviewer"]
+
+
+def test_success_claimed_on_a_red_check_is_sent_back_twice_then_goes_to_the_user(table, project):
+    crew = Crew(table, USUAL | {"builder": says(report("All tests pass."))}).approved(PLAN)
+    assert (table.where, crew.spawned) == ("ask escalation", ["fix"])
+    assert crew.agent("fix").heard.count("AssertionError: -1 != 5") == 2
+
+    crew.type("waive")
+    assert table.where == "ask ship"
+    assert "[WAIVED] sum: failed before, check failed with exit 1" in gate(project)
+
+
+def test_a_review_that_skips_a_criterion_or_gives_no_report_is_no_pass(table):
+    crew = Crew(table, USUAL | {"reviewer": says("Looks good to me!", verdict(ids=["sum"]))}).approved(PLAN)
+    assert "does not end with a fenced `json` block" in crew.agent("reviewer").heard
+    assert "no verdict on `api`" in crew.agent("reviewer").heard
+    assert table.where == "ask escalation"
+
+
+def test_rounds_end_at_the_cap_with_a_question_and_retry_gives_one_more(table, project):
+    crew = Crew(table, USUAL | {"reviewer": says(verdict(BLOCKING))}).approved(plan(max_rounds=2))
+    assert (table.where, table.step["round"]) == ("ask escalation", 2)
+    again = {"description": "again", "prompt": "Try again", "subagent_type": "agent-team:builder"}
+    assert decision(table.hook("before-call", tool_name="Agent", tool_input=again, tool_use_id="x")) == "deny"
+    crew.type("retry")
+    assert (table.where, table.step["round"]) == ("ask escalation", 3)
+    crew.type("waive")
+    assert "Waived: Still open after round 3: calc.py:1: add() gained a parameter." in gate(project)
+
+
+def test_the_users_index_stash_and_unfinished_work_are_left_alone(table, project):
+    project.write({"stashed.txt": "s", "staged.txt": "1", "dirty.txt": "1"})
+    project.git("stash", "push", "--include-untracked", "stashed.txt")
+    project.commit("More")
+    project.write({"staged.txt": "2", "dirty.txt": "2", "new.txt": "n", "calc.py": "# mine\n\n\n" + BROKEN})
+    project.git("add", "staged.txt")
+
+    crew = Crew(table, USUAL | {"builder": writes({"calc.py": "# mine\n\n\n" + FIXED}, report())})
+    crew.approved(PLAN)
+    assert "Changed: 1 file, +1 -1" in gate(project)
+    assert project.git("diff", "--cached", "--name-only") == "staged.txt"
+
+    crew.type("approve and commit")
+    assert project.git("show", "HEAD:calc.py") == FIXED.rstrip()
+    assert project.git("status", "--porcelain") == " M calc.py\n M dirty.txt\nM  staged.txt\n?? new.txt"
+    assert project.git("stash", "list").count("stash@") == 1
+
+
+def test_a_tree_changed_after_gate_b_was_shown_is_checked_and_shown_again(table, project):
+    crew = Crew(table, USUAL).approved(PLAN)
+    project.write({"calc.py": FIXED + "# mine\n", "notes.txt": "x"})
+    crew.type("approve")
+    assert table.where == "ask ship"
+    assert "Changed after the review, so unreviewed: calc.py, notes.txt" in gate(project)
+
+    project.write({"calc.py": BROKEN})
+    crew.type("approve")
+    assert (table.where, table.step["round"]) == ("ask escalation", 1)
+    assert "Checks fail since calc.py, notes.txt changed with no builder at work" in gate(project)
+
+
+def test_the_verbs_that_only_look_are_answered_at_once(table):
+    def at_once(verb):
+        reply = table.type(verb)
+        assert reply["decision"] == "block"
+        return reply["reason"]
+
+    crew = Crew(table, USUAL)
+    crew.plan(PLAN)
+    assert "Stage: Gate A (build), round 0 of 3" in at_once("status")
+    assert "Type /agent-team approve · /agent-team revise: <what>" in at_once("status")
+    page = Path(at_once("report").partition("The report is in ")[2].splitlines()[0])
+    assert "add() returns the sum" in page.read_text(encoding="utf-8")
+    assert "it is open" in at_once("cleanup")
+    assert table.where == "ask plan"
+
+    crew.type("approve")
+    assert "[pass] sum: add(2, 3) is 5 (failed before, passes now)" in at_once("status")
+    assert "Waiting for your answer on the result (gate B)." in at_once("status")
+    assert table.where == "ask ship"
