@@ -1,6 +1,13 @@
+import sys
 import tempfile
+from pathlib import Path
 
 import pytest
+
+from agent_team.engine.git.snapshots import Workspace
+from agent_team.engine.proof.prover import Request, prove
+from agent_team.engine.proof.trials import Check, Outcome
+from agent_team.engine.runtime import process
 
 
 @pytest.fixture(autouse=True)
@@ -9,3 +16,39 @@ def temporary(tmp_path, monkeypatch):
     (folder := tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     return folder
+
+
+class Bench:
+    """Proves a change to the project with real commands, and notes each run in a copy."""
+
+    def __init__(self, project, folder):
+        self.project, self.folder, self.runs = project, folder, []
+        self.space = Workspace(project.path, ["."], caches=["__pycache__/", "node_modules/"])
+
+    def shell(self, command, folder, timeout=60, why=""):
+        if why:
+            self.runs.append((command, why))
+        path = f"PATH={Path(sys.executable).parent}:$PATH\n"
+        return Outcome(*process.run(path + command, folder, timeout, "", self.folder / "log"))
+
+    def prove(self, change, *commands, guards=(), budget=0, timeout=60):
+        """`change` gives each file's new text, or None to remove it."""
+        old = self.space.snapshot()
+        before = {
+            command: self.shell(command, self.project.path, timeout) for command in (*commands, *guards)
+        }
+        self.project.write({name: content for name, content in change.items() if content is not None})
+        for name in (name for name, content in change.items() if content is None):
+            (self.project / name).unlink()
+        checks = [Check(c, timeout, self.shell(c, self.project.path), before[c], c in guards) for c in before]
+        assert all(check.now.passed for check in checks), checks
+        self.request = Request(old, self.space.snapshot(), checks, ["**/test_*", "**/tests/**"], budget)
+        return self.again()
+
+    def again(self, last=None):
+        return prove(self.space, self.request, self.shell, self.folder, last)
+
+
+@pytest.fixture
+def bench(project, tmp_path):
+    return Bench(project, tmp_path / "kept")

@@ -1,0 +1,115 @@
+"""Telling tests from source, additions from changes, and counts from a runner's output."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from agent_team.engine.git.snapshots import Entry
+from agent_team.engine.proof import changed_tests, counts, kinds, languages
+from agent_team.engine.proof.work import File
+from harness.project import TEST
+
+SCRIPTS = {"scripts": {"test": "node --test", "start": "node ."}}
+PACKAGE = json.dumps(SCRIPTS)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "command", "kind"),
+    [
+        ("pytest.ini", "", "x", "pytest", "settings"),
+        ("web/jest.config.mjs", "", "x", "npm test", "settings"),
+        (".mocharc.yml", "", "x", "npm test", "settings"),
+        ("unittest.py", "", "x", "python -m unittest", "settings"),
+        ("src/sitecustomize.py", "", "x", "pytest", "settings"),
+        ("pyproject.toml", "", '[tool.pytest.ini_options]\naddopts = "-k no"', "pytest", "settings"),
+        (
+            "pyproject.toml",
+            "[tool.pytest]\nx = 1\n",
+            "[project]\ny = 2\n[tool.pytest]\nx = 1",
+            "pytest",
+            "manifests",
+        ),
+        ("package.json", PACKAGE, PACKAGE.replace("node --test", "true"), "npm test", "settings"),
+        ("package.json", PACKAGE, json.dumps({**SCRIPTS, "jest": {"roots": []}}), "npm test", "settings"),
+        ("package.json", PACKAGE, "\ufeff" + PACKAGE.replace("node .", "node a"), "npm test", "manifests"),
+        ("Makefile", "a", "b", "make check", "settings"),
+        ("Makefile", "a", "b", "pytest", "code"),
+        ("ruff.toml", "a", "b", "ruff check .", "settings"),
+        ("ruff.toml", "a", "b", "pytest", "code"),
+        ("src/coverage.py", "a", "b", "pytest", "code"),
+        ("scripts/check.sh", "a", "b", "CI=1 bash -e scripts/check.sh --all", "tests"),
+        ("src/checks.py", "a", "b", "mypy src/checks.py", "code"),
+        ("expected.txt", "a", "b", "./run | diff - expected.txt", "tests"),
+        ("cli.py", "a", "b", "python3 cli.py --help | grep -q x", "code"),
+    ],
+)
+def test_what_a_file_is(path, old, new, command, kind):
+    file = File(path, ".", Path(), Entry(path, None, None), old, new)
+    found = kinds.sort([file], ["**/test_*"], [command])
+    assert getattr(found, kind) == [file]
+    assert (file in found.tests) == (kind in ("tests", "settings")) != (file in found.source)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "inert"),
+    [
+        ("a.py", "def f(a):\n  b = a\n", "c = 1\ndef f(a):\n  b = a\n", False),
+        ("a.py", "def f(a):\n  b = a\n", 'def f(a: Any) -> None:\n  "Doc."\n  b: int = a  # c', True),
+        ("a.py", "", "from typing import Any\nif TYPE_CHECKING:\n  import x\n", True),
+        ("a.py", "x = '''\n# a\n'''", "x = '''\n# b\n'''", False),
+        ("a.ts", "f();\n", "/**\n * Doc.\n */\nf();\r\n// more\n", True),
+        ("a.c", "f();\n", "f();\n*p = 1;\n", False),
+        ("a.c", "f();\n", "#define f g\nf();\n", False),
+        ("docs/a.txt", "a", "b", True),
+        ("words.txt", "a", "b", False),
+    ],
+)
+def test_what_has_no_effect(path, old, new, inert):
+    assert languages.is_inert(path, old, new) == inert
+
+
+@pytest.mark.parametrize(
+    ("new", "how"),
+    [
+        (TEST + "\n    def test_zero(self):\n        x = 0\n        assert add(x, x) == 0\n", []),
+        (TEST.replace("import add", "import add, sub") + "        assert sub(1, 1) == 0\n", []),
+        (TEST.replace("    def", "    # The sum.\n    def"), []),
+        (TEST.replace("    def", "    @unittest.skip('later')\n    def"), ["skipped"]),
+        (TEST.replace("    def", "    @patch('test_calc.add', sum)\n    def"), ["changed"]),
+        (TEST.replace("        self", "        return\n        self"), ["changed"]),
+        (TEST + "\n    def test_sum(self):\n        pass\n", ["changed"]),
+        (TEST + "\n    def run(self, result):\n        pass\n", ["changed"]),
+        (TEST + "\n\nfrom operator import add\n", ["changed"]),
+        (TEST + "\n\ndel AddTest\n", ["changed"]),
+        (TEST.partition("class")[0], ["removed"]),
+    ],
+)
+def test_an_added_test_is_no_change_to_the_existing_ones(tmp_path, project, new, how):
+    project.write({"test_calc.py": new})
+    blobs = project.git("rev-parse", "HEAD:test_calc.py"), project.git("hash-object", "-w", "test_calc.py")
+    entry = Entry("test_calc.py", *(("100644", blob) for blob in blobs))
+    found = kinds.sort([File("test_calc.py", ".", project.path, entry, TEST, new)], ["test_*"], [])
+    assert [change["how"] for change in changed_tests.find(found, doctests=False)] == how
+
+
+@pytest.mark.parametrize(
+    ("output", "count"),
+    [
+        ("Ran 3 tests in 0.001s\n\nOK (skipped=1)\n", (2, 1)),
+        ("Ran 0 tests in 0.000s\n\nOK\n", (0, 0)),
+        ("==== 1 failed, 12 passed, 2 skipped in 0.3s ====\n", (13, 2)),
+        ("1 xfailed in 0.01s\n", (0, 1)),
+        ("no tests ran in 0.01s\n", (0, 0)),
+        ("test result: ok. 2 passed; 0 failed; 1 ignored\n\ntest result: ok. 0 passed; 0 failed\n", (2, 1)),
+        ("[the first 9 bytes are left out]\ntest result: ok. 0 passed; 0 failed\n", None),
+        ("# tests 2\n# pass 1\n# fail 0\n# skipped 1\n", (1, 1)),
+        ("Tests:       1 skipped, 4 passed, 5 total\n", (4, 1)),
+        ("No tests found, exiting with code 0\n", (0, 0)),
+        ("?   \tm/a\t[no test files]\nok  \tm/b\t0.1s\n", (1, 0)),
+        ("ok  \tm/b\t0.1s [no tests to run]\n", (0, 0)),
+        ("All checks passed!\n", None),
+    ],
+)
+def test_how_many_tests_ran(output, count):
+    assert counts.count(output) == count
