@@ -5,7 +5,8 @@ import shlex
 
 import pytest
 
-from agent_team.render import reader, sandbox
+from agent_team.reading import document
+from agent_team.render import sandbox
 from harness import REPOSITORY
 
 MANUAL = (REPOSITORY / "docs/customizing.md").read_text(encoding="utf-8")
@@ -37,7 +38,7 @@ def test_the_manual_lists_every_block(template):
 
 
 def test_the_manual_gives_the_real_limits():
-    for limit in (reader.MAX_BYTES, reader.MAX_VALUES, sandbox.MAX_STEPS, sandbox.MAX_CHARACTERS):
+    for limit in (document.MAX_BYTES, document.MAX_VALUES, sandbox.MAX_STEPS, sandbox.MAX_CHARACTERS):
         assert f"{limit:,}" in MANUAL
 
 

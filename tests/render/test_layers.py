@@ -10,7 +10,7 @@ import yaml
 from agent_team.engine.config import layers
 from agent_team.engine.core.team import upgraded
 from agent_team.errors import TeamError
-from agent_team.render.schema import load_schema
+from agent_team.reading.schema import load_schema
 from harness import REPOSITORY, write_tree
 
 DEFAULTS = json.loads((REPOSITORY / "team.json").read_bytes())

@@ -9,9 +9,9 @@ import pytest
 import yaml
 
 from agent_team.engine.core.team import Pattern, Role, Team
+from agent_team.reading.schema import load_schema
 from agent_team.render.formats import skill_text
 from agent_team.render.plugin import RENDERED
-from agent_team.render.schema import load_schema
 from harness import REPOSITORY, write_tree
 
 TEAM = json.loads((REPOSITORY / "team.json").read_bytes())

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_team.render.findings import Finding
+from agent_team.reading.findings import Finding
 
 EXAMPLES = sorted(Path(__file__).parent.glob("examples/*/*"))
 
@@ -52,7 +52,7 @@ def test_findings(example, check):
 def test_how_a_file_was_saved_changes_nothing(example, form, check, tmp_path):
     copy = shutil.copytree(example, tmp_path / example.name)
     for path in copy.rglob("*.*"):
-        # The client itself refuses this one; test_against_client.py shows it.
+        # The client itself refuses this one; test_validator_against_client.py shows it.
         if path.is_file() and (form, path.name) != ("bom", "hooks.json"):
             path.write_bytes(SAVED_AS[form](path.read_bytes()))
     assert as_lines(check(copy)[1], copy) == as_lines(check(example)[1], example)

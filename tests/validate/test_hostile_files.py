@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from agent_team.render.schema import load_schema
+from agent_team.reading.schema import load_schema
 from harness import write_tree
 
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12))

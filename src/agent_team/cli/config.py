@@ -12,10 +12,10 @@ from agent_team.cli.render import finish
 from agent_team.engine.config import team
 from agent_team.engine.config.layers import find_project
 from agent_team.errors import TeamError
+from agent_team.reading.document import parse_yaml, read_text
+from agent_team.reading.findings import Finding, did_you_mean, has_errors
 from agent_team.render import output, settings, targets
-from agent_team.render.findings import Finding, did_you_mean, has_errors
 from agent_team.render.folder import team_file
-from agent_team.render.reader import parse_yaml, read_text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

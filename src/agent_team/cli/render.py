@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agent_team.engine.config.layers import find_project, layers
+from agent_team.reading.findings import has_errors
 from agent_team.render import output, targets
-from agent_team.render.findings import has_errors
 from agent_team.render.plugin import find_checkout
 from agent_team.resources import plugin_root
 

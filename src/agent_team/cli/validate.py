@@ -8,7 +8,7 @@ import os
 from pathlib import Path
 
 from agent_team.engine.config.layers import user_layer
-from agent_team.render.findings import Finding, has_errors
+from agent_team.reading.findings import Finding, has_errors
 from agent_team.render.plugin import find_checkout
 from agent_team.resources import plugin_root
 from agent_team.validate.targets import validate

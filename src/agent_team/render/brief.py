@@ -7,8 +7,8 @@ import uuid
 from typing import Any
 
 from agent_team.engine.core.team import Segment, Slot
+from agent_team.reading.findings import did_you_mean
 from agent_team.render.failures import Fault
-from agent_team.render.findings import did_you_mean
 from agent_team.render.templates import Templates
 
 TEMPLATE = "roles/_brief.md.j2"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, cast
 
 from agent_team.engine.core.team import Team
+from agent_team.reading.findings import Finding, did_you_mean
 from agent_team.render.brief import compile_brief
-from agent_team.render.findings import Finding, did_you_mean
 from agent_team.render.folder import TEMPLATE_SUFFIX
 from agent_team.render.specs import FLAGS, Specs
 from agent_team.render.templates import FRAMES, Templates

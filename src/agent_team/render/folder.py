@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from agent_team.engine.config.layers import COMPILED
-from agent_team.render.findings import Finding, did_you_mean
+from agent_team.reading.findings import Finding, did_you_mean
 
 YAML_SUFFIXES = (".yaml", ".yml")
 TEMPLATE_SUFFIX = ".md.j2"

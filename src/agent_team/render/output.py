@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from agent_team.errors import TeamError
-from agent_team.render.findings import Finding
+from agent_team.reading.findings import Finding
 
 
 class Change(NamedTuple):

@@ -8,11 +8,11 @@ from typing import Any
 
 from agent_team.engine.config.layers import COMPILED
 from agent_team.engine.core.team import Team
+from agent_team.reading.document import read_yaml
+from agent_team.reading.findings import Finding
+from agent_team.reading.schema import check, load_schema
 from agent_team.render import formats
-from agent_team.render.findings import Finding
 from agent_team.render.folder import yaml_file
-from agent_team.render.reader import read_yaml
-from agent_team.render.schema import check, load_schema
 from agent_team.render.specs import Specs
 from agent_team.render.templates import Templates
 

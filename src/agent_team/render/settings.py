@@ -11,9 +11,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from agent_team.errors import TeamError
-from agent_team.render.findings import did_you_mean
-from agent_team.render.reader import parse_yaml
-from agent_team.render.schema import Schema, load_schema, property_of, tidy, types_of
+from agent_team.reading.document import parse_yaml
+from agent_team.reading.findings import did_you_mean
+from agent_team.reading.schema import Schema, load_schema, property_of, tidy, types_of
 
 
 def schema_at(keys: list[str]) -> Schema:

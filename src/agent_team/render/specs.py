@@ -13,10 +13,10 @@ from typing import Any
 
 from agent_team.engine.config.layers import added_up, default_first, merge_settings
 from agent_team.engine.core.text import digest
-from agent_team.render.findings import Finding, Severity, did_you_mean
+from agent_team.reading.document import Document, Key, read_yaml
+from agent_team.reading.findings import Finding, Severity, did_you_mean
+from agent_team.reading.schema import check, load_schema, tidy
 from agent_team.render.folder import spec_files, stray_files, team_file
-from agent_team.render.reader import Document, Key, read_yaml
-from agent_team.render.schema import check, load_schema, tidy
 
 FLAGS = ("writes", "joins", "drafts", "finds", "judges", "weighs")
 NAME = re.compile(r"[a-z][a-z0-9-]{0,29}")

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from agent_team.engine.config.layers import Layer
 from agent_team.engine.core.team import Team
+from agent_team.reading.document import Document
+from agent_team.reading.findings import Finding, has_errors
 from agent_team.render import bundle, overlay
 from agent_team.render.compiler import compile_team
-from agent_team.render.findings import Finding, has_errors
 from agent_team.render.output import Change, plan_changes
 from agent_team.render.plugin import RENDERED, plugin_files
-from agent_team.render.reader import Document
 from agent_team.render.specs import Specs, load_specs
+from agent_team.render.team_rules import check_team
 from agent_team.resources import plugin_root
-from agent_team.validate.team import check_team
 
 
 class Outcome(NamedTuple):

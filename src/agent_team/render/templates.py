@@ -12,9 +12,9 @@ from typing import Any
 from jinja2 import BaseLoader, Environment, Template, TemplateNotFound, TemplateSyntaxError, nodes
 from jinja2.exceptions import SecurityError
 
+from agent_team.reading.document import read_text
+from agent_team.reading.findings import Finding, did_you_mean
 from agent_team.render.failures import explain
-from agent_team.render.findings import Finding, did_you_mean
-from agent_team.render.reader import read_text
 from agent_team.render.sandbox import Sandbox
 
 FRAMES = {"roles": "roles/_role.md.j2", "patterns": "patterns/_playbook.md.j2"}

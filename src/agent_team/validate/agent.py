@@ -6,10 +6,11 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from agent_team.render.findings import Finding, Severity
-from agent_team.render.reader import Document
-from agent_team.render.schema import load_schema
-from agent_team.validate import client, names
+from agent_team.reading import client_names
+from agent_team.reading.document import Document
+from agent_team.reading.findings import Finding, Severity
+from agent_team.reading.schema import load_schema
+from agent_team.validate import names
 from agent_team.validate.frontmatter import read_markdown
 from agent_team.validate.hooks import check_inline_hooks
 from agent_team.validate.shape import check_shape
@@ -56,12 +57,12 @@ def _check_tools(document: Document) -> None:
     names.check_tools(document, "tools", "error")
     names.check_tools(document, "disallowedTools", "error", removed="warning")
     entries = list(names.listed_tools(document, "tools"))
-    tools = {names.tool_of(entry) for _, entry in entries}
+    tools = {client_names.tool_of(entry) for _, entry in entries}
     for line, entry in entries:
-        if fault := names.false_scope(entry):
+        if fault := client_names.false_scope(entry):
             document.report(line, *fault)
     has_memory = document.data.get("memory") in load_schema("agent")["properties"]["memory"]["enum"]
-    if has_memory and tools and not tools & {*client.EDITING_TOOLS, "*"}:
+    if has_memory and tools and not tools & {*client_names.EDITING_TOOLS, "*"}:
         cause = "`memory` turns on Write and Edit, which `tools` leaves out."
         document.report(document.line("memory"), cause, "Remove `memory`, or list both tools.")
 
@@ -70,7 +71,7 @@ def _check_in_plugin(document: Document) -> None:
     if not document.data.get("description"):
         cause = "The agent has no `description`, so the model cannot tell when to use it."
         document.report(1, cause, "Add one.", "warning")
-    for key in client.IGNORED_IN_PLUGIN_AGENTS:
+    for key in client_names.IGNORED_IN_PLUGIN_AGENTS:
         if document.data.pop(key, None) is not None:
             fix = "Remove it, or move the agent to .claude/agents/."
             document.report(document.line(key), f"`{key}` is ignored in a plugin's agent.", fix, "warning")

@@ -8,7 +8,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from agent_team.render.reader import Document
+from agent_team.reading.document import Document
 from agent_team.validate.links import missing_file_fix
 
 _ROOT = re.compile(r"\$\{CLAUDE_PLUGIN_ROOT\}|\$CLAUDE_PLUGIN_ROOT\b")

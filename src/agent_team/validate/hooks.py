@@ -8,13 +8,13 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from agent_team.render.findings import Finding, did_you_mean
-from agent_team.render.reader import Document, Key
-from agent_team.render.schema import load_schema
-from agent_team.validate import client
+from agent_team.reading import client_names
+from agent_team.reading.client_names import nearest, unknown_tool
+from agent_team.reading.document import Document, Key
+from agent_team.reading.findings import Finding, did_you_mean
+from agent_team.reading.schema import load_schema
 from agent_team.validate.hook_command import check_scripts
 from agent_team.validate.json_file import entries, read_json
-from agent_team.validate.names import nearest, unknown_tool
 from agent_team.validate.shape import check_shape
 
 
@@ -44,9 +44,11 @@ def check_inline_hooks(document: Document, plugin: Path | None) -> None:
 def _check_events(document: Document, plugin: Path | None) -> None:
     hooks = document.data.get("hooks")
     for event, groups in hooks.items() if isinstance(hooks, dict) else ():
-        if event not in client.EVENTS:
-            cause = f"Claude Code {client.VERSION} has no event `{event}`, so these hooks never run."
-            fix = did_you_mean(event, sorted(client.EVENTS), "Use an event such as `PreToolUse` or `Stop`.")
+        if event not in client_names.EVENTS:
+            cause = f"Claude Code {client_names.VERSION} has no event `{event}`, so these hooks never run."
+            fix = did_you_mean(
+                event, sorted(client_names.EVENTS), "Use an event such as `PreToolUse` or `Stop`."
+            )
             document.report(document.line("hooks", event), cause, fix)
         for index, group in entries(groups):
             _check_group(document, ("hooks", event, index), group, plugin)
@@ -55,7 +57,7 @@ def _check_events(document: Document, plugin: Path | None) -> None:
 def _check_group(document: Document, at: tuple[Key, ...], group: dict[str, Any], plugin: Path | None) -> None:
     matcher, line = group.get("matcher"), document.line(*at, "matcher")
     if isinstance(matcher, str) and re.fullmatch(r"[\w|, -]*", matcher):
-        if at[1] in client.TOOL_EVENTS:
+        if at[1] in client_names.TOOL_EVENTS:
             _check_tool_names(document, line, re.findall(r"[\w-]+", matcher))
     elif isinstance(matcher, str) and (problem := _regex_problem(matcher)):
         cause = f"The matcher is not a regular expression ({problem}), so it never matches."
@@ -68,8 +70,8 @@ def _check_group(document: Document, at: tuple[Key, ...], group: dict[str, Any],
 def _check_tool_names(document: Document, line: int, tools: list[str]) -> None:
     for tool in tools:
         # A guard does well to name a removed tool beside its heir: older clients still have it.
-        if (fault := unknown_tool(tool)) and not set(tools) & set(client.REMOVED_TOOLS.get(tool, ())):
-            is_slip = tool not in client.REMOVED_TOOLS and nearest(tool, client.TOOLS)
+        if (fault := unknown_tool(tool)) and not set(tools) & set(client_names.REMOVED_TOOLS.get(tool, ())):
+            is_slip = tool not in client_names.REMOVED_TOOLS and nearest(tool, client_names.TOOLS)
             document.report(
                 line, f"{fault[0]} The hook never runs for it.", fault[1], "error" if is_slip else "warning"
             )

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from agent_team.render.reader import Document, parse_yaml, read_text
+from agent_team.reading.document import Document, parse_yaml, read_text
 
 MAX_BYTES = 500_000
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from agent_team.render.findings import Finding, did_you_mean
-from agent_team.render.reader import read_text
+from agent_team.reading.document import read_text
+from agent_team.reading.findings import Finding, did_you_mean
 from agent_team.validate.frontmatter import MAX_FILE_BYTES
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agent_team.render.findings import Finding
-from agent_team.render.reader import Document
-from agent_team.render.schema import load_schema
+from agent_team.reading.document import Document
+from agent_team.reading.findings import Finding
+from agent_team.reading.schema import load_schema
 from agent_team.validate.json_file import entries, read_json
 from agent_team.validate.plugin import path_inside
 from agent_team.validate.shape import check_shape

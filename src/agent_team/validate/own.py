@@ -5,11 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 
 from agent_team.engine.config.layers import COMPILED, Layer, user_layer
+from agent_team.reading.document import Document
+from agent_team.reading.findings import Finding, Severity
+from agent_team.reading.schema import check, load_schema
 from agent_team.render import targets
-from agent_team.render.findings import Finding, Severity
 from agent_team.render.folder import team_file
-from agent_team.render.reader import Document
-from agent_team.render.schema import check, load_schema
 from agent_team.validate.json_file import read_json
 from agent_team.validate.plugin import check_plugin
 from agent_team.validate.workflow import NOT_PARSED

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from agent_team.render.findings import Finding
-from agent_team.render.reader import Document
-from agent_team.render.schema import load_schema
+from agent_team.reading.document import Document
+from agent_team.reading.findings import Finding
+from agent_team.reading.schema import load_schema
 from agent_team.validate.agent import check_agents
 from agent_team.validate.hooks import check_hooks_file, check_inline_hooks
 from agent_team.validate.json_file import read_json

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agent_team.render.findings import Finding
+from agent_team.reading.findings import Finding
 from agent_team.validate.agent import check_agents
 from agent_team.validate.hooks import check_inline_hooks
 from agent_team.validate.json_file import read_json

@@ -8,10 +8,10 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from agent_team.render.findings import Severity
-from agent_team.render.reader import Document, Key
-from agent_team.render.schema import Schema, check, property_of
-from agent_team.validate.names import nearest, unknown_model
+from agent_team.reading.client_names import nearest, unknown_model
+from agent_team.reading.document import Document, Key
+from agent_team.reading.findings import Severity
+from agent_team.reading.schema import Schema, check, property_of
 
 
 @dataclass

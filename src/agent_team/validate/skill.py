@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agent_team.render.findings import Finding
-from agent_team.render.reader import Document
-from agent_team.render.schema import load_schema
+from agent_team.reading.document import Document
+from agent_team.reading.findings import Finding
+from agent_team.reading.schema import load_schema
 from agent_team.validate import names
 from agent_team.validate.frontmatter import read_markdown
 from agent_team.validate.hooks import check_inline_hooks

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from agent_team.engine.config.layers import COMPILED, user_layer
-from agent_team.render.findings import Finding
+from agent_team.reading.findings import Finding
 from agent_team.validate import own, project
 from agent_team.validate.agent import check_agents
 from agent_team.validate.hooks import check_hooks_file

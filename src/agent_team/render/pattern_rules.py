@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from agent_team.render.findings import did_you_mean
-from agent_team.render.reader import Key
+from agent_team.reading import client_names
+from agent_team.reading.client_names import tool_of
+from agent_team.reading.document import Key
+from agent_team.reading.findings import did_you_mean
 from agent_team.render.specs import Specs
-from agent_team.validate import client
-from agent_team.validate.names import tool_of
 
 Stage = dict[str, Any]
 At = tuple[Key, ...]
@@ -131,4 +131,6 @@ def _check_unapproved(specs: Specs, stage: Stage, at: At) -> None:
 
 
 def _can_change(role: dict[str, Any]) -> bool:
-    return bool(role["writes"] or role["drafts"] or client.SHELL_TOOLS & set(map(tool_of, role["tools"])))
+    return bool(
+        role["writes"] or role["drafts"] or client_names.SHELL_TOOLS & set(map(tool_of, role["tools"]))
+    )

@@ -10,8 +10,8 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
-from agent_team.render.findings import did_you_mean
-from agent_team.render.reader import Document, Key
+from agent_team.reading.document import Document, Key
+from agent_team.reading.findings import did_you_mean
 from agent_team.resources import plugin_root
 
 Schema = dict[str, Any]

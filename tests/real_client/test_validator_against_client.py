@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from agent_team.validate import client as known
+from agent_team.reading import client_names as known
+from agent_team.reading.findings import has_errors
+from agent_team.validate.targets import validate
 from harness import Call, says, write_tree
 
-EXAMPLES = Path(__file__).parent / "examples"
+EXAMPLES = Path(__file__).parents[1] / "validate/examples"
 MANIFEST = ".claude-plugin/plugin.json"
 
 
@@ -35,12 +37,12 @@ def test_the_lists_are_those_of_the_client_under_test(client):
 
 
 @pytest.mark.parametrize("example", ["good/readers", "warned/loose-readers", "bad/broken-readers"])
-def test_an_agent_has_an_error_just_when_it_gets_the_wrong_tools(example, spawn, check):
+def test_an_agent_has_an_error_just_when_it_gets_the_wrong_tools(example, spawn):
     plugin = EXAMPLES / example
     names = {path.stem for path in plugin.glob("agents/*.md")}
     started = spawn(plugin, sorted(names))
     wrong = {name for name in names if name not in started or started[name].tools != {"Read", "Grep"}}
-    assert wrong == {Path(f["file"]).stem for f in check(plugin)[1] if f["severity"] == "error"}
+    assert wrong == {Path(f.file).stem for f in validate(plugin) if f.severity == "error"}
 
 
 def test_tools_and_models(spawn, tmp_path):
@@ -69,11 +71,11 @@ def test_events(client, tmp_path):
     ("start", "handler"),
     [(b"", {}), (b"", {"timout": 5}), (b"", {"timeout": "5"}), (b"", {"type": "cmd"}), (codecs.BOM_UTF8, {})],
 )
-def test_a_hook_has_an_error_just_when_it_does_not_run(start, handler, client, check, tmp_path):
+def test_a_hook_has_an_error_just_when_it_does_not_run(start, handler, client, tmp_path):
     marker = tmp_path / "ran"
     hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch '{marker}'", **handler}]}]}
     client.plugin = tmp_path / "p"
     content = start + json.dumps({"hooks": hooks}).encode()
     write_tree(client.plugin, {MANIFEST: '{"name": "p"}', "hooks/hooks.json": content})
     client.run("Go.")
-    assert marker.exists() == (check(client.plugin)[0] == 0)
+    assert marker.exists() != has_errors(validate(client.plugin))

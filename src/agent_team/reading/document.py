@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from agent_team.render.findings import Finding, Severity
+from agent_team.reading.findings import Finding, Severity
 
 MAX_BYTES = 65_536
 MAX_VALUES = 20_000
