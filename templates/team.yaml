@@ -70,7 +70,7 @@ build_output:
   - build/
   - target/
 
-# Changes to these paths are pointed out at gate B.
+# What counts as a test. New tests are run on the old code, and changes to existing ones are shown at gate B.
 tests:
   - "**/test/**"
   - "**/tests/**"
@@ -81,6 +81,16 @@ tests:
   - "**/*.test.*"
   - "**/*.spec.*"
   - "**/conftest.py"
+  - "**/tests.*"
+  - "**/test.*"
+  - "**/*_spec.*"
+  - "**/*Test.*"
+  - "**/*Tests.*"
+  - "**/*.Tests/**"
+  - "**/testdata/**"
+  - "**/__snapshots__/**"
+  - "**/__mocks__/**"
+  - "**/e2e/**"
 
 # Overrides of a role's own spec, such as `reviewer: {model: opus}`.
 roles: {}

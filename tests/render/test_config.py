@@ -66,7 +66,7 @@ def test_set_changes_one_value_and_renders(desk, newline):
         ("roles.scout.tools", "Read,Grep", ["Read", "Grep"]),
         ("setup", "echo 'a: b', $1 # c", ["echo 'a: b', $1 # c"]),
         ("setup", "[ -d env ] || make env", ["[ -d env ] || make env"]),
-        ("check_wrapper", "true", "true"),
+        ("check_wrapper", "123", "123"),
         ("checks", "[{id: a, text: b, check: c}]", [{"id": "a", "text": "b", "check": "c"}]),
     ],
 )

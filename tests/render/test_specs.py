@@ -34,6 +34,9 @@ FAULTS = {
     "no cap": ("team.yaml", "max_rounds: 0\n", 1, "Use 1 or more."),
     "endless": ("team.yaml", "max_rounds: .inf\n", 1, "whole number"),
     "no tools": ("roles/scout.yaml", "tools: ''\n", 1, "List at least 1."),
+    "switch for a command": ("team.yaml", "\ncheck_wrapper: yes\n", 2, "not a switch"),
+    "switch for a list": ("team.yaml", "setup: on\n", 1, "Give a list"),
+    "unclosed comment": ("roles/scout.md.j2", "Count\nwith ${#a[@]}.\n", 2, "`{#` starts a Jinja comment"),
     "no nudges": ("team.yaml", "limits: {nudges: 0}\n", 1, "Use 1 or more."),
     "newer": ("team.yaml", "version: 2\n", 1, "Update the plugin"),
     "list": ("team.yaml", "- max_rounds\n", 1, "keys with values"),
@@ -113,3 +116,63 @@ def test_a_users_text_stays_text_in_frontmatter(desk, text):
     head = yaml.safe_load(desk.agent("auditor").read_text(encoding="utf-8").split("---")[1])
     assert head["description"] == team["roles"]["auditor"]["description"] == text
     assert list(head) == ["name", "description", "tools", "model"]
+
+
+@pytest.mark.parametrize("word", ["no", "Off", "false", "None", "'no'"])
+def test_no_means_nothing_wherever_a_setting_may_be_empty(desk, word):
+    text = f"check_wrapper: {word}\nsetup: {word}\nchecks: {word}\nlimits: {{untested_seconds: {word}}}\n"
+    team = desk.render({"team.yaml": text}, user={"team.yaml": "check_wrapper: firejail"})
+    assert (team["check_wrapper"], team["setup"], team["checks"]) == ("", [], [])
+    assert team["limits"]["untested_seconds"] == 0
+
+
+def test_no_in_a_list_or_a_description_is_text(desk):
+    team = desk.render({"team.yaml": "protected: [no, none]", "roles/a.yaml": "description: No"})
+    assert (team["protected"], team["roles"]["a"]["description"]) == (["no", "none"], "No")
+
+
+STAGE = GATED % "id: j\n  use: review\n  prompt: Mind issue #7"
+LOST = {
+    "description": ("roles/a.yaml", "model: opus\ndescription: Audits issue #12 only", 2, "`#12` starts a"),
+    "whole value": ("roles/scout.yaml", "description: #1 scout\nmodel: opus", 1, "`#1` starts a comment"),
+    "command": ("team.yaml", "checks:\n- make\n- grep -c #include a.c", 3, "`#include` starts a comment"),
+    "bare stages": ("patterns/p.yaml", STAGE, 5, "cuts the prompt short"),
+    "shell": (
+        "roles/scout.md.j2",
+        "Count\nwith ${#a[@]}, not ${a%#}.",
+        2,
+        "`{#a[@]}` starts a Jinja comment",
+    ),
+    "anchor": (
+        "roles/scout.md.j2",
+        "# Tips {#tips}\nLook. {# Why? #}",
+        1,
+        "`{#tips}` starts a Jinja comment",
+    ),
+    "frontmatter": ("roles/scout.md.j2", "---\nname: scout\nmodel: opus\n---\nLook.", 1, "to scout.yaml"),
+}
+
+
+@pytest.mark.parametrize(("name", "text", "line", "said"), LOST.values(), ids=LOST)
+def test_text_that_is_left_out_gets_a_warning_with_the_cause(desk, name, text, line, said):
+    desk.write({name: text})
+    code, printed = desk.run("render")
+    [warning] = [found for found in printed.splitlines() if ": warning: " in found]
+    assert (code, f"{name}:{line}: warning" in warning, said in warning) == (0, True, True), warning
+
+
+def test_real_comments_and_rules_get_no_warning(desk):
+    prompt = "---\nNote this.\n---\n{# Why {a}. #}{#short#}{#- so -#} {% raw %}${#a[@]} #}{% endraw %}"
+    settings = "max_rounds: 2 #3\nsetup:\n- npm ci  # 2 minutes\n- 'echo #1'\nreview: split #later\n"
+    desk.write({"roles/scout.md.j2": prompt, "team.yaml": settings})
+    assert "warning" not in desk.run("render")[1]
+    assert all(text in desk.team()["roles"]["scout"]["prompt"] for text in ("Note this.", "${#a[@]} #}"))
+
+
+@pytest.mark.parametrize(
+    "body", ["Look.", '{% extends "roles/scout.md.j2" %}{% block extra %}Look.{% endblock %}']
+)
+def test_pasted_frontmatter_does_not_become_prose(desk, body):
+    team = desk.render({"roles/scout.md.j2": f"---\nmodel: opus\n---\n{body}"})
+    assert team["roles"]["scout"]["prompt"].endswith("\n\nLook.\n")
+    assert "opus" not in team["roles"]["scout"]["prompt"]

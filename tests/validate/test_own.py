@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from agent_team.cli import main
+from agent_team.engine.config import team
+from agent_team.engine.core import globs
 from harness import REPOSITORY, write_tree
 
 AUDITED = {
@@ -85,3 +87,27 @@ def test_a_plan_is_held_to_its_projects_team(tmp_path, check):
     write_tree(tmp_path / ".claude/agent-team", AUDITED)
     assert main(["render"]) == 0
     assert check("plan.json") == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("entry", "file", "warning"),
+    [
+        ("db\\migrations", "db/migrations/1.sql", ""),
+        ("**/*.{lock,sum}", "web/go.sum", ""),
+        ("*.py[co]", "a.pyc", ""),
+        ("PROJECT/db", "db/migrations/1.sql", ""),
+        (".env", "api/.env", ""),
+        ("*.lock", "web/yarn.lock", ""),
+        ("Migrations", "migrations/1.sql", "misses migrations/1.sql"),
+        ("/yarn.lock", "web/yarn.lock", "misses web/yarn.lock"),
+        ("vendor", "a.py", "matches no file"),
+    ],
+)
+def test_a_protected_pattern_protects_its_file_or_gets_a_warning(entry, file, warning, tmp_path, check):
+    text = f"protected:\n- README.md\n- '{entry.replace('PROJECT', str(tmp_path))}'\n"
+    write_tree(tmp_path, {".claude/agent-team/team.yaml": text, file: "", "README.md": ""})
+    assert main(["render"]) == 0
+    assert globs.is_protected(file, team.load(tmp_path)["protected"]) == (not warning)
+    code, findings = check(tmp_path, "--strict")
+    assert [(f["line"], warning in f["cause"].replace("`", "")) for f in findings] == [(3, True)] * code
+    assert code == bool(warning)

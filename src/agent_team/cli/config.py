@@ -11,9 +11,10 @@ from agent_team.cli.init import chosen_layer
 from agent_team.cli.render import finish
 from agent_team.engine.config import team
 from agent_team.engine.config.layers import find_project
+from agent_team.engine.plans.schema import choose
 from agent_team.errors import TeamError
 from agent_team.reading.document import parse_yaml, read_text
-from agent_team.reading.findings import Finding, did_you_mean, has_errors
+from agent_team.reading.findings import Finding, has_errors
 from agent_team.render import output, settings, targets
 from agent_team.render.folder import team_file
 
@@ -38,7 +39,7 @@ def _get(args: argparse.Namespace) -> int:
     for key in args.key.split("."):
         known = value if isinstance(value, dict) else {}
         if key not in known:
-            fix = did_you_mean(key, known) if known else "Leave out the last part."
+            fix = choose(key, known) if known else "Leave out the last part."
             raise TeamError(f"The compiled team has no `{args.key}`. {fix}")
         value = known[key]
     is_text = isinstance(value, str) and not args.json

@@ -9,7 +9,7 @@ from pathlib import Path
 from agent_team.engine.config.layers import Layer, find_project, project_layer, user_layer
 from agent_team.render import output
 from agent_team.render.folder import team_file
-from agent_team.resources import package_folder
+from agent_team.resources import command, package_folder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,5 +30,5 @@ def run(args: argparse.Namespace) -> int:
         print(json.dumps({"file": str(path), "created": is_new}))
     else:
         state = f"Wrote {path}." if is_new else f"{path} is there already."
-        print(f"{state} Edit it, then run `agent-team render`.")
+        print(f"{state} Edit it, then run `{command()} render`.")
     return 0

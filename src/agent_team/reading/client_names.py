@@ -7,7 +7,8 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-from agent_team.reading.findings import Severity, did_you_mean
+from agent_team.engine.plans.schema import choose
+from agent_team.reading.findings import Severity
 
 VERSION = "2.1.358"
 
@@ -97,7 +98,7 @@ def unknown_tool(entry: str) -> tuple[str, str] | None:
         return f"`{name}` was removed from Claude Code.", fix
     if name in REMOVED_TOOLS:
         return f"`{name}` was removed from Claude Code.", f"Use `{REMOVED_TOOLS[name][0]}` instead."
-    fix = did_you_mean(name, sorted(TOOLS), "Remove it, or name an MCP tool as `mcp__server__tool`.")
+    fix = choose(name, sorted(TOOLS), "Remove it, or name an MCP tool as `mcp__server__tool`.")
     return f"Claude Code {VERSION} has no tool `{name}`.", fix
 
 
@@ -113,7 +114,7 @@ def unknown_model(model: str) -> tuple[str, str, Severity] | None:
     word = model.strip().lower().removesuffix("[1m]")
     if not word or word in MODELS or _MODEL_ID.search(word):
         return None
-    fix = did_you_mean(word, MODELS, "Use `sonnet`, `opus`, `haiku`, `inherit` or a model's full id.")
+    fix = choose(word, MODELS, "Use `sonnet`, `opus`, `haiku`, `inherit` or a model's full id.")
     if re.fullmatch(r"\S*[\d/:]\S*", word) and not nearest(word, MODELS):
         return f"`{model}` is not a Claude model, so it works only if a gateway serves it.", fix, "warning"
     return f"There is no model `{model}`, so every request for it fails.", fix, "error"

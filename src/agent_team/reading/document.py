@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from typing import Any, Union
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from agent_team.reading.findings import Finding, Severity
 
@@ -21,6 +22,7 @@ MAX_DEPTH = 30
 
 Key = Union[str, int]
 _TAG = "tag:yaml.org,2002:"
+_CUT = re.compile(r" +(#[^\s#]\S*)")
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Document:
     lines: dict[tuple[Key, ...], int] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     broken: bool = False
+    cut: dict[tuple[Key, ...], str] = field(default_factory=dict)  # the word at which a comment ends a text
 
     def line(self, *path: Key) -> int:
         """The line of a value, or of the nearest thing around it."""
@@ -41,6 +44,14 @@ class Document:
 
     def report(self, line: int, cause: str, fix: str, severity: Severity = "error") -> None:
         self.findings.append(Finding(self.file, line, severity, cause, fix))
+
+    def report_cuts(self, essential: str = "") -> None:
+        """Warn of each text that a `#` ends early. For the key `essential`, that is an error."""
+        for path, word in self.cut.items():
+            name = next((key for key in reversed(path) if isinstance(key, str)), "text")
+            cause = f"`{word}` starts a comment, which cuts the {name} short."
+            fix = f"Put the {name} in quotes, or a space after the `#` of a comment."
+            self.report(self.line(*path), cause, fix, "error" if path == (essential,) else "warning")
 
 
 def read_text(path: Path, findings: list[Finding], limit: int = MAX_BYTES) -> str | None:
@@ -73,15 +84,14 @@ def read_yaml(path: Path) -> Document:
 def parse_yaml(text: str, file: str, first_line: int = 1) -> Document:
     """Read YAML that starts at `first_line` of `file`, as frontmatter does."""
     document = Document(file)
-    yaml = YAML(typ="safe", pure=True)
     try:
         # The scanner takes quadratic time over open brackets, before any depth can be counted.
         if re.search(r"(?:[\[{]\s*){100}", text):
             raise _Runaway
-        node = yaml.compose(text)
+        node = _compose(text)
         if node is not None:
             document.lines[()] = node.start_mark.line + first_line
-            document.data = _Builder(document, first_line, yaml).build(node, ())
+            document.data = _Builder(document, first_line, text).build(node, ())
         return document
     except YAMLError as error:
         _report_syntax(document, error, text, first_line)
@@ -94,6 +104,12 @@ def parse_yaml(text: str, file: str, first_line: int = 1) -> Document:
         document.report(first_line, cause, "Remove the aliases or the nesting that cause it.")
     document.broken = True
     return document
+
+
+@functools.lru_cache(maxsize=64)
+def _compose(text: str) -> Any:
+    """Cached, since the plugin's specs are read twice for each layer, and this is most of the time."""
+    return YAML(typ="safe", pure=True).compose(text)
 
 
 def _report_syntax(document: Document, error: YAMLError, text: str, first_line: int) -> None:
@@ -125,8 +141,9 @@ class _Runaway(Exception):
 class _Builder:
     """Nodes to plain data. Each use of an alias is counted, since a few lines can stand for billions."""
 
-    def __init__(self, document: Document, first_line: int, yaml: YAML) -> None:
-        self.document, self.first_line, self.yaml = document, first_line, yaml
+    def __init__(self, document: Document, first_line: int, text: str) -> None:
+        self.document, self.first_line, self.text = document, first_line, text
+        self.yaml = YAML(typ="safe", pure=True)
         self.values = self.size = 0
 
     def build(self, node: Node, path: tuple[Key, ...]) -> Any:
@@ -145,7 +162,15 @@ class _Builder:
 
     def _at(self, place: Node, node: Node, path: tuple[Key, ...]) -> Any:
         self.document.lines[path] = self._line(place)
+        if isinstance(node, ScalarNode) and node.style is None and node.tag in (_TAG + "str", _TAG + "null"):
+            self._note_cut(node.value, node.end_mark.index if node.value else place.end_mark.index + 1, path)
         return self.build(node, path)
+
+    def _note_cut(self, value: str, end: int, path: tuple[Key, ...]) -> None:
+        """Comments are written `# so`. A `#12`, or a `#word` that goes on a sentence, was meant as text."""
+        is_prose = " " in value or path[-1] == "description"
+        if (cut := _CUT.match(self.text, end)) and (is_prose or cut[1][1].isdigit()):
+            self.document.cut[path] = cut[1]
 
     def _mapping(self, node: Node, path: tuple[Key, ...]) -> dict[str, Any]:
         own: dict[str, Any] = {}

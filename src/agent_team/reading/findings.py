@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -22,12 +21,3 @@ class Finding(NamedTuple):
 
 def has_errors(findings: Iterable[Finding]) -> bool:
     return any(finding.severity == "error" for finding in findings)
-
-
-def did_you_mean(word: str, known: Iterable[str], otherwise: str = "") -> str:
-    """A fix for a misspelt word: the nearest known one, else `otherwise`, else all of them."""
-    by_case = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(word.lower(), by_case, n=1)
-    if close:
-        return f"Did you mean `{by_case[close[0]]}`?"
-    return otherwise or f"Use one of: {', '.join(by_case.values())}."

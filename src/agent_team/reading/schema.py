@@ -10,13 +10,11 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
+from agent_team.engine.plans.schema import Schema, choose, load
 from agent_team.reading.document import Document, Key
-from agent_team.reading.findings import did_you_mean
-from agent_team.resources import plugin_root
-
-Schema = dict[str, Any]
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NOTHING = ("no", "off", "false", "none")
 _KINDS = {
     "string": "text",
     "array": "a list",
@@ -38,13 +36,7 @@ _BOUNDS = {
 @cache
 def load_schema(name: str) -> Schema:
     """schemas/<name>.schema.json, with every `$ref` replaced by what it points at."""
-    file = f"{name}.schema.json"
-    return dict(_inline(_read(file), file))
-
-
-@cache
-def _read(file: str) -> Any:
-    return json.loads((plugin_root() / "schemas" / file).read_bytes())
+    return dict(_inline(load(name), name))
 
 
 def _inline(node: Any, file: str) -> Any:
@@ -56,10 +48,11 @@ def _inline(node: Any, file: str) -> Any:
     if "$ref" not in node:
         return own
     other, _, pointer = node["$ref"].partition("#")
-    target = _read(other or file)
+    file = other.removesuffix(".schema.json") or file
+    target = load(file)
     for step in pointer.split("/")[1:]:
         target = target[step]
-    return {**_inline(target, other or file), **own}
+    return {**_inline(target, file), **own}
 
 
 def types_of(schema: Schema) -> list[str]:
@@ -79,9 +72,21 @@ def tidy(value: Any, schema: Schema) -> Any:
         return {k: tidy(v, known[k]) for k, v in value.items() if v is not None or not known[k]}
     if isinstance(value, list):
         return [tidy(item, schema.get("items", {})) for item in value]
+    if str(value).strip().lower() in _NOTHING and (nothing := _nothing(schema)) is not None:
+        return nothing
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return _tidy_text(value, schema) if isinstance(value, str) else value
+
+
+def _nothing(schema: Schema) -> Any:
+    """What `no` means for a value that may be empty. Taken as text, it would be run as a program."""
+    kinds = types_of(schema)
+    if "array" in kinds:
+        return None if "minItems" in schema else []
+    if kinds == ["string"]:
+        return None if "pattern" in schema else ""
+    return 0 if schema.get("minimum") == 0 else None
 
 
 def _tidy_text(text: str, schema: Schema) -> Any:
@@ -89,6 +94,8 @@ def _tidy_text(text: str, schema: Schema) -> Any:
     if word in schema.get("x-words", ()) or word in schema.get("enum", ()):
         return word
     if "array" in kinds:
+        if word in ("yes", "on"):
+            return True  # a switch, where items are wanted: the schema refuses it
         parts = re.split(r",(?![^({]*[)}])", text) if schema.get("x-commas") else [text]
         return tidy([part.strip() for part in parts if part.strip()], schema)
     if "boolean" in kinds:
@@ -100,13 +107,16 @@ def _tidy_text(text: str, schema: Schema) -> Any:
 
 def check(document: Document, schema: Schema) -> list[tuple[Key, ...]]:
     """Add a finding for each fault to the document, and return the paths of the values at fault."""
-    faulty = []
-    for error in Draft202012Validator(schema).iter_errors(document.data):
-        for path, cause, fix in _explain(error):
-            document.report(document.line(*path), cause, fix)
-            faulty.append(path)
-    document.findings[:] = dict.fromkeys(document.findings)
-    return faulty
+    found = faults(document.data, schema)
+    for path, cause, fix in found:
+        document.report(document.line(*path), cause, fix)
+    return [path for path, _, _ in found]
+
+
+def faults(data: Any, schema: Schema) -> list[tuple[tuple[Key, ...], str, str]]:
+    """The path, cause and fix of each."""
+    errors = Draft202012Validator(schema).iter_errors(data)
+    return list(dict.fromkeys(fault for error in errors for fault in _explain(error)))
 
 
 def _explain(error: ValidationError) -> Iterator[tuple[tuple[Key, ...], str, str]]:
@@ -116,7 +126,7 @@ def _explain(error: ValidationError) -> Iterator[tuple[tuple[Key, ...], str, str
     known = schema.get("properties", {})
     if error.validator == "additionalProperties":
         for key in (key for key in value if key not in known):
-            yield (*path, key), f"`{_dotted((*path, key))}` is not a known key.", did_you_mean(key, known)
+            yield (*path, key), f"`{_dotted((*path, key))}` is not a known key.", choose(key, known)
     elif error.validator == "required":
         for key in (key for key in schema["required"] if key not in value):
             hint = known.get(key, {}).get("description", "")
@@ -133,7 +143,7 @@ def _fix(error: ValidationError, path: tuple[Key, ...], schema: Schema) -> str:
     if keyword == "enum" and path == ("version",):
         return "This agent-team reads version 1. Update the plugin if the file is for a newer one."
     if keyword == "enum":
-        return did_you_mean(str(error.instance), map(str, schema["enum"]))
+        return choose(str(error.instance), map(str, schema["enum"]))
     if keyword == "type":
         kinds = types_of(schema)
         quote = ", in quotes" if kinds == ["string"] else ""

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any, cast
 
 from agent_team.engine.core.team import Team
-from agent_team.reading.findings import Finding, did_you_mean
+from agent_team.engine.plans.schema import choose
+from agent_team.reading.findings import Finding
 from agent_team.render.brief import compile_brief
 from agent_team.render.folder import TEMPLATE_SUFFIX
 from agent_team.render.specs import FLAGS, Specs
@@ -47,7 +48,7 @@ def _report_templates_without_spec(specs: Specs) -> None:
         for path in sorted(p for top in specs.folders for p in top.glob(f"{kind}/[!_.]*{TEMPLATE_SUFFIX}")):
             name = path.name.removesuffix(TEMPLATE_SUFFIX)
             if name not in known and (kind, name) not in specs.faulty:
-                fix = did_you_mean(name, known, f"Describe it in {kind}/{name}.yaml.")
+                fix = choose(name, known, f"Describe it in {kind}/{name}.yaml.")
                 specs.findings.append(
                     Finding(str(path), 1, "error", f"There is no {kind[:-1]} `{name}`.", fix)
                 )

@@ -8,9 +8,11 @@ from typing import Any
 
 from jinja2.exceptions import SecurityError, TemplateNotFound, TemplateSyntaxError, UndefinedError
 
-from agent_team.reading.findings import did_you_mean
+from agent_team.engine.plans.schema import choose
 from agent_team.render.folder import TEMPLATE_SUFFIX
 from agent_team.render.sandbox import Runaway
+
+RAW = "Put text that only looks like Jinja in `{% raw %}` ... `{% endraw %}`."
 
 
 class Fault(Exception):
@@ -23,17 +25,18 @@ class Fault(Exception):
 def explain(error: Exception, context: dict[str, Any], folders: Sequence[Path]) -> tuple[str, str]:
     """The cause and the fix."""
     if isinstance(error, TemplateSyntaxError):
-        fix = "Mend the tag, or put text that only looks like Jinja in `{% raw %}` ... `{% endraw %}`."
-        return f"This is not valid Jinja: {str(error.message).rstrip('.')}.", fix
+        if "end of comment" in str(error.message):
+            return "`{#` starts a Jinja comment, and no `#}` ends it.", RAW
+        return f"This is not valid Jinja: {str(error.message).rstrip('.')}.", f"Mend the tag. {RAW}"
     if isinstance(error, TemplateNotFound):
         paths = (path.relative_to(top) for top in folders for path in top.glob(f"*/*{TEMPLATE_SUFFIX}"))
-        fix = did_you_mean(str(error.name), map(str, paths), "Give its path from the template folder.")
+        fix = choose(str(error.name), map(str, paths), "Give its path from the template folder.")
         return f"There is no template `{error.name}`.", fix
     if isinstance(error, UndefinedError):
         word = str(error).split("'")[-2] if "'" in str(error) else ""
         keys = [key for value in context.values() if isinstance(value, dict) for key in value]
         otherwise = f"A template here has: {', '.join(context)}. For plain braces, use `{{% raw %}}`."
-        return f"`{word}` is undefined.", did_you_mean(word, [*context, *keys], otherwise)
+        return f"`{word}` is undefined.", choose(word, [*context, *keys], otherwise)
     if isinstance(error, (Runaway, RecursionError)):
         return (
             f"The template runs away: {Runaway()}.",

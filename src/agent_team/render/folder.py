@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from agent_team.engine.config.layers import COMPILED
-from agent_team.reading.findings import Finding, did_you_mean
+from agent_team.engine.plans.schema import choose
+from agent_team.reading.findings import Finding
 
 YAML_SUFFIXES = (".yaml", ".yml")
 TEMPLATE_SUFFIX = ".md.j2"
@@ -51,4 +52,4 @@ def _unread(path: Path, folder: Path) -> str:
     known = ("team.yaml", *KINDS)
     if path.name in (*known, "team.yml", COMPILED):
         return ""
-    return did_you_mean(path.name, known, "A customization holds team.yaml, roles/ and patterns/.")
+    return choose(path.name, known, "A customization holds team.yaml, roles/ and patterns/.")

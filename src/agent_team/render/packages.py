@@ -44,12 +44,10 @@ def restart_with_packages(script: str, arguments: list[str]) -> None:
     restarted = os.environ.pop(_RESTARTED, None)
     if all(map(_is_met, requirements())):
         return
-    private, own = _private_venv(), plugin_root() / ".venv"
+    venv = _private_venv()
     try:
-        if restarted == str(private):
-            raise TeamError(f"{private} lacks its packages. Delete that folder and try again.")
-        # A contributor's checkout has a venv already.
-        venv = own if _python(own).exists() and not restarted else private
+        if restarted:
+            raise TeamError(f"{venv} lacks its packages. Delete that folder and try again.")
         if not _python(venv).exists():
             _create(venv)
     except TeamError as error:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from agent_team.engine.plans.schema import choose
 from agent_team.reading import client_names
 from agent_team.reading.client_names import tool_of
 from agent_team.reading.document import Key
-from agent_team.reading.findings import did_you_mean
+from agent_team.reading.findings import has_errors
 from agent_team.render.specs import Specs
 
 Stage = dict[str, Any]
@@ -21,8 +22,8 @@ def require(specs: Specs, kind: str, name: str, at: At) -> bool:
     known = specs.roles if kind == "roles" else specs.patterns
     is_written = (kind, name) in specs.places
     file, _ = specs.where(kind, name)
-    if name not in known and not (is_written and any(finding.file == file for finding in specs.findings)):
-        specs.report(at, f"There is no {kind[:-1]} `{name}`.", did_you_mean(name, known))
+    if name not in known and not (is_written and has_errors(f for f in specs.findings if f.file == file)):
+        specs.report(at, f"There is no {kind[:-1]} `{name}`.", choose(name, known))
     return name in known
 
 
@@ -74,7 +75,7 @@ def _check_references(specs: Specs, stage: Stage, earlier: list[Stage], at: At) 
     for key in ("each", "sees", "back_to"):
         for name in _listed(stage, key):
             if name not in ids:
-                fix = did_you_mean(name, ids) if ids else "Put that stage before this one."
+                fix = choose(name, ids) if ids else "Put that stage before this one."
                 specs.report((*at, key), f"`{key}` names `{name}`, which is not an earlier stage.", fix)
 
 

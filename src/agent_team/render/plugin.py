@@ -16,7 +16,15 @@ from agent_team.render.folder import yaml_file
 from agent_team.render.specs import Specs
 from agent_team.render.templates import Templates
 
-RENDERED = ("agents/*.md", "skills/*/SKILL.md", "hooks/*.sh", "hooks/hooks.json", "workflows/*.js", COMPILED)
+RENDERED = (
+    "agents/*.md",
+    "skills/*/SKILL.md",
+    "hooks/*.sh",
+    "hooks/*.js",
+    "hooks/hooks.json",
+    "workflows/*.js",
+    COMPILED,
+)
 
 
 def find_checkout(start: Path) -> Path | None:
@@ -33,15 +41,17 @@ def plugin_files(specs: Specs, team: Team) -> dict[str, str]:
     """Each file's text, by its path from the plugin's root. Faults are added to `specs.findings`."""
     templates = Templates(specs.folders, specs.findings)
     context = {"team": specs.team, "roles": specs.roles, "patterns": specs.patterns}
-    files = {COMPILED: formats.json_text(team), **_hooks(templates)}
+    hooks = _read(templates, "hooks") or []
+    files = {COMPILED: formats.json_text(team), **_hooks(templates, hooks)}
     for name, role in team["roles"].items():
         files[f"agents/{name}.md"] = formats.agent(name, role)
     for name, skill in (_read(templates, "skills") or {}).items():
         own = {**context, "skill": {"name": name, **skill}}
         body = templates.render(f"skills/{skill['template']}", own, formats.skill_text)
         files[f"skills/{name}/SKILL.md"] = formats.markdown({"name": name, **skill["frontmatter"]}, body)
-    for path in sorted(specs.folders[0].glob("workflows/[!_]*.js.j2")):
-        files[f"workflows/{path.stem}"] = templates.render(f"workflows/{path.name}", context)
+    for path in sorted(specs.folders[0].glob("*/[!_]*.js.j2")):
+        name = f"{path.parent.name}/{path.stem}"
+        files[name] = templates.render(f"{name}.j2", {**context, "hooks": hooks})
     return files
 
 
@@ -53,8 +63,7 @@ def _read(templates: Templates, kind: str) -> Any:
     return None if document.findings else document.data
 
 
-def _hooks(templates: Templates) -> dict[str, str]:
-    hooks = _read(templates, "hooks") or []
+def _hooks(templates: Templates, hooks: list[dict[str, Any]]) -> dict[str, str]:
     files = {
         f"hooks/{hook['name']}.sh": templates.render("hooks/hook.sh.j2", {"hook": hook}) for hook in hooks
     }

@@ -10,10 +10,10 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
+from agent_team.engine.plans.schema import Schema, choose
 from agent_team.errors import TeamError
 from agent_team.reading.document import parse_yaml
-from agent_team.reading.findings import did_you_mean
-from agent_team.reading.schema import Schema, load_schema, property_of, tidy, types_of
+from agent_team.reading.schema import load_schema, property_of, tidy, types_of
 
 
 def schema_at(keys: list[str]) -> Schema:
@@ -22,7 +22,7 @@ def schema_at(keys: list[str]) -> Schema:
         known = schema.get("properties", {})
         schema = property_of(schema, key)
         if not schema:
-            fix = did_you_mean(key, known) if known else f"Set `{'.'.join(keys[:index])}` as a whole."
+            fix = choose(key, known) if known else f"Set `{'.'.join(keys[:index])}` as a whole."
             raise TeamError(f"`{'.'.join(keys[: index + 1])}` is not a setting. {fix}")
     return schema
 

@@ -13,8 +13,9 @@ from typing import Any
 
 from agent_team.engine.config.layers import added_up, default_first, merge_settings
 from agent_team.engine.core.text import digest
+from agent_team.engine.plans.schema import choose
 from agent_team.reading.document import Document, Key, read_yaml
-from agent_team.reading.findings import Finding, Severity, did_you_mean
+from agent_team.reading.findings import Finding, Severity
 from agent_team.reading.schema import check, load_schema, tidy
 from agent_team.render.folder import spec_files, stray_files, team_file
 
@@ -87,9 +88,10 @@ def _admit(specs: Specs, document: Document, schema_name: str, under: tuple[Key,
     if under and isinstance(document.data, dict) and document.data.get("name") == under[-1]:
         del document.data["name"]
     faulty = check(document, schema)
-    specs.findings += document.findings
     if document.findings:
         specs.faulty.add(under)
+    document.report_cuts()
+    specs.findings += document.findings
     for path, line in {(): 1, **document.lines}.items():
         specs.places[(*under, *path)] = (document.file, line)
     if () in faulty:
@@ -118,6 +120,7 @@ def _with_stages(path: Path) -> Document:
     if isinstance(data, list):
         document.data = {"stages": data}
         document.lines = {("stages", *at[len(old) :]): line for at, line in document.lines.items()}
+        document.cut = {("stages", *at[len(old) :]): word for at, word in document.cut.items()}
     return document
 
 
@@ -151,7 +154,7 @@ def _can_add(specs: Specs, kind: str, name: str, change: dict[str, Any], needs: 
         specs.report((kind, name), f"`{name}` cannot name a {kind[:-1]}.", fix)
         return False
     if change and needs not in change and (kind, name) not in specs.faulty:
-        fix = did_you_mean(name, getattr(specs, kind), f"To add it, give its `{needs}`.")
+        fix = choose(name, getattr(specs, kind), f"To add it, give its `{needs}`.")
         specs.report((kind, name), f"There is no {kind[:-1]} `{name}`, and a new one needs `{needs}`.", fix)
         specs.faulty.add((kind, name))
         return False

@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from agent_team.engine.plans.schema import choose
 from agent_team.reading import client_names
 from agent_team.reading.client_names import false_scope, tool_of, unknown_model, unknown_tool
 from agent_team.reading.document import Key
-from agent_team.reading.findings import did_you_mean
 from agent_team.render.pattern_rules import check_pattern, require
 from agent_team.render.specs import Specs
 
@@ -82,9 +82,12 @@ def _forbidden(tool: str, role: dict[str, Any]) -> tuple[str, str] | None:
 def _check_defaults(specs: Specs) -> None:
     if "pattern" in specs.team:
         require(specs, "patterns", specs.team["pattern"], ("pattern",))
+    if (wrapper := specs.team.get("check_wrapper", "")).lower() in ("yes", "on", "true"):
+        cause = f"`check_wrapper` is a command, not a switch: `{wrapper}` would run in place of every check."
+        specs.report(("check_wrapper",), cause, "Give the command, such as a sandbox's, or leave it out.")
     reviews, review = specs.team.get("reviews", {}), specs.team.get("review")
     if review and review not in reviews and ("reviews", review) not in specs.places:
-        specs.report(("review",), f"There is no kind of review `{review}`.", did_you_mean(review, reviews))
+        specs.report(("review",), f"There is no kind of review `{review}`.", choose(review, reviews))
 
 
 def _check_review(specs: Specs, kind: str, names: list[str]) -> None:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import traceback
 import uuid
 from collections.abc import Callable, MutableMapping, Sequence
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from jinja2 import BaseLoader, Environment, Template, TemplateNotFound, TemplateSyntaxError, nodes
 from jinja2.exceptions import SecurityError
 
+from agent_team.engine.plans.schema import choose
 from agent_team.reading.document import read_text
-from agent_team.reading.findings import Finding, did_you_mean
-from agent_team.render.failures import explain
+from agent_team.reading.findings import Finding, Severity
+from agent_team.render.failures import RAW, explain
 from agent_team.render.sandbox import Sandbox
 
 FRAMES = {"roles": "roles/_role.md.j2", "patterns": "patterns/_playbook.md.j2"}
@@ -22,6 +25,9 @@ _MAIN_BLOCKS = {"roles": "method", "patterns": "guidance"}
 _STEPS_AN_INCLUDE = 50
 # Random, so that no text of a user's can hold it. It never reaches the output.
 _KEPT_NEWLINE = f"\0{uuid.uuid4().hex}\0"
+_FRONTMATTER = re.compile(r"\s*---[ \t]*\n(?:#.*\n|\n)*[\w-]+:(?s:.*?)\n---[ \t]*$", re.MULTILINE)
+# The plugin's templates are rendered twice for each layer, and compiling them is most of the time.
+_compiled: dict[tuple[object, ...], CodeType] = {}
 
 
 class _Reported(Exception):
@@ -94,21 +100,42 @@ class Templates(BaseLoader):
     ) -> Template:
         path = self._path(name)
         self.files.add(str(path))
-        tree = self._parse(name)
-        self._check_blocks(name, tree)
-        code = environment.compile(self.jinja.meter(tree), name, str(path))
+        source = self._source(name)
+        self._check_blocks(name, _parse(*source))
+        if (code := _compiled.get((*source, self.escape))) is None:
+            tree = self.jinja.meter(environment.parse(*source))
+            code = _compiled[(*source, self.escape)] = environment.compile(tree, name, str(path))
         return environment.template_class.from_code(environment, code, globals or {})
 
-    def _parse(self, key: str) -> nodes.Template:
+    def _source(self, key: str) -> tuple[str, str, str]:
+        """A template's text, name and file, as Jinja's parser takes them."""
         path = self._path(key)
         text = read_text(path, self.findings)
         if text is None:
             raise _Reported
-        tree = self.jinja.parse(text, key, str(path))
         level, _, name = key.partition(":")
-        if level == "0" or tree.find(nodes.Extends):
-            return tree
-        return self.jinja.parse(self._completed(text, tree, name, int(level)), key, str(path))
+        if level != "0":
+            text = self._without_frontmatter(text, path)
+            tree = _parse(text, key, str(path))
+            self._check_comments(text, path)
+            text = text if tree.find(nodes.Extends) else self._completed(text, tree, name, int(level))
+        return text, key, str(path)
+
+    def _without_frontmatter(self, text: str, path: Path) -> str:
+        """People paste in a whole agent's file, whose settings would become prose."""
+        if not (head := _FRONTMATTER.match(text)):
+            return text
+        cause = "Frontmatter sets nothing in a template, so it is left out."
+        fix = f"Move its settings, such as `model` and `tools`, to {path.name.partition('.')[0]}.yaml."
+        self._report(path, 1, cause, fix, "warning")
+        return "\n" * head[0].count("\n") + text[head.end() :]
+
+    def _check_comments(self, text: str, path: Path) -> None:
+        """`${#list[@]}` and `{#anchor}` open a Jinja comment, which runs to any later `#}`."""
+        for line, kind, token in self.jinja.lex(text):
+            if kind == "comment" and (opening := re.match(r"[^\s#{}][^{}\n]*(?<!#)}", token)):
+                cause = f"`{{#{opening[0]}` starts a Jinja comment, so all up to the next `#}}` is left out."
+                self._report(path, line, cause, RAW, "warning")
 
     def _completed(self, text: str, tree: nodes.Template, name: str, level: int) -> str:
         """Plain text or bare blocks, with the `extends` that they mean, put on line 1 so that lines hold.
@@ -133,7 +160,7 @@ class Templates(BaseLoader):
         for block in tree.body:
             if isinstance(block, nodes.Block) and block.name not in known:
                 cause = f"The template that this extends has no block `{block.name}`."
-                self._report(self._path(key), block.lineno, cause, did_you_mean(block.name, known))
+                self._report(self._path(key), block.lineno, cause, choose(block.name, known))
         for line in _loose_text(tree)[:1]:
             cause = "This text is outside every block, so it would be left out."
             self._report(self._path(key), line, cause, "Put it in `{% block extra %}` ... `{% endblock %}`.")
@@ -150,12 +177,14 @@ class Templates(BaseLoader):
         if parent in seen:
             self._report(self._path(key), extends.lineno, "Templates extend each other.", "Break the circle.")
             raise _Reported
-        above = self._parse(parent)
+        above = _parse(*self._source(parent))
         further = self._inherited_blocks(parent, above, seen | {parent}) or []
         return list(dict.fromkeys(further + [block.name for block in above.find_all(nodes.Block)]))
 
-    def _report(self, file: Path | str, line: int, cause: str, fix: str) -> None:
-        finding = Finding(str(file), line, "error", cause, fix)
+    def _report(
+        self, file: Path | str, line: int, cause: str, fix: str, severity: Severity = "error"
+    ) -> None:
+        finding = Finding(str(file), line, severity, cause, fix)
         if finding not in self.findings:
             self.findings.append(finding)
 
@@ -167,6 +196,12 @@ class Templates(BaseLoader):
         if frames := [f for f in traceback.extract_tb(error.__traceback__) if f.filename in self.files]:
             return frames[-1].filename, frames[-1].lineno or 1
         return file, 1
+
+
+@functools.lru_cache(maxsize=256)
+def _parse(text: str, name: str, file: str) -> nodes.Template:
+    """A tree to look at. It is shared, so nothing may change it."""
+    return Sandbox().parse(text, name, file)
 
 
 def _loose_text(node: nodes.Node) -> list[int]:

@@ -62,9 +62,12 @@ def _check_tools(document: Document) -> None:
         if fault := client_names.false_scope(entry):
             document.report(line, *fault)
     has_memory = document.data.get("memory") in load_schema("agent")["properties"]["memory"]["enum"]
-    if has_memory and tools and not tools & {*client_names.EDITING_TOOLS, "*"}:
-        cause = "`memory` turns on Write and Edit, which `tools` leaves out."
-        document.report(document.line("memory"), cause, "Remove `memory`, or list both tools.")
+    denied = {entry for _, entry in names.listed_tools(document, "disallowedTools")}
+    gained = " and ".join(tool for tool in ("Write", "Edit") if tool not in denied)
+    if has_memory and gained and tools and not tools & {*client_names.EDITING_TOOLS, "*"}:
+        cause = f"`memory` turns on {gained}, which `tools` leaves out."
+        fix = f"Remove `memory`, or list {gained} in `tools` or in `disallowedTools`."
+        document.report(document.line("memory"), cause, fix)
 
 
 def _check_in_plugin(document: Document) -> None:

@@ -14,7 +14,6 @@ MAX_FILE_BYTES = 2_000_000
 _OPENING = re.compile(r"---[ \t]*\n")
 _PLAIN_VALUE = re.compile(r"^([\w-]+:) +([^\s\"'&].*)$", re.MULTILINE)
 _SPECIAL = re.compile(r"[][{}*&#!|>%@`]|: ")
-_CUT_BY_HASH = re.compile(r"^description: +[^\s\"'|>#][^#\n]* (#\S+)", re.MULTILINE)
 
 
 def read_markdown(path: Path, if_absent: Severity | None) -> tuple[Document, str]:
@@ -55,9 +54,6 @@ def _parse(head: str, file: str) -> Document:
     document = parse_yaml(head, file, first_line=2)
     if document.broken:
         document = _as_mended(head, document)
-    elif cut := _CUT_BY_HASH.search(head):
-        cause = f"`{cut[1]}` starts a comment, which cuts the description short."
-        document.report(document.line("description"), cause, "Put the description in quotes.")
     if not document.broken and not isinstance(document.data, (dict, type(None))):
         document.report(2, "The frontmatter is not a mapping.", "Write it as `key: value` lines.")
         document.broken = True
@@ -65,6 +61,7 @@ def _parse(head: str, file: str) -> Document:
         document.data = {}
     if not document.broken and not document.findings:
         _check_indentation(document, head)
+    document.report_cuts(essential="description")
     # A key with nothing after it counts as left out, but an agent with such `tools` gets none.
     document.data = {k: v for k, v in document.data.items() if v is not None or k == "tools"}
     return document

@@ -13,7 +13,12 @@ from agent_team.validate.links import missing_file_fix
 
 _ROOT = re.compile(r"\$\{CLAUDE_PLUGIN_ROOT\}|\$CLAUDE_PLUGIN_ROOT\b")
 _QUOTED = re.compile(r"\"(?:\\.|[^\"\\])*\"|'[^']*'")
-_STARTS_A_COMMAND = ("", "&&", "||", ";", "|", "(", "exec", "then")
+_ENDS_A_COMMAND = ("&&", "||", ";", "|", "&", "(", "{", "then", "else", "do")
+# Words that may stand between a command's start and its program.
+_PREFIX = re.compile(r"\w+=.*|-.*|[\d.]+s?|(.*/)?(command|env|exec|nice|nohup|time|timeout)")
+_INTERPRETER = re.compile(
+    r"(\S*/)?((ba|da|k|z)?sh|source|\.|python[\d.]*|node|tsx|ruby|perl|php|pwsh|(uv|bun|deno)( run)?)( -\S+)*"
+)
 _SCRIPT = re.compile(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl|ps1|cmd)$")
 
 
@@ -28,11 +33,24 @@ def check_scripts(document: Document, line: int, handler: dict[str, Any], plugin
         if _ROOT.search(_QUOTED.sub("", command)):
             cause = "`${CLAUDE_PLUGIN_ROOT}` is not in quotes, so the hook fails where the path has a space."
             document.report(line, cause, "Put double quotes around it.", "warning")
-    for before, word in zip(["", *words], words):
-        root = _ROOT.match(word)
-        name = word[root.end() :].lstrip("/") if root else ""
-        if name and not re.search(r"[$*?`{]", name):
-            _check_file(document, line, plugin / name, name, is_run=before in _STARTS_A_COMMAND)
+    _check_words(document, line, words, plugin)
+
+
+def _check_words(document: Document, line: int, words: list[str], plugin: Path) -> None:
+    before: list[str] = []  # this command's words so far, from its program on
+    for word in words:
+        is_argument = _INTERPRETER.fullmatch(" ".join(before))
+        if is_argument and re.fullmatch(r"\S*sh( -\S+)* -\w*c", is_argument[0]):
+            _check_words(document, line, _words(word), plugin)
+        elif (root := _ROOT.match(word)) and not re.search(r"[$*?`{]", word[root.end() :]):
+            name = word[root.end() :].lstrip("/")
+            # Any other path may be one that the hook is about to make.
+            if name and (not before or is_argument or _SCRIPT.search(name)):
+                _check_file(document, line, plugin, name, program="".join(before[:1]))
+        if word in _ENDS_A_COMMAND:
+            before = []
+        elif before or not _PREFIX.fullmatch(word):
+            before.append(word)
 
 
 def _words(command: str) -> list[str]:
@@ -45,10 +63,11 @@ def _words(command: str) -> list[str]:
         return []
 
 
-def _check_file(document: Document, line: int, path: Path, name: str, is_run: bool) -> None:
-    # Any other path may be one that the hook is about to make.
-    if not os.path.exists(path) and (is_run or _SCRIPT.search(name)):
+def _check_file(document: Document, line: int, plugin: Path, name: str, program: str) -> None:
+    path = plugin / name
+    endings = ("", ".js") if program.endswith("node") else ("",)
+    if not any(os.path.exists(f"{path}{ending}") for ending in endings):
         document.report(line, f"The hook's script `{name}` does not exist.", missing_file_fix(path))
-    elif is_run and not os.access(path, os.X_OK):
+    elif not program and not os.access(path, os.X_OK):
         fix = f"Run `chmod +x {name}`, or put its interpreter before it."
         document.report(line, f"The hook's script `{name}` is not executable.", fix)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import codecs
+import os
 import re
 import warnings
 from pathlib import Path
 from typing import Any
 
+from agent_team.engine.plans.schema import choose
 from agent_team.reading import client_names
 from agent_team.reading.client_names import nearest, unknown_tool
 from agent_team.reading.document import Document, Key
-from agent_team.reading.findings import Finding, did_you_mean
+from agent_team.reading.findings import Finding
 from agent_team.reading.schema import load_schema
 from agent_team.validate.hook_command import check_scripts
 from agent_team.validate.json_file import entries, read_json
+from agent_team.validate.links import missing_file_fix
 from agent_team.validate.shape import check_shape
 
 
@@ -28,6 +31,7 @@ def check_hooks_file(path: Path, plugin: Path | None) -> list[Finding]:
     if document.data.keys() & {"hooks", "modules"}:
         check_shape(document, load_schema("claude-hooks"))
         _check_events(document, plugin)
+        _check_modules(document, path.parent)
     else:
         document.report(1, "The file has no `hooks` key, so it fails to load.", 'Wrap it in {"hooks": ...}.')
     return document.findings
@@ -41,14 +45,20 @@ def check_inline_hooks(document: Document, plugin: Path | None) -> None:
         _check_events(part, plugin)
 
 
+def _check_modules(document: Document, folder: Path) -> None:
+    modules = document.data.get("modules")
+    for index, name in enumerate(modules if isinstance(modules, list) else []):
+        if isinstance(name, str) and not os.path.isfile(folder / name):
+            cause = f"The module `{name}` does not exist."
+            document.report(document.line("modules", index), cause, missing_file_fix(folder / name))
+
+
 def _check_events(document: Document, plugin: Path | None) -> None:
     hooks = document.data.get("hooks")
     for event, groups in hooks.items() if isinstance(hooks, dict) else ():
         if event not in client_names.EVENTS:
             cause = f"Claude Code {client_names.VERSION} has no event `{event}`, so these hooks never run."
-            fix = did_you_mean(
-                event, sorted(client_names.EVENTS), "Use an event such as `PreToolUse` or `Stop`."
-            )
+            fix = choose(event, sorted(client_names.EVENTS), "Use an event such as `PreToolUse` or `Stop`.")
             document.report(document.line("hooks", event), cause, fix)
         for index, group in entries(groups):
             _check_group(document, ("hooks", event, index), group, plugin)

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
+from agent_team.engine.plans.schema import choose
 from agent_team.reading.document import read_text
-from agent_team.reading.findings import Finding, did_you_mean
+from agent_team.reading.findings import Finding
 from agent_team.validate.frontmatter import MAX_FILE_BYTES
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
@@ -40,7 +41,7 @@ def check_links(skill: Path, body: str, plugin: Path | None) -> list[Finding]:
 
 def missing_file_fix(path: Path) -> str:
     siblings = sorted(os.listdir(path.parent)) if os.path.isdir(path.parent) else []
-    return did_you_mean(path.name, siblings[:200], "Add the file, or correct the path.")
+    return choose(path.name, siblings[:200], "Add the file, or correct the path.")
 
 
 def _references(text: str, folder: Path, roots: dict[str, Path | None]) -> Iterator[tuple[int, str, Path]]:

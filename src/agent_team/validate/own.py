@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from agent_team.engine.config.layers import COMPILED, Layer, user_layer
+from agent_team.engine.config.team import shipped
+from agent_team.engine.core import globs
+from agent_team.engine.plans import plan_project
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Finding, Severity
 from agent_team.reading.schema import check, load_schema
 from agent_team.render import targets
 from agent_team.render.folder import team_file
+from agent_team.render.specs import load_specs
+from agent_team.resources import plugin_root
 from agent_team.validate.json_file import read_json
 from agent_team.validate.plugin import check_plugin
 from agent_team.validate.workflow import NOT_PARSED
@@ -35,7 +41,24 @@ def check_own_plugin(root: Path) -> list[Finding]:
 def check_customization(folder: Path) -> list[Finding]:
     layer = Layer("user" if folder.resolve() == user_layer().folder.resolve() else "project", folder)
     # Validating comes before rendering, so being stale is no fault of the source.
-    return _with_stale(targets.for_layer(layer), "warning")
+    findings = _with_stale(targets.for_layer(layer), "warning")
+    # The user's own patterns are for all projects, so one that matches nothing here is no fault.
+    is_in_project = layer.name == "project" and folder.parent.name == ".claude"
+    return findings + (_check_globs(folder, folder.parents[1]) if is_in_project else [])
+
+
+def _check_globs(folder: Path, project: Path) -> list[Finding]:
+    specs = load_specs([plugin_root() / "templates", folder])
+    own = {
+        key: globs.setting(specs.top.settings.get(key, []), str(project)) for key in ("protected", "tests")
+    }
+    team = shipped()
+    team["protected"], team["tests"] = own["protected"], team["tests"] + own["tests"]
+    findings = []
+    for key, entry, warning in plan_project.setting_warnings(team, project):
+        cause, fix, *_ = *re.split(r"(?<=\.) (?=[A-Z])", warning, maxsplit=1), "Check its spelling."
+        findings.append(Finding(*specs.where(key, own[key].index(entry)), "warning", cause, fix))
+    return findings
 
 
 def _with_stale(outcome: targets.Outcome, severity: Severity) -> list[Finding]:

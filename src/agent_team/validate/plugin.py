@@ -22,19 +22,32 @@ COMPONENTS = ("agents", "commands", "hooks", "skills", "workflows")
 
 def check_plugin(root: Path) -> list[Finding]:
     manifest = _read_manifest(root)
-    listed = {key: _listed_paths(manifest, key, root) for key in (*COMPONENTS, "outputStyles")}
-    # Listed skills and hooks add to the usual places; the others replace them.
-    places = {key: listed[key] if key in manifest.data else [root / key] for key in COMPONENTS}
+    places = _places(root, manifest)
     findings = manifest.findings + _misplaced(root, manifest)
     findings += check_agents(files_in(places["agents"], "*.md"), root)
     findings += check_workflows(files_in(places["workflows"], "*.js"))
     for path in files_in(places["commands"], "*.md"):
         findings += check_command(path, root)
-    for path in files_in([root / "hooks/hooks.json", *listed["hooks"]], "hooks.json"):
+    for path in files_in(places["hooks"], "hooks.json"):
         findings += check_hooks_file(path, root)
     for path in files_in([root / ".mcp.json", root / ".lsp.json"], "*.json"):
         findings += read_json(path).findings
-    return findings + _check_skills(root, listed["skills"])
+    return findings + _check_skills(root, places["skills"])
+
+
+def loaded_paths(root: Path) -> list[Path]:
+    return [path for paths in _places(root, _read_manifest(root)).values() for path in paths]
+
+
+def _places(root: Path, manifest: Document) -> dict[str, list[Path]]:
+    """Where each kind of component is. Listed skills and hooks add to the usual place; others replace it."""
+    listed = {key: _listed_paths(manifest, key, root) for key in (*COMPONENTS, "outputStyles")}
+    skills = root if (root / SKILL).exists() and not (root / "skills").is_dir() else root / "skills"
+    return {
+        **{key: paths if key in manifest.data else [root / key] for key, paths in listed.items()},
+        "hooks": [root / "hooks/hooks.json", *listed["hooks"]],
+        "skills": list(dict.fromkeys([skills, *listed["skills"]])),
+    }
 
 
 def files_in(places: list[Path], pattern: str) -> list[Path]:
@@ -76,9 +89,7 @@ def path_inside(root: Path, written: str, manifest: Document, line: int) -> Path
     return None
 
 
-def _check_skills(root: Path, listed: list[Path]) -> list[Finding]:
-    usual = root if (root / SKILL).exists() and not (root / "skills").is_dir() else root / "skills"
-    folders = dict.fromkeys([usual, *listed])
+def _check_skills(root: Path, folders: list[Path]) -> list[Finding]:
     findings = [finding for folder in folders for finding in check_skills(folder, root)]
     # A skill that lies too deep for one folder may be reached through another.
     reached = {str(path) for folder in folders for path in (folder / SKILL, *folder.glob(f"*/{SKILL}"))}

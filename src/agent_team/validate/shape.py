@@ -3,30 +3,19 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
 from functools import reduce
 from operator import getitem
 from typing import Any
 
+from agent_team.engine.plans.schema import Schema
 from agent_team.reading.client_names import nearest, unknown_model
 from agent_team.reading.document import Document, Key
 from agent_team.reading.findings import Severity
-from agent_team.reading.schema import Schema, check, property_of
-
-
-@dataclass
-class _Trial(Document):
-    """Keeps a cause and a fix for each path that `check` returns."""
-
-    said: list[tuple[str, str]] = field(default_factory=list)
-
-    def report(self, line: int, cause: str, fix: str, severity: Severity = "error") -> None:
-        self.said.append((cause, fix))
+from agent_team.reading.schema import faults, property_of
 
 
 def check_shape(document: Document, schema: Schema) -> None:
-    trial = _Trial(document.file, document.data)
-    for path, (cause, fix) in zip(check(trial, schema), trial.said):
+    for path, cause, fix in faults(document.data, schema):
         parent, own = _schema_at(schema, path[:-1]), _schema_at(schema, path)
         if path and not own:
             given = reduce(getitem, path[:-1], document.data)

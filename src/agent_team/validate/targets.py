@@ -6,12 +6,13 @@ from pathlib import Path
 
 from agent_team.engine.config.layers import COMPILED, user_layer
 from agent_team.reading.findings import Finding
-from agent_team.validate import own, project
+from agent_team.validate import collection, own, project
 from agent_team.validate.agent import check_agents
 from agent_team.validate.hooks import check_hooks_file
 from agent_team.validate.marketplace import MARKETPLACE, check_marketplace
 from agent_team.validate.plan import check_plan
-from agent_team.validate.plugin import MANIFEST, check_plugin
+from agent_team.validate.plugin import MANIFEST, check_plugin, loaded_paths
+from agent_team.validate.repeats import folded
 from agent_team.validate.skill import SKILL, check_command, check_skill, check_skills
 from agent_team.validate.workflow import check_workflows
 
@@ -22,7 +23,7 @@ _PLUGIN_SIGNS = (MANIFEST, "agents/*.md", "commands/*.md", "hooks/hooks.json", f
 def validate(path: Path) -> list[Finding] | None:
     """The findings by file and line, or None if `path`, which is absolute, is nothing that can be checked."""
     findings = _folder(path) if path.is_dir() else _file(path)
-    return None if findings is None else sorted(set(findings))
+    return None if findings is None else folded(findings)
 
 
 def _is_claude_folder(folder: Path) -> bool:
@@ -43,13 +44,16 @@ def _folder(folder: Path) -> list[Finding] | None:
         return _folder(folder.parent)
     if _is_claude_folder(folder):
         return project.check_claude_folder(folder)
-    if (folder / MARKETPLACE).exists():
-        findings, plugins = check_marketplace(folder)
+    if (folder / MARKETPLACE).exists() or (folder / MANIFEST).exists():
+        findings, plugins = check_marketplace(folder) if (folder / MARKETPLACE).exists() else ([], [])
         plugins += [folder] if (folder / MANIFEST).exists() else []
-        return findings + [finding for root in dict.fromkeys(plugins) for finding in _plugin(root)]
-    if (folder / MANIFEST).exists():
-        return _plugin(folder)
-    return _part(folder) if not (folder / ".claude").is_dir() else _project(folder)
+        findings += [finding for root in dict.fromkeys(plugins) for finding in _plugin(root)]
+        read = {path for root in plugins for path in loaded_paths(root)}
+    elif (folder / ".claude").is_dir():
+        findings, read = _project(folder), {folder / SKILL}
+    else:
+        return _part(folder)
+    return findings + collection.not_read(folder, list(collection.loose_files(folder, read)))
 
 
 def _plugin(root: Path) -> list[Finding]:
@@ -69,13 +73,20 @@ def _part(folder: Path) -> list[Finding] | None:
     if own.is_customization(folder):
         return own.check_customization(folder)
     if any(any(folder.glob(sign)) for sign in _PLUGIN_SIGNS):
-        return check_plugin(folder)
-    if folder.name in project.FOLDERS or any(folder.glob(f"*/{SKILL}")):
+        return check_plugin(folder) + (_collection(folder, loaded_paths(folder)) or [])
+    if folder.name in project.FOLDERS:
         return project.check_components(folder, _plugin_around(folder))
+    if any(folder.glob(f"*/{SKILL}")):
+        return check_skills(folder, _plugin_around(folder)) + (_collection(folder, []) or [])
     for name in ("hooks.json", "plan.json"):
         if (folder / name).exists():
             return _file(folder / name)
-    return None
+    return _collection(folder, [])
+
+
+def _collection(folder: Path, read: list[Path]) -> list[Finding] | None:
+    files = list(collection.loose_files(folder, read))
+    return [finding for path in files for finding in _markdown(path)] if files else None
 
 
 def _file(path: Path) -> list[Finding] | None:

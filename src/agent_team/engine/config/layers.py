@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from agent_team.engine.core.text import digest
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
+from agent_team.resources import command
 
 VERSION = 1
 COMPILED = "team.json"
@@ -77,7 +78,7 @@ def read_overlay(layer: Layer) -> dict[str, Any] | None:
     """What `render` compiled from a layer, or None if it never has."""
     if not layer.compiled.exists():
         return None
-    fix = "Put any change of yours in the YAML beside it, delete it and run `agent-team render`."
+    fix = f"Put any change of yours in the YAML beside it, delete it and run `{command()} render`."
     overlay = read_compiled(layer.compiled, fix)
     if overlay.pop("digest", None) != digest(overlay):
         raise TeamError(f"{layer.compiled} is damaged or was edited by hand. {fix}")

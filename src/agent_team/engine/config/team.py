@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import posixpath
 from pathlib import Path
 from typing import cast
 
 from agent_team.engine.config import layers, staleness
+from agent_team.engine.core import globs
 from agent_team.engine.core.team import Team
 from agent_team.resources import plugin_root
 
@@ -20,8 +20,8 @@ def load(project: Path) -> Team:
     """The team that a run in this project gets: the project's settings over the user's over the plugin's."""
     overlays = [overlay for layer in layers.layers(project) if (overlay := layers.read_overlay(layer))]
     merged = layers.merge(dict(shipped()), overlays)
-    for key in ("protected", "tests"):  # people write these as in .gitignore: `/db`, `./db`, `db/`
-        merged[key] = [posixpath.normpath(path.strip().lstrip("/")) for path in merged[key] if path.strip()]
+    for key in ("protected", "tests"):
+        merged[key] = globs.setting(merged[key], str(project))
     return cast(Team, merged)
 
 
