@@ -312,9 +312,9 @@ def test_a_hook_can_spare_the_lead_a_turn_and_a_wake_up(client, model, probe):
     probe.hook("UserPromptSubmit", "", """! grep -q task-notification || echo '{"decision": "block"}'""")
     model.lead, model.workers = plays(spawn("work")), {"work": says("final")}
 
-    client.run("go")
+    run = client.run("go")
 
-    assert notifications(probe, "result") == ["final"]
+    assert "blocked by hook" in run.notices[-1]
     assert (len(model.agent("lead").requests), probe.seen("Stop")) == (1, [])
 
 
