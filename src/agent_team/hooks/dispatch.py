@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
+from agent_team.client import shell
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import guard_row
 from agent_team.hooks import protocol, tiers
@@ -56,7 +57,7 @@ def dispatch(name: str, project: str, payload: Payload) -> Reply:
     run = Run.current(Path(project))
     if not run:
         return None
-    state = run.state
+    state, run.shell = run.state, shell.of_session(run.state.lead.session)
     kind = protocol.kind(payload, state.lead.session, guard_row.keys(state, run.tasks), bool(state.outcome))
     if state.outcome and name == "session-start" and kind == OUTSIDER:
         closing.close(run)  # its lead never ended its last turn

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from agent_team.client import transcripts
+from agent_team.client import shell, transcripts
 from agent_team.engine.config import team
 from agent_team.engine.core import answers, events, text
 from agent_team.engine.runtime import background, gatekeeper, workers
@@ -41,6 +41,7 @@ def parse(arguments: str) -> tuple[str, str]:
 def act(project: Path, payload: Payload, verb: str, note: str) -> Reply:
     run = Run.current(project)
     assert run
+    run.shell = shell.of_session(payload["session_id"])
     if run.state.outcome:
         closing.close(run)
         return protocol.answer_at_once(NO_RUN)

@@ -213,6 +213,8 @@ def _escalation(run: Run, gate: Gate) -> Page:
             "waived": "What is still open is the work of a task that you waived.",
         }[gate.topic]
         return Page(f"{title} What now?", [*summary.result(run), ("Retry", ["starts another round"])])
+    if gate.topic == "limit":
+        return Page("The team has met a rate or usage limit. What now?", [("It says", [state.cost.limit])])
     used = {
         "budget": f"used {state.cost.tokens:,} tokens of its budget of {graph.plan['budget_tokens']:,}",
         "spawns": f"reached its cap of {max_spawns(state, graph)} spawns",

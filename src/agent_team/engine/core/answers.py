@@ -202,6 +202,13 @@ QUESTIONS: dict[Topic, Question] = {
     "budget": _escalation(
         "the budget of tokens is spent", _raise_cap, _lift("The cap on tokens was lifted.")
     ),
+    "limit": Question(
+        "a rate or usage limit is reached",
+        [
+            Answer(RETRY, "Go on, once the limit has passed", lambda asked: iter([events.LimitPassed()])),
+            _ABORT,
+        ],
+    ),
 }
 LABELS = {answer.label for question in QUESTIONS.values() for answer in question.answers}
 

@@ -37,4 +37,4 @@ def team_files(state: State, graph: Graph) -> list[str]:
 
 
 def changed_tests(state: State) -> list[str]:
-    return [path for path in changed(state) if globs.covers(state.team["tests"], path.lstrip("./"))]
+    return [path for path in changed(state) if globs.is_test(path, state.team["tests"])]

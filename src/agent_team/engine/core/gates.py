@@ -10,7 +10,18 @@ from agent_team.engine.core.graph import Graph
 
 # Why the user is asked. The first three are gates of the pattern, and the rest are escalations.
 Topic = Literal[
-    "plan", "stage", "ship", "task", "setup", "baseline", "rounds", "changed", "waived", "spawns", "budget"
+    "plan",
+    "stage",
+    "ship",
+    "task",
+    "setup",
+    "baseline",
+    "rounds",
+    "changed",
+    "waived",
+    "spawns",
+    "budget",
+    "limit",
 ]
 
 

@@ -30,6 +30,7 @@ class Task:
     sources: list[str] = field(default_factory=list)
     model: str = ""
     agent: str = ""
+    tools: list[str] = field(default_factory=list)  # MCP tools, beyond its role's
     origin: str = ""  # the plan's task that it comes from
     on_demand: bool = False  # runs only once something is routed to it
     isolated: bool = False
@@ -179,6 +180,7 @@ def _planned(team: Team, stage: StageSpec, spec: TaskSpec) -> list[Task]:
         sources=spec["sources"],
         model=spec["model"],
         agent=spec["agent"],
+        tools=spec.get("tools", []),
         origin=spec["id"],
     )
     return [_batch(task, number, files) for number, files in enumerate(spec["batches"], 1)] or [task]

@@ -62,6 +62,13 @@ class Hold(TypedDict):
     checks: list[str]
 
 
+class Words(TypedDict):
+    """Something that the user said after the request, as a hook heard it."""
+
+    asked: str  # the lead's question, if this answers one
+    said: str
+
+
 @dataclass
 class Worktree:
     """Where a builder works apart. Empty for one in the project's own tree."""
@@ -85,7 +92,7 @@ class Worker:
     model: str
     call: str  # the tool call that started it
     spawned_at: float
-    status: str = "spawned"  # LIVE, then done, held, lost, void or dropped
+    status: str = "spawned"  # LIVE, then done, held, lost, void, limited or dropped
     address: str = ""  # where the lead can reach it
     key: str = ""  # who holds the claim
     transcript: str = ""
@@ -116,7 +123,8 @@ class Progress:
     conflicts: list[str] = field(default_factory=list)
     failures: int = 0
     hold: Hold | None = None
-    accepted: bool = False  # the user passed its stage gate, or waived its verdict
+    passed: bool = False  # by the user, at its stage gate
+    overruled: bool = False  # the user waived its findings
 
 
 @dataclass
@@ -186,6 +194,7 @@ class User:
     waivers: list[str] = field(default_factory=list)
     lifted: list[str] = field(default_factory=list)  # caps
     allowance: int = 0  # spawns past a cap
+    words: list[Words] = field(default_factory=list)
     paused: bool = False
     wants_commit: bool = False  # and has not got it yet
 
@@ -194,6 +203,7 @@ class User:
 class Cost:
     usage: dict[str, Usage] = field(default_factory=dict)  # by attempt, and `lead/<round>`
     measured_at: float = 0
+    limit: str = ""  # the words of a rate or usage limit that the run has met
 
     @property
     def tokens(self) -> int:

@@ -29,6 +29,9 @@ def next_step(state: State, graph: Graph | None) -> Step:
         return Step("paused")
     if not graph or state.plan.faults or state.plan.revising is not None:
         return Step("plan")
+    if state.cost.limit:
+        at_work = any(worker.status != "interrupted" for worker in state.live())
+        return Step("wait") if at_work else _ask("limit", sum(1 for _ in state.workers()))
     gate_a = next(index for index, stage in enumerate(graph.stages) if stage.spec.get("gate") == "plan")
     if not state.plan.confirmed and state.plan.approved:
         return _ask("plan", graph.plan)
@@ -89,7 +92,7 @@ def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
         if progress.hold:
             return _ask("task", len(progress.attempts), task=task.id)
         between = stage.spec.get("approve_each") and task is not stage.tasks[-1]
-        if between and progress.status == "done" and not progress.accepted and not state.live():
+        if between and progress.status == "done" and not progress.passed and not state.live():
             subject = [len(progress.attempts), _seen(state)]
             return _catch_up(state) or _ask("stage", subject, task=task.id)
     if any(task.role["joins"] for task in stage.tasks) and state.unmerged() and not state.live():
@@ -147,7 +150,7 @@ def _ready(state: State, graph: Graph, stage: Stage) -> list[Task]:
 def _capped(state: State, graph: Graph, ready: list[Task]) -> Step | None:
     if not ready:
         return None
-    spawns = sum(len(progress.attempts) for progress in state.tasks.values())
+    spawns = sum(worker.status != "limited" for worker in state.workers())
     budget = graph.plan["budget_tokens"]
     over: dict[Topic, bool] = {
         "budget": 0 < budget <= state.cost.tokens,

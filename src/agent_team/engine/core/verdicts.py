@@ -116,7 +116,7 @@ def problems(state: State, graph: Graph) -> Problems:
     return Problems(
         red(state, graph),
         [(item, said["evidence"]) for item, said in judged if said and not said["pass"]],
-        [item for item in findings(state, graph, "blocking") if not state.progress(item["task"]).accepted],
+        [item for item in findings(state, graph, "blocking") if not state.progress(item["task"]).overruled],
     )
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -15,6 +16,11 @@ from agent_team.errors import TeamError
 IDENTITY = ("-c", "user.name=agent-team", "-c", "user.email=agent-team@localhost")
 # Inherited from a git hook or alias, these would point every command at another repository.
 LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+FIXES = {
+    "No space left": "Free some disk space, then type `/agent-team resume`.",
+    "failed to sign": "Unlock or mend your signing key, and commit by hand.",
+    "failed to write commit object": "If you sign commits, unlock or mend your key, and commit by hand.",
+}
 
 
 def call(
@@ -35,7 +41,8 @@ def output(folder: Path, *args: str, stdin: bytes = b"", index: Path | None = No
     done = call(folder, *args, stdin=stdin, index=index)
     if done.returncode:
         reason = (done.stderr or done.stdout).decode(errors="replace").strip()[-1000:]
-        raise TeamError(f"git failed in {folder}: {reason}")
+        fix = next((fix for cause, fix in FIXES.items() if cause in reason), "")
+        raise TeamError(f"git failed in {folder}: {reason} {fix}".strip())
     return done.stdout
 
 
@@ -59,8 +66,11 @@ def probe(folder: Path, *args: str) -> str:
 
 
 def toplevel(folder: Path) -> Path | None:
-    top = probe(folder, "rev-parse", "--show-toplevel")
-    return Path(top).resolve() if top else None
+    done = call(folder, "rev-parse", "--show-toplevel")
+    if b"safe.directory" in done.stderr:
+        fix = f"git config --global --add safe.directory {shlex.quote(str(folder))}"
+        raise TeamError(f"git does not trust {folder}, which another user owns. If you do, run: {fix}")
+    return None if done.returncode else Path(os.fsdecode(done.stdout).removesuffix("\n")).resolve()
 
 
 def commit_id(folder: Path, name: str) -> str:

@@ -86,12 +86,6 @@ def _store(
         run.record(events.Reported(task=worker.task, report=report, result=result, hold=hold))
         if task.role["drafts"] and not hold:
             documents.ensure(run)  # before its reviewer is due
-    if report and len(message.encode(errors="replace")) > run.state.team["limits"]["long_report_bytes"]:
-        # The client hands the lead a worker's last message whole, so only the worker can shorten it.
-        return (
-            "Your report is stored. To spare the lead's context, now reply with only your summary and this "
-            f"path: {run.report_file(worker.name)}"
-        )
     return None
 
 

@@ -31,7 +31,7 @@ def slots(run: StoredRun, task: Task) -> dict[str, str]:
     prompt = task.stage.get("prompt", "")
     return {
         "task": task.id,
-        "role": task.role["prompt"] if task.agent else "",
+        "role": task.role["prompt"] if task.agent or task.tools else "",
         "objective": task.objective,
         "goal": plan["goal"],
         "stage": "\n\n".join([prompt if prompt != task.objective else "", _challenge(run, task)]),

@@ -96,7 +96,7 @@ class Checker:
         run.record(events.CheckStarted(command=command, timeout=timeout, log=log))
         wrapper, times = run.state.team["check_wrapper"], check_outputs.times(self.space)
         code, output, seconds = process.run(
-            prefix + command, self.space.folder, timeout, wrapper, run.folder / log
+            prefix + command, self.space.folder, timeout, wrapper, run.folder / log, run.shell
         )
 
         self.trees = self.space.snapshot()

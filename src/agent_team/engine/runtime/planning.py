@@ -63,6 +63,7 @@ def _warnings(run: Run, plan: Plan) -> list[str]:
         f"{one.id} and {other.id} both own {text.line(path, 80)}, so they may conflict."
         for one, other, path in itertools.islice(plan_rules.overlaps(run.graph_of(plan)), 5)
     ]
+    warnings += plan_project.warnings(plan, run.state.team, run.project)
     if unseen := [path for _, path in plan_project.unseen(plan, run.project)]:
         warnings.append(
             f"Git does not see {text.some(unseen)}, so changes there are neither reviewed nor undone."

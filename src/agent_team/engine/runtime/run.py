@@ -16,6 +16,7 @@ from agent_team.engine.core.team import Team
 from agent_team.engine.git import snapshots
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import briefs
+from agent_team.engine.runtime.process import Shell
 from agent_team.engine.runtime.stored_run import StoredRun
 from agent_team.engine.store import guard_row, paths
 from agent_team.engine.store.ledger import Ledger
@@ -26,6 +27,7 @@ MAX_REQUEST = 20_000
 
 class Run(StoredRun):
     changed = False  # whether this process has recorded anything
+    shell: Shell | None = None  # the one that checks run in; a hook knows which
 
     @classmethod
     def open(cls, project: Path, team: Team, request: str, lead: str, transcript: str = "") -> Run:

@@ -22,9 +22,9 @@ def model(task: Task) -> str:
     return task.model or ("" if task.agent else task.role["model"])
 
 
-def spawn(run: Run, task: Task, call: str, tier: str) -> None:
+def spawn(run: Run, task: Task, call: str, tier: str, model: str) -> None:
     """For a task that the current step starts; the caller holds the lock."""
-    run.record(events.Spawned(task=task.id, role=task.role_name, model=model(task), call=call, tier=tier))
+    run.record(events.Spawned(task=task.id, role=task.role_name, model=model, call=call, tier=tier))
 
 
 def holder(run: Run, key: str) -> Worker | None:
@@ -94,3 +94,19 @@ def lose_all(run: Run, why: str) -> None:
     with run.locked() as state:
         for worker in state.live():
             run.record(events.Lost(task=worker.task, why=why, blameless=True))
+
+
+def hit_limit(run: Run, worker: Worker, words: str) -> None:
+    """No fault of the worker's, so it costs no attempt. Nothing starts until the user says so."""
+    with run.locked():
+        if worker.status in LIVE:
+            run.record(
+                events.LimitHit(task=worker.task, words=text.line(words, 600) or "No reason was given.")
+            )
+
+
+def discard(run: Run, worker: Worker, why: str) -> None:
+    """For a worker that did not run as the engine asked."""
+    with run.locked() as state:
+        if state.last(worker.task) is worker and worker.status in (*LIVE, "done", "held"):
+            run.record(events.Discarded(task=worker.task, why=why))

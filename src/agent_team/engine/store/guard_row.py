@@ -27,6 +27,7 @@ class Rights(TypedDict):
     planning: bool
     protected: list[str]
     caches: list[str]
+    build_output: list[str]
     repositories: list[str]
     claims: dict[str, Claim]  # by the key of the live worker
     keys: list[str]  # of every worker, past ones too
@@ -41,7 +42,7 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
             claims[worker.key] = {
                 "task": task.id,
                 "role": task.role_name,
-                "tools": task.role["tools"],
+                "tools": task.role["tools"] + task.tools,
                 "owns": state.owns(task) if task.role["writes"] and has_tree else [],
                 "document": str(document) if task.role["drafts"] else "",
                 "worktrees": worker.worktree.places,
@@ -54,6 +55,7 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
         "planning": not state.plan.approved,
         "protected": state.team["protected"],
         "caches": state.team["caches"],
+        "build_output": state.team["build_output"],
         "repositories": list(state.tree.base or state.tree.opening),
         "claims": claims,
         "keys": keys(state, tasks),

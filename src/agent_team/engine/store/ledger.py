@@ -10,6 +10,7 @@ import os
 import sqlite3
 import time
 
+from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 
 TYPE_CHECKING = False
@@ -28,6 +29,13 @@ CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'even
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+# Faults that leave the ledger whole, by SQLite's words for them.
+PASSING = {
+    "locked": "Close the program that has ledger.db open, then type `/agent-team resume`.",
+    "is full": "Free some disk space, then type `/agent-team resume`.",
+    "I/O error": "Check the disk, which may be full, then type `/agent-team resume`.",
+    "readonly": "Make the run's folder writable, then type `/agent-team resume`.",
+}
 
 
 class Damaged(TeamError):
@@ -39,12 +47,12 @@ class Damaged(TeamError):
 
 
 class Ledger:
-    def __init__(self, folder: str, create: bool = False) -> None:
+    def __init__(self, folder: str, create: bool = False, patient: bool = True) -> None:
         self.folder = folder
         path = os.path.join(folder, "ledger.db")
         if not create and not os.path.isfile(path):
             raise Damaged(folder, "it is missing")
-        self.db = sqlite3.connect(path, timeout=50, isolation_level=None)
+        self.db = sqlite3.connect(path, timeout=50 if patient else 0.2, isolation_level=None)
         if create:
             self.db.executescript(TABLES)
         [(version,)] = self.query("PRAGMA user_version")
@@ -55,6 +63,10 @@ class Ledger:
         try:
             return self.db.execute(sql, values).fetchall()
         except sqlite3.DatabaseError as error:
+            if fix := next((fix for cause, fix in PASSING.items() if cause in str(error)), ""):
+                raise TeamError(
+                    f"the run's ledger cannot be used now ({error}). Nothing is lost. {fix}"
+                ) from error
             raise Damaged(self.folder, error) from error
 
     def events(self, after: int = 0) -> list[Event]:
@@ -76,10 +88,15 @@ class Ledger:
         return json.loads(rows[0][0])
 
     def set_rights(self, rights: object) -> None:
-        self.query("INSERT OR REPLACE INTO rights VALUES (1, ?)", json.dumps(rights))
+        """With a copy beside the ledger, for the guard to read while that is locked."""
+        row = json.dumps(rights)
+        self.query("INSERT OR REPLACE INTO rights VALUES (1, ?)", row)
+        paths.write(os.path.join(self.folder, "rights.json"), row)
 
     def note_refusal(self, who: str, what: str, why: str) -> None:
-        """A refusal changes no state, so the guard does not wait for the disk."""
-        self.query("PRAGMA synchronous = OFF")
-        self.append("refused", {"who": who, "what": what[:300], "why": why[:600]})
-        self.query("PRAGMA synchronous = FULL")
+        """A refusal changes no state, so it does not wait for the disk, and holds even if it cannot be noted."""
+        try:
+            self.query("PRAGMA synchronous = OFF")
+            self.append("refused", {"who": who, "what": what[:300], "why": why[:600]})
+        except TeamError:
+            return

@@ -49,7 +49,7 @@ def _spawn(run: Run, payload: Payload) -> Reply:
                 why = "A worker gets its brief and nothing else, so the prompt was put back."
                 run.record(events.Refused(who="lead", what=what, why=why))
             for task in tasks:
-                workers.spawn(run, task, call, tier.name)
+                workers.spawn(run, task, call, tier.name, workers.model(task))
             return protocol.allow(
                 {**pinned, **{key: given[key] for key in given if key == "run_in_background"}}
             )

@@ -73,7 +73,7 @@ def _standing(run: Run, finding: Finding, by: Worker) -> tuple[str, str]:
         return "reported", "It is part of the result."
     if finding["severity"] == "minor":
         return "left", "A minor finding is shown at gate B, and starts no round."
-    if run.state.progress(by.task).accepted:
+    if run.state.progress(by.task).overruled:
         return "waived", "The user went on without a fix."
     return "open", "Nobody has dealt with it."
 

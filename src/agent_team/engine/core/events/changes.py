@@ -37,7 +37,8 @@ def reopen(state: State, task: str, feedback: list[str] | None = None) -> None:
     if progress.status in FINISHED:
         progress.feedback = []
     progress.feedback = progress.feedback + (feedback or [])
-    progress.status, progress.hold, progress.failures, progress.accepted = "pending", None, 0, False
+    progress.status, progress.hold, progress.failures = "pending", None, 0
+    progress.passed = progress.overruled = False
 
 
 def fail(state: State, task: str, why: str) -> None:

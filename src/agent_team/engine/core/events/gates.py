@@ -5,7 +5,7 @@ from __future__ import annotations
 from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import next_round, reopen
-from agent_team.engine.core.state import State
+from agent_team.engine.core.state import State, Words
 
 
 class RoundStarted(Event, stored_as="round_started"):
@@ -39,6 +39,8 @@ class Answered(Event, stored_as="answered"):
 
     def apply(self, state: State) -> None:
         state.user.shown = None
+        if self.note:
+            state.user.words.append(Words(asked="", said=self.note))
         state.lead.nudges.clear()
 
     def describe(self) -> str:
@@ -52,7 +54,7 @@ class StagePassed(Event, stored_as="stage_passed", says="The user let the run go
 
     def apply(self, state: State) -> None:
         if self.task:
-            state.tasks[self.task].accepted = True
+            state.tasks[self.task].passed = True
         else:
             state.user.passed_stages.append(self.stage)
 
@@ -75,8 +77,21 @@ class Waived(Event, stored_as="waived", says="Waived: {text}"):
         state.user.waivers.append(self.text)
         state.user.waived.update(self.criteria)
         for name in self.verdicts:
-            state.tasks[name].accepted = True
+            state.tasks[name].overruled = True
         if self.task:
             state.tasks[self.task].status, state.tasks[self.task].hold = "waived", None
         if self.cap:
             state.user.lifted.append(self.cap)
+
+
+class UserSaid(Event, stored_as="user_said", says="The user said: {said}"):
+    said: str
+    asked: str = ""
+
+    def apply(self, state: State) -> None:
+        state.user.words.append(Words(asked=self.asked, said=self.said))
+
+
+class LimitPassed(Event, stored_as="limit_passed", says="The run goes on after the limit."):
+    def apply(self, state: State) -> None:
+        state.cost.limit = ""

@@ -116,3 +116,14 @@ class Committed(Event, stored_as="committed", says="{text}"):
 class Closed(Event, stored_as="closed"):
     def apply(self, state: State) -> None:
         state.closed_at = state.last_event_at
+
+
+class LeadMoved(Event, stored_as="lead_moved", says="The lead's conversation went on in another session."):
+    """The same user and conversation, so what they saw and approved stands."""
+
+    lead: str
+    transcript: str
+
+    def apply(self, state: State) -> None:
+        state.lead.session = self.lead
+        state.lead.transcripts.append(self.transcript)

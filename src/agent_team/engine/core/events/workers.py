@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
-from agent_team.engine.core.events.changes import end, fail, latest, reopen
-from agent_team.engine.core.state import Hold, Progress, Report, State, Usage, Worker
+from agent_team.engine.core.events.changes import end, fail, irregular, latest, reopen
+from agent_team.engine.core.state import LIVE, Hold, Progress, Report, State, Usage, Worker
 from agent_team.engine.core.trees import Trees
 
 
@@ -176,3 +176,26 @@ class Measured(Event, stored_as="measured"):
     def apply(self, state: State) -> None:
         state.cost.usage.update(self.usage)
         state.cost.measured_at = state.last_event_at
+
+
+class LimitHit(Event, stored_as="limit_hit", says="{task} met a limit: {words}"):
+    task: str
+    words: str
+
+    def apply(self, state: State) -> None:
+        end(state, self.task, "limited", self.words)
+        state.cost.limit = self.words
+
+
+class Discarded(Event, stored_as="discarded", says="The attempt at {task} does not count: {why}."):
+    """It may have reported already."""
+
+    task: str
+    why: str
+
+    def apply(self, state: State) -> None:
+        was_live = latest(state, self.task).status in LIVE
+        end(state, self.task, "void", self.why).stray = was_live
+        state.tasks[self.task].hold = None
+        irregular(state, f"An attempt at {self.task} did not count: {self.why}.")
+        fail(state, self.task, self.why)
