@@ -10,7 +10,6 @@ import os
 import sqlite3
 import time
 
-from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 
 TYPE_CHECKING = False
@@ -52,6 +51,7 @@ class Ledger:
         path = os.path.join(folder, "ledger.db")
         if not create and not os.path.isfile(path):
             raise Damaged(folder, "it is missing")
+        self.path, self.patient = path, patient
         self.db = sqlite3.connect(path, timeout=50 if patient else 0.2, isolation_level=None)
         if create:
             self.db.executescript(TABLES)
@@ -63,6 +63,15 @@ class Ledger:
         try:
             return self.db.execute(sql, values).fetchall()
         except sqlite3.DatabaseError as error:
+            if "locked" in str(error) and not self.patient and sql.startswith(("SELECT", "PRAGMA user_")):
+                from urllib.parse import quote
+
+                # The guard cannot wait for whoever holds the lock, so it reads past them.
+                self.db = sqlite3.connect(
+                    f"file:{quote(self.path)}?immutable=1", uri=True, isolation_level=None
+                )
+                self.patient = True
+                return self.query(sql, *values)
             if fix := next((fix for cause, fix in PASSING.items() if cause in str(error)), ""):
                 raise TeamError(
                     f"the run's ledger cannot be used now ({error}). Nothing is lost. {fix}"
@@ -88,10 +97,7 @@ class Ledger:
         return json.loads(rows[0][0])
 
     def set_rights(self, rights: object) -> None:
-        """With a copy beside the ledger, for the guard to read while that is locked."""
-        row = json.dumps(rights)
-        self.query("INSERT OR REPLACE INTO rights VALUES (1, ?)", row)
-        paths.write(os.path.join(self.folder, "rights.json"), row)
+        self.query("INSERT OR REPLACE INTO rights VALUES (1, ?)", json.dumps(rights))
 
     def note_refusal(self, who: str, what: str, why: str) -> None:
         """A refusal changes no state, so it does not wait for the disk, and holds even if it cannot be noted."""
