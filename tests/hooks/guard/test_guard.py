@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from harness import CALC, REPOSITORY
-from scenarios import API, FIX, plan, task
+from scenarios import FIX, plan, task
 
 BUILDER_MAY = [
     "python3 -m pytest -q 2>&1 | tail -5",
@@ -45,11 +45,23 @@ BUILDER_MAY = [
     "echo \"$(cat <<'EOF'\ngit push\nEOF\n)\"",
     "ls | xargs -I {} echo {}",
     "echo 'unbalanced",
+    "pytest &> 'my log.txt'",
+    "git add -A",
+    "git restore calc.py",
+    "mv calc.py{,.old}",
+    "cd /tmp/x-$(date +%s) && git init && git commit -m x",
+    "cat > /tmp/a.$$ <<EOF\nrm test_calc.py \\$(git push)\nEOF",
+    "cp test_calc.py $(mktemp -d -p /tmp)",
+    "sed -i -f test_calc.py calc.py",
+    "for f in calc.py src/x.py; do cp $f $f.new; mv $f.new $f; done",
+    "git reset; git reset HEAD; git reset calc.py; git reset HEAD~1 -- calc.py",
+    "git tag -n; git tag --list 'v*'; git push -n; git branch try",
+    "./gradlew publishToMavenLocal; make -n publish; npm version; npm version 2.0.0 --no-git-tag-version",
+    "cp -n calc.py .env",
 ]
 BUILDER_MAY_NOT = [
     "echo x >> test_calc.py",
     "echo x>test_calc.py",
-    "pytest &> 'my log.txt'",
     "cat <<EOF > test_calc.py\nx\nEOF",
     "cat <<EOF\nx\nEOF\nrm test_calc.py",
     "ls | tee -a test_calc.py",
@@ -57,15 +69,10 @@ BUILDER_MAY_NOT = [
     "perl -pi -e 's/5/-1/' test_calc.py",
     "cp calc.py test_calc.py",
     "mv test_calc.py src/",
-    "(cd src); touch a.py",
-    "pushd src; popd; touch a.py",
     "cd src; rm ../test_calc.py",
     "echo > ../outside.txt",
     "f=test_calc.py; rm $f",
     "rm {test_,}calc.py",
-    "touch {src/a.py,test_calc.py}",
-    "mv calc.py{,.old}",
-    "touch -d yesterday test_calc.py",
     "bash -lc 'rm test_calc.py'",
     "FOO=1 timeout 5 /bin/rm -f test_calc.py",
     "if true; then rm test_calc.py; fi",
@@ -78,8 +85,6 @@ BUILDER_MAY_NOT = [
     "sqlite3 .agent-team/runs/x/ledger.db 'delete from rights'",
     "echo > ~/.claude/agent-team/team.yaml",
     "git -C . -c a=b commit -am x",
-    "git add -A",
-    "git restore calc.py",
     "git branch -D main",
     "git push",
     "gh -R a/b pr merge 1",
@@ -89,9 +94,8 @@ BUILDER_MAY_NOT = [
     "python3 -m twine upload dist/x",
     "find . -name '*.py' -delete",
     "for f in *.py; do sed -i s/5/-1/ $f; done",
-    "patch -p1 <<EOF\n--- a/test_calc.py\n+++ b/test_calc.py\nEOF",
     "find . -mindepth 1 -delete",
-    "sqlite3 app.db < wipe.sql",
+    "sqlite3 .env < wipe.sql",
     'out="$(git commit -am x)"',
     'echo "pushed: `git push`"',
     "git bisect start HEAD HEAD~9",
@@ -104,6 +108,39 @@ BUILDER_MAY_NOT = [
     "find . -name 'test_*.py' -exec sed -i s/5/-1/ {} +",
     "find . -type f -delete",
     "agent-team undo",
+    "python3 -m agent_team undo",
+    "(cd src); rm test_calc.py",
+    "pushd src; popd; rm test_calc.py",
+    "cd src; cd -; rm test_calc.py",
+    "F='calc.py test_calc.py'; rm $F",
+    "for f in calc.py test_calc.py; do rm $f; done",
+    "rm $(echo x) test_calc.py",
+    "cat <<EOF\nrun `git push`\nEOF",
+    "echo ${x:-$(git push)}",
+    "ls >& test_calc.py",
+    "git checkout -- $(git diff --name-only)",
+    "git diff --name-only | xargs git restore",
+    "git checkout main --",
+    "git checkout -b src",
+    "git reset HEAD~1 --",
+    "git restore -SW test_calc.py",
+    "git restore '*.py'",
+    "git clean -fdx .env",
+    "git rm -r .",
+    "git stash -m list",
+    "git init && git commit -m x",
+    "cd $SOMEWHERE && git reset --hard",
+    "cd $TMPDIR && git config --global user.name x",
+    "git worktree add $TMPDIR/w && git -C $TMPDIR/w stash",
+    "git worktree remove ../project",
+    "uv run git commit -m x",
+    "npx --yes np@latest",
+    "cargo +nightly publish",
+    "yarn workspace web publish",
+    "./gradlew clean :lib:publish",
+    "curl -o .env localhost",
+    "ln -sf calc.py .env",
+    "echo " + "$(" * 2000,
 ]
 
 
@@ -114,6 +151,7 @@ def files():
 
 @pytest.fixture
 def building(table):
+    table.project.write({".env": "KEY=1"})
     table.start(plan(tasks=[{**FIX, "owns": ["calc.py", "src"]}]))
     table.spawn()
     (table.project / "build").mkdir()
@@ -124,7 +162,7 @@ def test_ordinary_commands_pass(building):
     assert {c: why for c in BUILDER_MAY if (why := building.guard("fix", "Bash", command=c))} == {}
 
 
-def test_plain_writes_outside_a_builders_files_are_refused(building):
+def test_plain_writes_to_others_files_and_lasting_acts_are_refused(building):
     assert [c for c in BUILDER_MAY_NOT if not building.guard("fix", "Bash", command=c)] == []
 
 
@@ -153,7 +191,7 @@ def test_a_command_past_the_size_limit_is_refused(building):
 
 
 def test_the_guard_loads_neither_the_engine_nor_slow_modules():
-    script = "import sys; sys.path.insert(0, 'src'); from agent_team.hooks.guard import effects, rules"
+    script = "import sys; sys.path.insert(0, 'src'); from agent_team.hooks.guard import commands, rules"
     script += "; print(*sys.modules)"
     loaded = subprocess.check_output(
         [sys.executable, "-I", "-S", "-c", script], cwd=REPOSITORY, text=True
@@ -178,12 +216,6 @@ def test_a_payload_past_the_size_limit_is_refused(building):
     assert "over 16,000,000 bytes" in reply
 
 
-@pytest.mark.parametrize("command", ["patch -p1 < fix.diff", "git ls-files | xargs sed -i s/a/b/"])
-def test_who_owns_nothing_cannot_edit_files_that_a_command_does_not_name(building, command):
-    assert "does not change files" in building.guard(None, "Bash", command=command)
-    assert building.guard(None, "Bash", command=f"cd $TMPDIR && {command}") is None
-
-
 @pytest.mark.parametrize("spelling", ["db/old", "db/old/", "/db/old", "./db/old/"])
 def test_a_protected_path_holds_however_it_is_spelt_and_through_its_parent(table, spelling):
     table.project.write({".claude/agent-team/team.yaml": f"protected: [{spelling}]", "db/old/1.sql": ""})
@@ -194,21 +226,3 @@ def test_a_protected_path_holds_however_it_is_spelt_and_through_its_parent(table
     for command in ("rm -rf db", "mv db other", "rm -r .claude"):
         assert "protected" in table.guard("fix", "Bash", command=command)
     assert table.guard("fix", "Bash", command="touch db/new.sql; rm -r src") is None
-
-
-def test_a_file_may_be_copied_into_a_folder_that_the_same_command_makes(table):
-    table.start(plan(tasks=[{**FIX, "owns": ["new/calc.py"]}]))
-    table.spawn()
-    assert table.guard("fix", "Bash", command="mkdir new && cp calc.py new/") is None
-    assert "new/test_calc.py" in table.guard("fix", "Bash", command="mkdir new && cp test_calc.py new/")
-
-
-def test_a_builder_that_strayed_in_its_worktree_is_told_a_way_back_that_is_open(table):
-    table.start(plan(criteria=[API], isolation="worktree"))
-    table.spawn()
-    tree = table.tree("fix")
-    (tree / "out.log").touch()
-    why = table.finish("fix")
-    for command in ("git restore", "git clean -f"):
-        assert command in why
-        assert table.guard("fix", "Bash", command=f"cd {tree} && {command} out.log") is None

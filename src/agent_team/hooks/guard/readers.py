@@ -5,45 +5,45 @@ from __future__ import annotations
 import os
 import re
 
-from agent_team.hooks.guard.effects import git_call, words
-from agent_team.hooks.guard.shell import Command
+from agent_team.hooks.guard.git_commands import READS, GitCall
+from agent_team.hooks.guard.shell import Command, has_option, operands
 
-ALWAYS = words(
-    ": [ [[ ]] } basename cat cd cksum cmp column comm cut date df diff dirname done du echo egrep esac exit "
-    "expand expr false fgrep fi fold for grep head hexdump id jq ls md5sum nl nproc od paste popd printenv "
-    "printf ps pushd pwd read readlink realpath rev seq set sha1sum sha256sum shasum sleep stat strings tac "
-    "tail test tr true type uname wc which whoami"
+ALWAYS = (
+    ": [ [[ basename break cat cd cksum cmp column comm command continue cut date df diff dirname du echo egrep "
+    "exit expand expr false fgrep fold grep head hexdump id jq ls md5sum nl nproc od paste popd printenv printf "
+    "ps pushd pwd read readlink realpath rev seq set sha1sum sha256sum shasum sleep stat strings tac tail test "
+    "tr true type uname unset wait wc which whoami"
 )
-# These read, unless an argument matches.
+# These read, unless an argument begins so. What `find -exec` runs is a command of its own.
 UNLESS = {
-    "awk": r"-[fiEl]|--|.*(system|getline|\||printf?\b[^;}]*>)",
+    "awk": r"-[fiEl-]|.*(system|getline|\bprintf?\b.*[>|])",
     "fd": r"-\w*[xX]|--exec",
     "file": r"-\w*C|--compile",
-    "find": r"-(delete|exec|ok|fprint|fls)",
-    "rg": r"--pre",
-    "sed": r"-\w*[if]|--(in|file)|(.*[\d$/;{}\s,!|#gpI])?[wWe](\s|$)",
-    "sort": r"-\w*o|--(out|compress)",
+    "find": r"-(delete|fprint|fls)",
+    "rg": r"--pre\b",
+    "sort": r"-\w*o|--(o|compress)",
     "tree": r"-\w*o",
 }
-GIT = words(
-    "blame cat-file check-attr check-ignore count-objects describe diff diff-files diff-index diff-tree "
-    "for-each-ref grep log ls-files ls-tree merge-base name-rev rev-list rev-parse shortlog show show-ref status"
-)
+SED_PRINTING = r"s([/|#,:@])(?:(?:\\.|(?!\1)[^\\])*\1){2}[gI]*|/(?:\\.|[^/\\])*/I?|[\d\s$,;{}!+~=dnNpq]"
 
 
 def only_reads(command: Command) -> bool:
-    if any(target != "/dev/null" for target in command.redirects):
-        return False
+    """What its program does. Redirects are another matter."""
+    program, arguments = command.program, command.arguments
     if not command.words:
         return True
-    program, arguments = command.program, command.words[1:]
     if os.path.dirname(command.words[0]) not in ("", "/bin", "/usr/bin"):
         return False
     if program == "git":
-        verb, arguments, _ = git_call(command)
-        return verb in GIT and not any(word.startswith(("--output", "-O")) for word in arguments)
+        return GitCall(command).kind() == READS
     if program == "uniq":
-        return sum(word[:1] != "-" for word in arguments) < 2
+        return len(operands(arguments)) < 2 and not command.fed_by
+    if program == "sed":
+        scripts = [word for flag, word in zip(arguments, arguments[1:]) if has_option([flag], "e")]
+        options = (word for word in arguments if word[:1] == "-")
+        return all(re.fullmatch("-[nrEsz]*e?|--quiet", word) for word in options) and not any(
+            re.sub(SED_PRINTING, "", script) for script in scripts or operands(arguments)[:1]
+        )
     if program in UNLESS:
         return not any(re.match(UNLESS[program], word, re.S) for word in arguments)
-    return program in ALWAYS
+    return program in ALWAYS.split()

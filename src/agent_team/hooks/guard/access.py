@@ -1,0 +1,179 @@
+"""Which files and tools a caller may use. Each check returns why not and what to do instead, or None."""
+
+from __future__ import annotations
+
+import os
+
+from agent_team.engine.core import globs
+from agent_team.hooks import protocol
+from agent_team.hooks.guard.places import Places, files_below, ignored_now, within
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agent_team.engine.store.guard_row import Rights
+    from agent_team.hooks.protocol import Payload
+
+BUILD_OUTPUT = ["dist/", "build/", "target/"]
+USERS_ACT = "Only the user steers the run. Ask them, and end your turn."
+SCRATCH = "Scratch files go in a temporary folder (`mktemp -d`)."
+
+
+class Access:
+    def __init__(self, project: str, folder: str, rights: Rights, payload: Payload, is_lead: bool) -> None:
+        self.project, self.rights, self.payload, self.is_lead = project, rights, payload, is_lead
+        self.places = Places(project, folder, rights["repositories"])
+        self.claim = claim = rights["claims"].get(protocol.key(payload))
+        self.owns = claim["owns"] if claim else []
+        self.worktrees = claim["worktrees"] if claim else {}
+        row: Payload = {**rights, **(claim or {})}  # a row that 0.1.0 wrote lacks these three
+        self.strays = {*row.get("strays", []), *(row.get("lead_strays", []) if is_lead else [])}
+        self.build_output: list[str] = row.get("build_output", BUILD_OUTPUT)
+        names = ["plan.json"] * is_lead + ([claim["document"]] if claim and claim["document"] else [])
+        # Only the folder is resolved: a link in such a file's place leads nowhere that is allowed.
+        self.own_files = [
+            os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+            for path in (os.path.join(folder, name) for name in names)
+        ]
+
+    def unclaimed(self) -> str | None:
+        if self.claim or self.is_lead:
+            return None
+        if self.rights["ended"] or protocol.key(self.payload) in self.rights["keys"]:
+            return "Your task has ended or gone to another worker. Stop here, and change nothing more."
+        return "You hold no task yet. Open the brief that your prompt names with the Read tool first."
+
+    def tool(self, name: str) -> str | None:
+        """The role's whitelist again, for an installed agent that brings more tools than the role has."""
+        if self.is_lead or not self.claim:
+            return self.unclaimed()
+        servers = tuple(f"{listed.removesuffix('__*')}__" for listed in self.claim["tools"])
+        if name in self.claim["tools"] or name.startswith(servers):
+            return None
+        return f"A {self.claim['role']} does not use {name}. Work with: {', '.join(self.claim['tools'])}."
+
+    def is_free(self, real: str) -> bool:
+        """Whether it is no part of anybody's work."""
+        if real in self.own_files or (not self.worktree(real) and self.places.is_scratch(real)):
+            return True
+        return self.is_lead and self.places.is_the_leads(real, self.payload)
+
+    def edit(self, real: str) -> str | None:
+        """An edit tool, or git's restoring of a file: it has to be the caller's."""
+        if self.is_free(real):
+            return None
+        return self._out_of_bounds(real) or self._irreplaceable(real, False) or self._not_theirs(real)
+
+    def overwrite(self, real: str, removes: bool) -> str | None:
+        """A command's plain write. It may also make new files, and touch what a build or the team made."""
+        if self.is_free(real) or self._is_cache(real):
+            return None
+        if why := self._out_of_bounds(real):
+            return why
+        files = [real]
+        if os.path.isdir(real) and not os.path.islink(real):
+            files = list(files_below(real, self._may_go)) if removes and not self._may_go(real) else []
+        others = []
+        for file in files:
+            if file != real and self._is_cache(file):
+                continue
+            if why := self._out_of_bounds(file) or self._irreplaceable(file, removes):
+                return why
+            if self._not_theirs(file) and (os.path.lexists(file) or not self.owns):
+                others.append(file)
+        ignored = ignored_now(others)
+        return next((self._not_theirs(file) for file in others if file not in ignored), None)
+
+    def _out_of_bounds(self, real: str) -> str | None:
+        name = self.name(real)
+        if self.worktrees and self.owns and not self.worktree(real):
+            return f"{real} is outside your worktree. Write under {next(iter(self.worktrees.values()))}."
+        if name in self.strays:
+            return None
+        if self.is_protected(real):
+            if not self.owns:
+                return self._not_theirs(real)
+            return (
+                f"{name} is protected: only the user changes it. If you cannot do without, report `blocked`."
+            )
+        is_watched = not globs.escapes(name) or any(within(real, top) for top in self.places.tops.values())
+        return None if is_watched else self._not_theirs(real)
+
+    def _irreplaceable(self, real: str, removes: bool) -> str | None:
+        name = self.name(real)
+        # A plan that gives a task this very file was approved with it.
+        if self.worktree(real) or (name in self.owns and not removes) or not self.places.was_ignored(real):
+            return None
+        if self._is_cache(real) or self._is_build_output(real):
+            return None
+        return (
+            f"{name} was there before the run and git ignores it, so nothing could bring it back. "
+            "Work on a copy in a temporary folder, or leave it to the user."
+        )
+
+    def _not_theirs(self, real: str) -> str | None:
+        name = self.name(real)
+        if name in self.strays or globs.covers(self.owns, name):
+            return None
+        if self.claim and self.owns:
+            way = "If the work needs it, report `blocked` and list it in `needs`."
+            return f"You do not own {name}. {way}{'' if os.path.lexists(real) else f' {SCRATCH}'}"
+        if self.is_lead:
+            return (
+                f"The lead does not change files ({name}), since nobody would check that work. "
+                f"Give it to a builder in the plan: {self.own_files[0]}"
+            )
+        if not self.claim:
+            return self.unclaimed()
+        way = f"Write only {self.own_files[0]}." if self.own_files else "Describe the change in your report."
+        return f"A {self.claim['role']} does not change the project ({name}). {way} {SCRATCH}"
+
+    def _may_go(self, folder: str) -> bool:
+        """Whether a folder can be removed with no look at its files."""
+        protected = (path.lstrip("/") for entry in self.rights["protected"] for path in globs.readings(entry))
+        if any(path.startswith(self.name(folder) + "/") for path in protected):
+            return False
+        return self._is_cache(folder) or (self._is_build_output(folder) and folder in ignored_now([folder]))
+
+    def _is_cache(self, real: str) -> bool:
+        name = self.name(real)
+        if not _matches(self.rights["caches"], name):
+            return False
+        if globs.escapes(name):
+            return any(within(real, top) for top in self.places.tops.values())
+        # The caches of the run's worktrees may go too, but not one that the user protects.
+        return self.is_protected(real) == globs.is_protected(name, [])
+
+    def _is_build_output(self, real: str) -> bool:
+        return _matches(self.build_output, self.name(real))
+
+    def is_protected(self, real: str) -> bool:
+        return globs.is_protected(self.name(real), self.rights["protected"])
+
+    def worktree(self, real: str) -> str | None:
+        return next((label for label, top in self.worktrees.items() if within(real, top)), None)
+
+    def name(self, real: str) -> str:
+        """The path from the project, which is what plans speak of."""
+        if label := self.worktree(real):
+            real = os.path.join(self.project, label, os.path.relpath(real, self.worktrees[label]))
+        return os.path.relpath(real, self.project)
+
+
+def _matches(patterns: list[str], name: str) -> bool:
+    """As in .gitignore: a pattern with no slash inside it matches at any depth."""
+    parts = name.split("/")
+    for pattern in patterns:
+        if "/" in pattern.rstrip("/"):
+            if globs.covers([pattern.strip("/")], name):
+                return True
+        elif any(_is_named(part, pattern.rstrip("/")) for part in parts):
+            return True
+    return False
+
+
+def _is_named(part: str, pattern: str) -> bool:
+    if not any(mark in pattern for mark in "*?["):
+        return part == pattern
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(part, pattern)

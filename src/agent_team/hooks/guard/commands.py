@@ -1,0 +1,111 @@
+"""Judging a script before it runs. Only what a look at the tree afterwards could not mend is refused."""
+
+from __future__ import annotations
+
+import os
+
+from agent_team.hooks.guard import git_commands, publishing, readers, shell, writes
+from agent_team.hooks.guard.access import USERS_ACT, Access
+from agent_team.hooks.guard.effect import Effect
+from agent_team.hooks.guard.git_commands import MOVES, RESTORES, SHARED, STAGES, GitCall
+from agent_team.hooks.guard.places import repository_of, within
+
+NOT_YET = "Nothing is pushed or published before the user approves the result at gate B. Leave it to them."
+SETTINGS = "The user's git settings stay as they are. Pass a setting to one command with `git -c`."
+OLD_CODE = "To run other code, use `git worktree add --detach` with a temporary folder."
+
+
+class Script:
+    def __init__(self, access: Access, cwd: str) -> None:
+        self.access, self.cwd = access, cwd
+        self.effect = Effect()
+        self.made: dict[str, bool] = {}  # repositories that it makes, and whether each shares the user's refs
+
+    def judge(self, text: str) -> tuple[str | None, Effect | None]:
+        """The first reason to refuse it, and its effect unless it only reads."""
+        commands = shell.commands(text, self.cwd)
+        acting = [command for command in commands if command.redirects or not readers.only_reads(command)]
+        self.effect.background = any(command.detached for command in commands)
+        reasons = [why for command in acting if (why := self._command(command))]
+        return (reasons[0] if reasons else None), (self.effect if acting else None)
+
+    def _command(self, command: shell.Command) -> str | None:
+        access, claim = self.access, self.access.claim
+        call, targets = git_commands.git_call(command), writes.targets(command)
+        self.effect.paths += [real for real, _ in targets if shell.UNKNOWN not in real]
+        if publishing.steers_the_run(command):
+            return USERS_ACT
+        if publishing.publishes(command):
+            return NOT_YET
+        if call and (why := self._git(call)):
+            return why
+        for real, how in targets:
+            if not self._made(real) and (why := access.overwrite(real, how == writes.REMOVE)):
+                return why
+        # An installed agent may have a shell where its role has none. It searches with it, so that stays open.
+        if access.is_lead or readers.only_reads(command):
+            return None
+        if claim and "Bash" not in claim["tools"]:
+            return f"A {claim['role']} runs no programs. Read and search only."
+        return access.unclaimed()
+
+    def _made(self, real: str) -> str | None:
+        return next((top for top in self.made if within(real, top)), None)
+
+    def _git(self, call: GitCall) -> str | None:
+        kind, place = call.kind(), os.path.realpath(call.folder or self.cwd)
+        self._note_new_repository(call)
+        if call.verb == "config" and kind == SHARED and call.has("", "--global", "--system"):
+            return SETTINGS
+        if made := self._made(place):
+            is_apart, shares_refs = True, self.made[made]
+        elif self.access.worktree(place):
+            is_apart, shares_refs = True, True
+        else:
+            is_apart = self.access.places.is_scratch(place)
+            shares_refs = os.path.isfile(f"{repository_of(place)}/.git")
+        if kind == RESTORES and call.names_its_files():
+            self.effect.restores += [writes.real_path(path, follow=False) for path in call.files()]
+        if call.verb == "worktree" and (shares_refs or not is_apart):
+            return self._worktree(call)
+        if is_apart and not (kind == SHARED and shares_refs):
+            return None
+        self.effect.stages |= kind in (STAGES, RESTORES, MOVES)
+        if kind == RESTORES and call.names_its_files():
+            return next(filter(None, map(self.access.edit, self.effect.restores)), None)
+        if kind == RESTORES or (call.verb == "clean" and kind == MOVES):
+            return (
+                f"This `git {call.verb}` could discard the user's uncommitted work. Name each of your files."
+            )
+        if call.verb == "config" and kind == SHARED:
+            return SETTINGS
+        if kind in (MOVES, SHARED):
+            return (
+                f"`git {call.verb}` would change the user's branches, stash or uncommitted work. "
+                f"They can commit at gate B. {OLD_CODE}"
+            )
+        return None
+
+    def _note_new_repository(self, call: GitCall) -> None:
+        words, is_linked = call.operands, call.verb == "worktree"
+        if (
+            call.verb == "init"
+            or (call.verb == "clone" and words[1:])
+            or (is_linked and words[:1] == ["add"])
+        ):
+            word = "".join(words[1:2]) if is_linked else [".", *words][-1]
+            path = shell.resolve(word, call.folder)
+            real = os.path.realpath(path) if path else None
+            if real and not os.path.exists(real) and not self.access.is_protected(real):
+                self.made[real] = is_linked
+
+    def _worktree(self, call: GitCall) -> str | None:
+        action, word = [*call.operands, "", ""][:2]
+        if call.has("B"):
+            return f"`git worktree add -B` could move one of the user's branches. {OLD_CODE}"
+        if action in ("move", "remove") and (path := shell.resolve(word, call.folder)):
+            real = os.path.realpath(path)
+            is_ours = self.access.places.is_scratch(real) or self._made(real)
+            if not is_ours and (os.path.exists(real) or "/" not in word):  # git also takes a path's end
+                return f"{word} is not a scratch worktree, and may hold work. Leave it to the user."
+        return None

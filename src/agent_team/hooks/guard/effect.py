@@ -1,0 +1,14 @@
+"""What the guard tells the engine about a call that it lets through."""
+
+from __future__ import annotations
+
+
+class Effect:
+    """What is known beforehand about a call that may change files."""
+
+    def __init__(self, is_edit: bool = False, paths: list[str] | None = None) -> None:
+        self.is_edit = is_edit
+        self.paths = paths or []  # real paths that it plainly writes or removes, folders among them
+        self.background = False  # it may go on after the call has returned
+        self.stages = False  # it may change the project's index
+        self.restores: list[str] = []  # the files of a `git restore` or `git checkout --`

@@ -1,0 +1,140 @@
+"""What a path is to a run: scratch, the client's own, or an ignored file that the user had before."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from agent_team.engine.store import paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from agent_team.hooks.protocol import Payload
+
+
+def within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def ask(folder: str | None, *words: str, feed: str = "") -> str:
+    """The output of a program that only reads. Empty if it cannot be had in a few seconds."""
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            words, cwd=folder or "", input=os.fsencode(feed), capture_output=True, timeout=5
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return os.fsdecode(done.stdout)
+
+
+def files_below(folder: str, skip: Callable[[str], bool] = lambda _: False) -> Iterator[str]:
+    """Files and links, but not those in the folders to `skip`."""
+    for top, folders, files in os.walk(folder):
+        links = [name for name in folders if os.path.islink(os.path.join(top, name))]
+        yield from (os.path.join(top, name) for name in sorted(files + links))
+        folders[:] = [name for name in sorted(folders) if not skip(os.path.join(top, name))]
+
+
+def repository_of(path: str) -> str | None:
+    while not os.path.lexists(os.path.join(path, ".git")):
+        if path == (path := os.path.dirname(path)):
+            return None
+    return path
+
+
+def ignored_now(reals: list[str]) -> set[str]:
+    """Those that git ignores. They need not exist, and a tracked file is never among them."""
+    by_top: dict[str | None, list[str]] = {}
+    for real in reals:
+        by_top.setdefault(repository_of(os.path.dirname(real)), []).append(real)
+    check = ("git", "check-ignore", "-z", "--stdin")
+    return {real for top in by_top for real in ask(top, *check, feed="\0".join(by_top[top])).split("\0")}
+
+
+class Places:
+    def __init__(self, project: str, run_folder: str, repositories: list[str]) -> None:
+        self.project = project
+        self.tops = {label: os.path.normpath(os.path.join(project, label)) for label in repositories}
+        self._list = os.path.join(run_folder, "ignored")
+        self._ignored: set[str] | None = None
+
+    def is_scratch(self, real: str) -> bool:
+        """In a temporary folder, or in a repository or worktree that was made during the run."""
+        plugin = os.path.realpath(os.environ.get("CLAUDE_PLUGIN_ROOT") or self.project)
+        kept = [self.project, *self.tops.values(), plugin, os.path.realpath(paths.client_folder())]
+        if any(within(folder, real) for folder in kept):
+            return False
+        if not any(within(real, folder) for folder in kept) and self._is_temporary(real):
+            return True
+        top = repository_of(real)
+        if not top or any(within(folder, top) for folder in kept):
+            return False
+        is_managed = within(top, os.path.join(self.project, paths.FOLDER)) or "/.claude/" in top
+        return not is_managed and self.is_new(os.path.join(top, ".git"))
+
+    def _is_temporary(self, real: str) -> bool:
+        """A project or a home may itself be under /tmp. Its neighbours are not scratch for that."""
+        homes = (os.path.dirname(self.project), os.path.realpath(os.path.expanduser("~")))
+        named = (os.environ.get(name) for name in ("TMPDIR", "CLAUDE_CODE_TMPDIR"))
+        folders = filter(None, (*named, "/tmp", "/var/tmp", "/dev/shm", os.path.expanduser("~/.cache")))
+        return any(
+            within(real, folder) and all(within(folder, home) or not within(real, home) for home in homes)
+            for folder in map(os.path.realpath, folders)
+        )
+
+    def is_new(self, real: str) -> bool:
+        """Whether it was made since the run opened. On a file system that keeps no birth times, nothing is."""
+        try:
+            start, status = os.stat(self._list).st_mtime, os.lstat(real)
+            if status.st_ctime < start:
+                return False
+            return float(getattr(status, "st_birthtime", 0) or ask("/", "stat", "-c%.9W", real)) > start
+        except (OSError, ValueError):
+            return False
+
+    def was_ignored(self, real: str) -> bool:
+        """Whether it is an ignored file from before the run, of which git has no copy."""
+        if self._ignored is None:
+            self._ignored = {name.rstrip("/") for name in self._read_list()}
+        parts = os.path.relpath(real, self.project).split("/")
+        if "/".join(parts) in self._ignored:
+            return os.path.lexists(real)
+        in_folder = any("/".join(parts[:length]) in self._ignored for length in range(1, len(parts)))
+        return in_folder and os.path.lexists(real) and not self.is_new(real)
+
+    def _read_list(self) -> list[str]:
+        try:
+            with open(self._list, "rb") as file:
+                return os.fsdecode(file.read()).split("\0")
+        except FileNotFoundError:  # a run that 0.1.0 opened
+            listing = ("git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+            found = ((top, name) for top in self.tops.values() for name in ask(top, *listing).split("\0"))
+            return [os.path.relpath(os.path.join(top, name), self.project) for top, name in found if name]
+
+    def is_the_leads(self, real: str, payload: Payload) -> bool:
+        """Whether it is in a folder that the client gives a session for its memory, notes or plan."""
+        client = os.path.realpath(paths.client_folder())
+        parts = os.path.relpath(real, client).split("/")
+        if parts[0] == "plans" or (parts[0] == "projects" and parts[2:3] == ["memory"]):
+            return True
+        folders = [payload.get("scratchpad_dir")]
+        if real.endswith(".md"):
+            ours = os.path.join(self.project, ".claude")
+            for file in (f"{client}/settings.json", f"{ours}/settings.json", f"{ours}/settings.local.json"):
+                folders += map(_settings(file).get, ("autoMemoryDirectory", "plansDirectory"))
+        named = (os.path.join(self.project, os.path.expanduser(str(name))) for name in folders if name)
+        return any(
+            within(real, top) and not within(self.project, top) for top in map(os.path.realpath, named)
+        )
+
+
+def _settings(path: str) -> dict[str, object]:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            return dict(json.load(file))
+    except (OSError, TypeError, ValueError):
+        return {}

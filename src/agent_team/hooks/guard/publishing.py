@@ -1,0 +1,58 @@
+"""Commands that speak for the user: to the world, or to the run."""
+
+from __future__ import annotations
+
+import re
+
+from agent_team.hooks.guard.git_commands import GitCall
+from agent_team.hooks.guard.shell import Command, has_option, operands, subcommands
+
+SCRIPT = r"(run |run-script )?(publish|release)(:\S+)?|(run|run-script) deploy(:\S+)?"
+# Programs, and how the arguments begin with which they publish.
+PUBLISHING = {
+    "bun npm pnpm yarn": rf"(workspace \S+ |workspaces foreach (-\S+ )*|npm |recursive )?({SCRIPT}|unpublish|deprecate"
+    r"|dist-tag (add|rm)|changeset publish|lerna publish)",
+    "cargo changeset deno flit hatch jsr lerna maturin ovsx pdm poetry rye uv vsce": "publish|yank|upload",
+    "buildah docker gem helm nuget podman": r"(image |manifest |compose )?push|.* --push",
+    "dotnet": "nuget push",
+    "twine": "upload",
+    "goreleaser": "release(?! .*--snapshot)",
+    "just make task": r"(\S+ )*(publish|deploy|upload)",
+    "mvn mvnw": r"(\S+ )*(deploy|release:perform)",
+    "gradle gradlew": r"(\S+ )*(\S*:)?publish(?!\w*Local)\w*",
+    "cdk firebase fly flyctl netlify serverless vercel wrangler": "deploy|publish",
+    "pulumi terraform tofu": "apply|destroy|up",
+}
+ALWAYS = ("gh-pages", "np", "release-it", "semantic-release")
+GH = "close comment create delete edit fork merge ready reopen rerun review run set sync upload"
+
+
+def publishes(command: Command) -> bool:
+    program, arguments = re.sub(r"(?<=.)[@=].*", "", command.program), command.arguments  # as in np@latest
+    if {"--dry-run", "--dry-run=true", "--help", "--version"}.intersection(arguments):
+        return False
+    if program == "git":
+        call = GitCall(command)
+        verb = " ".join([call.verb, *call.operands[:1]]) if call.verb in ("lfs", "subtree") else call.verb
+        return verb in ("push", "send-email", "lfs push", "subtree push") and not call.has("n")
+    if program == "gh" and arguments[:1] == ["api"]:
+        line = " ".join(arguments)
+        sends = re.search(r"(-X ?|--method[ =])(?!GET)\w| (-[fF]|--field|--raw-field|--input)\b", line)
+        reads = "GET" in arguments or ("graphql" in arguments and "mutation" not in line)
+        return bool(sends) and not reads
+    if program in ("gh", "glab"):
+        return any(word in GH.split() for word in operands(arguments, "-R --repo")[1:2])
+    if program == "make" and has_option(arguments, "n"):
+        return False
+    lines = [" ".join(rest) for rest in subcommands(arguments)]
+    if program in ("npm", "pnpm") and any(line.startswith("version ") for line in lines):  # commits and tags
+        return len(operands(arguments)) > 1 and not any("git-tag-version" in word for word in arguments)
+    pattern = next((pattern for names, pattern in PUBLISHING.items() if program in names.split()), None)
+    return any(re.match(f"({pattern})( |$)", line) for line in lines) if pattern else program in ALWAYS
+
+
+def steers_the_run(command: Command) -> bool:
+    if command.program in ("agent-team", "agent_team"):
+        changes = command.words[1:2] in (["undo"], ["cleanup"], ["config"], ["init"])
+        return changes and "--help" not in command.words
+    return command.program in ("claude", "tmux") and any("/agent-team" in word for word in command.arguments)
