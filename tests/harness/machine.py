@@ -58,5 +58,6 @@ def environment(scratch: Path, tools: Path, model_url: str) -> dict[str, str]:
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
         "CLAUDE_CODE_MAX_RETRIES": "0",
+        "CLAUDE_CODE_PLUGIN_DIR_WATCH": "0",  # or it writes its module types into the checkout
         "DISABLE_AUTOUPDATER": "1",
     }

@@ -48,7 +48,7 @@ def run(
         script = f"{wrapper} sh -c {shlex.quote(script)}"
     command = _in_shell(shell, script) if shell else [shutil.which("bash") or "sh", "-c", script]
     started = logged = time.monotonic()
-    kept, total, code = b"", 0, None
+    kept, total, logged_bytes, code = b"", 0, 0, None
     with subprocess.Popen(
         command,
         cwd=folder,
@@ -63,6 +63,9 @@ def run(
         watcher = _watch(child.pid)
         try:
             while time.monotonic() - started < timeout:
+                if total > logged_bytes and time.monotonic() - logged > 1:
+                    logged, logged_bytes = time.monotonic(), total
+                    paths.write(log, kept)
                 if code is None and (code := child.poll()) is not None:
                     _kill(child.pid)  # what it forked would hold the pipe open
                 if not select.select([child.stdout], [], [], 0.05)[0]:
@@ -75,9 +78,6 @@ def run(
                         code = child.wait(max(0, started + timeout - time.monotonic()))
                     break
                 kept, total = (kept + chunk)[-KEPT_BYTES:], total + len(chunk)
-                if time.monotonic() - logged > 1:
-                    logged = time.monotonic()
-                    paths.write(log, kept)
         finally:
             _kill(child.pid)
             watcher.communicate(b"over\n")

@@ -1,0 +1,126 @@
+"""The few lines above the prompt while a run is open. This words them, and hooks/board.js only draws them."""
+
+from __future__ import annotations
+
+import json
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal, TypedDict
+
+from agent_team.client import settings
+from agent_team.engine.core import text
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
+from agent_team.views import cost, overview, units
+
+FILE = "board.json"
+MOST_WORKERS, MOST_CHECKS = 4, 2
+WIDTH = 200  # the client cuts a row to its own width
+FINISHED, NOT_STARTED = ("done", "waived"), ("pending", "not started")
+# A hook that takes longer than this keeps the board current meanwhile, with at most a tenth of its time.
+FIRST_SECONDS, EVERY_SECONDS, REST_FACTOR = 0.3, 1, 9
+
+
+class Row(TypedDict):
+    text: str
+    tone: Literal["heading", "plain", "warning"]
+    since: float | None  # the board counts the seconds from this moment, so that they never stand still
+    tokens: str
+
+
+@contextmanager
+def kept_current(project: Path) -> Iterator[None]:
+    """Around a hook. Those that run checks or watch the workers last for as long as there is news."""
+    if settings.is_headless():
+        yield
+        return
+    over = threading.Event()
+    follower = threading.Thread(target=_follow, args=(project, over), daemon=True)
+    follower.start()
+    try:
+        yield
+    finally:
+        over.set()
+        follower.join()
+        _try_to_write(project)
+
+
+def _follow(project: Path, over: threading.Event) -> None:
+    rest = FIRST_SECONDS
+    while not over.wait(rest):
+        started = time.monotonic()
+        _try_to_write(project)
+        rest = max(EVERY_SECONDS, REST_FACTOR * (time.monotonic() - started))
+
+
+def _try_to_write(project: Path) -> None:
+    # The hook's own reply may be a refusal, and no fault of a display is worth losing that.
+    with suppress(Exception):
+        if run := Run.current(project):
+            write(run)
+
+
+def write(run: Run) -> None:
+    if not run.is_native or not run.state.team.get("board", True):
+        return
+    now = overview.gather(run)
+    board = {"session": run.state.lead.session, "rows": [] if now["outcome"] else rows(now)}
+    paths.write(run.folder / FILE, json.dumps(board))
+
+
+def rows(now: overview.Overview) -> list[Row]:
+    found = [_heading(now), *_workers(now["tasks"]), *map(_check, now["checks"][:MOST_CHECKS])]
+    if more := len(now["checks"][MOST_CHECKS:]):
+        found.append(_row(f"  and {text.count(more, 'more check')}"))
+    return found
+
+
+def _row(words: str, since: float | None = None, tokens: str = "", warns: bool = False) -> Row:
+    return Row(text=words, tone="warning" if warns else "plain", since=since, tokens=tokens)
+
+
+def _heading(now: overview.Overview) -> Row:
+    """At a gate it is the only row, so that the gate's text has the screen."""
+    if now["action"] in ("ask", "paused"):
+        parts = [f"waiting for {now['waiting_for']}"]
+    else:
+        finished = sum(task["state"] in FINISHED for task in now["tasks"])
+        failing = sum(criterion["mark"] == "FAIL" for criterion in now["criteria"])
+        parts = [
+            f"stage: {now['stage']}",
+            f"round {now['round']} of {now['max_rounds']}" if now["round"] > 1 else "",
+            f"{failing} of {len(now['criteria'])} criteria unmet" if failing else "",
+            f"{finished} of {text.count(len(now['tasks']), 'task')} done" if now["round"] else "",
+        ]
+    words = text.line(" · ".join(filter(None, ["agent-team", *parts])), WIDTH)
+    budget = f" of {units.rounded(now['budget_tokens'])}" if now["budget_tokens"] else ""
+    tokens = f"{units.rounded(cost.spent(now['tokens']['total']))}{budget} tokens"
+    return Row(text=words, tone="heading", since=None, tokens=tokens)
+
+
+def _workers(tasks: list[overview.TaskRow]) -> list[Row]:
+    busy = [task for task in tasks if task["state"] not in FINISHED + NOT_STARTED]
+    busy.sort(key=lambda task: not task["silent"])
+    shown = busy if len(busy) <= MOST_WORKERS else busy[: MOST_WORKERS - 1]
+    cells = [
+        [
+            text.line(task["id"], 24),
+            "silent" if task["silent"] else text.line(task["state"], 16),
+            text.line(task["activity"], WIDTH),
+        ]
+        for task in shown
+    ]
+    found = [
+        _row(words, task["active_at"], units.rounded(cost.spent(task["tokens"])), task["silent"])
+        for task, words in zip(shown, units.columns(cells))
+    ]
+    more = len(busy) - len(shown)
+    return [*found, _row(f"  and {more} more")] if more else found
+
+
+def _check(check: overview.CheckRow) -> Row:
+    said = f" · {text.line(check['last_line'], WIDTH)}" if check["last_line"] else ""
+    return _row(f"  checking: {text.line(check['command'], 40)}{said}", time.time() - check["seconds"])
