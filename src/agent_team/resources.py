@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 NAME = "agent-team"
+CLIENT_VERSION = "2.1.358"  # the Claude Code that this release is tested on
 # In the script that `agent-team link` puts on PATH.
 LINK_MARK = "Written by `agent-team link`."
 
@@ -25,12 +26,16 @@ def plugin_root() -> Path:
     return bundled if bundled.is_dir() else package_folder().parents[1]
 
 
+def is_wheel() -> bool:
+    return plugin_root().parent == package_folder()
+
+
 def command() -> str:
     """What the user can type in a shell to start this copy of `agent-team`."""
     found = shutil.which(NAME)
     if found and _starts_this_copy(Path(found)):
         return NAME
-    if plugin_root().parent == package_folder():  # a wheel
+    if is_wheel():
         return shlex.join([sys.executable, "-m", "agent_team"])
     return shlex.quote(str(plugin_root() / "scripts" / NAME))
 
