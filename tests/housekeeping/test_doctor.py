@@ -1,11 +1,12 @@
 import json
+import plistlib
 import shutil
 from pathlib import Path
 
 import pytest
 
 from agent_team.client import settings
-from agent_team.housekeeping import doctor, self_test
+from agent_team.housekeeping import doctor, link, self_test
 from harness import REPOSITORY, write_tree
 from views.support import only_on_path
 
@@ -14,6 +15,8 @@ from views.support import only_on_path
 def programs(table, tmp_path, monkeypatch):
     """All of PATH. The developer's own `claude` is not on it."""
     only_on_path(monkeypatch, tmp_path / "bin", "sh", "git", "python3")
+    monkeypatch.setattr(settings, "MANAGED_FOLDER", tmp_path / "managed")
+    monkeypatch.setattr(settings, "MANAGED_PROFILE", tmp_path / "profile.plist")
     return tmp_path / "bin"
 
 
@@ -36,8 +39,9 @@ def statuses(found, *names):
 
 
 def test_a_sound_machine_with_every_tier(cli, programs, project, monkeypatch):
-    install(programs, "claude", f"echo '{doctor.VERSION} (Claude Code)'")
+    install(programs, "claude", f"echo '{doctor.CLIENT_VERSION} (Claude Code)'")
     install(programs, "tmux", "")
+    link.create(str(programs))
     monkeypatch.setenv(settings.TASKS_FLAG, "1")
     write_tree(Path.home(), {".claude/settings.json": json.dumps({"env": {settings.TEAMS_FLAG: "1"}})})
     found = examined(cli)
@@ -58,7 +62,7 @@ def test_each_thing_that_is_off_comes_with_its_fix(cli, programs, project):
     )
     found = examined(cli)
     assert statuses(found, "client", "git", "settings", "rendered") == ["warn"] * 4
-    assert statuses(found, "teammates", "tmux", "task list", "workflow") == ["off"] * 4
+    assert statuses(found, "teammates", "tmux", "task list", "workflow", "command") == ["off"] * 5
     assert statuses(found, "hooks") == ["fail"]
     assert "agent-team render" in found["rendered"]["fix"]
 
@@ -82,3 +86,43 @@ def test_a_paused_or_damaged_run_is_pointed_out(table, cli, programs):
     assert "is paused, so every guard is off" in table.type("doctor")["reason"]
     (table.run.folder / "ledger.db").unlink()
     assert "/agent-team abort" in examined(cli)["run"]["fix"]
+
+
+MANAGED = "managed/managed-settings.json"
+USERS, SERVERS = "HOME/.claude/settings.json", "HOME/.claude/remote-settings.json"
+NONE, ONLY_MANAGED = {"disableAllHooks": True}, {"allowManagedHooksOnly": True}
+ENABLED = {"enabledPlugins": {"agent-team@company": True}}
+
+
+@pytest.mark.parametrize(
+    ("written", "cause"),
+    [
+        ({MANAGED: NONE | ENABLED, USERS: {"disableAllHooks": False}}, "disableAllHooks"),
+        ({MANAGED: ONLY_MANAGED, USERS: ENABLED}, "allowManagedHooksOnly"),
+        ({MANAGED: ONLY_MANAGED, "managed/managed-settings.d/10.json": ENABLED}, None),
+        ({MANAGED: {"model": "x"}, "managed/managed-settings.d/10.json": NONE}, "disableAllHooks"),
+        ({"profile.plist": ONLY_MANAGED}, "allowManagedHooksOnly"),
+        ({SERVERS: ONLY_MANAGED}, "allowManagedHooksOnly"),
+        ({SERVERS: {}, MANAGED: NONE}, "disableAllHooks"),
+        ({SERVERS: {"model": "x"}, MANAGED: NONE}, None),
+        ({USERS: ONLY_MANAGED}, None),
+    ],
+)
+def test_hooks_that_an_administrator_turned_off(cli, programs, tmp_path, monkeypatch, written, cause):
+    monkeypatch.setattr(self_test, "run", dict)
+    for name, content in written.items():
+        saved = plistlib.dumps(content).decode() if name.endswith(".plist") else json.dumps(content)
+        write_tree(tmp_path, {name: saved})
+    hooks = examined(cli).get("hooks")
+    if cause:
+        assert hooks["status"] == "fail" and f"by your administrator ({cause} in {tmp_path}" in hooks["found"]
+    else:
+        assert hooks is None
+
+
+def test_a_repository_of_another_user_is_not_called_no_repository(cli, programs, project, monkeypatch):
+    monkeypatch.setattr(self_test, "run", dict)
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    fix = examined(cli)["git"]["fix"]
+    assert fix.endswith(f"run: git config --global --add safe.directory {project.path}")

@@ -2,10 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from agent_team.engine.store import paths
 
 TEAMS_FLAG = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
 TASKS_FLAG = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
+# Where an administrator puts managed settings.
+MANAGED_FOLDER = Path(
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+)
+MANAGED_PROFILE = Path("/Library/Managed Preferences/com.anthropic.claudecode.plist")
 
 
 def is_on(flag: str) -> bool:
@@ -18,3 +29,71 @@ def means_on(value: object) -> bool:
 
 def is_headless() -> bool:
     return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli").startswith("sdk")
+
+
+class Settings:
+    """The user's, the project's and the administrator's settings, each over the one before."""
+
+    def __init__(self, project: Path) -> None:
+        self.unreadable: dict[Path, str] = {}
+        home, own = Path(paths.client_folder()), project / ".claude"
+        drop_ins = sorted(MANAGED_FOLDER.glob("managed-settings.d/[!.]*.json"))
+        # Of the ways to deliver managed settings, the client takes the first that has any.
+        in_files = [MANAGED_FOLDER / "managed-settings.json", *drop_ins]
+        sources = [home / "remote-settings.json"], [MANAGED_PROFILE], in_files
+        self.managed = next(filter(None, map(self._read_all, sources)), {})
+        files = self._read_all([home / "settings.json", own / "settings.json", own / "settings.local.json"])
+        self._files = {**files, **self.managed}
+
+    def switched_on(self, key: str) -> Path | None:
+        """The file that decides it, if that says `true`."""
+        path, value = _last(self._files, key)
+        return path if value is True else None
+
+    def has_flag(self, flag: str) -> bool:
+        path, value = _last(self._files, "env", flag)
+        return means_on(value) if path else is_on(flag)
+
+    def stops_hooks_of(self, plugin: str) -> tuple[str, Path] | None:
+        """The setting that keeps a plugin's hooks from running, and its file."""
+        disabling = self.switched_on("disableAllHooks")
+        if disabling and disabling in self.managed:
+            return "disableAllHooks", disabling
+        if self._administrator_enabled(plugin):  # which makes its hooks managed ones
+            return None
+        path, only_managed = _last(self.managed, "allowManagedHooksOnly")
+        if path and only_managed is True:
+            return "allowManagedHooksOnly", path
+        return ("disableAllHooks", disabling) if disabling else None
+
+    def _administrator_enabled(self, plugin: str) -> bool:
+        tables = (settings.get("enabledPlugins") for settings in self.managed.values())
+        enabled = {name: on for table in tables if isinstance(table, dict) for name, on in table.items()}
+        return any(on is True and name.startswith(f"{plugin}@") for name, on in enabled.items())
+
+    def _read_all(self, files: list[Path]) -> dict[Path, dict[str, Any]]:
+        return {path: settings for path in files if (settings := self._read(path))}
+
+    def _read(self, path: Path) -> dict[str, Any]:
+        try:
+            content = path.read_bytes()
+            if path.suffix == ".plist":
+                import plistlib  # slow to load, and every hook imports this module
+
+                return dict(plistlib.loads(content))
+            return dict(json.loads(content.strip() or b"{}"))
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (OSError, ValueError, TypeError, RecursionError) as error:
+            self.unreadable[path] = str(error)
+            return {}
+
+
+def _last(files: dict[Path, dict[str, Any]], *keys: str) -> tuple[Path | None, object]:
+    for path, settings in reversed(files.items()):
+        value: object = settings
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        if value is not None:
+            return path, value
+    return None, None

@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from agent_team.client import settings as client_settings
+from agent_team.client.settings import TASKS_FLAG, TEAMS_FLAG, Settings, is_headless
 from agent_team.engine import git
 from agent_team.engine.config import layers, team
 from agent_team.engine.core import text
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.housekeeping import self_test
-from agent_team.validate.client import VERSION
+from agent_team.resources import CLIENT_VERSION, NAME, command
 from agent_team.views import lookup
 
 # `fail` breaks a promise or keeps a run from starting; `off` is a choice, or an extra that is missing.
@@ -35,16 +34,16 @@ class Diagnosis(NamedTuple):
 
 
 def examine(project: Path) -> list[Diagnosis]:
-    settings = _Settings(project)
+    settings = Settings(project)
     return [
         _client(),
         _python(),
         _git(project),
-        *settings.faults,
         *_hooks(settings),
         *_customization(project),
         *_open_run(project),
         *_tiers(settings),
+        _command(),
     ]
 
 
@@ -58,10 +57,10 @@ def render(found: list[Diagnosis]) -> str:
     return "\n".join([*lines, f"{text.count(failed, 'fault')} to fix." if failed else "Ready to run a team."])
 
 
-def _version(*command: str) -> tuple[int, ...]:
+def _version(*words: str) -> tuple[int, ...]:
     """Empty if the program is missing, fails or hangs."""
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
+        done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
     except (OSError, subprocess.TimeoutExpired):
         return ()
     found = None if done.returncode else re.search(rb"\d+(\.\d+)+", done.stdout)
@@ -75,10 +74,10 @@ def _dotted(version: tuple[int, ...]) -> str:
 def _client() -> Diagnosis:
     version = _version("claude", "--version")
     if not version:
-        fix = f"Install Claude Code {VERSION} or later, or put `claude` on PATH."
+        fix = f"Install Claude Code {CLIENT_VERSION} or later, or put `claude` on PATH."
         return Diagnosis("client", WARN, "`claude --version` gave no answer, so its version is unknown", fix)
-    if version < tuple(map(int, VERSION.split("."))):
-        found = f"Claude Code {_dotted(version)}; the guards are tested on {VERSION}"
+    if version < tuple(map(int, CLIENT_VERSION.split("."))):
+        found = f"Claude Code {_dotted(version)}; the guards are tested on {CLIENT_VERSION}"
         return Diagnosis("client", WARN, found, "Run `claude update`.")
     return Diagnosis("client", OK, f"Claude Code {_dotted(version)}")
 
@@ -98,52 +97,26 @@ def _git(project: Path) -> Diagnosis:
     version, without = _version("git", "--version"), "so only patterns that change no files can run"
     if not version:
         return Diagnosis("git", WARN, f"not installed, {without}", "Install git.")
-    if not git.toplevel(project):
+    try:
+        top = git.toplevel(project)
+    except TeamError as error:
+        return Diagnosis("git", FAIL, *_cause_and_fix(str(error)))
+    if not top:
         return Diagnosis("git", WARN, f"this folder is in no repository, {without}", "Run `git init`.")
     return Diagnosis("git", OK, f"git {_dotted(version)}, in a repository")
 
 
-class _Settings:
-    """Claude Code's settings files: the user's, then the project's, each over the one before."""
-
-    def __init__(self, project: Path) -> None:
-        self.faults: list[Diagnosis] = []
-        user = Path(paths.client_folder(), "settings.json")
-        files = [user, project / ".claude/settings.json", project / ".claude/settings.local.json"]
-        self._files = [(path, self._read(path)) for path in dict.fromkeys(files) if path.is_file()]
-
-    def _read(self, path: Path) -> dict[str, Any]:
-        try:
-            return dict(json.loads(path.read_bytes()))
-        except (OSError, ValueError, TypeError, RecursionError) as error:
-            self.faults.append(
-                Diagnosis("settings", WARN, f"{path} cannot be read ({error})", "Mend its JSON.")
-            )
-            return {}
-
-    def _last(self, *keys: str) -> tuple[Path | None, object]:
-        for path, settings in reversed(self._files):
-            value: object = settings
-            for key in keys:
-                value = value.get(key) if isinstance(value, dict) else None
-            if value is not None:
-                return path, value
-        return None, None
-
-    def switched_on(self, key: str) -> Path | None:
-        path, value = self._last(key)
-        return path if value is True else None
-
-    def has_flag(self, flag: str) -> bool:
-        path, value = self._last("env", flag)
-        return client_settings.means_on(value) if path else client_settings.is_on(flag)
-
-
-def _hooks(settings: _Settings) -> Iterator[Diagnosis]:
-    if path := settings.switched_on("disableAllHooks"):
-        yield Diagnosis(
-            "hooks", FAIL, "turned off, so nothing is guarded", f"Take disableAllHooks out of {path}."
-        )
+def _hooks(settings: Settings) -> Iterator[Diagnosis]:
+    for path, error in settings.unreadable.items():
+        yield Diagnosis("settings", WARN, f"{path} cannot be read ({error})", "Mend its JSON.")
+    if stopped := settings.stops_hooks_of(NAME):
+        key, path = stopped
+        found, fix = "turned off, so nothing is guarded", f"Take {key} out of {path}."
+        if path in settings.managed:
+            found = f"turned off by your administrator ({key} in {path}), so no team can run"
+            wish = "take it out" if key == "disableAllHooks" else "list agent-team under enabledPlugins there"
+            fix = f"Ask them to {wish}."
+        yield Diagnosis("hooks", FAIL, found, fix)
     fix = "Fix any fault above. If there is none, install the plugin again."
     try:
         refused = self_test.run()
@@ -196,7 +169,7 @@ def _open_run(project: Path) -> Iterator[Diagnosis]:
         )
 
 
-def _tiers(settings: _Settings) -> Iterator[Diagnosis]:
+def _tiers(settings: Settings) -> Iterator[Diagnosis]:
     def optional(name: str, is_on: bool, on: str, off: str, fix: str) -> Diagnosis:
         return Diagnosis(name, OK, on) if is_on else Diagnosis(name, OFF, off, fix)
 
@@ -204,8 +177,8 @@ def _tiers(settings: _Settings) -> Iterator[Diagnosis]:
         return f"Start Claude Code with {flag}=1, or set that under `env` in settings.json."
 
     yield Diagnosis("subagents", OK, "the default tier; it needs no flag")
-    teams = settings.has_flag(client_settings.TEAMS_FLAG)
-    if teams and client_settings.is_headless():
+    teams = settings.has_flag(TEAMS_FLAG)
+    if teams and is_headless():
         yield Diagnosis("teammates", OFF, "there are none under -p", "Use the interactive client.")
     else:
         yield optional(
@@ -213,19 +186,26 @@ def _tiers(settings: _Settings) -> Iterator[Diagnosis]:
             teams,
             "on, in the interactive client",
             "the flag is off",
-            how(client_settings.TEAMS_FLAG),
+            how(TEAMS_FLAG),
         )
     panes = ("teammates can have panes", "not installed, so teammates have no panes", "Install tmux.")
     yield optional("tmux", bool(shutil.which("tmux")), *panes)
     mirrored = (
         "on, so TaskCompleted is guarded too",
         "off; reports are checked all the same",
-        how(client_settings.TASKS_FLAG),
+        how(TASKS_FLAG),
     )
-    yield optional("task list", settings.has_flag(client_settings.TASKS_FLAG), *mirrored)
+    yield optional("task list", settings.has_flag(TASKS_FLAG), *mirrored)
     path = settings.switched_on("disableWorkflows")
     fix = f"Take disableWorkflows out of {path}." if path else f"Unset {NO_WORKFLOWS_FLAG}."
     is_on = not path and not settings.has_flag(NO_WORKFLOWS_FLAG)
     yield optional(
         "workflow", is_on, "no setting here turns it off", "turned off, so subagents stand in", fix
     )
+
+
+def _command() -> Diagnosis:
+    if command() == NAME:
+        return Diagnosis("command", OK, "`agent-team` is on PATH")
+    fix = "Type /agent-team link."
+    return Diagnosis("command", OFF, f"not on PATH; in full it is {command()}", fix)
