@@ -1,7 +1,10 @@
 """The guard from both sides: a false refusal traps an agent as surely as a miss lets it stray."""
 
+import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -226,3 +229,21 @@ def test_a_protected_path_holds_however_it_is_spelt_and_through_its_parent(table
     for command in ("rm -rf db", "mv db other", "rm -r .claude"):
         assert "protected" in table.guard("fix", "Bash", command=command)
     assert table.guard("fix", "Bash", command="touch db/new.sql; rm -r src") is None
+
+
+@pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
+def test_a_locked_ledger_does_not_keep_the_guard_from_answering(building, lock):
+    with closing(sqlite3.connect(building.run.folder / "ledger.db")) as holder:
+        holder.execute(f"BEGIN {lock}")
+        assert "gate B" in building.guard(None, "Bash", command="git push")
+        assert building.guard("fix", "Bash", command="cat calc.py") is None
+
+
+def test_a_refusal_stands_though_nothing_can_be_written(building):
+    payload = {"session_id": building.session, "tool_name": "Bash", "tool_input": {"command": "git push"}}
+    no_room = ["sh", "-c", 'ulimit -f 0; sh "$0"', REPOSITORY / "hooks/guard.sh"]
+    before = len(building.run.ledger.events())
+    assert (
+        '"deny"' in subprocess.run(no_room, input=json.dumps(payload), capture_output=True, text=True).stdout
+    )
+    assert len(building.run.ledger.events()) == before

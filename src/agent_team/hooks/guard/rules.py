@@ -27,7 +27,7 @@ def assess(project: str, payload: Payload) -> tuple[Reply, Effect | None]:
     folder = paths.open_run(project)
     if not folder:
         return None, None
-    ledger = Ledger(folder)
+    ledger = Ledger(folder, patient=False)
     rights: Rights = ledger.rights()
     kind = protocol.kind(payload, rights["lead"], rights["keys"], rights["ended"])
     if kind == protocol.OUTSIDER or (rights["ended"] and kind == protocol.LEAD):
