@@ -61,6 +61,8 @@ BUILDER_MAY = [
     "git tag -n; git tag --list 'v*'; git push -n; git branch try",
     "./gradlew publishToMavenLocal; make -n publish; npm version; npm version 2.0.0 --no-git-tag-version",
     "cp -n calc.py .env",
+    "make -C deploy test; npm run release:check; docker run image sync --push",
+    "cat <<A <<B | wc -l\ngit push\nA\ngit push\nB\nls",
 ]
 BUILDER_MAY_NOT = [
     "echo x >> test_calc.py",
@@ -137,6 +139,12 @@ BUILDER_MAY_NOT = [
     "git worktree add $TMPDIR/w && git -C $TMPDIR/w stash",
     "git worktree remove ../project",
     "uv run git commit -m x",
+    "bash <<'EOF' 2>&1 | tail\ngit push\nEOF",
+    "cat <<'EOF' | sh\ngit push\nEOF",
+    "uv run python - <<'EOF'\nimport os; os.remove('.env')\nEOF",
+    "for f in calc.py .env; do cat > $f <<EOF\nx\nEOF\ndone",
+    "npm run -w web deploy:prod",
+    "docker compose -f ci.yml push",
     "npx --yes np@latest",
     "cargo +nightly publish",
     "yarn workspace web publish",

@@ -65,7 +65,7 @@ class Access:
 
     def overwrite(self, real: str, removes: bool) -> str | None:
         """A command's plain write. It may also make new files, and touch what a build or the team made."""
-        if self.is_free(real) or self._is_cache(real):
+        if self._is_cache(real) or self.is_free(real):
             return None
         if why := self._out_of_bounds(real):
             return why
@@ -132,7 +132,9 @@ class Access:
         protected = (path.lstrip("/") for entry in self.rights["protected"] for path in globs.readings(entry))
         if any(path.startswith(self.name(folder) + "/") for path in protected):
             return False
-        return self._is_cache(folder) or (self._is_build_output(folder) and folder in ignored_now([folder]))
+        if self._is_cache(folder) or self.is_free(folder):
+            return True
+        return self._is_build_output(folder) and folder in ignored_now([folder])
 
     def _is_cache(self, real: str) -> bool:
         name = self.name(real)

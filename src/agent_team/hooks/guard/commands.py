@@ -63,16 +63,17 @@ class Script:
             is_apart, shares_refs = True, True
         else:
             is_apart = self.access.places.is_scratch(place)
-            shares_refs = os.path.isfile(f"{repository_of(place)}/.git")
-        if kind == RESTORES and call.names_its_files():
-            self.effect.restores += [writes.real_path(path, follow=False) for path in call.files()]
+            shares_refs = os.path.isfile(os.path.join(repository_of(place) or place, ".git"))
+        is_named = kind == RESTORES and call.names_its_files()
+        restores = [writes.real_path(path, follow=False) for path in call.files()] if is_named else []
+        self.effect.restores += restores
         if call.verb == "worktree" and (shares_refs or not is_apart):
             return self._worktree(call)
         if is_apart and not (kind == SHARED and shares_refs):
             return None
         self.effect.stages |= kind in (STAGES, RESTORES, MOVES)
-        if kind == RESTORES and call.names_its_files():
-            return next(filter(None, map(self.access.edit, self.effect.restores)), None)
+        if is_named:
+            return next(filter(None, map(self.access.edit, restores)), None)
         if kind == RESTORES or (call.verb == "clean" and kind == MOVES):
             return (
                 f"This `git {call.verb}` could discard the user's uncommitted work. Name each of your files."

@@ -7,13 +7,18 @@ import re
 from agent_team.hooks.guard.git_commands import GitCall
 from agent_team.hooks.guard.shell import Command, has_option, operands, subcommands
 
-SCRIPT = r"(run |run-script )?(publish|release)(:\S+)?|(run|run-script) deploy(:\S+)?"
+OPTIONS = r"(-\S+ ([^-\s]\S* )?)*"
+ALWAYS = "gh-pages|np|release-it|semantic-release"
+# What may follow a script's name, as in `deploy:prod` but not `release:check`.
+VARIANT = r"(:(?!\S*(build|check|dry|local|test))\S+)?"
 # Programs, and how the arguments begin with which they publish.
 PUBLISHING = {
-    "bun npm pnpm yarn": rf"(workspace \S+ |workspaces foreach (-\S+ )*|npm |recursive )?({SCRIPT}|unpublish|deprecate"
-    r"|dist-tag (add|rm)|changeset publish|lerna publish)",
+    "bun npm pnpm yarn": rf"(workspace \S+ |workspaces foreach |npm |recursive |changeset |lerna )?{OPTIONS}"
+    rf"(publish|release|run(-script)? {OPTIONS}(publish|release|deploy)|{ALWAYS}"
+    rf"|unpublish|deprecate|dist-tag (add|rm)){VARIANT}",
     "cargo changeset deno flit hatch jsr lerna maturin ovsx pdm poetry rye uv vsce": "publish|yank|upload",
-    "buildah docker gem helm nuget podman": r"(image |manifest |compose )?push|.* --push",
+    "buildah docker gem helm nuget podman": rf"(image |manifest |compose )?{OPTIONS}push"
+    r"|(buildx )?(build|bake) .*--push",
     "dotnet": "nuget push",
     "twine": "upload",
     "goreleaser": "release(?! .*--snapshot)",
@@ -23,7 +28,6 @@ PUBLISHING = {
     "cdk firebase fly flyctl netlify serverless vercel wrangler": "deploy|publish",
     "pulumi terraform tofu": "apply|destroy|up",
 }
-ALWAYS = ("gh-pages", "np", "release-it", "semantic-release")
 GH = "close comment create delete edit fork merge ready reopen rerun review run set sync upload"
 
 
@@ -42,13 +46,17 @@ def publishes(command: Command) -> bool:
         return bool(sends) and not reads
     if program in ("gh", "glab"):
         return any(word in GH.split() for word in operands(arguments, "-R --repo")[1:2])
-    if program == "make" and has_option(arguments, "n"):
-        return False
+    if program == "make":
+        arguments = [] if has_option(arguments, "n") else operands(arguments, "-C -f")
     lines = [" ".join(rest) for rest in subcommands(arguments)]
     if program in ("npm", "pnpm") and any(line.startswith("version ") for line in lines):  # commits and tags
         return len(operands(arguments)) > 1 and not any("git-tag-version" in word for word in arguments)
     pattern = next((pattern for names, pattern in PUBLISHING.items() if program in names.split()), None)
-    return any(re.match(f"({pattern})( |$)", line) for line in lines) if pattern else program in ALWAYS
+    return (
+        any(re.match(f"({pattern})( |$)", line) for line in lines)
+        if pattern
+        else program in ALWAYS.split("|")
+    )
 
 
 def steers_the_run(command: Command) -> bool:

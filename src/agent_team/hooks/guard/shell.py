@@ -8,6 +8,7 @@ import re
 UNKNOWN = "\ufffd"  # in a word, stands for a value that only running the script would tell
 SPLIT = "\0"  # in a word, where the value of an unquoted variable falls apart
 MAX_UNROLLED = 500
+STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
 
 BLANK = r"(?:[ \t]+|\\\n|#[^\n]*|\(\(.*?\)\))*"
 OPERATOR = r"<<<|<<-?|[<>]\(|\d*>&|[\d&]?>[>|]?|\d*<&?|&&|\|[|&]?|[;&()\n]"
@@ -104,7 +105,7 @@ class Scanner:
         self.folder, self.variables = folder, variables
         self.found: list[Command] = []
         self.pushed: list[str | None] = []
-        self.documents: list[tuple[Command, str, bool]] = []  # reader, end mark, whether it is expanded
+        self.next_line = 0  # where to go on, past the here-documents of this line
         self.loops: list[tuple[int, str, list[str]]] = []  # start of the body, variable, items to come
 
     def block(self, nested: bool = False) -> None:
@@ -122,7 +123,7 @@ class Scanner:
                 command.words += self.word()
             else:
                 if operator == "\n":
-                    self.read_documents()
+                    self.position = max(self.position, self.next_line)
                 command.detached = operator == "&"
                 self.finish(command, piped)
                 if not operator or (operator == ")" and nested):
@@ -150,21 +151,23 @@ class Scanner:
         self.take(BLANK)
         start, words = self.position, self.word()
         if operator in ("<<", "<<-") and words:
-            self.documents.append((command, words[0], self.script[start : self.position] == words[0]))
+            is_expanded = self.script[start : self.position] == words[0]
+            text = self.document(words[0])
+            command.input = self.inner(text).quoted(until="") if is_expanded else text
         elif operator == "<<<":
             command.input = " ".join(words)
         elif ">" in operator and "[[" not in command.words:
-            streams = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
             is_copy = operator.endswith("&") and "".join(words).strip("0123456789-") == ""
-            command.redirects += [word for word in words if not (is_copy or word.startswith(streams))]
+            command.redirects += [word for word in words if not (is_copy or word.startswith(STREAMS))]
 
-    def read_documents(self) -> None:
-        while self.documents:
-            reader, mark, is_expanded = self.documents.pop(0)
-            end = re.compile(rf"^\t*{re.escape(mark)}$|\Z", re.M).search(self.script, self.position)
-            assert end
-            text, self.position = self.script[self.position : end.start()], end.end()
-            reader.input = self.inner(text).quoted(until="") if is_expanded else text
+    def document(self, mark: str) -> str:
+        line = re.compile(r"(?:\\\n|.)*\n?").match(self.script, self.position)
+        assert line
+        start = max(line.end(), self.next_line)
+        end = re.compile(rf"^\t*{re.escape(mark)}(\n|\Z)|\Z", re.M).search(self.script, start)
+        assert end
+        self.next_line = end.end()
+        return self.script[start : end.start()]
 
     def word(self) -> list[str]:
         text, start, has_list = "", self.position, False
@@ -223,6 +226,8 @@ class Scanner:
             elif not (wrapper and words[0][:1] in "-0123456789"):
                 break
             del words[:1]
+        if piped and piped.program == "cat":
+            command.input = command.input or piped.input
         if command.fed_by:
             command.words = [word.replace("{}", UNKNOWN) for word in words]
         if words or command.redirects or command.detached:

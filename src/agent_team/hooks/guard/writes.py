@@ -7,7 +7,16 @@ import re
 
 from agent_team.hooks.guard import git_commands
 from agent_team.hooks.guard.places import ask, files_below
-from agent_team.hooks.guard.shell import FIND_RUNS, UNKNOWN, Command, expand, has_option, operands, resolve
+from agent_team.hooks.guard.shell import (
+    FIND_RUNS,
+    STREAMS,
+    UNKNOWN,
+    Command,
+    expand,
+    has_option,
+    operands,
+    resolve,
+)
 
 WRITE = "write"
 REMOVE = "remove"  # or replace: a link itself is meant, and a folder with all that is in it
@@ -28,7 +37,7 @@ def targets(command: Command) -> list[tuple[str, str]]:
     return [
         (real_path(path, follow=how == WRITE), how)
         for path, how in found + _by_program(command)
-        if not path.startswith(("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty"))
+        if not path.startswith(STREAMS)
     ]
 
 
@@ -102,14 +111,11 @@ def _copied(program: str, arguments: list[str], folder: str | None) -> list[tupl
     for source in sources:
         is_content = source.endswith("/.") or (program == "rsync" and source.endswith("/"))
         landed = end if is_content else os.path.join(end, os.path.basename(source.rstrip("/")))
-        if os.path.isdir(source) and os.path.isdir(landed) and "--delete" not in arguments:
-            # Two folders are merged: only files that both have are overwritten.
-            both = (os.path.join(landed, os.path.relpath(path, source)) for path in files_below(source))
-            found += [
-                (path, WRITE) for path in both if os.path.isfile(path) and "--exclude" not in str(arguments)
-            ]
-        else:
+        if "--delete" in arguments or not (os.path.isdir(source) and os.path.isdir(landed)):
             found.append((landed, WRITE if program == "cp" else REMOVE))
+        elif not has_option(arguments, "", "--exclude"):  # two folders are merged
+            both = (os.path.join(landed, os.path.relpath(path, source)) for path in files_below(source))
+            found += [(path, WRITE) for path in both if os.path.isfile(path)]
     return found
 
 
