@@ -32,7 +32,7 @@ def fields(title: str, schema: dict[str, Any], defaults: dict[str, Any] | None =
             field["description"] + choices,
         ]
         default = (defaults or {}).get(name)
-        shown = f"`{default}`" if default and isinstance(default, (str, int)) else ""
+        shown = f"`{str(default).lower()}`" if default and isinstance(default, (str, int)) else ""
         rows.append([*row, shown] if defaults else row)
     return table(title, ["Field", "Meaning", *["Default"] * bool(defaults)], rows)
 
@@ -74,6 +74,10 @@ def page() -> str:
         fields("## Report\n\nThe fenced `json` block that ends a worker's last message.", report),
         fields("## Settings\n\nThe keys of `team.yaml`; see [Customizing](customizing.md).", settings, team),
         fields("### Limits", settings["properties"]["limits"], team["limits"]),
+        fields(
+            "### A role\n\nIn `roles/<name>.yaml`, or under `roles` in `team.yaml`.",
+            read("schemas/role.schema.json"),
+        ),
     ]
     return "\n\n".join(parts) + "\n"
 

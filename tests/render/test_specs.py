@@ -37,6 +37,8 @@ FAULTS = {
     "switch for a command": ("team.yaml", "\ncheck_wrapper: yes\n", 2, "not a switch"),
     "switch for a list": ("team.yaml", "setup: on\n", 1, "Give a list"),
     "unclosed comment": ("roles/scout.md.j2", "Count\nwith ${#a[@]}.\n", 2, "`{#` starts a Jinja comment"),
+    "fence": ("team.yaml", "```yaml\nmax_rounds: 2\n```\n", 1, "Markdown fence"),
+    "new role": ("roles/auditor.yaml", "model: opus\n", 1, "give its `description`"),
     "no nudges": ("team.yaml", "limits: {nudges: 0}\n", 1, "Use 1 or more."),
     "newer": ("team.yaml", "version: 2\n", 1, "Update the plugin"),
     "list": ("team.yaml", "- max_rounds\n", 1, "keys with values"),

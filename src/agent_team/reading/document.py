@@ -120,6 +120,9 @@ def _report_syntax(document: Document, error: YAMLError, text: str, first_line: 
     if "'\\t'" in problem or "\t" in lines[index][: len(lines[index]) - len(lines[index].lstrip())]:
         document.report(index + first_line, "YAML does not allow a tab here.", "Use spaces.")
         return
+    if lines[index].startswith("```"):
+        document.report(index + first_line, "A Markdown fence is not YAML.", "Remove the lines with ```.")
+        return
     for near in range(max(index - 1, 0), index + 1):
         if re.search(r"^[ \w-]*:?\xa0", lines[near]):
             document.report(

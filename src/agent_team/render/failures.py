@@ -38,10 +38,7 @@ def explain(error: Exception, context: dict[str, Any], folders: Sequence[Path]) 
         otherwise = f"A template here has: {', '.join(context)}. For plain braces, use `{{% raw %}}`."
         return f"`{word}` is undefined.", choose(word, [*context, *keys], otherwise)
     if isinstance(error, (Runaway, RecursionError)):
-        return (
-            f"The template runs away: {Runaway()}.",
-            "Shorten its loops, and let nothing include itself.",
-        )
+        return f"The template runs away: {Runaway()}.", "Shorten its loops, and let nothing include itself."
     if isinstance(error, SecurityError):
         return f"A template may not do this: {str(error).rstrip('.')}.", "Remove it."
     if isinstance(error, Fault):

@@ -154,7 +154,7 @@ def _can_add(specs: Specs, kind: str, name: str, change: dict[str, Any], needs: 
         specs.report((kind, name), f"`{name}` cannot name a {kind[:-1]}.", fix)
         return False
     if change and needs not in change and (kind, name) not in specs.faulty:
-        fix = choose(name, getattr(specs, kind), f"To add it, give its `{needs}`.")
+        fix = f"{choose(name, getattr(specs, kind), ' ')} To add it, give its `{needs}`.".strip()
         specs.report((kind, name), f"There is no {kind[:-1]} `{name}`, and a new one needs `{needs}`.", fix)
         specs.faulty.add((kind, name))
         return False

@@ -63,16 +63,11 @@ def _check_globs(folder: Path, project: Path) -> list[Finding]:
 
 def _with_stale(outcome: targets.Outcome, severity: Severity) -> list[Finding]:
     causes = {"write": "This is not what its source renders.", "remove": "Nothing renders this any more."}
-    return outcome.findings + [
-        Finding(
-            str(change.path),
-            1,
-            severity,
-            causes[change.action] if change.path.exists() else "This has not been rendered yet.",
-            "Run `agent-team render`.",
-        )
-        for change in outcome.changes
-    ]
+    findings = list(outcome.findings)
+    for change in outcome.changes:
+        cause = causes[change.action] if change.path.exists() else "This has not been rendered yet."
+        findings.append(Finding(str(change.path), 1, severity, cause, "Run `agent-team render`."))
+    return findings
 
 
 def _check_compiled(path: Path) -> list[Finding]:

@@ -17,22 +17,30 @@ from agent_team.validate.skill import NEVER_LOADED, SKILL, check_command, check_
 from agent_team.validate.workflow import check_workflows
 
 MANIFEST = ".claude-plugin/plugin.json"
-COMPONENTS = ("agents", "commands", "hooks", "skills", "workflows")
+FOLDERS = ("agents", "commands", "skills", "workflows")
+COMPONENTS = (*FOLDERS, "hooks")
 
 
 def check_plugin(root: Path) -> list[Finding]:
     manifest = _read_manifest(root)
     places = _places(root, manifest)
     findings = manifest.findings + _misplaced(root, manifest)
-    findings += check_agents(files_in(places["agents"], "*.md"), root)
-    findings += check_workflows(files_in(places["workflows"], "*.js"))
-    for path in files_in(places["commands"], "*.md"):
-        findings += check_command(path, root)
+    for kind in FOLDERS:
+        findings += check_components(kind, places[kind], root)
     for path in files_in(places["hooks"], "hooks.json"):
         findings += check_hooks_file(path, root)
     for path in files_in([root / ".mcp.json", root / ".lsp.json"], "*.json"):
         findings += read_json(path).findings
-    return findings + _check_skills(root, places["skills"])
+    return findings
+
+
+def check_components(kind: str, places: list[Path], plugin: Path | None) -> list[Finding]:
+    """One of `FOLDERS`, in a plugin or in a .claude folder."""
+    if kind == "agents":
+        return check_agents(files_in(places, "*.md"), plugin)
+    if kind == "commands":
+        return [finding for path in files_in(places, "*.md") for finding in check_command(path, plugin)]
+    return check_workflows(files_in(places, "*.js")) if kind == "workflows" else _check_skills(plugin, places)
 
 
 def loaded_paths(root: Path) -> list[Path]:
@@ -89,8 +97,8 @@ def path_inside(root: Path, written: str, manifest: Document, line: int) -> Path
     return None
 
 
-def _check_skills(root: Path, folders: list[Path]) -> list[Finding]:
-    findings = [finding for folder in folders for finding in check_skills(folder, root)]
+def _check_skills(plugin: Path | None, folders: list[Path]) -> list[Finding]:
+    findings = [finding for folder in folders for finding in check_skills(folder, plugin)]
     # A skill that lies too deep for one folder may be reached through another.
     reached = {str(path) for folder in folders for path in (folder / SKILL, *folder.glob(f"*/{SKILL}"))}
     return [finding for finding in findings if finding.cause != NEVER_LOADED or finding.file not in reached]

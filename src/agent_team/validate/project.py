@@ -5,35 +5,20 @@ from __future__ import annotations
 from pathlib import Path
 
 from agent_team.reading.findings import Finding
-from agent_team.validate.agent import check_agents
 from agent_team.validate.hooks import check_inline_hooks
 from agent_team.validate.json_file import read_json
 from agent_team.validate.own import check_customization
-from agent_team.validate.plugin import files_in
-from agent_team.validate.skill import check_command, check_skills
-from agent_team.validate.workflow import check_workflows
+from agent_team.validate.plugin import FOLDERS, check_components, files_in
 
 SETTINGS = ("settings.json", "settings.local.json")
-FOLDERS = ("agents", "commands", "skills", "workflows")
 
 
 def check_claude_folder(folder: Path) -> list[Finding]:
-    findings = [finding for name in FOLDERS for finding in check_components(folder / name, None)]
+    findings = [finding for name in FOLDERS for finding in check_components(name, [folder / name], None)]
     for path in files_in([folder / name for name in SETTINGS], "*.json"):
         findings += check_settings(path)
     team = folder / "agent-team"
     return findings + (check_customization(team) if team.is_dir() else [])
-
-
-def check_components(folder: Path, plugin: Path | None) -> list[Finding]:
-    """One of `FOLDERS`."""
-    if folder.name == "agents":
-        return check_agents(files_in([folder], "*.md"), plugin)
-    if folder.name == "commands":
-        return [finding for path in files_in([folder], "*.md") for finding in check_command(path, plugin)]
-    if folder.name == "workflows":
-        return check_workflows(files_in([folder], "*.js"))
-    return check_skills(folder, plugin)
 
 
 def check_settings(path: Path) -> list[Finding]:

@@ -11,7 +11,7 @@ from agent_team.validate.agent import check_agents
 from agent_team.validate.hooks import check_hooks_file
 from agent_team.validate.marketplace import MARKETPLACE, check_marketplace
 from agent_team.validate.plan import check_plan
-from agent_team.validate.plugin import MANIFEST, check_plugin, loaded_paths
+from agent_team.validate.plugin import FOLDERS, MANIFEST, check_components, check_plugin, loaded_paths
 from agent_team.validate.repeats import folded
 from agent_team.validate.skill import SKILL, check_command, check_skill, check_skills
 from agent_team.validate.workflow import check_workflows
@@ -74,8 +74,8 @@ def _part(folder: Path) -> list[Finding] | None:
         return own.check_customization(folder)
     if any(any(folder.glob(sign)) for sign in _PLUGIN_SIGNS):
         return check_plugin(folder) + (_collection(folder, loaded_paths(folder)) or [])
-    if folder.name in project.FOLDERS:
-        return project.check_components(folder, _plugin_around(folder))
+    if folder.name in FOLDERS:
+        return check_components(folder.name, [folder], _plugin_around(folder))
     if any(folder.glob(f"*/{SKILL}")):
         return check_skills(folder, _plugin_around(folder)) + (_collection(folder, []) or [])
     for name in ("hooks.json", "plan.json"):

@@ -40,11 +40,9 @@ def check_workflows(paths: Iterable[Path]) -> list[Finding]:
 
 
 def _check_meta(file: str, text: str) -> list[Finding]:
-    meta = _META.match(text)
-    if meta is None:
-        return [
-            Finding(file, 1, "error", "The script does not start with `meta`, so it is not loaded.", _EXAMPLE)
-        ]
+    if not (meta := _META.match(text)):
+        cause = "The script does not start with `meta`, so it is not loaded."
+        return [Finding(file, 1, "error", cause, _EXAMPLE)]
     line = text.count("\n", 0, meta.end()) + 1
     return [
         Finding(file, line, "error", f"`meta` has no `{key}`, so the script is not loaded.", _EXAMPLE)
@@ -56,27 +54,16 @@ def _check_meta(file: str, text: str) -> list[Finding]:
 def _check_syntax(scripts: dict[str, str]) -> list[Finding]:
     bodies = [re.sub(r"\bexport(?=\s+const\s+meta\b)", "", text, count=1) for text in scripts.values()]
     try:
-        done = subprocess.run(
-            ["node", "-e", _PARSER],
-            input=json.dumps(bodies),
-            capture_output=True,
-            encoding="utf-8",
-            timeout=30,
-        )
+        given = json.dumps(bodies).encode()
+        done = subprocess.run(["node", "-e", _PARSER], input=given, capture_output=True, timeout=30)
         faults = json.loads(done.stdout)
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return [
             Finding(file, 1, "warning", NOT_PARSED, "Install it to have that checked.") for file in scripts
         ]
-    fix = "Write plain JavaScript, with no types and no imports."
+    cause, fix = "This is not valid JavaScript: {}.", "Write plain JavaScript, with no types and no imports."
     return [
-        Finding(
-            file,
-            min(fault[0], text.count("\n") + 1),
-            "error",
-            f"This is not valid JavaScript: {fault[1]}.",
-            fix,
-        )
+        Finding(file, min(fault[0], text.count("\n") + 1), "error", cause.format(fault[1]), fix)
         for (file, text), fault in zip(scripts.items(), faults)
         if fault
     ]
