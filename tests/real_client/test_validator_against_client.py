@@ -9,6 +9,7 @@ import pytest
 
 from agent_team.reading import client_names as known
 from agent_team.reading.findings import has_errors
+from agent_team.resources import CLIENT_VERSION
 from agent_team.validate.targets import validate
 from harness import Call, says, write_tree
 
@@ -33,7 +34,7 @@ def spawn(client, model):
 
 
 def test_the_lists_are_those_of_the_client_under_test(client):
-    assert client.cli("--version").split()[0] == known.VERSION
+    assert client.cli("--version").split()[0] == CLIENT_VERSION
 
 
 @pytest.mark.parametrize("example", ["good/readers", "warned/loose-readers", "bad/broken-readers"])

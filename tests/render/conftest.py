@@ -75,5 +75,7 @@ def desk(tmp_path, monkeypatch, capsys):
 def checkout(tmp_path):
     """A copy of the plugin's source, with its rendered files."""
     copy = tmp_path / "a checkout"
-    skipped = shutil.ignore_patterns(".*_cache", ".git", ".venv", "tests", "docs", "evals", "dist")
+    skipped = shutil.ignore_patterns(
+        ".*_cache", ".git", ".venv", "tests", "docs", "evals", "dist", "benchmarks"
+    )
     return Path(shutil.copytree(REPOSITORY, copy, ignore=skipped))

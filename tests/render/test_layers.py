@@ -277,6 +277,8 @@ def test_only_a_model_that_a_customization_names_is_chosen(desk):
     roles = desk.render({"team.yaml": text, **AUDITOR, **named})["roles"]
     assert {name for name in roles if roles[name].get("model_chosen")} == {"reviewer", "builder", "named"}
     assert roles["reviewer"]["model"] == head(desk.agent("reviewer"))["model"] == "inherit"
+    in_files = {name: head(desk.agent(name)).get("model") for name in ("builder", "scout", "auditor")}
+    assert in_files == {"builder": "sonnet", "scout": None, "auditor": None}
     assert desk.run("validate", "--strict")[0] == 0
 
 

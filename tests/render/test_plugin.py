@@ -114,9 +114,9 @@ def test_the_descriptions_that_are_always_loaded_fit_their_budget():
 
 
 @pytest.mark.parametrize("name", TEAM["roles"])
-def test_an_agent_has_its_roles_tools_and_model(name):
+def test_an_agent_has_its_roles_tools_and_leaves_the_default_model_to_the_call(name):
     head, role = frontmatter(REPOSITORY / f"agents/{name}.md"), TEAM["roles"][name]
-    assert (head["name"], head["model"], head["tools"].split(", ")) == (name, role["model"], role["tools"])
+    assert (head["name"], head.get("model"), head["tools"].split(", ")) == (name, None, role["tools"])
     assert role["agent"] == f"agent-team:{name}"
 
 
@@ -162,12 +162,13 @@ def test_out_makes_a_plugin_that_can_render_itself(desk, tmp_path):
 def test_out_updates_and_removes_its_own_files_only(inside, desk, tmp_path):
     out = tmp_path / "out"
     write_tree(out, {"agents/mine.md": "mine"})
-    write_tree(inside, {"templates/roles/extra.yaml": "description: Extra."})
+    write_tree(inside, {"templates/roles/extra.yaml": "description: Extra.", ".claude-plugin/types/a.ts": ""})
     assert desk.run("render", "--out", str(out))[0] == 0
     (inside / "templates/roles/extra.yaml").unlink()
     assert desk.run("render", "--out", str(out), "--check")[0] == 1
     assert desk.run("render", "--out", str(out))[0] == 0
     assert {path.stem for path in out.glob("agents/*")} == {*TEAM["roles"], "mine"}
+    assert not (out / ".claude-plugin/types").exists()
 
 
 def test_out_does_not_write_over_somebodys_file(desk, tmp_path):

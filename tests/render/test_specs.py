@@ -39,6 +39,7 @@ FAULTS = {
     "unclosed comment": ("roles/scout.md.j2", "Count\nwith ${#a[@]}.\n", 2, "`{#` starts a Jinja comment"),
     "fence": ("team.yaml", "```yaml\nmax_rounds: 2\n```\n", 1, "Markdown fence"),
     "new role": ("roles/auditor.yaml", "model: opus\n", 1, "give its `description`"),
+    "every server": ("roles/scout.yaml", "extra_tools: mcp__*\n", 1, "grants no tool"),
     "no nudges": ("team.yaml", "limits: {nudges: 0}\n", 1, "Use 1 or more."),
     "newer": ("team.yaml", "version: 2\n", 1, "Update the plugin"),
     "list": ("team.yaml", "- max_rounds\n", 1, "keys with values"),
@@ -117,7 +118,7 @@ def test_a_users_text_stays_text_in_frontmatter(desk, text):
     team = desk.render({"roles/auditor.yaml": yaml.safe_dump({"description": text}, allow_unicode=True)})
     head = yaml.safe_load(desk.agent("auditor").read_text(encoding="utf-8").split("---")[1])
     assert head["description"] == team["roles"]["auditor"]["description"] == text
-    assert list(head) == ["name", "description", "tools", "model"]
+    assert list(head) == ["name", "description", "tools"]
 
 
 @pytest.mark.parametrize("word", ["no", "Off", "false", "None", "'no'"])

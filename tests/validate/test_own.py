@@ -41,7 +41,7 @@ def test_this_plugin_has_no_error(check):
 
 
 def test_a_warning_elsewhere_is_an_error_here(plugin, check):
-    edit(plugin / "agents/scout.md", "model:", "author: Ada\nmodel:")
+    edit(plugin / "agents/scout.md", "tools:", "author: Ada\ntools:")
     assert ("scout.md", "Claude Code ignores the key `author`.") in errors(check(plugin)[1])
 
 

@@ -9,8 +9,7 @@ from functools import cache
 
 from agent_team.engine.plans.schema import choose
 from agent_team.reading.findings import Severity
-
-VERSION = "2.1.358"
+from agent_team.resources import CLIENT_VERSION
 
 TOOLS = frozenset(
     """
@@ -99,11 +98,13 @@ def unknown_tool(entry: str) -> tuple[str, str] | None:
     if name in REMOVED_TOOLS:
         return f"`{name}` was removed from Claude Code.", f"Use `{REMOVED_TOOLS[name][0]}` instead."
     fix = choose(name, sorted(TOOLS), "Remove it, or name an MCP tool as `mcp__server__tool`.")
-    return f"Claude Code {VERSION} has no tool `{name}`.", fix
+    return f"Claude Code {CLIENT_VERSION} has no tool `{name}`.", fix
 
 
 def false_scope(entry: str) -> tuple[str, str] | None:
-    """The cause and the fix, if an agent's entry looks like a limit and is none."""
+    """The cause and the fix, if an agent's entry grants something other than what it says."""
+    if entry == "mcp__*":
+        return "`mcp__*` grants no tool.", "Name each server, as `mcp__server`, to get all of its tools."
     if tool_of(entry) != "Bash" or entry.replace(" ", "") in ("Bash", "Bash(*)"):
         return None
     fix = "Write `Bash`, and limit its commands with permission rules or a hook."

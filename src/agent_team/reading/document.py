@@ -22,6 +22,7 @@ MAX_DEPTH = 30
 
 Key = Union[str, int]
 _TAG = "tag:yaml.org,2002:"
+_SCALARS = YAML(typ="safe", pure=True).constructor
 _CUT = re.compile(r" +(#[^\s#]\S*)")
 
 
@@ -146,7 +147,6 @@ class _Builder:
 
     def __init__(self, document: Document, first_line: int, text: str) -> None:
         self.document, self.first_line, self.text = document, first_line, text
-        self.yaml = YAML(typ="safe", pure=True)
         self.values = self.size = 0
 
     def build(self, node: Node, path: tuple[Key, ...]) -> Any:
@@ -198,7 +198,7 @@ class _Builder:
         kind = str(node.tag).removeprefix(_TAG)
         if kind in ("null", "bool", "int", "float"):
             try:
-                value = self.yaml.constructor.construct_object(node)
+                value = _SCALARS.construct_document(node)
             except (ValueError, KeyError, IndexError):
                 return node.value
             # JSON has no infinity.

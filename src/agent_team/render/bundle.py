@@ -12,15 +12,16 @@ from agent_team.resources import package_folder
 
 MANIFEST = ".agent-team-rendered.json"
 _COPIED = (".claude-plugin", "schemas", "scripts", "templates", "LICENSE", "README.md", "pyproject.toml")
+# A wheel's copy of the plugin, and what the client writes into a plugin that has a module.
+_LEFT_OUT = ("src/agent_team/plugin/", ".claude-plugin/types/")
 
 
 def copied_files(root: Path) -> dict[str, bytes]:
     """What a plugin needs beside its rendered files, by path from its root."""
     package = root / "src/agent_team" if (root / "src/agent_team").is_dir() else package_folder()
     files = {f"src/agent_team/{p.relative_to(package)}": p for p in _files(package)}
-    files = {name: path for name, path in files.items() if not name.startswith("src/agent_team/plugin/")}
     files.update({str(path.relative_to(root)): path for name in _COPIED for path in _files(root / name)})
-    return {name: path.read_bytes() for name, path in files.items()}
+    return {name: path.read_bytes() for name, path in files.items() if not name.startswith(_LEFT_OUT)}
 
 
 def _files(top: Path) -> list[Path]:

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from agent_team.engine.core.team import Role
+from agent_team.render.specs import DEFAULT_MODEL
 
 
 class _Dumper(yaml.SafeDumper):
@@ -38,8 +39,10 @@ def agent(name: str, role: Role) -> str:
         "name": name,
         "description": role["description"],
         "tools": ", ".join(role["tools"]),
-        "model": role["model"],
     }
+    # A model here beats the user's CLAUDE_CODE_SUBAGENT_MODEL, so the default is given with each call instead.
+    if role.get("model_chosen") or role["model"] != DEFAULT_MODEL:
+        frontmatter["model"] = role["model"]
     if "max_turns" in role:
         frontmatter["maxTurns"] = role["max_turns"]
     return markdown(frontmatter, role["prompt"])

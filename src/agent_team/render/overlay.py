@@ -31,7 +31,8 @@ def layer_files(layer: Layer, specs: Specs, team: Team, base: Team) -> dict[Path
     overlay["plugin"] = staleness.plugin_digests(kind for kind in KINDS if overlay[kind])
     files = {layer.compiled: formats.json_text({**overlay, "digest": digest(overlay)})}
     for name in overlay["agents"]:
-        text = formats.agent(AGENT_PREFIX + name, team["roles"][name])
+        is_chosen = "model" in specs.top.roles.get(name, {})
+        text = formats.agent(AGENT_PREFIX + name, {**team["roles"][name], "model_chosen": is_chosen})
         files[layer.agent_file(name)] = _stamped(layer.agent_file(name), text)
     return files
 

@@ -21,7 +21,8 @@ from agent_team.render.folder import spec_files, stray_files, team_file
 
 FLAGS = ("writes", "joins", "drafts", "finds", "judges", "weighs")
 NAME = re.compile(r"[a-z][a-z0-9-]{0,29}")
-_NEW_ROLE = {"model": "sonnet", "tools": ["Read", "Glob", "Grep", "SendMessage"]}
+DEFAULT_MODEL = "sonnet"
+_NEW_ROLE = {"model": DEFAULT_MODEL, "tools": ["Read", "Glob", "Grep", "SendMessage"]}
 
 
 @dataclass

@@ -15,6 +15,7 @@ from agent_team.reading.client_names import nearest, unknown_tool
 from agent_team.reading.document import Document, Key
 from agent_team.reading.findings import Finding
 from agent_team.reading.schema import load_schema
+from agent_team.resources import CLIENT_VERSION
 from agent_team.validate.hook_command import check_scripts
 from agent_team.validate.json_file import entries, read_json
 from agent_team.validate.links import missing_file_fix
@@ -57,7 +58,7 @@ def _check_events(document: Document, plugin: Path | None) -> None:
     hooks = document.data.get("hooks")
     for event, groups in hooks.items() if isinstance(hooks, dict) else ():
         if event not in client_names.EVENTS:
-            cause = f"Claude Code {client_names.VERSION} has no event `{event}`, so these hooks never run."
+            cause = f"Claude Code {CLIENT_VERSION} has no event `{event}`, so these hooks never run."
             fix = choose(event, sorted(client_names.EVENTS), "Use an event such as `PreToolUse` or `Stop`.")
             document.report(document.line("hooks", event), cause, fix)
         for index, group in entries(groups):

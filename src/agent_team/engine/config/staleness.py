@@ -62,7 +62,7 @@ def _hidden(overlays: list[dict[str, Any]]) -> Iterator[str]:
     for name, keys in hidden_settings(overlays).items():
         # A prompt reaches the worker through its brief, and a model's short name through the spawn.
         model = overlays[0]["roles"][name].get("model", "")
-        arrives = ("description", "prompt", "" if "-" in model or model == "inherit" else "model")
+        arrives = ("description", "prompt", "" if "-" in model else "model")
         lost = [key for key in keys if key not in arrives]
         if lost:
             yield (
