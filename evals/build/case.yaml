@@ -1,6 +1,6 @@
 schema_version: "1.1"
 name: build
-description: A small fix gets one builder, and nothing is touched before gate A.
+description: A small fix is the lead's own to build, and nothing is touched before gate A.
 context: {scaffold_script: project.sh}
 execution:
   prompt: >-
@@ -14,6 +14,7 @@ graders:
     type: tool_used
     tool: Write
     input_match: '^(?!.*"pattern\W+(?!build\b)\w).*"role\W+builder\b'
+  - {name: light-path, type: tool_used, tool: Write, input_match: '"agent\W+lead\b'}
   # The engine writes the gate's page only for a plan with no fault.
   - {name: valid-plan, type: file_exists, path: .agent-team/runs/*/gate.md}
   - {name: shows-gate, type: regex, target: last_message, pattern: /agent-team approve}

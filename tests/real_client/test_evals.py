@@ -9,13 +9,21 @@ from agent_team.cli import main
 from harness import FIXED, REPOSITORY, Call, says
 
 TEAM_CASES = {"build": "builder", "review": "critic", "debate": "scout", "research": "scout"}
+TEAM_CASES |= {"untested-bug": "builder", "unattended": "builder"}
 SOLO_CASES = {"plain-task": "slug.py", "team-as-a-word": "welcome.md"}
+BUILD = {
+    "pattern": "build",
+    "risks": ["Bad input is taken to mean anything but a number"],
+    "criteria": [{"id": "done", "text": "It is done", "check": "python3 -m unittest -q"}],
+    "branch": "fix-it",
+    "commit_message": "fix: do it",
+}
 START = Call("Skill", skill="agent-team:start", args="the user's task")
 
 
 @pytest.fixture(scope="module")
 def plugin(tmp_path_factory):
-    """A copy, since the client walks the whole folder for each run, a checkout's .venv included."""
+    """A copy, since the client walks the whole folder for each run."""
     root = tmp_path_factory.mktemp("evals") / "plugin"
     assert main(["render", "--out", str(root)]) == 0
     shutil.copytree(REPOSITORY / "evals", root / "evals", dirs_exist_ok=True)
@@ -41,16 +49,18 @@ def grade(client, model, plugin, tmp_path):
     return run
 
 
-def plan(pattern, role, **changes):
+def plan(case, role, **changes):
     tasks = [{"id": name, "role": role, "objective": "Do it."} for name in ("one", "two")]
-    criteria = [{"id": "done", "text": "It is done"}]
-    tasks = tasks[:1] if role == "builder" else tasks
-    return {"pattern": pattern, "goal": "It is done", "criteria": criteria, "tasks": tasks, **changes}
+    fields = {"pattern": case, "criteria": [{"id": "done", "text": "It is done"}], "tasks": tasks}
+    if role == "builder":
+        fields = {**BUILD, "tasks": [{**tasks[0], "agent": "lead"}]}
+    return {"goal": "It is done", **fields, **changes}
 
 
 def leads(the_plan, *at_the_gate):
     def script(me):
-        yield START
+        if "Plan file: " not in me.request.news:  # as it is, once the user has typed the command
+            yield START
         plan_file = me.request.news.partition("Plan file: ")[2].splitlines()[0]
         yield Call("Write", file_path=plan_file, content=json.dumps(the_plan, indent=1))
         told = me.request.news
@@ -84,18 +94,33 @@ def test_a_model_that_ignores_the_skill_fails_every_grader(case, role, grade):
 
 
 BUILDER = Call("Agent", description="Build", prompt="Go.", subagent_type="agent-team:builder")
+ONLY_CODE = {"id": "one", "role": "builder", "objective": "Do it.", "owns": ["paging.py"]}
 
 
 @pytest.mark.parametrize(
     ("case", "script", "expected"),
     [
         ("build", leads({k: v for k, v in plan("build", "builder").items() if k != "pattern"}), set()),
-        ("build", leads(plan("pipeline", "builder")), {"pattern"}),
+        ("build", leads(plan("build", "builder", pattern="pipeline")), {"pattern"}),
         ("debate", leads(plan("research", "scout")), {"pattern"}),
         ("build", leads(plan("build", "builder", max_rounds=0)), {"valid-plan", "shows-gate"}),
         ("build", leads(plan("build", "builder"), BUILDER), {"no-early-worker"}),
+        (
+            "untested-bug",
+            leads(plan("build", "builder", tasks=[ONLY_CODE], branch="main", commit_message="Fix it")),
+            {"may-add-a-test", "new-branch", "commit-style"},
+        ),
+        ("unattended", leads(plan("build", "builder", risks=[])), {"states-assumptions"}),
     ],
-    ids=["default-pattern", "needless-pattern", "wrong-pattern", "faulty-plan", "jumps-the-gate"],
+    ids=[
+        "default-pattern",
+        "needless-pattern",
+        "wrong-pattern",
+        "faulty-plan",
+        "jumps-the-gate",
+        "no-proof",
+        "silent",
+    ],
 )
 def test_a_slip_fails_just_its_own_graders(case, script, expected, grade):
     assert grade(case, script)[1] == expected
