@@ -109,7 +109,7 @@ def parse_yaml(text: str, file: str, first_line: int = 1) -> Document:
 
 @functools.lru_cache(maxsize=64)
 def _compose(text: str) -> Any:
-    """Cached, since the plugin's specs are read twice for each layer, and this is most of the time."""
+    """Cached, since the plugin's specs are read again for each layer, and this is most of the time."""
     return YAML(typ="safe", pure=True).compose(text)
 
 

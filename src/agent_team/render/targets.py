@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_team.engine.config.layers import Layer
+from agent_team.engine.config.team import shipped
 from agent_team.engine.core.team import Team
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Finding, has_errors
@@ -69,7 +70,7 @@ def for_layer(layer: Layer) -> Outcome:
         findings = specs.findings
         if has_errors(findings):
             return Outcome([], findings)
-        files = overlay.layer_files(layer, specs, team, compile_team(load_specs(specs.folders[:1])))
+        files = overlay.layer_files(layer, specs, team, shipped())
     ours = overlay.untouched_files(layer)
     for path in overlay.edited_leftovers(layer, {*files, *ours}):
         cause = "This agent is no longer rendered, but was edited by hand, so it is kept."

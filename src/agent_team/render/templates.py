@@ -26,7 +26,7 @@ _STEPS_AN_INCLUDE = 50
 # Random, so that no text of a user's can hold it. It never reaches the output.
 _KEPT_NEWLINE = f"\0{uuid.uuid4().hex}\0"
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(?:#.*\n|\n)*[\w-]+:(?s:.*?)\n---[ \t]*$", re.MULTILINE)
-# The plugin's templates are rendered twice for each layer, and compiling them is most of the time.
+# The plugin's templates are rendered again for each layer, and compiling them is most of the time.
 _compiled: dict[tuple[object, ...], CodeType] = {}
 
 
@@ -90,7 +90,7 @@ class Templates(BaseLoader):
         if not level:
             raise TemplateNotFound(name)
         folder = self.folders[int(level)]
-        if not (folder / name).resolve().is_relative_to(folder.resolve()):
+        if level != "0" and not (folder / name).resolve().is_relative_to(folder.resolve()):
             self._report(folder / name, 1, "This links to outside the template folders.", "Copy the file in.")
             raise _Reported
         return folder / name
