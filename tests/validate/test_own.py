@@ -9,6 +9,7 @@ import pytest
 from agent_team.cli import main
 from agent_team.engine.config import team
 from agent_team.engine.core import globs
+from agent_team.resources import command
 from harness import REPOSITORY, write_tree
 
 AUDITED = {
@@ -68,7 +69,7 @@ def test_a_loop_with_no_cap(plugin, check):
 def test_a_customization_is_sound_before_it_is_rendered_and_silent_after(tmp_path, check):
     write_tree(tmp_path / ".claude/agent-team", AUDITED)
     code, findings = check(tmp_path)
-    assert (code, {finding["fix"] for finding in findings}) == (0, {"Run `agent-team render`."})
+    assert (code, {finding["fix"] for finding in findings}) == (0, {f"Run `{command()} render`."})
     assert main(["render"]) == 0
     assert check(tmp_path) == (0, [])
 

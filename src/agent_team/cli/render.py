@@ -13,7 +13,7 @@ from agent_team.engine.config.layers import find_project, layers
 from agent_team.reading.findings import has_errors
 from agent_team.render import output, targets
 from agent_team.render.plugin import find_checkout
-from agent_team.resources import plugin_root
+from agent_team.resources import command, plugin_root
 
 _LISTED = 40
 
@@ -45,7 +45,7 @@ def _outcomes(args: argparse.Namespace) -> list[targets.Outcome]:
     chosen = [layer for layer in layers(find_project(Path.cwd())) if args.layer in (None, layer.name)]
     outcomes = [targets.for_layer(layer) for layer in chosen]
     if not any(layer.folder.is_dir() for layer in chosen):
-        print("Nothing is customized here. `agent-team init` starts a customization.", file=sys.stderr)
+        print(f"Nothing is customized here. `{command()} init` starts a customization.", file=sys.stderr)
         if args.check and not args.layer:
             # So that a pass still means something.
             outcomes.append(targets.for_checkout(plugin_root()))
@@ -75,7 +75,7 @@ def _summary(changes: list[output.Change], check: bool, refused: bool) -> list[s
     if len(lines) > _LISTED and not check:
         lines = [f"Rendered {len(lines)} files in {os.path.commonpath([c.path for c in changes])}."]
     if check and changes:
-        lines.append("Run `agent-team render` to bring these up to date.")
+        lines.append(f"Run `{command()} render` to bring these up to date.")
     if refused:
         lines.append("What has errors was not rendered.")
     return lines or ["Everything is up to date."]

@@ -15,7 +15,7 @@ from agent_team.reading.schema import check, load_schema
 from agent_team.render import targets
 from agent_team.render.folder import team_file
 from agent_team.render.specs import load_specs
-from agent_team.resources import plugin_root
+from agent_team.resources import command, plugin_root
 from agent_team.validate.json_file import read_json
 from agent_team.validate.plugin import check_plugin
 from agent_team.validate.workflow import NOT_PARSED
@@ -63,10 +63,10 @@ def _check_globs(folder: Path, project: Path) -> list[Finding]:
 
 def _with_stale(outcome: targets.Outcome, severity: Severity) -> list[Finding]:
     causes = {"write": "This is not what its source renders.", "remove": "Nothing renders this any more."}
-    findings = list(outcome.findings)
+    findings, fix = list(outcome.findings), f"Run `{command()} render`."
     for change in outcome.changes:
         cause = causes[change.action] if change.path.exists() else "This has not been rendered yet."
-        findings.append(Finding(str(change.path), 1, severity, cause, "Run `agent-team render`."))
+        findings.append(Finding(str(change.path), 1, severity, cause, fix))
     return findings
 
 

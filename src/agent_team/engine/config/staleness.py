@@ -9,10 +9,9 @@ from typing import Any
 from agent_team.engine.config.layers import Layer, hidden_settings, read_overlay
 from agent_team.engine.core.text import digest
 from agent_team.errors import TeamError
-from agent_team.resources import plugin_root
+from agent_team.resources import command, plugin_root
 
 _SOURCE_SUFFIXES = (".yaml", ".yml", ".j2", ".md", ".txt")
-_FIX = "Run /agent-team:customize, or `agent-team render`."
 
 
 def sources(folder: Path) -> dict[str, str]:
@@ -47,15 +46,16 @@ def notices(layers: list[Layer]) -> list[str]:
 
 def _of_layer(layer: Layer, overlay: dict[str, Any] | None) -> Iterator[str]:
     subject, written = f"The {layer.name} customization in {layer.folder}", sources(layer.folder)
+    fix = f"Run /agent-team:customize, or `{command()} render`."
     if overlay is None:
         if written:
-            yield f"{subject} was never rendered, so this run does not use it. {_FIX}"
+            yield f"{subject} was never rendered, so this run does not use it. {fix}"
     elif overlay["sources"] != digest(written):
-        yield f"{subject} is stale: it changed after it was rendered, and this run uses the old one. {_FIX}"
+        yield f"{subject} is stale: it changed after it was rendered, and this run uses the old one. {fix}"
     elif overlay["plugin"] != plugin_digests(overlay["plugin"]):
-        yield f"{subject} is stale: it was rendered from another version of the plugin's templates. {_FIX}"
+        yield f"{subject} is stale: it was rendered from another version of the plugin's templates. {fix}"
     elif missing := [str(path) for path in map(layer.agent_file, overlay["agents"]) if not path.is_file()]:
-        yield f"{subject} is stale: it lacks {', '.join(missing)}. {_FIX}"
+        yield f"{subject} is stale: it lacks {', '.join(missing)}. {fix}"
 
 
 def _hidden(overlays: list[dict[str, Any]]) -> Iterator[str]:
