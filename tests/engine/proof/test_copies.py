@@ -10,7 +10,7 @@ import pytest
 
 from agent_team.engine import git
 from agent_team.engine.git.snapshots import Workspace, repositories
-from agent_team.engine.proof import copies, ignored
+from agent_team.engine.proof import copies, ignored, packages
 from harness import CALC, Project
 
 
@@ -105,13 +105,15 @@ def test_node_modules_are_lent_and_workspaces_lead_into_the_copy(project, own):
     assert content(project.path) == before
 
 
-def test_an_editable_install_in_the_projects_environment_leads_into_the_copy(project):
+def test_an_editable_install_in_the_projects_environment_leads_into_the_copy(project, monkeypatch):
     project.write({".gitignore": ".venv\n", "src/mine.py": ""})
     venv.create(project / ".venv", symlinks=True)
     (next(project.path.glob(".venv/lib/*/site-packages")) / "mine.pth").write_text(f"{project / 'src'}\n")
+    monkeypatch.setenv("PATH", f"{project / '.venv/bin'}:{os.environ['PATH']}")
     with copy_of(project.path) as copy:
-        found = shell(". .venv/bin/activate; python -c 'import mine; print(mine.__file__)'", copy.folder)
-        assert found == f"{copy.folder / 'src/mine.py'}\n"
+        for start in (". .venv/bin/activate\n", packages.activation(project.path, copy.folder)):
+            found = shell(start + "python -c 'import mine; print(mine.__file__)'", copy.folder)
+            assert found == f"{copy.folder / 'src/mine.py'}\n"
 
 
 def test_a_kept_copy_stays_until_its_owner_discards_it(project, temporary):

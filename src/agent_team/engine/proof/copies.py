@@ -51,7 +51,7 @@ class Copy:
                 self._clean(label, keep_builds)
             else:
                 _borrow(home, top)
-            settings = (word for item in (*SETTINGS, "checkout.workers=0") for word in ("-c", item))
+            settings = (word for item in SETTINGS for word in ("-c", item))
             read = ("read-tree", "--reset", "-u", "--no-recurse-submodules", trees[label])
             git.run(home, *settings, f"--work-tree={top}", *read, index=top / ".git" / "index")
             if label not in self._lent:

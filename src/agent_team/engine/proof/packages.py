@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -61,3 +62,18 @@ def lend(top: Path, copy: Path, name: str, whole: bool) -> None:
                     shutil.copymode(source, copy / place)
                 else:
                     shutil.copy2(source, copy / place)
+
+
+def activation(project: Path, folder: Path) -> str:
+    """Shell lines for a command in the copy `folder`, where inherited settings would lead back to the project."""
+
+    def moved(paths: list[str]) -> list[str]:
+        inside = (Path(path).relative_to(project) for path in paths if Path(path).is_relative_to(project))
+        return [shlex.quote(str(folder / path)) for path in inside]
+
+    settings = [f'PATH={place}:"$PATH"' for place in reversed(moved(os.get_exec_path()))]
+    settings += [f"VIRTUAL_ENV={place}" for place in moved([os.environ.get("VIRTUAL_ENV", "")])]
+    if (folder / "Cargo.toml").exists():
+        # In a shared target folder, cargo would take what the copy built for the user's own build.
+        settings.append("CARGO_TARGET_DIR=target")
+    return "".join(f"export {setting}\n" for setting in settings)
