@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_team.engine import git
-from agent_team.engine.git import merging
 from agent_team.engine.git.snapshots import Entry, Trees, Workspace, entries
 
 HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
@@ -80,15 +79,16 @@ class Work:
         modes = {file: side[0] for file in files if (side := file.entry.new or file.entry.old)}
         return self._with({file: (mode, blobs[file.top]) for file, mode in modes.items()})
 
-    def _with(self, sides: Mapping[File, merging.Side | None]) -> Trees:
+    def _with(self, sides: Mapping[File, tuple[str, str] | None]) -> Trees:
         trees = dict(self.new)
         for label in {file.label for file in sides}:
             top = self.space.home(label)
-            changes = [
-                Entry(f.entry.name, f.entry.new, side) for f, side in sides.items() if f.label == label
-            ]
+            absent = ("0", "0" * len(trees[label]))
+            rows = [f"{' '.join(s or absent)}\t{f.entry.name}" for f, s in sides.items() if f.label == label]
             with git.scratch_index(top, trees[label]) as index:
-                merging.stage(top, changes, index)
+                git.run(
+                    top, "update-index", "-z", "--index-info", stdin=git.joined(sorted(rows)), index=index
+                )
                 trees[label] = git.run(top, "write-tree", "--missing-ok", index=index)
         return trees
 
