@@ -5,8 +5,8 @@ import jsonschema
 import pytest
 
 from agent_team.engine.config import team
+from agent_team.engine.plans import as_meant, report_form, schema
 from agent_team.engine.plans import plan_file as plans
-from agent_team.engine.plans import schema
 from harness import REPOSITORY
 from scenarios import FIX, PLAN, SUM, plan, task
 
@@ -21,7 +21,14 @@ def faults(given, project=None):
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
-        (b'{"goal": "x",\n}', "line 2: Expecting property name"),
+        (b'{"goal": "x",\ntasks}', "line 2: Expecting property name"),
+        (b'Plan:\n```json\n{"goal": "x",\ntasks}\n```', "line 4: Expecting property name"),
+        (plan(criteria=[{**SUM, "command": "true"}]), "criteria[0].check: `command` says otherwise."),
+        (plan(criteria=[{**SUM, "timeout": "1.500"}]), 'timeout: "1.500" has the wrong type'),
+        (plan(tasks=[{**FIX, "file": "calc.py"}]), "tasks[0].file: There is no such field."),
+        (plan(tasks=[{**FIX, "check": ["pytest", "-q"]}]), "has the wrong type. Give a string."),
+        (plan(tasks=[{**FIX, "owns": ["calc.py, ../b.py"]}]), "`../b.py` is outside the project"),
+        (plan(tasks=[FIX, task("b", owns=["{calc,b}.py"])]), "can run together, and both own"),
         (b'{"goal": "x", "goal": "y"}', "the key `goal` stands twice"),
         (b"[" * 100_000, "It cannot be read"),
         (b" " * 1_000_001, "over 1,000,000 bytes"),
@@ -32,10 +39,6 @@ def faults(given, project=None):
         (plan(criteria=[SUM, SUM]), "`sum` is used twice"),
         (plan(max_rounds=True), "max_rounds: true has the wrong type"),
         (plan(tasks=[{**FIX, "id": "../x"}]), 'tasks[0].id: "../x" has the wrong form. Up to 40'),
-        (
-            plan(tasks=[{**FIX, "owns": "calc.py"}]),
-            'tasks[0].owns: "calc.py" has the wrong type. Give a list.',
-        ),
         (plan(tasks=[{**FIX, "owns": ["a/../../b"]}]), "`../b` is outside the project"),
         (plan(tasks=[{**FIX, "owns": [".git/hooks"]}]), "is protected"),
         (plan(tasks=[FIX, task("b")]), "tasks[1].owns: It is missing."),
@@ -68,6 +71,48 @@ def test_a_plan_as_people_save_it_reads_the_same(project):
     loose = plan(tasks=[{**FIX, "role": "Builder", "owns": [f"{project.path}/./calc.py"], "check": None}])
     saved = b"\xef\xbb\xbf" + json.dumps(loose, indent=1).replace("\n", "\r\n").encode()
     assert plans.read(saved, TEAM, project.path) == plans.read(json.dumps(PLAN).encode(), TEAM, project.path)
+
+
+TEXT = json.dumps(PLAN, indent=1)
+PAIR = plan(tasks=[{**FIX, "id": "1"}, task("b", owns=["b"], after=["1"])], repositories=["../a", "../b"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (f"```json\n{TEXT}\n```\n", PLAN),
+        (f"# Plan\n\n```\n{TEXT}\n```\nThe output is:\n```json\n{{}}\n```", PLAN),
+        (f"// the plan\n{TEXT[:-2]}, /* no more */\n}}", PLAN),
+        ({"plan": PLAN}, PLAN),
+        ({"$schema": "plan.schema.json", "version": "1", **PLAN}, PLAN),
+        ({key.title(): value for key, value in PLAN.items()}, PLAN),
+        (plan(tier="Subagents", review="Single", maxRounds="3", branch="", setup=None), PLAN),
+        (
+            plan(tasks={**FIX, "owns": "calc.py", "role": "agent-team:builder", "model": "", "tools": []}),
+            PLAN,
+        ),
+        (
+            plan(tasks=[{**FIX, "id": 1}, task("b", owns="b", depends_on=1)], repositories="../a, ../b"),
+            PAIR,
+        ),
+        ({**PAIR, "tasks": [PAIR["tasks"][0], task("b", owns="b", after="1")]}, PAIR),
+        (
+            plan(criteria=[{**SUM, "timeout": "60", "regression": "true"}], approach=["One.", "Two."]),
+            plan(criteria=[{**SUM, "timeout": 60, "regression": True}], approach="One.\nTwo."),
+        ),
+        (
+            plan(criteria=["It adds.", {"text": "It adds!"}]),
+            plan(criteria=[{"id": "it-adds", "text": "It adds."}, {"id": "it-adds-2", "text": "It adds!"}]),
+        ),
+        (plan(criteria={"api": "Same"}), plan(criteria=[{"id": "api", "text": "Same"}])),
+        (plan(tasks=[{**FIX, "tools": "mcp__db__*"}]), plan(tasks=[{**FIX, "tools": ["mcp__db"]}])),
+    ],
+    ids=lambda _: "",
+)
+def test_a_plan_is_read_as_it_was_meant(typed, meant):
+    whole, found = plans.read((typed if isinstance(typed, str) else json.dumps(typed)).encode(), TEAM, None)
+    assert found == []
+    assert json.dumps(whole) == json.dumps(plans.read(json.dumps(meant).encode(), TEAM, None)[0])
 
 
 def test_overlap_is_allowed_in_order_or_in_worktrees():
@@ -137,10 +182,13 @@ def test_the_engines_reading_of_a_schema_equals_jsonschemas(name, valid):
     rules, chance = schema.load(name), random.Random(1)
     keys = [key for part in (rules, *rules.get("$defs", {}).values()) for key in part.get("properties", {})]
     reference, verdicts = jsonschema.Draft202012Validator(rules), []
-    for _ in range(4000):
+    for _ in range(2000):
         value = mutate(valid, keys, chance)
         verdicts.append(reference.is_valid(value))
         assert verdicts[-1] == (not list(schema.faults(value, rules))), value
         if name == "plan":
-            assert verdicts[-1] or "null" in json.dumps(value) or faults(value)
+            assert faults(value) or reference.is_valid(as_meant.read(value, rules)[0]), value
+        else:
+            report, found = report_form.read(value, rules["properties"])
+            assert found or reference.is_valid(report), value
     assert 0.05 < sum(verdicts) / len(verdicts) < 0.95

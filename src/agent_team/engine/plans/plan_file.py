@@ -11,7 +11,7 @@ from agent_team.engine.core import globs, text
 from agent_team.engine.core.graph import has_writer
 from agent_team.engine.core.plan import LEAD, Criterion, Plan, TaskSpec
 from agent_team.engine.core.team import Team
-from agent_team.engine.plans import plan_project, plan_rules, schema
+from agent_team.engine.plans import as_meant, json_blocks, plan_project, plan_rules, schema
 from agent_team.engine.plans.schema import Fault
 
 MAX_BYTES = 1_000_000
@@ -25,17 +25,18 @@ def read(
         fix = "Name files in `sources` instead of quoting them, and use `files` for a migration."
         return None, [Fault((), f"The plan is over {MAX_BYTES:,} bytes.", fix)]
     try:
-        raw = json.loads(data, object_pairs_hook=_unique_keys, parse_constant=_no_constant)
+        source = plain(data.decode(json.detect_encoding(data)))
+        raw = json.loads(source, strict=False, object_pairs_hook=_unique_keys, parse_constant=_no_constant)
     except json.JSONDecodeError as error:
-        fix = "Write plain JSON: double quotes, no comments, no trailing commas."
+        fix = "Write JSON: double quotes, commas between items, and `\\\\` for a backslash."
         return None, [Fault((), f"{error.msg} (column {error.colno}).", fix, error.lineno)]
     except (ValueError, RecursionError) as error:
         return None, [
             Fault((), f"It cannot be read: {error}.", "Write plain JSON in UTF-8, with each key once.")
         ]
 
-    raw = _without_nulls(raw)
-    faults = [*schema.faults(raw, schema.load("plan")), *_unusable(raw)]
+    raw, faults, _ = as_meant.read(raw, schema.load("plan"))
+    faults += [*schema.faults(raw, schema.load("plan")), *_unusable(raw)]
     if not isinstance(raw, dict):
         return None, faults
     # What the schema refused is set aside, so that the rest can be checked in the same pass.
@@ -45,6 +46,15 @@ def read(
     found += plan_rules.faults(plan, team, approved)
     faults += [fault for fault in found if not _follows_from(fault, raw, refused)]
     return (None, faults) if faults else (plan, [])
+
+
+def plain(source: str) -> str:
+    """A plan's JSON without the fence and the prose around it, on the lines where it stood."""
+    blocks = [] if source.lstrip().startswith(("{", "[")) else json_blocks.find(source)
+    plans = [block for block in blocks if '"tasks"' in block.text.lower()] or blocks
+    if len(plans) != 1:
+        return json_blocks.plain(source)
+    return "\n" * source.count("\n", 0, plans[0].start) + plans[0].text
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -58,13 +68,6 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _no_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON number")
-
-
-def _without_nulls(value: Any, depth: int = 4) -> Any:
-    """Models write `"check": null` for "no check"."""
-    if depth and isinstance(value, dict):
-        return {key: _without_nulls(item, depth - 1) for key, item in value.items() if item is not None}
-    return [_without_nulls(item, depth - 1) for item in value] if depth and isinstance(value, list) else value
 
 
 def _unusable(value: Any, path: schema.Location = ()) -> Iterator[Fault]:
@@ -96,9 +99,10 @@ def _complete(raw: dict[str, Any], refused: set[schema.Location], team: Team, pr
 
     top = _sound(raw, (), refused)
     tasks = [_task(task, project) for task in items("tasks")]
+    review = top.get("review", team["review"]).strip()
     writes = has_writer(team, tasks)
     plan: Plan = {
-        "pattern": top.get("pattern", team["pattern"]).lower(),
+        "pattern": top.get("pattern", team["pattern"]).strip().lower(),
         "goal": top.get("goal", ""),
         "approach": top.get("approach", ""),
         "context": "\n\n".join(_list(top.get("context"))),
@@ -107,7 +111,7 @@ def _complete(raw: dict[str, Any], refused: set[schema.Location], team: Team, pr
         + [_criterion(item, team, standing=True) for item in team["checks"] if writes],
         "tasks": tasks,
         "max_rounds": int(top.get("max_rounds", team["max_rounds"])),
-        "review": top.get("review", team["review"]),
+        "review": next((name for name in team["reviews"] if name.lower() == review.lower()), review),
         "tier": top.get("tier", team["tier"]),
         "isolation": top.get("isolation", "shared"),
         "contract": top.get("contract", ""),
@@ -138,7 +142,7 @@ def _task(raw: dict[str, Any], project: Path | None) -> TaskSpec:
     model, agent = raw.get("model", "").strip(), raw.get("agent", "")
     task: TaskSpec = {
         "id": raw.get("id", ""),
-        "role": raw.get("role", "").lower(),
+        "role": raw.get("role", "").strip().lower().removeprefix("agent-team:"),
         "objective": raw.get("objective", ""),
         "owns": [relative(path, project) for path in raw.get("owns", [])],
         "after": raw.get("after", []),
@@ -151,7 +155,7 @@ def _task(raw: dict[str, Any], project: Path | None) -> TaskSpec:
         "batches": [],
     }
     if raw.get("tools"):
-        task["tools"] = raw["tools"]
+        task["tools"] = [name.removesuffix("__*") for name in raw["tools"]]
     return task
 
 

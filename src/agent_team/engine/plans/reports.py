@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from agent_team.engine.core import text, verdicts
+from agent_team.engine.core import globs, text, verdicts
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.state import Report
-from agent_team.engine.plans import plan_file, schema
+from agent_team.engine.plans import as_meant, json_blocks, plan_file, report_form, schema
+from agent_team.engine.plans.json_blocks import Block
 
 MAX_BYTES = 200_000
 MIN_QUOTE = 8
-OPENING = re.compile(r"```+[ \t]*json[ \t]*\r?\n|^[ \t]*```+json[ \t]*(?=\{)", re.I | re.M)
-CLOSING = re.compile(r"```+[ \t]*\r?$", re.M)
+EXAMPLE = re.compile(r"example|e\.g\.|for instance", re.I)
+ALWAYS = ("status", "summary", "notes")
 
 
 def last_block(message: str) -> str | None:
-    *before, block = OPENING.split(message)
-    return CLOSING.split(block, maxsplit=1)[0] if before else None
+    """The JSON that `read` would take for the report, or else the last `json` block."""
+    blocks = _candidates(message)
+    return blocks[-1].text if blocks else None
 
 
 def read(
@@ -34,45 +38,111 @@ def read(
         return None, [
             f"Your message is over {MAX_BYTES:,} bytes. Give paths and lines instead of long quotes."
         ]
-    block = last_block(message)
-    if block is None:
+    blocks = _candidates(message)
+    if not blocks:
         return None, ["Your message does not end with a fenced `json` block."]
     try:
-        raw = json.loads(block, strict=False)
+        raw = _parse(blocks[-1].text)
     except (ValueError, RecursionError) as error:
         return None, [f"The `json` block is not valid JSON: {error}."]
-    if isinstance(raw, dict) and raw.get("status") == "blocked":
-        return _blocked(raw, project), []
 
     # A field counts only from a role that has a say in it.
-    wanted = {"findings": task.reviews, "criteria": task.role["judges"], "challenges": bool(opponents)}
-    wanted |= dict.fromkeys(("not_mine", "commit_message"), task.role["writes"])
-    if isinstance(raw, dict):
-        raw = {key: raw[key] for key in raw if key in ("status", "summary", "notes") or wanted.get(key)}
-    faults = [str(fault) for fault in schema.faults(raw, schema.load("report"))]
-    if not faults:
-        faults = _missing(raw, task, graph, to_weigh) + (_misquoted(raw, opponents) if opponents else [])
-    if faults:
-        return None, faults
-    for finding in raw.get("findings", []):
-        finding["file"] = plan_file.relative(finding["file"], project) if finding.get("file") else None
-    if "not_mine" in raw:
-        raw["not_mine"] = [plan_file.relative(path, project) for path in raw["not_mine"]]
-    return raw, []
+    say = {"findings": task.reviews, "criteria": task.role["judges"], "challenges": bool(opponents)}
+    say |= dict.fromkeys(("not_mine", "commit_message"), task.role["writes"])
+    fields = [*ALWAYS, *filter(say.get, say)]
+    report, found = report_form.read(raw, fields)
+    if isinstance(report, dict) and report.get("status") == "blocked":
+        return _blocked(raw, project), []
+    if found:
+        return None, [str(fault) for fault in found]
+    _tidy(report, graph, project)
+    faults = _missing(report, task, graph, to_weigh) + (_misquoted(report, opponents) if opponents else [])
+    if any(_objections(block, fields) > report_form.objections(report) for block in _blocks(message)):
+        faults.append("Another `json` block holds more against the work. Give one, with everything in it.")
+    return (None, faults) if faults else (report, [])
 
 
-def _blocked(raw: Report, project: Path) -> Report:
+def _blocks(message: str) -> list[Block]:
+    """Without those that are called an example, unless nothing else could be the report."""
+    blocks = json_blocks.find(message)
+    meant = [block for block in blocks if not EXAMPLE.search(block.before.strip().rpartition("\n")[2])]
+    return (
+        meant if max(map(_likeness, meant), default=0) == max(map(_likeness, blocks), default=0) else blocks
+    )
+
+
+def _candidates(message: str) -> list[Block]:
+    """The likeliest report comes last."""
+    return sorted(filter(_likeness, _blocks(message)), key=_likeness)
+
+
+def _likeness(block: Block) -> int:
+    """By its text, since a report with broken JSON must still be answered."""
+    status = schema.load("report")["properties"]["status"]
+    words = re.findall(r"""["']status["']\s*:\s*["']([^"']*)""", block.text, re.I)
+    if words and re.search(r"""["']summary["']\s*:""", block.text, re.I):
+        return 3
+    said = {as_meant.choice(word, status) for word in words}
+    return 2 if "blocked" in said or (block.is_marked and "done" in said) else block.is_marked
+
+
+def _parse(block: str) -> Any:
+    def keep_all(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        """A key that stands twice gets a space, and is then read as another name for the field."""
+        kept: dict[str, Any] = {}
+        for index, (key, value) in enumerate(pairs):
+            kept[key + " " * index * (key in kept)] = value
+        return kept
+
+    # Quoted code has backslashes that JSON does not know, such as a regular expression's.
+    block = re.sub(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\', lambda found: found[1] or r"\\", block)
+    return json.loads(block, strict=False, object_pairs_hook=keep_all)
+
+
+def _objections(block: Block, fields: list[str]) -> int:
+    try:
+        report, _ = report_form.read(_parse(block.text), fields)
+    except (ValueError, RecursionError):
+        return 0
+    return report_form.objections(report) if isinstance(report, dict) else 0
+
+
+def _tidy(report: Report, graph: Graph, project: Path) -> None:
+    ids = {item["id"].lower(): item["id"] for item in graph.plan["criteria"]}
+    for verdict in report.get("criteria", []):
+        verdict["id"] = ids.get(verdict["id"].strip().lower(), verdict["id"])
+    for finding in report.get("findings", []):
+        if placed := re.fullmatch(r"(.+?):([0-9]{1,9})(?:[-:][0-9]+)?", finding.get("file", "")):
+            finding["file"], finding["line"] = placed[1], finding.get("line") or int(placed[2])
+        finding["file"] = _path(finding["file"], project) if "file" in finding else None
+    if "not_mine" in report:
+        report["not_mine"] = _paths(report["not_mine"], project)
+
+
+def _path(typed: str, project: Path) -> str:
+    return plan_file.relative(typed.replace("\\", "/"), project)
+
+
+def _paths(typed: list[Any], project: Path) -> list[str]:
+    """A name that exists is itself, whatever else it could be read as."""
+    names = [plan_file.relative(name, project) for name in typed if isinstance(name, str) and name.strip()]
+    return [
+        path for name in names for path in ([name] if os.path.lexists(project / name) else globs.meant(name))
+    ]
+
+
+def _blocked(raw: Any, project: Path) -> Report:
     """An honest way out is never refused over its form."""
-    report: Report = {
-        "status": "blocked",
-        "summary": str(raw.get("summary") or "No reason was given."),
-        "needs": [],
+    given, _ = report_form.read(raw, [*ALWAYS, "needs", "not_mine"])
+    summary = as_meant.in_words(given.get("summary") or "No reason was given.")
+    needs = given.get("needs", [])
+    notes = [*given.get("notes", []), *(item for item in needs if not isinstance(item, str))]
+    extra = {
+        "not_mine": _paths(given.get("not_mine", []), project),
+        "notes": list(map(as_meant.in_words, notes)),
     }
-    for key in ("needs", "not_mine", "notes"):
-        given = raw[key] if isinstance(raw.get(key), list) else [raw.get(key)]
-        if texts := [item for item in given[:100] if isinstance(item, str) and item]:
-            report[key] = texts if key == "notes" else [plan_file.relative(path, project) for path in texts]
-    return report
+    report = {"status": "blocked", "summary": summary, "needs": _paths(needs, project)[:100]}
+    return report | {key: items for key, items in extra.items() if items}
 
 
 def _missing(report: Report, task: Task, graph: Graph, to_weigh: bool) -> list[str]:
@@ -120,11 +190,10 @@ def _words(passage: str) -> str:
 
 def readable(message: str, report: Report) -> str:
     """A report for people: its prose, and its JSON block as a list."""
-    *_, opening = OPENING.finditer(message)
+    start, end = next((block.span for block in reversed(_candidates(message))), (0, 0))
     items = [f"{item['severity']}: {verdicts.describe(item)}" for item in report.get("findings", [])]
     items += [
         f"{c['id']} {'holds' if c['pass'] else 'fails'}: {c['evidence']}" for c in report.get("criteria", [])
     ]
-    return "\n\n".join(
-        filter(None, [report["summary"], message[: opening.start()].strip(), text.bullets(items)])
-    )
+    parts = [report["summary"], message[:start], message[end:], text.bullets(items + report.get("notes", []))]
+    return "\n\n".join(filter(None, map(str.strip, parts)))

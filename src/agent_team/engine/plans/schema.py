@@ -56,16 +56,26 @@ def choose(word: str, known: Iterable[str], otherwise: str = "") -> str:
     return otherwise or f"Use one of: {', '.join(list(by_case.values())[:30])}."
 
 
+def resolve(schema: Schema, root: Schema) -> Schema:
+    return {**schema, **root["$defs"][schema["$ref"].rpartition("/")[2]]} if "$ref" in schema else schema
+
+
+def kinds(schema: Schema) -> list[str]:
+    named = schema.get("type", [])
+    return [named] if isinstance(named, str) else list(named)
+
+
 def faults(value: Any, schema: Schema, root: Schema | None = None, path: Location = ()) -> Iterator[Fault]:
     root = root or schema
-    if "$ref" in schema:
-        schema = root["$defs"][schema["$ref"].rpartition("/")[2]]
-    wanted = [schema["type"]] if isinstance(schema.get("type"), str) else schema.get("type", [])
+    schema = resolve(schema, root)
+    wanted = kinds(schema)
     if wanted and not any(_is(value, name) for name in wanted):
         fix = " or ".join(TYPES[name][0] for name in wanted)
         yield Fault(path, f"{_show(value)} has the wrong type.", f"Give {fix}.")
     elif "enum" in schema and (isinstance(value, bool) or value not in schema["enum"]):
-        yield Fault(path, f"{_show(value)} is not allowed.", choose(str(value), map(str, schema["enum"])))
+        # Where the meaning of a word matters, the nearest spelling can be its opposite.
+        typed = "" if "x-means" in schema else str(value)
+        yield Fault(path, f"{_show(value)} is not allowed.", choose(typed, map(str, schema["enum"])))
     elif isinstance(value, dict):
         yield from _object(value, schema, root, path)
     elif isinstance(value, list):
