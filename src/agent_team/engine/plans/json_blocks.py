@@ -16,8 +16,8 @@ OPENING = re.compile(
     r"""|^[ \t\ufeff]*(?=\{\s*["'])""",
     re.I | re.M,
 )
-CLOSING = re.compile(r"(?<![`~])(?:```+|~~~+)[ \t]*\r?$|\Z", re.M)
-STRING, COMMENT = r'"(?:[^"\\]|\\.)*"', r"//[^\n]*|/\*.*?\*/"
+CLOSING = re.compile(r"(?<![`~])(?:```+|~~~+)[ \t]*\r?$", re.M)
+STRING, COMMENT = r'"(?:[^"\\]|\\.)*"?', r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 PYTHON = {"True": "true", "False": "false", "None": "null"}
 
 
@@ -39,9 +39,8 @@ def _blocks(message: str) -> Iterator[Block]:
         start, is_fenced = opening.end(), opening[0].startswith(("`", "~"))
         # A string may hold a fence of its own, so the block's fence is the first after its object.
         whole = _end_of_object(message, start)
-        closing = CLOSING.search(message, whole or start)
-        assert closing
-        end, after = (whole, whole) if whole and not (is_fenced and closing[0]) else closing.span()
+        closing = CLOSING.search(message, whole or start) if is_fenced or not whole else None
+        end, after = closing.span() if closing else (whole or len(message),) * 2
         is_marked = bool(opening["json"]) or not (is_fenced or message[: opening.start()].strip())
         before = message[at : opening.start()].rstrip("`~")
         yield Block(plain(message[start:end]), start, before, (at + len(before), after), is_marked)

@@ -12,7 +12,7 @@ from agent_team.engine.plans.schema import Fault
 
 VERDICT = re.compile(r"block|critical|major|fail|reject|changes?request|requestchange|needs(work|change)")
 SEVERE = re.compile(r"(?<!non-)(?<!no )(?<!not )\b(blocking|blocker|critical)\b", re.I)
-SENTENCE = re.compile(r"\w+,? \w+,? \w")
+SENTENCE = re.compile(r"\w,? \w+,? \w")
 
 
 def read(raw: Any, fields: Collection[str]) -> tuple[Any, list[Fault]]:
