@@ -82,6 +82,12 @@ def test_what_has_no_effect(path, old, new, inert):
         (TEST + "\n    def run(self, result):\n        pass\n", ["changed"]),
         (TEST + "\n\nfrom operator import add\n", ["changed"]),
         (TEST + "\n\ndel AddTest\n", ["changed"]),
+        (TEST + "\n    @unittest.skipIf(WINDOWS, 'no')\n    def test_link(self):\n        pass\n", []),
+        (TEST.replace("    def", "    @unittest.skip(\n        'later'\n    )\n    def"), ["skipped"]),
+        (
+            TEST.replace("        self", "        assert 1\n\n    def unused(self):\n        self"),
+            ["changed"],
+        ),
         (TEST.partition("class")[0], ["removed"]),
     ],
 )

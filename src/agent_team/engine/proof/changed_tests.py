@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from itertools import chain
 
 from agent_team.engine.core.proof import ChangedTest
 from agent_team.engine.proof import languages
 from agent_team.engine.proof.kinds import Kinds
-from agent_team.engine.proof.work import File, Hunk, shown
+from agent_team.engine.proof.work import File, Hunk, lines, shown
 
 MOST_LINES = 30
 WORST_FIRST = ("removed", "skipped", "changed", "configured")
@@ -20,7 +21,8 @@ TEST = re.compile(
 )
 IMPORT = re.compile(r"\s*(import|from|use)\s|.*\brequire\(")
 # Lines that can only add to what is tested, and names by which a runner hands over control.
-ADDING = re.compile(r"\s*((self\.)?assert|expect\(|@|#\[|[})\]])")
+ADDING = re.compile(r"\s*((self\.)?assert|expect\(|@|#|//)")
+CLOSING = re.compile(r"\s*[})\]]")
 HOOK = re.compile(
     r"(?i:set_?up|tear_?down).*|load_tests|pytest_\w+|run|TestMain|init|assert\w*|fail\w*|__\w+__"
 )
@@ -57,35 +59,40 @@ def _suffix(file: File) -> str:
 def _only_adds(file: File, hunk: Hunk) -> bool:
     """Whether a hunk holds only new tests, their helpers and imports, and further assertions."""
     old, new = ([line for line in some if line.strip()] for some in (hunk.old, hunk.new))
-    # A line may gain a line end, and an import may gain names.
     for line in old:
-        kept = (
-            other
-            for other in new
-            if other.rstrip() == line.rstrip() or (IMPORT.match(line) and _words(line) < _words(other))
-        )
-        if (same := next(kept, None)) is None or (not IMPORT.match(line) and len(old) > 1):
+        # An import may gain names, and the file's last line a line end.
+        grown = (other for other in new if IMPORT.match(line) and _words(line) < _words(other))
+        ended = (other for other in new if other.rstrip("\r\n") == line)
+        if (same := next(chain(grown, ended), None)) is None:
             return False
         new.remove(same)
-    if file.is_binary or any(SKIP.search(line) or "autouse" in line for line in new):
-        return False
-    known, inside = _words(file.old), None
+    heads: list[str] = []  # the lines that are not inside another new one
     for line in new:
-        depth = len(line) - len(line.lstrip())
-        if inside is not None and depth > inside:
-            continue
-        inside = depth
-        if test := TEST.match(line):
-            # A second definition of a name replaces the first.
-            if test[1] and (test[1] in known or HOOK.fullmatch(test[1])):
-                return False
-        elif IMPORT.match(line):
-            if re.split(r"\W+", line.strip(" ;\r\n"))[-1] in known:
-                return False
-        elif not (ADDING.match(line) or line.lstrip().startswith(("#", "//"))):
-            return False
-    # A decorator at the end belongs to a test that was there.
-    return not (new and new[-1].lstrip().startswith(("@", "#[")))
+        if not heads or _depth(line) <= _depth(heads[-1]):
+            heads.append(line)
+    known = _words(file.old)
+    if file.is_binary or not all(_is_addition(line, known) for line in heads):
+        return False
+    # A decorator or an open block at the end takes hold of what was there.
+    last = next((line for line in reversed(heads) if not CLOSING.match(line)), "")
+    after = next((line for line in lines(file.new)[hunk.at + len(hunk.new) :] if line.strip()), "")
+    is_open = bool(TEST.match(last)) and _depth(after) > _depth(last)
+    return not (is_open or last.lstrip().startswith(("@", "#[")))
+
+
+def _is_addition(line: str, known: set[str]) -> bool:
+    """A second definition of a `known` name would replace the first."""
+    if test := TEST.match(line):
+        return not (test[1] in known or HOOK.fullmatch(test[1])) if test[1] else not SKIP.search(line)
+    if IMPORT.match(line):
+        return len(line.split()) == 2 or re.findall(r"\w+", line)[-1] not in known
+    return (
+        bool(ADDING.match(line) or CLOSING.match(line)) and "autouse" not in line and "go:build" not in line
+    )
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _words(content: str) -> set[str]:

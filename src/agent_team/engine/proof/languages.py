@@ -20,12 +20,13 @@ COMMENTS = (
         re.compile(r"\s*(//(?!go:)|/\*((?!\*/).)*(\*/)?\s*$|\*/?\s*$|\* [^;=]*$)"),
     ),
 )
-TEST_BLOCK = re.compile(
-    r"""^\s*(\#\[(cfg\((all\()?test\b|(\w+::)?test\b)    # Rust
-        | if\ \(import\.meta\.vitest | test\ ".*\{ | unittest\s*\{   # Vitest, Zig, D
-        | class\ \w+\(.*TestCase\))""",
-    re.M | re.X,
-)
+TESTS_INSIDE = {
+    ".rs": r"#\[(cfg\((all\()?|\w+::)?test\b",
+    ".py": r"class \w+\(.*TestCase\)",
+    ".zig": r"test\b.*\{",
+    ".d": r"unittest\b",
+    **dict.fromkeys((".js", ".jsx", ".ts", ".tsx"), r"if \(import\.meta\.vitest"),
+}
 DOCTEST = re.compile(r"""^ *>>> .*(?:\n(?! *(?:$|"{3}|'{3}|`{3})).*)*""", re.M)
 DEFINITION = re.compile(r"[^\s})\]]|\s*(@\w|(async )?def )")
 
@@ -58,10 +59,10 @@ def blocks(some: list[str]) -> list[list[str]]:
 def tests_inside(path: str, content: str, doctests: bool) -> list[str]:
     """The lines of the tests that a source file holds."""
     found = DOCTEST.findall(content) if doctests else []
-    if not PROSE.fullmatch(path) and TEST_BLOCK.search(content):
+    if pattern := TESTS_INSIDE.get(os.path.splitext(path)[1]):
         # Each runs from its mark to the next line at the margin that starts something else.
         for block in re.split(r"(?<=\n\n)(?=[^\s})\]])", content.replace("\r\n", "\n")):
-            if mark := TEST_BLOCK.search(block):
+            if mark := re.search(rf"^[ \t]*{pattern}", block, re.M):
                 found.append(block[mark.start() :])
     return [line for block in found for line in block.split("\n") if line.strip()]
 
