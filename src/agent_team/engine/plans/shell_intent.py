@@ -37,7 +37,6 @@ TIDIES = KILLS | {
     "deactivate",
     "read",
     "let",
-    "clean",
     "stop",
     "down",
 }
@@ -58,6 +57,8 @@ def tidies(command: Command) -> bool:
     """Whether it may fail for having nothing to do, as `rm` and `docker compose down` may."""
     if command.kind == "((":
         return bool(re.search(r"\+\+|--|[^=!<>]=[^=]", command.words[0].value))
+    if command.arguments[1:] == ["clean"]:  # `make clean test` does more
+        return True
     verbs = itertools.takewhile(str.isalpha, [command.program, *command.arguments[1:3]])
     return not TIDIES.isdisjoint(verbs) and command.program not in ASKS and "-0" not in command.arguments
 
