@@ -10,6 +10,8 @@ from pathlib import Path
 
 from _shared import ROOT, command, compare, scratch_table
 
+from agent_team.engine.core import events
+
 HOOKS = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
 
 
@@ -20,13 +22,13 @@ def hook(script: str, payload: dict[str, object]) -> Callable[[], bytes]:
     return command("sh", "-c", line, stdin=json.dumps(payload))
 
 
-def guards(folder: Path, events: int) -> dict[str, Callable[[], bytes]]:
+def guards(folder: Path, count: int) -> dict[str, Callable[[], bytes]]:
     table = scratch_table(folder)
     table.start()
     table.spawn()
     run = table.run
     with run.locked():
-        while len(run.ledger.events()) < events:
+        while len(run.ledger.events()) < count:
             run.record(events.Irregular(text=f"Event {len(run.state.irregularities)}"))
     caller = {"session_id": table.session, "agent_id": table.agents["fix"], "cwd": str(run.project)}
     calls = {

@@ -2,10 +2,13 @@
 
 import itertools
 import json
+import subprocess
+import time
+from functools import partial
 
 from agent_team import hooks
 from agent_team.hooks import calls
-from harness import FIXED, report
+from harness import FIXED, report, write_tree
 from scenarios import PLAN, newest, verdict
 
 EVENTS = {
@@ -13,6 +16,7 @@ EVENTS = {
     "prompt": "UserPromptSubmit",
     "after-call": "PostToolUse",
     "plan-written": "PostToolUse",
+    "after-change": "PostToolUse",
     "call-failed": "PostToolUseFailure",
     "stop": "Stop",
 }
@@ -44,7 +48,8 @@ class Table:
 
     def tree(self, task):
         """Where the task's latest worker writes."""
-        return self.run.workspace(self.run.state.last(task).worktree.places).folder
+        worker = self.run.state.last(task)
+        return self.run.workspace(worker.name if worker.worktree.places else "").folder
 
     def hook(self, name, agent=None, **fields):
         payload = {"session_id": self.session, "cwd": str(self.project.path), "transcript_path": ""}
@@ -96,9 +101,40 @@ class Table:
         reply = self.hook("subagent-stop", self.agents[task], last_assistant_message=message or report())
         return reply.get("reason")
 
+    def edit(self, task, files):
+        """The task's worker writes these files: with the Write tool, or by a script where that is refused."""
+        for name, content in files.items():
+            write = partial(write_tree, self.tree(task), {name: content})
+            if self._call(task, "Write", {"file_path": str(self.tree(task) / name)}, write).startswith(
+                "Refused"
+            ):
+                self._call(task, "Bash", {"command": "python3 generate.py"}, write)
+
+    def shell(self, task, command, meanwhile=lambda: None, **given):
+        """The task's worker, or with no task the lead, runs a command. Returns the refusal, or what it is told."""
+
+        def act():
+            self.output = subprocess.run(["bash", "-c", command], cwd=folder, capture_output=True, text=True)
+            meanwhile()
+
+        folder = self.tree(task) if task else self.project.path
+        return self._call(task, "Bash", {"command": command, **given}, act)
+
+    def _call(self, task, tool, given, act):
+        call = {"tool_name": tool, "tool_input": given, "tool_use_id": f"call{next(self._ids)}"}
+        call["cwd"] = str(self.tree(task) if task else self.project.path)
+        reply = self.hook("guard", self.agents.get(task), **call)
+        if decision(reply) == "deny":
+            return reply["hookSpecificOutput"]["permissionDecisionReason"]
+        began = time.monotonic()
+        act()
+        call |= {"tool_response": {}, "duration_ms": 1000 * (time.monotonic() - began)}
+        reply = self.hook("after-change" if tool == "Bash" else "plan-written", self.agents.get(task), **call)
+        return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
+
     def build(self, files=None):
         [task] = self.spawn()
-        self.project.write({"calc.py": FIXED} if files is None else files)
+        self.edit(task, {"calc.py": FIXED} if files is None else files)
         return self.finish(task)
 
     def review(self, message=None):

@@ -11,9 +11,21 @@ import pytest
 
 from agent_team.cli import main
 from harness import BROKEN, FIXED, Project
+from scenarios import API, BLOCKING, MINOR, PLAN, SUM
 from stored.printing import printed
 
 STORED = {f"{file.parent.name}/{file.stem}": file for file in sorted(Path(__file__).parent.glob("*/*.json"))}
+PROSE = ("question", "description", "prompt", "evidence", "advice")
+FACTS = [
+    PLAN["goal"],
+    SUM["text"],
+    API["text"],
+    BLOCKING["text"],
+    MINOR["text"],
+    "No TODO",
+    "I need a README.",
+]
+FACTS += ["calc.py", "notes.txt", "README"]
 
 
 @pytest.fixture(params=STORED)
@@ -45,8 +57,21 @@ def project(stored, tmp_path, monkeypatch):
     return Project(here)
 
 
+def holds(now, then):
+    """Whether JSON has all that it had. It may have more, and sentences for people may be put better."""
+    if isinstance(then, dict):
+        return all(key in now and (key in PROSE or holds(now[key], value)) for key, value in then.items())
+    return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
+
+
 def test_a_stored_run_prints_what_it_printed(table, stored):
-    assert printed(table.project.path, stored["now"]) == stored["printed"]
+    now, then = printed(table.project.path, stored["now"]), stored["printed"]
+    for command in ("next --json", "status --json"):
+        assert holds(json.loads(now[command]), json.loads(then[command])), now[command]
+    for command in ("next", "status"):
+        assert now[command].splitlines()[0] == then[command].splitlines()[0]
+    for command in ("status", "report", "report --markdown"):
+        assert [fact for fact in FACTS if fact in then[command] and fact not in now[command]] == []
 
 
 def test_a_stored_run_goes_on_after_an_update(table, stored, monkeypatch):

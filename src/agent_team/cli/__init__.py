@@ -18,6 +18,7 @@ COMMANDS = {
     "undo": "take back a run's file changes",
     "cleanup": "remove what finished runs left behind",
     "doctor": "tell which guards and tiers work on this machine",
+    "link": "put this command on PATH, in a way that outlasts updates",
     "demo": "play a scripted run, with no model and no key",
     "init": "start a customization",
     "config": "change a setting",

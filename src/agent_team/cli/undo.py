@@ -50,7 +50,7 @@ def _files(plan: undo.Undo, is_done: bool) -> list[str]:
     groups = {
         "Restored" if is_done else "To restore": plan.restored,
         "Removed" if is_done else "To remove": plan.removed,
-        "Left, since no task owned them": plan.others,
+        "Left, since they are not the team's work": plan.others,
         "Left, since they were edited outside the team's work": plan.edited,
     }
     return [
@@ -63,14 +63,10 @@ def _files(plan: undo.Undo, is_done: bool) -> list[str]:
 
 def _ending(found: Run, plan: undo.Undo, refs: dict[str, str], is_refused: bool) -> list[str]:
     if is_refused:
-        fix = (
-            "Add --skip-edited to take back the rest."
-            if plan.entries
-            else "Take the team's part out by hand."
-        )
+        fix = "Add --skip-edited to take back the rest." if plan.back else "Take the team's part out by hand."
         return [f"Nothing was undone, because your own edits would be lost. {fix}"]
     if not refs:
-        return ["Nothing was undone yet." if plan.entries else f"Run {found.id} has left nothing to undo."]
+        return ["Nothing was undone yet." if plan.back else f"Run {found.id} has left nothing to undo."]
     lines = [
         f"To get a file back: git{'' if label == '.' else ' -C ' + shlex.quote(label)} restore --source={ref} -- FILE"
         for label, ref in refs.items()

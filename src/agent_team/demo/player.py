@@ -12,6 +12,7 @@ from agent_team.errors import TeamError
 from agent_team.hooks import calls, tool_calls
 from agent_team.hooks.dispatch import dispatch
 from agent_team.hooks.guard import rules
+from agent_team.hooks.handlers import after_change, before_change
 from agent_team.hooks.protocol import Reply
 from agent_team.views.lookup import SCRIPTED
 
@@ -67,13 +68,16 @@ class Player:
     def write(self, agent: str, name: str, content: str) -> str:
         """Write a file if the guard lets the agent. Otherwise return the refusal."""
         path = self.project / name
-        payload = self._payload(
-            "PreToolUse", agent_id=agent, tool_name="Write", tool_input={"file_path": str(path)}
-        )
-        decision = (rules.decide(str(self.project), payload) or {}).get("hookSpecificOutput", {})
+        call = {"agent_id": agent, "tool_name": "Write", "tool_input": {"file_path": str(path)}}
+        payload = self._payload("PreToolUse", **call)
+        reply, effect = rules.assess(str(self.project), payload)
+        decision = (reply or {}).get("hookSpecificOutput", {})
         if decision.get("permissionDecision") == "deny":
             return str(decision["permissionDecisionReason"])
+        assert effect
+        before_change.note(str(self.project), payload, effect)
         path.write_text(content, encoding="utf-8")
+        after_change.notice(str(self.project), self._payload("PostToolUse", **call))
         return ""
 
     def report(self, agent: str, summary: str, **fields: object) -> str:

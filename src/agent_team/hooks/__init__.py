@@ -37,9 +37,12 @@ def handle(name: str, payload: Payload) -> Reply:
     try:
         # Imported here, since the guard runs before every edit and command and must not load the engine.
         if name == "guard":
-            from agent_team.hooks.guard.rules import decide
+            return _guard(project, payload)
+        if name in ("after-change", "change-failed", "plan-written"):
+            from agent_team.hooks.handlers.after_change import notice
 
-            return decide(project, payload)
+            if (reply := notice(project, payload)) or name != "plan-written":
+                return reply
         from agent_team.hooks.dispatch import dispatch
 
         return dispatch(name, project, payload)
@@ -47,6 +50,16 @@ def handle(name: str, payload: Payload) -> Reply:
         return _failed(name, str(error))
     except Exception as error:
         return _failed(name, f"the {name} hook failed ({error!r}). {_log(project)}")
+
+
+def _guard(project: str, payload: Payload) -> Reply:
+    from agent_team.hooks.guard.rules import assess
+    from agent_team.hooks.handlers.before_change import note
+
+    reply, effect = assess(project, payload)
+    if effect:
+        note(project, payload, effect)
+    return reply
 
 
 def _failed(name: str, cause: str, refuse: bool = False) -> Reply:

@@ -9,7 +9,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from agent_team import resources
 from agent_team.engine.core import text
+from agent_team.engine.proof import copies
+from agent_team.engine.runtime import worktrees
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
@@ -23,14 +26,19 @@ DAYS = 7
 
 def survey(project: Path, days: float = DAYS) -> list[Leftover]:
     """In the order of removal. Nothing is changed."""
-    found = []
+    trash = Path(paths.trash(str(project))).glob("*")
+    found = [
+        Leftover("an earlier cleanup", "folder", str(path), partial(shutil.rmtree, path)) for path in trash
+    ]
     for folder in reversed(folders(project)):
         try:
             run = lookup.load(folder)
             with lookup.reading(run):
                 found += list(_of_run(run, days))
         except TeamError:
-            why = f"it cannot be read, as `agent-team status {folder.name}` shows; delete it by hand"
+            why = (
+                f"it cannot be read, as `{resources.command()} status {folder.name}` shows; delete it by hand"
+            )
             found.append(Leftover(folder.name, "run", str(folder), why_kept=why))
     return found
 
@@ -51,13 +59,17 @@ def _of_run(run: Run, days: float) -> Iterator[Leftover]:
         if is_marked:
             yield Leftover(run.id, "marker", "it keeps the hooks running", partial(closing.close, run))
         yield from task_lists.find(run)
+        for copy in copies.existing(run.folder):
+            yield Leftover(run.id, "copy", str(copy), partial(copies.discard, run.folder))
         trees = list(git_things.find_worktrees(run))
         yield from trees
         if why := _why_kept(run, days, trees):
             yield kept(why)
         else:
             yield from git_things.find_refs(run)
-            yield Leftover(run.id, "run", str(run.folder), partial(shutil.rmtree, run.folder))
+            yield Leftover(
+                run.id, "run", str(run.folder), partial(worktrees.discard, run.project, run.folder)
+            )
 
 
 def _why_kept(run: Run, days: float, trees: list[Leftover]) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from agent_team.engine import git
 from agent_team.engine.core import text
 from agent_team.engine.core.state import Worker
+from agent_team.engine.core.trees import TARGET
 from agent_team.engine.git import snapshots
 from agent_team.engine.git.snapshots import Trees
 from agent_team.engine.runtime import worktrees
@@ -24,40 +25,37 @@ from agent_team.housekeeping.removable import Leftover
 def find_worktrees(run: Run) -> Iterator[Leftover]:
     state = run.state
     for worker in state.workers():
-        if _are_there(run, worker.worktree.places):
-            now = run.workspace(worker.worktree.places).snapshot()
-            taken_over = _is_merged(run, worker) and not worker.worktree.merged and _is_on_refs(run, now)
-            spent = (
-                now == worker.worktree.start
-                or (worker.worktree.merged and now == worker.worktree.result)
-                or taken_over
-            )
-            yield _worktree(run, worker.worktree.places, spent, f"it holds unmerged work of {worker.name}")
-    if _are_there(run, state.tree.target):
-        space = run.workspace(state.tree.target)
-        target = run.graph.plan["target"] or {}
-        clean = {
-            label: git.tree_of(space.home(label), target.get("head_commit", "HEAD"))
-            for label in state.tree.target
-        }
-        yield _worktree(
-            run, state.tree.target, space.snapshot() == clean, "it was changed after it was checked out"
-        )
+        if _are_listed(run, worker.name):
+            own = worker.worktree
+            spent = _is_gone(own.places) or (_is_merged(run, worker) and _is_as_last_seen(run, worker.name))
+            spent = spent or run.workspace(worker.name).snapshot() == own.start
+            yield _worktree(run, worker.name, spent, f"it holds unmerged work of {worker.name}")
+    if state.tree.target and _are_listed(run, TARGET):
+        space, base = run.workspace(TARGET), state.tree.places[TARGET].base
+        spent = _is_gone(state.tree.target) or not space.differences(base, space.snapshot())
+        yield _worktree(run, TARGET, spent, "it was changed after it was checked out")
 
 
-def _checkouts(repository: Path) -> list[str]:
-    listed = git.probe(repository, "worktree", "list", "--porcelain").split("\n")
-    return [
-        os.path.realpath(line.removeprefix("worktree ")) for line in listed if line.startswith("worktree ")
-    ]
+def _is_gone(folders: Mapping[str, str]) -> bool:
+    """A cleanup that was cut off has moved it away, and git still lists it."""
+    return not all(os.path.exists(f"{folder}/.git") for folder in folders.values())
 
 
-def _are_there(run: Run, places: Mapping[str, str]) -> bool:
-    space = run.workspace()
-    return bool(places) and all(
-        os.path.exists(f"{place}/.git") and os.path.realpath(place) in _checkouts(space.home(label))[1:]
-        for label, place in places.items()
+def _is_as_last_seen(run: Run, place: str) -> bool:
+    files, space = run.state.tree.places[place], run.workspace(place)
+    now = space.snapshot()
+    return _is_on_refs(run, now) or all(
+        files.seen.get(path) == version for path, (_, version) in space.differences(files.base, now).items()
     )
+
+
+def _are_listed(run: Run, place: str) -> bool:
+    space = run.workspace(place)
+    listed = (
+        os.path.realpath(top) in worktrees.checkouts(space.home(label))[1:]
+        for label, top in space.worktrees.items()
+    )
+    return any(listed)
 
 
 def _is_merged(run: Run, worker: Worker) -> bool:
@@ -69,19 +67,20 @@ def _is_on_refs(run: Run, trees: Trees) -> bool:
     return all(snapshots.ref(run.id, tree) in _refs(run, label) for label, tree in trees.items())
 
 
-def _worktree(run: Run, places: Mapping[str, str], spent: bool, why: str) -> Leftover:
-    first = next(iter(places.values()))
+def _worktree(run: Run, place: str, spent: bool, why: str) -> Leftover:
+    first = next(iter(run.workspace(place).worktrees.values()))
     if spent:
-        return Leftover(run.id, "worktree", first, partial(_remove_worktrees, run, places))
+        return Leftover(run.id, "worktree", first, partial(_remove_worktrees, run, place))
     return Leftover(run.id, "worktree", first, why_kept=f"{why}; `git worktree remove --force` gives that up")
 
 
-def _remove_worktrees(run: Run, places: Mapping[str, str]) -> None:
-    space = run.workspace(places)
-    space.keep(run.id, space.snapshot())
-    worktrees.remove(run, places)
-    if left := [place for place in places.values() if os.path.exists(f"{place}/.git")]:
-        raise TeamError(f"git would not remove {left[0]}. `git worktree remove` on it says why.")
+def _remove_worktrees(run: Run, place: str) -> None:
+    space = run.workspace(place)
+    if not _is_gone(space.worktrees):
+        space.keep(run.id, space.snapshot())
+    worktrees.remove(run, space.worktrees)
+    if _are_listed(run, place):
+        raise TeamError(f"git would not remove {space.folder}. `git worktree remove` on it says why.")
 
 
 def _refs(run: Run, label: str) -> list[str]:
@@ -108,6 +107,7 @@ def find_refs(run: Run) -> Iterator[Leftover]:
         held = {
             ref: "what `undo` took back" for ref in refs if ref.startswith(snapshots.ref(run.id, undo.KEPT))
         }
+        held |= {ref: "what was put back in the run" for ref in refs if ref in run.state.tree.put_back}
         held |= {ref: f"unmerged work of {unmerged[ref]}" for ref in refs if ref in unmerged}
         where = "" if label == next(iter(run.state.tree.base)) else f" -C {shlex.quote(label)}"
         for ref, what in held.items():
@@ -127,7 +127,9 @@ def find_refs(run: Run) -> Iterator[Leftover]:
 def _has_namesake(run: Run, top: Path) -> bool:
     """A repository's worktrees share its refs. Whichever of two runs with one id goes last removes them."""
     inside = os.path.relpath(run.project, top)
-    others = (Path(paths.runs_folder(os.path.join(place, inside)), run.id) for place in _checkouts(top))
+    others = (
+        Path(paths.runs_folder(os.path.join(place, inside)), run.id) for place in worktrees.checkouts(top)
+    )
     return any(other.is_dir() and not other.samefile(run.folder) for other in others)
 
 

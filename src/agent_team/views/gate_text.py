@@ -10,7 +10,7 @@ from agent_team.engine.core import answers, globs, text, verdicts
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.core.graph import Graph
 from agent_team.engine.core.plan import Plan
-from agent_team.engine.core.step import already_red, max_spawns
+from agent_team.engine.core.step import already_red, max_spawns, timed_out
 from agent_team.engine.runtime import workers
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
@@ -195,9 +195,12 @@ def _escalation(run: Run, gate: Gate) -> Page:
         ]
         how = {"blocked": "is blocked", "red": "cannot get its checks to pass", "failed": "did not finish"}
         return Page(f"{gate.task} {how[hold['reason']]}. What now?", sections)
-    if gate.topic in ("setup", "baseline"):
+    if gate.topic in ("setup", "baseline", "timeout"):
         before = state.evidence.baseline or {}
-        red = [before[item["check"]] for item in already_red(state, graph)]
+        red = [
+            before[item["check"]]
+            for item in (timed_out if gate.topic == "timeout" else already_red)(state, graph)
+        ]
         failed = (
             [state.evidence.setup_failure] if gate.topic == "setup" and state.evidence.setup_failure else red
         )
@@ -205,6 +208,7 @@ def _escalation(run: Run, gate: Gate) -> Page:
             (text.line(f"{r['command']} {verdicts.outcome(r)}", 150), [_ending(r["output"])]) for r in failed
         ]
         title = "The set-up failed" if gate.topic == "setup" else "A check that should pass is already red"
+        title = "A check ran into its timeout" if gate.topic == "timeout" else title
         return Page(f"{title}, before any work. What now?", sections)
     if gate.topic in ("rounds", "changed", "waived"):
         title = {

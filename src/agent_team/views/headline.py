@@ -12,7 +12,12 @@ GATES = {
     "ship": "gate B: the result waits for the user",
     "escalation": "the user has to decide",
 }
-JOBS = {"baseline": "the checks' first run", "merge": "merging", "collect_evidence": "the checks"}
+JOBS = {
+    "prove": "the checks on the old code",
+    "baseline": "the checks' first run",
+    "merge": "merging",
+    "collect_evidence": "the checks",
+}
 
 
 def line(run: Run, step: Step) -> str:
@@ -35,7 +40,5 @@ def waiting_for(run: Run, step: Step) -> str:
     if step.action == "spawn":
         return f"starting {text.some([task.id for task in step.start] + [worker.task for worker in step.resume])}"
     if step.action == "wait":
-        return (
-            f"waiting for {text.some([w.task for w in run.state.live()]) or JOBS.get(step.job, 'the engine')}"
-        )
+        return f"waiting for {text.some([w.task for w in run.state.live()]) or JOBS.get(step.job or '', 'the engine')}"
     return step.action

@@ -117,21 +117,32 @@ def failing_lines(output: str) -> list[str]:
 def irregularities(run: Run) -> list[str]:
     state, graph = run.state, run.graph
     found = []
-    if unowned := authorship.unowned(state, graph):
-        found.append(f"Changed, but owned by no task: {text.some(unowned, 20)}")
-    if unwritten := authorship.unwritten(state, graph):
-        found.append(f"Changed while no builder was at work, so not the team's: {text.some(unwritten, 20)}")
+    whose = authorship.whose(state, graph)
+    listed = {
+        "Changed beyond the plan": whose.beyond_plan,
+        "Changed from outside, so not the team's": whose.outside,
+        "Not the team's, says its builder": whose.disowned,
+        "Changed by an agent that only reads, so not the team's": list(whose.by_readers),
+        "Edited since, and that edit is not in the diff": whose.edited_since,
+        "Holds an edit from outside that cannot be told apart": whose.mixed,
+        "Added, but ignored by git, so in no diff or commit": state.tree.hidden,
+        "Left behind by checks, not the team's work": whose.check_outputs,
+    }
+    found += [f"{heading}: {text.some(paths, 20)}" for heading, paths in listed.items() if paths]
+    found += [
+        f"Put back: {text.some(paths)}; what that replaced is on {ref}"
+        for ref, paths in state.tree.put_back.items()
+    ]
     if graph.writers and state.evidence.latest and state.evidence.latest["changes"]:
         if not state.evidence.reviewed:
             found.append("Nobody reviewed the change.")
         elif (
-            state.evidence.latest["unreviewed"] and state.evidence.reviewed != state.evidence.latest["trees"]
+            state.evidence.latest["unreviewed"]
+            and state.evidence.reviewed["trees"] != state.evidence.latest["trees"]
         ):
             found.append(
                 f"Changed after the review, so unreviewed: {text.some(state.evidence.latest['unreviewed'], 20)}"
             )
-    if state.tree.leftovers:
-        found.append(f"Left behind by checks, not the team's work: {text.some(sorted(state.tree.leftovers))}")
     if replaced := [worker.name for worker in state.workers() if worker.status == "lost"]:
         found.append(f"Workers that were lost: {text.some(replaced)}")
     if state.refusals:

@@ -10,7 +10,7 @@ from agent_team.engine.core.events import Event
 from agent_team.engine.core.gates import Gate, Topic
 from agent_team.engine.core.graph import Graph
 from agent_team.engine.core.state import Hold, State
-from agent_team.engine.core.step import already_red
+from agent_team.engine.core.step import already_red, timed_out
 from agent_team.engine.core.trees import Trees, Untracked
 
 APPROVE, COMMIT, REVISE, ALONE = "Approve", "Approve and commit", "Revise", "Work alone"
@@ -44,7 +44,7 @@ def _end(outcome: str, commit: bool = False) -> Callable[[Asked], Iterator[Event
 
 
 def _approve_plan(asked: Asked) -> Iterator[Event]:
-    yield events.PlanApproved(base=asked.base, untracked=asked.untracked)
+    yield events.PlanApproved(base=asked.base, untracked=asked.untracked, with_authors=True)
 
 
 def _pass_stage(asked: Asked) -> Iterator[Event]:
@@ -102,6 +102,14 @@ def _retry_baseline(asked: Asked) -> Iterator[Event]:
     yield events.BaselineRetried()
 
 
+def _give_time(asked: Asked) -> Iterator[Event]:
+    slow, given = timed_out(asked.state, asked.graph), asked.state.user.timeouts
+    yield events.TimeGiven(timeouts={c["check"]: 4 * given.get(c["check"], c["timeout"]) for c in slow})
+    # Any other check may hang on the very fault that is to be fixed, so waiting for it again would be no use.
+    if any(item["regression"] for item in slow):
+        yield events.BaselineRetried()
+
+
 def _start_round(asked: Asked) -> Iterator[Event]:
     yield events.RoundStarted(redo=verdicts.next_round(asked.state, asked.graph, asked.note))
 
@@ -125,8 +133,9 @@ def _waive_task(asked: Asked) -> Iterator[Event]:
 
 
 def _waive_baseline(asked: Asked) -> Iterator[Event]:
-    criteria = [item["id"] for item in already_red(asked.state, asked.graph)]
-    said = f"{', '.join(criteria)} already failed before the work."
+    is_slow = asked.gate.topic == "timeout"
+    criteria = [item["id"] for item in (timed_out if is_slow else already_red)(asked.state, asked.graph)]
+    said = f"{', '.join(criteria)} {'ran out of time' if is_slow else 'already failed'} before the work."
     yield events.Waived(text=_noted(said, asked), criteria=criteria, verdicts=[])
 
 
@@ -154,10 +163,13 @@ class Question(NamedTuple):
 
 
 def _escalation(
-    about: str, retry: Callable[[Asked], Iterator[Event]], waive: Callable[[Asked], Iterator[Event]]
+    about: str,
+    retry: Callable[[Asked], Iterator[Event]],
+    waive: Callable[[Asked], Iterator[Event]],
+    how: str = "One more attempt",
 ) -> Question:
     waiver = Answer(WAIVE, "Go on without it; shown at gate B", waive)
-    return Question(about, [Answer(RETRY, "One more attempt", retry), _REVISE, waiver, _ABORT])
+    return Question(about, [Answer(RETRY, how, retry), _REVISE, waiver, _ABORT])
 
 
 QUESTIONS: dict[Topic, Question] = {
@@ -195,6 +207,9 @@ QUESTIONS: dict[Topic, Question] = {
     "task": _escalation("{task} cannot go on", _retry_task, _waive_task),
     "setup": _escalation("the set-up failed", _retry_baseline, _lift("The set-up failed.")),
     "baseline": _escalation("a check was red before any work", _retry_baseline, _waive_baseline),
+    "timeout": _escalation(
+        "a check ran out of time before any work", _give_time, _waive_baseline, "Give it four times as long"
+    ),
     "rounds": _escalation("the last round did not pass", _start_round, _waive_problems),
     "changed": _escalation("checks fail after a change that no builder made", _start_round, _waive_problems),
     "waived": _escalation("a waived task's work is still open", _start_round, _waive_problems),

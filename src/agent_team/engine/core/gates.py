@@ -16,6 +16,7 @@ Topic = Literal[
     "task",
     "setup",
     "baseline",
+    "timeout",
     "rounds",
     "changed",
     "waived",

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan
+from agent_team.engine.core.proof import Proof
 from agent_team.engine.core.team import Team
 from agent_team.engine.core.teammates import ClientTeam, Teammate
-from agent_team.engine.core.trees import Change, Trees, Untracked
+from agent_team.engine.core.trees import PROJECT, TARGET, Change, Files, Trees, Untracked, Write
 
 Report = dict[str, Any]
 
@@ -30,7 +31,11 @@ def spent(used: Usage) -> int:
     return used["input"] + used["output"] + used["cache_write"]
 
 
-class Result(TypedDict):
+class _Logged(TypedDict, total=False):
+    log: str  # a file in the run's folder; 0.1.0 did not store it
+
+
+class Result(_Logged):
     """One command's outcome on one tree."""
 
     command: str
@@ -39,15 +44,22 @@ class Result(TypedDict):
     flaky: bool
     output: str
     seconds: float
-    tree: str
+    tree: str  # a digest of the files that it ran on
 
 
-class Evidence(TypedDict):
+class _Sorted(TypedDict, total=False):
+    """What 0.1.0 did not store."""
+
+    old: Trees  # the same files without the team's work
+    key: str  # a digest of the team's work and of the checks' results: what the user approves
+
+
+class Evidence(_Sorted):
     """The joined work as the engine last saw it."""
 
     trees: Trees
     results: dict[str, Result]  # by command
-    changes: list[Change]  # since the base
+    changes: list[Change]  # the team's
     diff: str  # a file in the run's folder
     unreviewed: list[str]  # paths changed since the last review
     delta: str  # their diff
@@ -77,8 +89,6 @@ class Worktree:
     start: Trees = field(default_factory=dict)
     result: Trees = field(default_factory=dict)
     merged: bool = False
-    merged_at: float = 0
-    leftovers: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -105,6 +115,7 @@ class Worker:
     note: str = ""  # why it was interrupted or ended early
     report: Report | None = None
     saw: Evidence | None = None  # what a reviewing worker was given
+    mattered: dict[str, int] = field(default_factory=dict)  # how often each file had changed by then
     tier: str = "subagents"
     worktree: Worktree = field(default_factory=Worktree)
     teammate: Teammate = field(default_factory=Teammate)
@@ -150,19 +161,61 @@ class Planning:
     once_owned: list[str] = field(default_factory=list)  # by writers that worked under an earlier plan
 
 
+class Merging(TypedDict):
+    tasks: list[str]
+    writes: list[Write]
+    conflicts: dict[str, str]
+
+
 @dataclass
-class Tree:
-    opening: Trees
-    base: Trees = field(default_factory=dict)
-    untracked: dict[str, Untracked] = field(default_factory=dict)
-    tip: Trees = field(default_factory=dict)  # what a new worktree starts from
-    target: dict[str, str] = field(default_factory=dict)  # the worktree of a branch under review
+class Earlier:
+    """What a run of 0.1.0 knew in place of authors."""
+
     rest: Trees = field(default_factory=dict)  # the project when no writer was last at work
     writing: bool = False  # whether one has started since
     written: set[str] = field(default_factory=set)  # paths that changed while one was
-    disturbed: list[str] = field(default_factory=list)  # paths that changed after the last one ended
-    leftovers: dict[str, str] = field(default_factory=dict)  # each with a hash of what a command left there
-    rewritten: set[str] = field(default_factory=set)  # leftovers that the base has a version of
+    leftovers: set[str] = field(default_factory=set)  # of checks
+
+
+@dataclass
+class Tree:
+    opening: Trees
+    places: dict[str, Files] = field(default_factory=dict)  # from gate A on
+    untracked: dict[str, Untracked] = field(default_factory=dict)
+    disturbed: list[str] = field(default_factory=list)  # changed from outside after the last writer ended
+    hidden: list[str] = field(default_factory=list)  # added by a writer, but ignored by git or too large
+    put_back: dict[str, list[str]] = field(default_factory=dict)  # stray files, by the ref that keeps them
+    merging: Merging | None = None  # under way
+    earlier: Earlier = field(default_factory=Earlier)
+
+    @property
+    def files(self) -> Files:
+        return self.places.get(PROJECT) or Files()
+
+    @property
+    def base(self) -> Trees:
+        return self.files.base
+
+    @property
+    def shown(self) -> str:
+        """The place that checks and reviewers see."""
+        return TARGET if TARGET in self.places else PROJECT
+
+    @property
+    def target(self) -> dict[str, str]:
+        """The worktree of a branch under review."""
+        return self.places[TARGET].folders if TARGET in self.places else {}
+
+
+@dataclass
+class Shipping:
+    branch: str | None = None  # the user's own choice, in place of the plan's
+    message: str = ""  # likewise
+    is_due: bool = False  # the user has asked for the commit, and it is not made yet
+    began: dict[str, tuple[str, str]] = field(
+        default_factory=dict
+    )  # each repository's branch and commit before
+    branches: dict[str, str] = field(default_factory=dict)  # where a commit was made
 
 
 @dataclass
@@ -173,7 +226,10 @@ class Checks:
     setup_failure: Result | None = None
     latest: Evidence | None = None
     stale: bool = False  # whether the tree may have moved since `latest`
-    reviewed: Trees = field(default_factory=dict)
+    reviewed: Evidence | None = None  # what the last review saw
+    baseline_trees: Trees = field(default_factory=dict)  # what the baseline ran on
+    proof: Proof | None = None  # the last that was made; see `verdicts.proof`
+    proved: str = ""  # the key of the evidence that it is about
     document: str = ""  # its hash
     assembled: str = ""  # its hash, if the engine put it together from reports
     passes: dict[str, Result] = field(default_factory=dict)  # by tree and command
@@ -196,7 +252,7 @@ class User:
     allowance: int = 0  # spawns past a cap
     words: list[Words] = field(default_factory=list)
     paused: bool = False
-    wants_commit: bool = False  # and has not got it yet
+    timeouts: dict[str, float] = field(default_factory=dict)  # for checks that needed longer
 
 
 @dataclass
@@ -223,6 +279,7 @@ class State:
     evidence: Checks = field(default_factory=Checks)
     user: User = field(default_factory=User)
     cost: Cost = field(default_factory=Cost)
+    shipping: Shipping = field(default_factory=Shipping)
     teammates: ClientTeam = field(default_factory=ClientTeam)
 
     round: int = 0
@@ -265,13 +322,14 @@ class State:
         tried = worker and worker.report and worker.report["status"] == "done"
         return self.progress(task).status == "waived" and not tried
 
-    def leftovers_in(self, worktrees: Mapping[str, str]) -> dict[str, str]:
-        own = (
-            worker.worktree.leftovers
-            for worker in self.workers()
-            if worktrees and worker.worktree.places == worktrees
+    def known_as(self, key: str) -> Worker | None:
+        """The latest attempt that this agent claimed."""
+        return max(
+            (w for w in self.workers() if key and w.key == key), key=lambda w: w.spawned_at, default=None
         )
-        return next(own, self.tree.leftovers)
+
+    def writes(self, worker: Worker) -> bool:
+        return self.team["roles"][worker.role]["writes"]
 
     def owns(self, task: Task) -> list[str]:
         progress = self.progress(task.id)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from agent_team.engine.core import text, verdicts
 from agent_team.engine.core.gates import Gate, Topic
 from agent_team.engine.core.graph import Graph, Stage, Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import State, Worker
+
+Job = Literal["baseline", "merge", "collect_evidence", "prove", "rework", "document", "commit"]
 
 
 @dataclass
@@ -17,14 +20,16 @@ class Step:
     start: list[Task] = field(default_factory=list)
     resume: list[Worker] = field(default_factory=list)
     gate: Gate | None = None
-    job: str = ""  # the engine's own work that has to come first; see runtime/background.py
+    job: Job | None = None  # the engine's own work that has to come first; see runtime/background.py
     stage: str = ""
 
 
 def next_step(state: State, graph: Graph | None) -> Step:
     """`graph` is that of the latest valid plan."""
     if state.outcome:
-        return Step("done")
+        return Step(
+            "done", job="merge" if state.tree.merging else "commit" if state.shipping.is_due else None
+        )
     if state.user.paused:
         return Step("paused")
     if not graph or state.plan.faults or state.plan.revising is not None:
@@ -41,6 +46,8 @@ def next_step(state: State, graph: Graph | None) -> Step:
         return Step("plan") if graph.is_draft else _ask("plan", graph.plan)
     if state.evidence.setup_failure and "setup" not in state.user.lifted:
         return _ask("setup", state.evidence.setup_failure)
+    if timed_out(state, graph):
+        return _ask("timeout", state.evidence.baseline)
     if already_red(state, graph):
         return _ask("baseline", state.evidence.baseline)
     step = _walk(state, graph, range(gate_a + 1, len(graph.stages))) or _ship(state, graph)
@@ -52,17 +59,22 @@ def next_step(state: State, graph: Graph | None) -> Step:
 
 def already_red(state: State, graph: Graph) -> list[Criterion]:
     """Regression checks that failed before any work, which would send builders after old faults."""
-    if not (graph.writers and state.evidence.baseline and state.plan.approved) or any(
-        w.round for w in state.workers()
-    ):
+    return [item for item, status in _baseline(state, graph) if item["regression"] and status != "pass"]
+
+
+def timed_out(state: State, graph: Graph) -> list[Criterion]:
+    """Checks that ran out of time before any work, as they would for every builder."""
+    slow = (item for item, status in _baseline(state, graph) if status == "timeout")
+    return [item for item in slow if item["regression"] or item["check"] not in state.user.timeouts]
+
+
+def _baseline(state: State, graph: Graph) -> list[tuple[Criterion, str]]:
+    """Until the work begins."""
+    ran = state.evidence.baseline
+    if not (graph.writers and ran and state.plan.approved) or any(w.round for w in state.workers()):
         return []
-    return [
-        item
-        for item in graph.plan["criteria"]
-        if item["regression"] and item["id"] not in state.user.waived
-        if item["check"] in state.evidence.baseline
-        and state.evidence.baseline[item["check"]]["status"] != "pass"
-    ]
+    open_criteria = (item for item in graph.plan["criteria"] if item["id"] not in state.user.waived)
+    return [(item, ran[item["check"]]["status"]) for item in open_criteria if item["check"] in ran]
 
 
 def _ask(topic: Topic, subject: object, task: str = "", stage: int = -1, wanted: int = 0) -> Step:
@@ -117,6 +129,8 @@ def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
         built = graph.writers and all(state.is_finished(task) for task in graph.writers)
         if built and any(task.reviews for task in ready) and verdicts.red(state, graph):
             return _judge(state, graph)  # no review is spent on work whose checks fail
+        if built and any(task.reviews for task in ready) and _needs_proof(state):
+            return Step("wait", job="prove")
     resume = [worker for worker in state.live() if worker.status == "interrupted"]
     if not ready and not resume:
         return Step("wait")
@@ -193,6 +207,8 @@ def _judge(state: State, graph: Graph) -> Step | None:
 def _ship(state: State, graph: Graph) -> Step:
     if step := _catch_up(state) or _judge(state, graph):
         return step
+    if graph.writers and _needs_proof(state):
+        return Step("wait", job="prove")
     if not graph.writers and not state.evidence.document:
         return Step("wait", job="document")
     return _ask(
@@ -200,5 +216,11 @@ def _ship(state: State, graph: Graph) -> Step:
     )
 
 
+def _needs_proof(state: State) -> bool:
+    latest = state.evidence.latest
+    return latest is not None and latest.get("key", "") != state.evidence.proved
+
+
 def _seen(state: State) -> object:
-    return state.evidence.latest and state.evidence.latest["trees"]
+    latest = state.evidence.latest
+    return latest and (latest.get("key") or latest["trees"])

@@ -1,23 +1,97 @@
-"""Snapshots and their differences, as the ledger stores them."""
+"""What the ledger stores of working trees: snapshots, and who changed each file since."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 # A tree for each repository, under its label: the path from the project to its top folder.
 Trees = dict[str, str]
+# A file as git knows it, "<mode> <object>". Empty where there is no file.
+Version = str
+
+# The places that a run watches. A builder's worktree goes by its attempt's name.
+PROJECT, TARGET = "", "."
+# Authors that are no task. A task's id cannot hold a space.
+LEAD, CHECKS, OUTSIDE, DISOWNED = "the lead", "the checks", "from outside", "not mine"
 
 
 class Change(TypedDict):
     path: str
-    status: str  # A, M, D or T
+    status: str  # A, M or D
     added: int
     removed: int
 
 
 class Untracked(TypedDict):
-    """A repository's untracked files at gate A. A later change to .gitignore neither adds nor removes one."""
+    """What git ignored at gate A. A later change to .gitignore does not make those files look new."""
 
     at: float
-    seen: list[str]
     ignored: list[str]  # files, and folders with a trailing slash
+
+
+class Work(TypedDict):
+    """The team's change to a file. What others changed there is in both versions, or in neither."""
+
+    task: str
+    before: Version
+    after: Version
+    named: bool  # an edit tool, the plan or the command's own words named the file, so it is no by-product
+    generated: bool  # `before` came from one of the plan's commands
+    mixed: bool  # it holds somebody else's edit, which could not be taken out
+
+
+class Other(TypedDict):
+    """A file that changed with no agent behind it."""
+
+    by: str  # OUTSIDE, DISOWNED, or CHECKS once the plan's commands have written it twice
+    times: int
+    under_check: bool  # the last time
+    is_log: bool  # it cannot affect the checks
+
+
+class Stray(TypedDict):
+    """An agent's change to a file that it does not own."""
+
+    by: str
+    before: Version
+
+
+class Record(TypedDict):
+    """All that is known of a file after a change."""
+
+    path: str
+    version: Version
+    work: Work | None
+    other: Other | None
+    stray: Stray | None
+    matters: bool  # the change can affect the checks
+
+
+@dataclass
+class Files:
+    """One place's files that have changed since its `base`."""
+
+    base: Trees = field(default_factory=dict)
+    folders: dict[str, str] = field(default_factory=dict)  # worktrees, by label; empty for the project
+    seen: dict[str, Version] = field(default_factory=dict)  # at the last look
+    work: dict[str, Work] = field(default_factory=dict)
+    others: dict[str, Other] = field(default_factory=dict)
+    strays: dict[str, Stray] = field(default_factory=dict)
+    mattered: dict[str, int] = field(
+        default_factory=dict
+    )  # how often each changed so as to affect the checks
+    unsorted: bool = False  # 0.1.0 recorded no authors; see runtime/upgrade.py
+
+    @property
+    def changes(self) -> int:
+        return sum(self.mattered.values())
+
+
+class Write(TypedDict):
+    """One file of a merge into the project."""
+
+    path: str
+    old: Version
+    new: Version
+    task: str

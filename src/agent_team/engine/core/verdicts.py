@@ -8,6 +8,7 @@ from typing import Any
 from agent_team.engine.core import globs, text
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Criterion
+from agent_team.engine.core.proof import Proof
 from agent_team.engine.core.state import Report, Result, State
 
 Finding = dict[str, Any]
@@ -82,8 +83,14 @@ def findings(state: State, graph: Graph, severity: str) -> list[Finding]:
         {**finding, "task": task}
         for task, report in reviews_in_force(state, graph).items()
         for finding in report.get("findings", [])
-        if finding["severity"] == severity
+        if finding["severity"] == severity and not (graph.writers and finding.get("preexisting"))
     ]
+
+
+def preexisting(state: State, graph: Graph) -> list[Finding]:
+    """Faults that the old code has too. The user is told, and they start no round."""
+    reports = reviews_in_force(state, graph).values() if graph.writers else []
+    return [item for report in reports for item in report.get("findings", []) if item.get("preexisting")]
 
 
 def judgement(state: State, graph: Graph, criterion: Criterion) -> dict[str, Any] | None:
@@ -100,6 +107,12 @@ def judgement(state: State, graph: Graph, criterion: Criterion) -> dict[str, Any
 
 def result(state: State, criterion: Criterion) -> Result | None:
     return state.evidence.latest["results"].get(criterion["check"]) if state.evidence.latest else None
+
+
+def proof(state: State) -> Proof | None:
+    """None unless it is about the latest evidence."""
+    latest = state.evidence.latest
+    return state.evidence.proof if latest and latest.get("key") == state.evidence.proved else None
 
 
 def red(state: State, graph: Graph) -> list[Criterion]:

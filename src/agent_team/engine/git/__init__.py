@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -16,6 +15,8 @@ from agent_team.errors import TeamError
 IDENTITY = ("-c", "user.name=agent-team", "-c", "user.email=agent-team@localhost")
 # Inherited from a git hook or alias, these would point every command at another repository.
 LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# Our own indexes stay whole, and hashing a file for them must not fail over its line endings.
+SETTINGS = ("-c", "core.quotePath=false", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
 FIXES = {
     "No space left": "Free some disk space, then type `/agent-team resume`.",
     "failed to sign": "Unlock or mend your signing key, and commit by hand.",
@@ -30,7 +31,7 @@ def call(
     env.update(GIT_OPTIONAL_LOCKS="0", GIT_LITERAL_PATHSPECS="1", GIT_TERMINAL_PROMPT="0")
     if index:
         env["GIT_INDEX_FILE"] = str(index)
-    command = ["git", "-C", str(folder), "-c", "core.quotePath=false", *args]
+    command = ["git", "-C", str(folder), *SETTINGS, *args]
     try:
         return subprocess.run(command, input=stdin, env=env, capture_output=True)
     except FileNotFoundError:
@@ -68,7 +69,7 @@ def probe(folder: Path, *args: str) -> str:
 def toplevel(folder: Path) -> Path | None:
     done = call(folder, "rev-parse", "--show-toplevel")
     if b"safe.directory" in done.stderr:
-        fix = f"git config --global --add safe.directory {shlex.quote(str(folder))}"
+        fix = os.fsdecode(done.stderr).strip().rpartition("\n")[2].strip()  # git's last line is the command
         raise TeamError(f"git does not trust {folder}, which another user owns. If you do, run: {fix}")
     return None if done.returncode else Path(os.fsdecode(done.stdout).removesuffix("\n")).resolve()
 

@@ -1,73 +1,104 @@
-"""Three-way merges of git trees, and writing the result into a working tree."""
+"""Three-way merges of files and trees, and writing the result into a working tree."""
 
 from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 from agent_team.engine import git
-from agent_team.engine.git.snapshots import Entry, entries
+from agent_team.engine.core.trees import Version
+from agent_team.engine.git import snapshots
+from agent_team.engine.git.snapshots import Workspace
 
-Side = tuple[str, str]
+# Files are written here and then moved into place, so that no kill leaves half of one.
+STAGING = ".agent-team/staging"
 
 
-def merge(top: Path, ours: str, changes: list[Entry], base: str, name: str) -> tuple[str, list[str]]:
-    """Apply `changes`, made from `base`, to the tree `ours`. Returns the new tree and the paths in conflict.
+def merge_file(top: Path, old: Version, new: Version, onto: Version, name: str = "") -> tuple[Version, bool]:
+    """`onto` with the change from `old` to `new`, and whether that was clean.
 
-    Text conflicts are left between markers. Otherwise the side that still has the file wins, ours first.
-    This goes file by file because `git merge-tree` takes a base only from git 2.40.
+    Text conflicts are left between markers. Otherwise the side that still has the file wins, `onto` first.
     """
-    moved = {entry.name: entry.new for entry in entries(top, base, ours)}
-    present = {path for path, side in moved.items() if side}
-    folders = {str(parent) for path in present for parent in Path(path).parents}
-    merged, conflicts = [], []
-    for path, old, new in changes:
-        current = moved.get(path, old)
-        if new and (path in folders or not present.isdisjoint(map(str, Path(path).parents))):
-            conflicts.append(path)  # a file on one side, a folder on the other
-            continue
-        if current not in (old, new):
-            new, clean = _merge_file(top, old, current, new, name)
-            if not clean:
-                conflicts.append(path)
-        merged.append(Entry(path, current, new))
-    with git.scratch_index(top, ours) as index:
-        stage(top, merged, index)
-        return git.run(top, "write-tree", index=index), conflicts
-
-
-def _merge_file(
-    top: Path, base: Side | None, ours: Side | None, theirs: Side | None, name: str
-) -> tuple[Side | None, bool]:
-    if not (ours and theirs and ours[0].startswith("100") and theirs[0].startswith("100")):
-        return ours or theirs, False
+    if onto in (old, new) or old == new:
+        return onto if old == new else new, True
+    if not (onto.startswith("100") and new.startswith("100")):
+        return onto or new, False
     with tempfile.TemporaryDirectory(prefix="agent-team-") as scratch:
         files = [Path(scratch, side) for side in ("ours", "base", "theirs")]
-        for file, side in zip(files, (ours, base, theirs)):
-            file.write_bytes(git.output(top, "cat-file", "blob", side[1]) if side else b"")
+        for file, version in zip(files, (onto, old, new)):
+            file.write_bytes(content(top, version))
         done = git.call(top, "merge-file", "-p", "-L", "merged", "-L", "base", "-L", name, *map(str, files))
     if done.returncode > 127:  # binary
-        return ours, False
-    mode = theirs[0] if base and ours[0] == base[0] else ours[0]
-    return (mode, git.run(top, "hash-object", "-w", "--stdin", stdin=done.stdout)), done.returncode == 0
+        return onto, False
+    mode = (new if onto[:6] == old[:6] else onto)[:6]
+    return f"{mode} {git.run(top, 'hash-object', '-w', '--stdin', stdin=done.stdout)}", done.returncode == 0
 
 
-def stage(top: Path, changes: list[Entry], index: Path | None) -> None:
-    removed = [f"0 {'0' * len(old[1])}\t{path}" for path, old, new in changes if old and not new]
-    lines = removed + [f"{' '.join(new)}\t{path}" for path, _, new in changes if new]
-    git.run(top, "update-index", "-z", "--index-info", stdin=git.joined(lines), index=index)
+def content(top: Path, version: Version) -> bytes:
+    is_file = version and not version.startswith(snapshots.GITLINK)
+    return git.output(top, "cat-file", "blob", version[7:]) if is_file else b""
 
 
-def check_out(top: Path, changes: list[Entry]) -> None:
-    """Write the new side of `changes` into the working tree, and touch nothing else."""
-    files = [entry for entry in changes if not entry.is_submodule]
-    for path, _, new in files:
-        if not new:
-            (top / path).unlink(missing_ok=True)
+def cleanly(space: Workspace, path: str, old: Version, new: Version, onto: Version) -> Version | None:
+    merged, is_clean = merge_file(space.home(space.locate(path)[0]), old, new, onto)
+    return merged if is_clean else None
+
+
+def merge(
+    top: Path, tree: str, changes: Mapping[str, tuple[Version, Version]], name: str = ""
+) -> tuple[dict[str, Version], list[str]]:
+    """The files that `tree` would hold after `changes`, and the names in conflict.
+
+    This goes file by file because `git merge-tree` takes a base only from git 2.40.
+    """
+    now = snapshots.versions(top, tree, changes)
+    added = {path for path, (_, new) in changes.items() if new and path not in now}
+    listed = git.fields(top, "ls-tree", "-r", "-z", "--name-only", tree) if added else []
+    staying = {path for path in listed if path not in changes or changes[path] != (now[path], "")}
+    folders = {parent for path in staying for parent in _parents(path)}
+    merged, conflicts = {}, []
+    for path, (old, new) in changes.items():
+        if path in added and (path in folders or not staying.isdisjoint(_parents(path))):
+            conflicts.append(path)  # a file on one side, a folder on the other
+            continue
+        merged[path], is_clean = merge_file(top, old, new, now.get(path, ""), name)
+        conflicts += [] if is_clean else [path]
+    return merged, conflicts
+
+
+def _parents(path: str) -> list[str]:
+    return [path[:at] for at, mark in enumerate(path) if mark == "/"]
+
+
+def check_out(space: Workspace, files: Mapping[str, Version]) -> None:
+    """Write these versions into the working trees, each in one step, and touch nothing else."""
+    for label in space.labels:
+        top = space.top(label)
+        wanted = {name: files[path] for name, path in space.names(label, files).items()}
+        for name in (name for name, version in wanted.items() if not version):
+            if snapshots.is_there(top, name) and not (top / name / ".git").exists():
+                (top / name).unlink()
             with contextlib.suppress(OSError):
-                os.removedirs((top / path).parent)
+                os.removedirs((top / name).parent)
+        if written := {n: v for n, v in wanted.items() if v and not v.startswith(snapshots.GITLINK)}:
+            _write(top, written)
+
+
+def _write(top: Path, files: Mapping[str, Version]) -> None:
+    staging = top / STAGING
+    shutil.rmtree(staging, ignore_errors=True)
     with git.scratch_index(top) as index:
-        stage(top, [entry for entry in files if entry.new], index)
-        git.run(top, "checkout-index", "--all", "--force", index=index)
+        snapshots.stage(top, files, index)
+        git.run(top, "checkout-index", "--all", "--force", f"--prefix={STAGING}/", index=index)
+    for name in files:
+        (top / name).parent.mkdir(parents=True, exist_ok=True)
+        if (top / name).is_dir() and not (top / name).is_symlink():
+            (top / name).rmdir()
+        os.replace(staging / name, top / name)
+    shutil.rmtree(staging)
+    with contextlib.suppress(OSError):
+        staging.parent.rmdir()

@@ -5,18 +5,19 @@ from __future__ import annotations
 import os
 import shutil
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from agent_team.engine import git
 from agent_team.engine.core.globs import escapes
-from agent_team.engine.core.trees import Change, Untracked
+from agent_team.engine.core.trees import Change, Untracked, Version
 from agent_team.engine.core.trees import Trees as Trees
 
 MAX_DIFF_BYTES = 2_000_000
 GITLINK = "160000"
+PATHS_A_CALL = 500
 
 
 class Entry(NamedTuple):
@@ -58,9 +59,52 @@ def entries(top: Path, old: str, new: str) -> list[Entry]:
     return result
 
 
-def _is_plain(top: Path, name: str) -> bool:
-    """Whether a file is there, with no link on the way to it."""
-    return (top / name).is_file() and (top / name).resolve() == top.resolve() / name
+def versions(top: Path, tree: str, names: Collection[str]) -> dict[str, Version]:
+    """Of those among `names` that are files in `tree`."""
+    paths = list(names) if len(names) <= PATHS_A_CALL else []
+    lines = git.fields(top, "ls-tree", "-r", "-z", tree, "--", *paths) if names else []
+    found = (line.partition("\t") for line in lines)
+    return {name: " ".join(about.split()[::2]) for about, _, name in found if name in names}
+
+
+def listed(top: Path, index: Path | None) -> dict[str, Version]:
+    found = (line.partition("\t") for line in git.fields(top, "ls-files", "-z", "--stage", index=index))
+    return {name: about[:-2] for about, _, name in found}
+
+
+def stage(top: Path, files: Mapping[str, Version], index: Path | None) -> None:
+    removed = [name for name, version in files.items() if not version]
+    added = [f"{version}\t{name}" for name, version in files.items() if version]
+    for lines, how in ((removed, ("--force-remove", "--stdin")), (added, ("--index-info",))):
+        if lines:
+            git.run(top, "update-index", "-z", *how, stdin=git.joined(lines), index=index)
+
+
+def tree_with(top: Path, tree: str | None, files: Mapping[str, Version]) -> str:
+    if tree and not files:
+        return tree
+    with git.scratch_index(top, tree) as index:
+        stage(top, files, index)
+        return git.run(top, "write-tree", "--missing-ok", index=index)
+
+
+def copy_index(top: Path, to: Path) -> None:
+    """With its time kept, git rereads only the files that may have changed."""
+    real = top / git.run(top, "rev-parse", "--git-path", "index")
+    to.unlink(missing_ok=True)
+    if real.exists():
+        shutil.copy2(real, to)
+
+
+def is_there(top: Path, name: str) -> bool:
+    """Whether git would find a file, a link or a submodule there, with no link on the way to it."""
+    path = top / name
+    is_entry = path.is_symlink() or path.is_file() or (path / ".git").exists()
+    return is_entry and path.parent.resolve() == (top.resolve() / name).parent
+
+
+def size(path: Path) -> int:
+    return path.lstat().st_size if os.path.lexists(path) else 0
 
 
 @dataclass
@@ -70,12 +114,9 @@ class Workspace:
     project: Path
     labels: Sequence[str]
     caches: Sequence[str] = ()
-    leftovers: Collection[str] = ()
     worktrees: Mapping[str, str] = field(default_factory=dict)
-    # Leftovers that were there before a command rewrote them. Snapshots show them as `base` has them.
-    rewritten: Collection[str] = ()
-    base: Mapping[str, str] = field(default_factory=dict)
-    untracked: Mapping[str, Untracked] = field(default_factory=dict)
+    max_bytes: int = 0  # of an untracked file
+    too_large: set[str] = field(default_factory=set)  # those that it has left out so far
 
     def home(self, label: str) -> Path:
         return Path(os.path.normpath(self.project / label))
@@ -96,21 +137,27 @@ class Workspace:
 
     def locate(self, path: str) -> tuple[str, str]:
         """The innermost repository that holds a path from the project, and the file's name there."""
+        if self.labels == ["."]:
+            return ".", path
         file = Path(os.path.normpath(self.project / path))
         holders = (label for label in self.labels if self.home(label) in file.parents)
         label = max(holders, key=lambda label: len(self.home(label).parts), default=".")
         return label, os.path.relpath(file, self.home(label))
 
+    def names(self, label: str, paths: Iterable[str]) -> dict[str, str]:
+        """Those of `paths` that are in this repository, by their names there."""
+        places = ((path, *self.locate(path)) for path in paths)
+        return {name: path for path, holder, name in places if holder == label and not escapes(name)}
+
     def file(self, path: str) -> Path:
         label, name = self.locate(path)
         return self.top(label) / name
 
-    def snapshot(self, also: Collection[str] = ()) -> Trees:
-        """The paths in `also` are read from disk even if git ignores them, or is told to skip them."""
-        return {label: self._snapshot(label, self._names(label, also)) for label in self.labels}
-
-    def _names(self, label: str, paths: Collection[str]) -> list[str]:
-        return [name for holder, name in map(self.locate, paths) if holder == label and not escapes(name)]
+    def path_of(self, file: str) -> str | None:
+        """The reverse of `file`, for one that is in these trees."""
+        holders = [label for label in self.labels if Path(file).is_relative_to(self.top(label))]
+        label = max(holders, key=lambda label: len(self.top(label).parts), default=None)
+        return None if label is None else self.path(label, os.path.relpath(file, self.top(label)))
 
     def _others(self, label: str, *options: str, index: Path | None = None) -> list[str]:
         caches = (f"--exclude={cache}" for cache in self.caches)
@@ -119,63 +166,69 @@ class Workspace:
 
     def list_untracked(self) -> dict[str, Untracked]:
         return {
-            label: Untracked(
-                at=time.time(),
-                seen=self._others(label),
-                ignored=self._others(label, "--ignored", "--directory"),
-            )
+            label: Untracked(at=time.time(), ignored=self._others(label, "--ignored", "--directory"))
             for label in self.labels
         }
 
-    def _differing(self, label: str, index: Path) -> list[str]:
-        """The files that a snapshot has to take from disk, since the index does not have them as they are."""
-        top, names = self.top(label), self._others(label, "--modified", index=index)
-        if then := self.untracked.get(label):
-            seen, ignored = set(then["seen"]), set(then["ignored"])
+    def differing(self, label: str, index: Path) -> list[str]:
+        """The files that `index` does not have as they are."""
+        names = []
+        for line in self._others(label, "--modified", "-t", index=index):
+            name = line[2:]
+            if line[0] == "?" and 0 < self.max_bytes < size(self.top(label) / name):
+                self.too_large.add(self.path(label, name))
+            elif not name.endswith("/"):  # a repository inside this one, such as a worktree
+                names.append(name)
+        return names
 
-            def was_hidden(name: str) -> bool:
-                places = (name, *(name[: at + 1] for at, mark in enumerate(name) if mark == "/"))
-                is_there = not ignored.isdisjoint(places) and os.path.lexists(top / name)
-                return is_there and (top / name).lstat().st_ctime < then["at"]
+    def snapshot(self) -> Trees:
+        return {label: self._snapshot(label) for label in self.labels}
 
-            vanished = (name for name in seen.difference(names) if _is_plain(top, name))
-            names = [*(name for name in names if name in seen or not was_hidden(name)), *vanished]
-        # A trailing slash marks a repository inside this one, such as a worktree.
-        return [n for n in names if not n.endswith("/") and self.path(label, n) not in self.leftovers]
-
-    def _snapshot(self, label: str, forced: list[str]) -> str:
+    def _snapshot(self, label: str) -> str:
         top = self.top(label)
         with git.scratch_index(top) as index:
-            real = top / git.run(top, "rev-parse", "--git-path", "index")
-            if real.exists():
-                # With its time kept, git rereads only the files that may have changed.
-                shutil.copy2(real, index)
-            names = self._differing(label, index)
-            update = ("-c", "core.splitIndex=false", "update-index", "-z")
-            forced = [name for name in forced if _is_plain(top, name)]
-            if tracked := forced and list(set(forced) & set(git.fields(top, "ls-files", "-z", index=index))):
-                for unmark in ("--no-skip-worktree", "--no-assume-unchanged"):
-                    git.run(top, *update, unmark, "--stdin", stdin=git.joined(tracked), index=index)
-            if names or forced:
+            copy_index(top, index)
+            if names := self.differing(label, index):
                 # Sorted, so that a file goes before a folder takes its name.
-                add = ("--add", "--remove", "--replace", "--stdin")
-                git.run(top, *update, *add, stdin=git.joined(sorted(names + forced)), index=index)
-            if kept := self._names(label, [path for path in self.rewritten if path in self.leftovers]):
-                versions = git.output(top, "ls-tree", "-z", self.base[label], "--", *kept)
-                git.run(top, *update, "--index-info", stdin=versions, index=index)
+                add = ("update-index", "-z", "--add", "--remove", "--replace", "--stdin")
+                git.run(top, *add, stdin=git.joined(sorted(names)), index=index)
             return git.run(top, "write-tree", "--missing-ok", index=index)
+
+    def versions(self, trees: Trees, paths: Collection[str]) -> dict[str, Version]:
+        found = dict.fromkeys(paths, "")
+        for label, tree in trees.items():
+            names = self.names(label, paths)
+            found |= {
+                names[name]: version for name, version in versions(self.home(label), tree, names).items()
+            }
+        return found
+
+    def with_versions(self, trees: Trees, files: Mapping[str, Version]) -> Trees:
+        return {
+            label: tree_with(
+                self.home(label), tree, {n: files[p] for n, p in self.names(label, files).items()}
+            )
+            for label, tree in trees.items()
+        }
 
     def keep(self, run: str, trees: Trees) -> Trees:
         """Put a snapshot on a ref, out of reach of git's garbage collection."""
         for label, tree in trees.items():
-            name = ref(run, tree)
-            # Two hooks may keep the same tree at once; the loser finds the ref there.
-            if git.call(self.home(label), "update-ref", name, tree).returncode:
-                git.run(self.home(label), "-c", "core.filesRefLockTimeout=5000", "update-ref", name, tree)
+            # Two hooks may keep the same tree at once.
+            git.run(
+                self.home(label), "-c", "core.filesRefLockTimeout=5000", "update-ref", ref(run, tree), tree
+            )
         return trees
 
     def _pairs(self, old: Trees, new: Trees) -> Iterator[tuple[str, str, str]]:
         return ((label, old[label], tree) for label, tree in new.items() if old.get(label, tree) != tree)
+
+    def differences(self, old: Trees, new: Trees) -> dict[str, tuple[Version, Version]]:
+        return {
+            self.path(label, entry.name): (" ".join(entry.old or ()), " ".join(entry.new or ()))
+            for label, before, after in self._pairs(old, new)
+            for entry in entries(self.home(label), before, after)
+        }
 
     def changes(self, old: Trees, new: Trees) -> list[Change]:
         result: list[Change] = []

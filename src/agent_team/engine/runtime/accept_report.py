@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import re
-
-from agent_team.engine.core import authorship, events, globs, text, verdicts
+from agent_team.engine.core import events, globs, text
 from agent_team.engine.core.graph import Task
-from agent_team.engine.core.state import LIVE, Hold, Report, Result, Worker
+from agent_team.engine.core.state import LIVE, Hold, Report, Worker
+from agent_team.engine.core.trees import LEAD
 from agent_team.engine.plans import plan_file, reports
-from agent_team.engine.runtime import checks, documents, worktrees
-from agent_team.engine.runtime.checks import Checker
+from agent_team.engine.runtime import commands, documents, inspection, tracking, worktrees
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-
-CONFLICT_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.M)
 
 
 def finish(run: Run, worker: Worker, message: str) -> str | None:
@@ -28,12 +24,21 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
         return send_back(
             run, worker, f"Your report was not accepted.\n{text.bullets(faults[:20])}\n{advice}", hold
         )
+    tracking.settle(run, worker.key)
+    if task.role["writes"] and report.get("not_mine"):
+        inspection.disown(run, worker, report["not_mine"])
     if report["status"] == "blocked":
         hold = Hold(reason="blocked", text=report["summary"], needs=report["needs"], checks=[])
         return _store(run, worker, message, report, hold)
 
-    if task.role["writes"] and (objection := _inspect(run, task, worker)):
+    if task.role["writes"] and (objection := inspection.objection(run, task, worker)):
         return send_back(run, worker, *objection, message, report)
+    if (
+        task.role["writes"]
+        and (unseen := inspection.newly_hidden(run, worker))
+        and _may_send_back(run, worker)
+    ):
+        return send_back(run, worker, f"{commands.hidden(unseen)} Then report again.")
     if task.stage.get("delivers_plan") and (faults := documents.plan_faults(run)):
         if _may_send_back(run, worker):
             return send_back(
@@ -89,72 +94,26 @@ def _store(
     return None
 
 
-def red_checks(run: Run, task: Task, worker: Worker) -> list[Result]:
-    """Run what this writer answers for. The plan's checks are among that only if no other's work is unfinished."""
-    wanted = {task.check: float(run.state.team["limits"]["check_seconds"])} if task.check else {}
-    others = [other for other in run.graph.writers if other is not task]
-    if not others or (task.role["joins"] and all(map(run.state.is_finished, others))):
-        wanted |= checks.commands(
-            item for item in run.graph.plan["criteria"] if item["id"] not in run.state.user.waived
-        )
-    if not wanted:
-        return []
-    checker = Checker(run, worker.worktree.places, task.id)
-    results = [checker.check(command, timeout) for command, timeout in wanted.items()]
-    return [result for result in results if result["status"] != "pass"]
-
-
-def _inspect(run: Run, task: Task, worker: Worker) -> tuple[str, Hold] | None:
-    if marked := [path for path in run.state.progress(task.id).conflicts if _has_markers(run, path)]:
-        why = f"Conflict markers remain in {text.some(marked)}."
-        return f"{why} Resolve them, then report again.", Hold(reason="failed", text=why, needs=[], checks=[])
-    if red := red_checks(run, task, worker):
-        why = (
-            f"Not done yet:\n{text.bullets(verdicts.failure(result) for result in red[:3])}\n"
-            "Fix the cause and report again. If it is beyond your task or your files, report `blocked`."
-        )
-        said = "; ".join(f"`{text.command(result['command'])}` {verdicts.outcome(result)}" for result in red)
-        return why, Hold(reason="red", text=said, needs=[], checks=[result["command"] for result in red])
-    if worker.worktree.places:
-        # Only in a worktree of its own is it certain who made a change.
-        space = run.workspace(worker.worktree.places)
-        paths = [change["path"] for change in space.changes(worker.worktree.start, space.snapshot())]
-        if strayed := authorship.outside(run.state, run.state.owns(task), paths):
-            why = f"It changed {text.some(strayed)}, which it does not own."
-            advice = (
-                f"You changed {text.some(strayed, 20)}, which you do not own. Undo that in your worktree, with "
-                "`git restore <file>` or for a new file `git clean -f <file>`, or report `blocked`."
-            )
-            return advice, Hold(reason="failed", text=why, needs=strayed, checks=[])
-    return None
-
-
-def _has_markers(run: Run, path: str) -> bool:
-    file = run.project / path
-    return file.is_file() and CONFLICT_MARKER.search(file.read_bytes()) is not None
-
-
 def _moved_under(run: Run, worker: Worker) -> list[str]:
-    """The reviewed files that are no longer as the reviewer was given them. Other changes are only noted."""
+    """The reviewed files that are no longer as the reviewer was given them."""
     if not worker.saw:
         return []
-    space = run.workspace(run.state.tree.target)
-    changes = space.changes(worker.saw["trees"], space.snapshot())
+    state, space = run.state, run.workspace(run.state.tree.shown)
+    files = state.tree.places[state.tree.shown]
     reviewed = {change["path"] for change in worker.saw["changes"]}
-    owned = [path for path in run.state.owned(run.graph) if path != "."]
-    owned += [plan_file.relative(source, run.project) for source in run.graph.tasks[worker.task].sources]
-    moved = [
-        c["path"]
-        for c in changes
-        if c["path"] in reviewed or (c["status"] != "A" and globs.covers(owned, c["path"]))
-    ]
-    if changes and not moved and run.graph.writers:
-        run.record(events.TreeMoved())
-    elif changes and not moved:
-        run.record(
-            events.Irregular(text=f"Changed during the run: {text.some([c['path'] for c in changes])}.")
-        )
-    return moved
+    named = [path for path in state.owned(run.graph) if path != "."]
+    named += [plan_file.relative(source, run.project) for source in run.graph.tasks[worker.task].sources]
+    # Where the team has built something, a change from outside is no part of it.
+    at_work = {LEAD, *(other.task for other in state.live())}
+    suspects = (
+        [p for p, stray in files.strays.items() if stray["by"] in at_work]
+        if run.graph.writers
+        else files.mattered
+    )
+    given = space.versions(worker.saw["trees"], suspects)
+    moved = (path for path in suspects if files.seen.get(path, given[path]) != given[path])
+    moved = (path for path in moved if files.mattered.get(path) != worker.mattered.get(path))
+    return [path for path in moved if path in reviewed or (given[path] and globs.covers(named, path))]
 
 
 def _opponents(run: Run, task: Task) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core import authorship, text, verdicts
+from agent_team.engine.core import text, verdicts
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import State
@@ -136,12 +136,12 @@ def _place(run: StoredRun, task: Task) -> str:
             "You work in a git worktree of your own, named to you when you read this. Paths are from there."
         )
     if run.state.tree.target:
-        return f"The branch is checked out in {run.workspace(run.state.tree.target).folder}. Read and run things there."
+        return f"The branch is checked out in {run.workspace(run.state.tree.shown).folder}. Read and run things there."
     return f"The project is {run.project}, and paths are from there."
 
 
 def _diff(run: StoredRun, task: Task) -> str:
-    state, evidence = run.state, run.state.evidence.latest
+    evidence = run.state.evidence.latest
     if not evidence or not evidence["diff"] or task.builds:
         return ""
     if not evidence["changes"]:
@@ -150,10 +150,6 @@ def _diff(run: StoredRun, task: Task) -> str:
     lines = [f"The diff is {run.folder / evidence['diff']}. It covers {text.some(paths, 40)}."]
     if evidence["delta"]:
         lines.append(f"What changed since the last review: {run.folder / evidence['delta']}")
-    if others := authorship.unowned(state, run.graph) + authorship.unwritten(state, run.graph):
-        lines.append(
-            f"These were no task's work, so the user may have changed them: {text.some(others, 20)}."
-        )
     return "\n\n".join(lines)
 
 

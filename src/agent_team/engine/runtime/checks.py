@@ -1,4 +1,4 @@
-"""Running the plan's commands, and tying each result to the tree that it ran on."""
+"""Running the plan's commands, and tying each result to the files that it ran on."""
 
 from __future__ import annotations
 
@@ -7,12 +7,18 @@ import os
 import re
 import time
 from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
 
-from agent_team.engine.core import events, globs, text
+from agent_team.engine import git
+from agent_team.engine.core import authorship, events, globs, text
 from agent_team.engine.core.plan import Criterion
-from agent_team.engine.core.state import Result
-from agent_team.engine.git.snapshots import Trees, Workspace
-from agent_team.engine.runtime import check_outputs, process
+from agent_team.engine.core.state import Result, State
+from agent_team.engine.core.trees import CHECKS, PROJECT, Other, Record, Version
+from agent_team.engine.git import merging
+from agent_team.engine.plans import exit_codes
+from agent_team.engine.proof import copies
+from agent_team.engine.runtime import process, tracking
 from agent_team.engine.runtime.run import Run
 
 # Hooks that run checks are given 7,200 s. A hook that is killed records nothing, so checks end before that.
@@ -25,12 +31,16 @@ CHAINED = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\$\([^)]*\)|\\.|(?!&&)[^;\
 COMPOUND = re.compile(r"\s*(case|cd|for|if|pushd|until|while)\s|\s*[({]|.*<<")
 
 
-def commands(criteria: Iterable[Criterion]) -> dict[str, float]:
-    """Each distinct command, with the longest timeout that was asked for it."""
+def commands(state: State, criteria: Iterable[Criterion]) -> dict[str, float]:
+    """Each distinct command, with the longest timeout that was asked for it or that the user gave it."""
     wanted: dict[str, float] = {}
     for item in criteria:
-        if item["check"]:
-            wanted[item["check"]] = max(item["timeout"], wanted.get(item["check"], 0))
+        command, before = item["check"], (state.evidence.baseline or {}).get(item["check"])
+        is_given_up = item["id"] in state.user.waived and before and before["status"] == "timeout"
+        if command and not is_given_up:
+            wanted[command] = max(
+                item["timeout"], wanted.get(command, 0), state.user.timeouts.get(command, 0)
+            )
     return wanted
 
 
@@ -41,100 +51,131 @@ def _shell_only(line: str) -> list[str]:
 
 
 class Checker:
-    """Runs commands in one tree. `trees` is always its latest snapshot."""
+    """Runs commands in one place."""
 
-    def __init__(self, run: Run, worktrees: Mapping[str, str] | None = None, task: str = "") -> None:
-        self.run, self.task = run, task
-        self.worktrees = dict(worktrees or {})
-        self.trees: Trees = self.space.snapshot()
-        self.moved: list[str] = []  # under the last run of the current command
+    def __init__(self, run: Run, place: str = PROJECT, task: str = "") -> None:
+        self.run, self.place, self.task = run, place, task
         self.deadline = time.monotonic() + HOOK_SECONDS
-
-    @property
-    def space(self) -> Workspace:
-        return self.run.workspace(self.worktrees)
+        tracking.look(run, place)
 
     def set_up(self) -> Result | None:
         """Returns the failure, if there is one."""
         lines = self.run.graph.plan["setup"]
-        if not lines:
-            return None
-        result = self._once("\n".join(lines), SETUP_SECONDS, prefix="set -e\n", may_write=True)
-        return None if result["status"] == "pass" else result
+        result = self._once("\n".join(lines), SETUP_SECONDS, is_setup=True)[0] if lines else None
+        return None if not result or result["status"] == "pass" else result
 
     def check_all(self, wanted: Mapping[str, float]) -> dict[str, Result]:
-        """Results that are all about the same tree: the one in `trees` afterwards."""
+        """Results that are all about the same files: those of the last look."""
         for _ in range(2):
             results = {command: self.check(command, timeout) for command, timeout in wanted.items()}
-            now = self._tree_id()
+            now = self._files_id()
             moved = [
                 c for c, result in results.items() if result["status"] == "pass" and result["tree"] != now
             ]
-            if not moved or not self.trees:
+            if not moved:
                 return results
         return {**results, **{command: {**results[command], "status": "unstable"} for command in moved}}
 
     def check(self, command: str, timeout: float, rerun: bool = True) -> Result:
-        known = self.run.state.evidence.passes.get(f"{self._tree_id()} {command}")
-        if known and self.trees:
+        files = self.run.state.tree.places[self.place]
+        if files.base and (known := self.run.state.evidence.passes.get(f"{self._files_id()} {command}")):
             return known
-        prefix = "".join(f"{part}\n" for line in self.run.graph.plan["setup"] for part in _shell_only(line))
-        self.moved = []
-        result = self._once(command, timeout, prefix)
-        if result["status"] == "unstable" or (result["status"] == "fail" and (rerun or self.moved)):
-            result = self._once(command, timeout, prefix)
+        seen, others = dict(files.seen), dict(files.others)
+        result, moved = self._once(command, timeout)
+        if result["status"] == "unstable" or (result["status"] == "fail" and (rerun or moved)):
+            result, again = self._once(command, timeout)
+            if settled := {path: seen[path] for path in moved if path in files.work and path not in again}:
+                self._take_formatting(command, timeout, settled, others)
         return result
 
-    def _tree_id(self) -> str:
-        # With the folder and the set-up, since what git ignores differs between two checkouts of one tree.
-        return text.digest([self.trees, str(self.space.folder), self.run.graph.plan["setup"]])
+    def elsewhere(self, command: str, folder: Path, timeout: float, why: str = "") -> process.Outcome:
+        """Run a check in a copy. It shows as progress, and is no result of the run's."""
+        log = self._start(command, timeout, why)
+        try:
+            return self._execute(self._script(command), folder, timeout, log)
+        finally:
+            self.run.record(events.TrialEnded(log=log))
 
-    def _once(self, command: str, timeout: float, prefix: str, may_write: bool = False) -> Result:
-        run, before, tree = self.run, self.trees, self._tree_id()
-        timeout = max(0.1, min(timeout, self.deadline - time.monotonic()))
+    def _files_id(self) -> str:
+        files, setup = self.run.state.tree.places[self.place], self.run.graph.plan["setup"]
+        return text.digest([self.place, files.base, files.changes, tracking.activity(self.run), setup])
+
+    def _script(self, command: str) -> str:
+        settings = (part for line in self.run.graph.plan["setup"] for part in _shell_only(line))
+        return "\n".join([*settings, exit_codes.strict(command)])
+
+    def _start(self, command: str, timeout: float, why: str = "") -> str:
         log = f"checks/{os.urandom(4).hex()}.log"
-        run.record(events.CheckStarted(command=command, timeout=timeout, log=log))
-        wrapper, times = run.state.team["check_wrapper"], check_outputs.times(self.space)
-        code, output, seconds = process.run(
-            prefix + command, self.space.folder, timeout, wrapper, run.folder / log, run.shell
+        self.run.record(events.CheckStarted(command=command, timeout=timeout, log=log, why=why))
+        return log
+
+    def _execute(self, script: str, folder: Path, timeout: float, log: str) -> process.Outcome:
+        run, timeout = self.run, max(0.1, min(timeout, self.deadline - time.monotonic()))
+        return process.run(
+            script, folder, timeout, run.state.team["check_wrapper"], run.folder / log, run.shell
         )
 
-        self.trees = self.space.snapshot()
-        run.refresh()
+    def _once(self, command: str, timeout: float, is_setup: bool = False) -> tuple[Result, list[str]]:
+        """The result, and the files that changed under it and can affect it."""
+        run, files_id = self.run, self._files_id()
+        files = run.state.tree.places[self.place]
+        before, log = dict(files.mattered), self._start(command, timeout)
+        with tracking.checking(run, self.place):
+            script = f"set -e\n{command}" if is_setup else self._script(command)
+            code, output, seconds = self._execute(script, run.workspace(self.place).folder, timeout, log)
         others = self._neighbours_files()
-        changes = [c for c in self.space.changes(before, self.trees) if not globs.covers(others, c["path"])]
-        left = {change["path"]: change["status"] for change in check_outputs.among(run, changes, self.moved)}
-        touched = (path for path, at in check_outputs.times(self.space).items() if times.get(path) != at)
-        again = [path for path in touched if not globs.covers(others, path)]
-        self.moved = moved = [change["path"] for change in changes if change["path"] not in left]
+        moved = [p for p, n in files.mattered.items() if before.get(p) != n and not globs.covers(others, p)]
         status = {0: "pass", None: "timeout", NOT_FOUND: "missing"}.get(code, "fail")
-        if moved and status == "pass" and not may_write:
+        if moved and status == "pass" and not is_setup:
             status, output = "unstable", f"{output}\nChanged meanwhile: {text.some(moved, 20)}"
-        earlier = run.state.evidence.failures.get(f"{tree} {command}")
+        earlier = run.state.evidence.failures.get(f"{files_id} {command}")
         flaky = status == "pass" and earlier is not None and earlier["status"] in ("fail", "timeout")
         result = Result(
-            command=command, status=status, exit=code, flaky=flaky, output=output, seconds=seconds, tree=tree
+            command=command,
+            status=status,
+            exit=code,
+            flaky=flaky,
+            output=output,
+            seconds=seconds,
+            tree=files_id,
+            log=log,
         )
-        run.record(
-            events.Checked(
-                result=result,
-                log=log,
-                leftovers=check_outputs.digests(self.space, [*left, *again]),
-                rewritten=[path for path, how in left.items() if how != "A"],
-                worktrees=self.worktrees,
-            )
-        )
-        if left:
-            self.trees = self.space.snapshot()
-        return result
+        run.record(events.Checked(result=result, log=log))
+        return result, moved
+
+    def _take_formatting(
+        self, command: str, timeout: float, was: dict[str, Version], others: Mapping[str, Other]
+    ) -> None:
+        """The team's files changed once under a check. If a copy shows that the check does that, it is work."""
+        run, space = self.run, self.run.workspace(self.place)
+        start = space.with_versions(tracking.trees(run, self.place)[1], was)
+        with copies.scratch(space, start, run.folder, "format") as copy:
+            self.elsewhere(command, copy.folder, timeout, "to see what it rewrites")
+            places = ((path, *space.locate(path)) for path in was)
+            made = {
+                path: git.probe(
+                    space.top(label), "hash-object", f"--path={name}", str(copy.top(label) / name)
+                )
+                for path, label, name in places
+            }
+        with run.locked() as state:
+            files, merge, records = state.tree.places[self.place], partial(merging.cleanly, space), []
+            for path in (path for path in was if files.seen[path][7:] == made[path] and path in files.work):
+                change = authorship.Seen(path, was[path], files.seen[path], 0)
+                work = authorship.extend(files.work[path], change, authorship.Call(CHECKS), merge)
+                other, stray = others.get(path), files.strays.get(path)
+                records.append(
+                    Record(path=path, version=change.new, work=work, other=other, stray=stray, matters=False)
+                )
+            run.record(events.FilesChanged(place=self.place, records=records))
 
     def _neighbours_files(self) -> list[str]:
-        """In a shared tree other builders go on working meanwhile; the join checks all of it again."""
-        state, graph = self.run.state, self.run.graph
+        """In a shared tree other builders go on working meanwhile; all of it is checked again when they end."""
+        state, tasks = self.run.state, self.run.tasks
         return [
             path
             for worker in state.workers()
-            if self.task not in ("", worker.task) and not (self.worktrees or worker.worktree.places)
-            if worker.task in graph.tasks and graph.tasks[worker.task].stage is graph.tasks[self.task].stage
-            for path in state.owns(graph.tasks[worker.task])
+            if self.task not in ("", worker.task) and not (self.place or worker.worktree.places)
+            if worker.task in tasks and tasks[worker.task].stage is tasks[self.task].stage
+            for path in state.owns(tasks[worker.task])
         ]

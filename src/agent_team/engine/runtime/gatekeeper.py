@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import replace
 
 from agent_team.engine.core import answers, events, text
@@ -9,7 +10,8 @@ from agent_team.engine.core.answers import APPROVE, COMMIT, RETRY
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.core.trees import Trees, Untracked
 from agent_team.engine.git import snapshots
-from agent_team.engine.runtime import background, committing, documents, worktrees
+from agent_team.engine.proof import copies
+from agent_team.engine.runtime import background, documents, tracking, worktrees
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
 
@@ -18,19 +20,14 @@ class NotAnswerable(TeamError):
     """The answer is not to the gate that is open now."""
 
 
-def recheck_tree(run: Run) -> list[str]:
-    """Before a result is shown or approved, see that it is still the one on disk. Returns the paths that moved."""
-    gate, evidence, space = run.step().gate, run.state.evidence.latest, run.workspace()
-    if not gate or not evidence or not (gate.kind in ("ship", "stage") or gate.topic == "changed"):
-        return []
-    if run.graph.writers:
-        if moved := space.changes(evidence["trees"], space.snapshot()):
-            run.record(events.TreeMoved())
-            return [change["path"] for change in moved]
-    elif gate.kind == "ship" and documents.digest(run) != run.state.evidence.document:
+def recheck_tree(run: Run) -> None:
+    """Before a result is shown or approved, see whether the checks still speak for what is on disk."""
+    gate = run.step().gate
+    if gate and run.graph.writers and gate.topic in ("ship", "stage", "changed"):
+        tracking.look(run)
+    elif gate and gate.topic == "ship" and documents.digest(run) != run.state.evidence.document:
         run.record(events.Irregular(text="The document was changed after the team wrote it."))
         run.record(events.DocumentSealed(digest=documents.digest(run)))
-    return []
 
 
 def show(run: Run, call: str = "") -> Gate | None:
@@ -43,13 +40,18 @@ def show(run: Run, call: str = "") -> Gate | None:
 
 
 def answer(run: Run, choice: str, note: str, how: str) -> None:
-    if choice in (APPROVE, COMMIT, RETRY) and (moved := recheck_tree(run)):
-        raise NotAnswerable(
-            f"That answer was not recorded: {text.some(moved)} changed after the user was shown the gate. "
-            "If a program keeps writing there, the user has to stop it. "
-            "Having git ignore the file helps only if it is new since gate A."
-        )
-    gate = run.step().gate
+    gate, known = run.step().gate, dict(run.state.tree.files.mattered)
+    if gate and gate.topic in ("ship", "stage", "changed") and choice in (APPROVE, COMMIT, RETRY):
+        recheck_tree(run)
+        # A change from outside is no part of the work, so the answer stands if the checks still pass.
+        if background.run_due(run, slow=True).gate != gate and run.graph.writers:
+            moved = [
+                path for path, times in run.state.tree.files.mattered.items() if known.get(path) != times
+            ]
+            what = text.some(moved) or "the work"
+            raise NotAnswerable(
+                f"That answer was not recorded: {what} changed after the user was shown the gate."
+            )
     base, untracked = _base(run) if gate and (gate.kind, choice) == ("plan", APPROVE) else ({}, {})
     with run.locked() as state:
         if not gate or run.step().gate != gate or not state.user.shown or state.user.shown["key"] != gate.key:
@@ -58,25 +60,35 @@ def answer(run: Run, choice: str, note: str, how: str) -> None:
         if choice not in offered:
             raise NotAnswerable(f"This gate's answers are: {', '.join(offered)}.")
         run.record(events.Answered(gate=gate.kind, answer=choice, note=note, how=how))
-        for event in list(
-            offered[choice].effect(answers.Asked(state, run.graph, gate, note, base, untracked))
-        ):
+        asked = answers.Asked(state, run.graph, gate, note, base, untracked)
+        for event in list(offered[choice].effect(asked)):
             run.record(event)
-    if run.state.user.wants_commit:
-        run.record(events.Committed(text=committing.commit(run)))
-    if run.state.outcome == "approved":
-        worktrees.remove_merged(run)
     background.run_due(run)
+    if run.state.outcome:
+        _wind_up(run)
 
 
 def abort(run: Run) -> None:
-    with run.locked() as state:
-        if not state.outcome:
-            run.record(events.Ended(outcome="aborted"))
+    if not run.state.outcome:
+        with contextlib.suppress(TeamError):  # A run that git cannot read must still end.
+            tracking.look(run)  # while the workers' commands still count as theirs
+        with run.locked() as state:
+            if not state.outcome:
+                run.record(events.Ended(outcome="aborted"))
+        with contextlib.suppress(TeamError):
+            _wind_up(run)
+
+
+def _wind_up(run: Run) -> None:
+    copies.discard(run.folder)
+    if run.state.tree.files.work:
+        tracking.trees(run)  # on refs, for `undo`
+    if run.state.outcome == "approved":
+        worktrees.remove_merged(run)
 
 
 def _base(run: Run) -> tuple[Trees, dict[str, Untracked]]:
     assert run.state.plan.latest
     labels = snapshots.repositories(run.project, run.state.plan.latest["repositories"])
-    space = replace(run.workspace(), labels=labels, untracked={})
+    space = replace(run.workspace(), labels=labels)
     return space.keep(run.id, space.snapshot()), space.list_untracked()

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import hashlib
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
+from agent_team import resources
 from agent_team.engine.core import events, text
 from agent_team.engine.core.plan import Plan
-from agent_team.engine.git.snapshots import Workspace
+from agent_team.engine.git import commits
 from agent_team.engine.plans import plan_file as plans
 from agent_team.engine.plans import plan_project, plan_rules
+from agent_team.engine.proof import ignored
 from agent_team.engine.runtime.run import Run
 
 MAX_FAULTS = 40
@@ -33,7 +36,7 @@ def sync(
     plan, found = plans.read(data, run.state.team, run.project, run.state.plan.approved)
     faults = [text.line(str(fault), 400) for fault in found[:MAX_FAULTS]]
     if len(found) > MAX_FAULTS:
-        faults.append(f"And {len(found) - MAX_FAULTS} more; `agent-team validate` lists them all.")
+        faults.append(f"And {len(found) - MAX_FAULTS} more; `{resources.command()} validate` lists them all.")
     if plan and plan["tier"] in closed_tiers:
         faults.append(f"tier: {closed_tiers[plan['tier']]}")
     if not plan or faults:
@@ -68,10 +71,24 @@ def _warnings(run: Run, plan: Plan) -> list[str]:
         warnings.append(
             f"Git does not see {text.some(unseen)}, so changes there are neither reviewed nor undone."
         )
-    state = run.state
-    if not state.plan.approved and run.is_native:
-        space = Workspace(run.project, list(state.tree.opening), state.team["caches"])
-        if early := space.changes(state.tree.opening, space.snapshot()):
-            paths = text.some([change["path"] for change in early])
-            warnings.append(f"Changed since the run opened, and not going to be reviewed: {paths}.")
-    return warnings
+    return warnings + (
+        list(_about_the_repository(run, plan)) if run.is_native and run.state.tree.opening else []
+    )
+
+
+def _about_the_repository(run: Run, plan: Plan) -> Iterator[str]:
+    state, writes = run.state, bool(run.graph_of(plan).writers)
+    space = replace(run.workspace(), labels=list(state.tree.opening))
+    top, early = space.home(space.labels[0]), space.differences(state.tree.opening, space.snapshot())
+    if early and not state.plan.approved:
+        yield f"Changed since the run opened, and not going to be reviewed: {text.some(list(early))}."
+    if space.too_large:
+        yield (
+            f"Too large to keep a copy of, so changes there are neither seen nor undone: "
+            f"{text.some(sorted(space.too_large))}. The setting is limits.max_untracked_bytes."
+        )
+    if writes and (what := commits.under_way(top)):
+        yield f"{what.capitalize()} is in progress. The team can work, but nothing is committed until you end it."
+    if plan["isolation"] == "worktree" and (lacking := ignored.lacking(top, state.team["caches"])):
+        fix = "List what the checks need in .worktreeinclude."
+        yield f"Worktrees lack what git ignores: {text.some(lacking, 8)}. {fix}"

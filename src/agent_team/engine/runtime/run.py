@@ -10,11 +10,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from agent_team.engine import git
 from agent_team.engine.core import events
 from agent_team.engine.core.state import State
 from agent_team.engine.core.team import Team
 from agent_team.engine.git import snapshots
 from agent_team.engine.git.snapshots import Workspace
+from agent_team.engine.proof import ignored
 from agent_team.engine.runtime import briefs
 from agent_team.engine.runtime.process import Shell
 from agent_team.engine.runtime.stored_run import StoredRun
@@ -38,7 +40,16 @@ class Run(StoredRun):
         (folder / "seal").touch()
         for name, pattern in team["patterns"].items():
             paths.write(folder / "playbooks" / f"{name}.md", pattern["playbook"])
-        opening = Workspace(project, snapshots.repositories(project), team["caches"]).snapshot()
+        labels, limit = snapshots.repositories(project), team["limits"]["max_untracked_bytes"]
+        space = Workspace(project, labels, team["caches"], max_bytes=limit)
+        opening = space.snapshot()
+        # For the guard, which lets nobody delete these.
+        hidden = (
+            space.path(label, n) + "/" * (n[-1] == "/" and label != ".")
+            for label in labels
+            for n in ignored.listed(space.home(label))
+        )
+        paths.write(folder / "ignored", git.joined(list(hidden)))
         seal, request = paths.seal(str(folder)), request[:MAX_REQUEST]
         opened = events.Opened(
             team=team, request=request, lead=lead, transcripts=[transcript], seal=seal, opening=opening
@@ -124,4 +135,4 @@ def _new_folder(project: Path, request: str) -> Path:
         if not os.path.lexists(runs / (name + suffix)):
             (runs / (name + suffix)).mkdir()
             return runs / (name + suffix)
-    raise TeamError("there are too many runs of this name. Remove old ones with `agent-team cleanup`.")
+    raise TeamError("there are too many runs of this name. Type `/agent-team cleanup`.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from agent_team.engine.core import events
@@ -10,6 +9,7 @@ from agent_team.engine.core.graph import Graph, Task, expand
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.state import State
 from agent_team.engine.core.step import Step, next_step
+from agent_team.engine.core.trees import PROJECT, Files
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.store import paths
 from agent_team.engine.store.ledger import Damaged, Ledger
@@ -65,18 +65,10 @@ class StoredRun:
             self._graphs = [*self._graphs[-1:], expand(self.state.team, plan)]
         return next(graph for graph in self._graphs if graph.plan is plan)
 
-    def workspace(self, worktrees: Mapping[str, str] | None = None) -> Workspace:
-        state, worktrees = self.state, worktrees or {}
-        return Workspace(
-            self.project,
-            list(worktrees or state.tree.base),
-            state.team["caches"],
-            state.leftovers_in(worktrees),
-            worktrees,
-            () if worktrees else state.tree.rewritten,
-            state.tree.base,
-            {} if worktrees else state.tree.untracked,
-        )
+    def workspace(self, place: str = PROJECT) -> Workspace:
+        files, team = self.state.tree.places.get(place) or Files(), self.state.team
+        limit = team["limits"]["max_untracked_bytes"]
+        return Workspace(self.project, list(files.base), team["caches"], files.folders, limit)
 
     @property
     def is_native(self) -> bool:

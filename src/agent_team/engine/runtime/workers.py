@@ -55,14 +55,18 @@ def claim(run: Run, brief: Path, key: str, transcript: str, cwd: Path) -> str:
 def _isolate(run: Run, task: Task, worker: Worker, cwd: Path) -> str:
     try:
         with run.turn("worktrees"):  # git trips over a worktree that another git is still adding
-            made, start, conflicts = worktrees.prepare(run, task, worker, cwd)
+            isolated, conflicts = worktrees.prepare(run, task, worker, cwd)
     except TeamError as error:
         return f"Your worktree could not be made, so you cannot write. Report `blocked`, with this: {error}"
     with run.locked():
-        if worker.status in LIVE:
-            run.record(events.Isolated(task=task.id, worktrees=made, start=start))
-    checker = Checker(run, made, task.id)
-    folder = checker.space.folder
+        if worker.status not in LIVE:
+            return ""
+        run.record(isolated)
+    checker, made, folder = (
+        Checker(run, worker.name, task.id),
+        isolated.worktrees,
+        run.workspace(worker.name).folder,
+    )
     notes = [f"Your worktree is {folder}. It holds the user's work and that of the tasks before yours."]
     if folder != cwd:
         notes.append("Read and write only there, and `cd` there at the start of each command.")

@@ -3,73 +3,92 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Iterable, Mapping
+from functools import partial
 from pathlib import Path
 
 from agent_team.engine import git
+from agent_team.engine.core import authorship, events
 from agent_team.engine.core.graph import Task
-from agent_team.engine.core.state import Worker
-from agent_team.engine.git import merging, snapshots
-from agent_team.engine.git.snapshots import Trees
-from agent_team.engine.runtime import check_outputs
+from agent_team.engine.core.state import Merging, Worker
+from agent_team.engine.core.trees import PROJECT, Trees, Write
+from agent_team.engine.git import commits, merging, snapshots
+from agent_team.engine.proof import ignored
+from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
 
 # The client names the branch of a subagent's worktree so, and that of a workflow's agent.
-CLIENT_BRANCH = ("refs/heads/worktree-agent-", "refs/heads/worktree-wf_")
+CLIENT_BRANCH = ("worktree-agent-", "worktree-wf_")
 
 
-def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[dict[str, str], Trees, list[str]]:
-    """Give a builder its worktrees. Returns them, the trees that its work is measured from, and any conflicts."""
+def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Isolated, list[str]]:
+    """Give a builder its worktrees. Also returns any conflicts between the tasks before it."""
     before = reversed(run.state.progress(task.id).attempts[: worker.attempt - 1])
     last = next((other for other in before if other.worktree.start), None)
     if last and not last.worktree.merged:
         # It takes over unmerged work, which may never have been reported.
-        start, conflicts = last.worktree.start, list[str]()
-        content = save(run, last) or last.worktree.result or start
+        start, content, conflicts, follows = last.worktree.start, save(run, last), list[str](), last.name
     else:
-        needed = run.graph.ancestors(task)
-        start, found = combine(run, run.state.tree.tip, [w for w in run.state.unmerged() if w.task in needed])
-        content, conflicts = start, list(found)
+        tracking.look(run)
+        needed = [other for other in run.state.unmerged() if other.task in run.graph.ancestors(task)]
+        start, found = _combine(run, tracking.trees(run)[1], needed)
+        content, conflicts, follows = start, list(found), ""
     space = run.workspace()
     space.keep(run.id, start)
-    return (
-        create(run, worker.name, {label: _commit(space.home(label), content[label]) for label in start}, cwd),
-        start,
-        conflicts,
+    made = create(
+        run, worker.name, {label: _commit(space.home(label), content[label]) for label in start}, cwd
     )
+    return events.Isolated(
+        task=task.id, worktrees=made, start=start, content=content, follows=follows
+    ), conflicts
 
 
-def create(run: Run, name: str, commits: Mapping[str, str], cwd: Path | None = None) -> dict[str, str]:
-    """Check out a commit of each repository. The client's own worktree is used if the worker is in a new one."""
+def create(run: Run, name: str, heads: Mapping[str, str], cwd: Path | None = None) -> dict[str, str]:
+    """Check out a commit of each repository. A worker that was started in a new worktree keeps that one."""
     space = run.workspace()
     made: dict[str, str] = {}
-    for index, (label, commit) in enumerate(commits.items()):
+    for index, (label, commit) in enumerate(heads.items()):
         repository = space.home(label)
         parent = next((other for other in reversed(made) if space.home(other) in repository.parents), None)
         if parent:  # a submodule goes where its parent expects it
             place = Path(made[parent]) / repository.relative_to(space.home(parent))
-        elif cwd and not index and (given := _fresh_from_client(cwd)):
+        elif cwd and not index and (given := _fresh_worktree(run, repository, cwd)):
             place = given
         else:
             place = run.folder / "trees" / name / repository.name
         if (place / ".git").exists():
-            branch = git.probe(place, "symbolic-ref", "--quiet", "HEAD")
+            branch = commits.branch(place)
             git.run(
                 place, "-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--force", "--detach", commit
             )
             if branch.startswith(CLIENT_BRANCH):
-                git.call(place, "update-ref", "-d", branch)
+                git.call(place, "update-ref", "-d", f"refs/heads/{branch}")
         else:
             add = ("worktree", "add", "--quiet", "--force", "--detach", str(place), commit)
             git.run(repository, "-c", "core.hooksPath=/dev/null", *add)
+        ignored.include(repository, place)
         made[label] = str(place)
     return made
 
 
-def _fresh_from_client(cwd: Path) -> Path | None:
+def _fresh_worktree(run: Run, repository: Path, cwd: Path) -> Path | None:
+    """Made for this worker, by the client or by the user's own hook: so it is younger than the run, and clean."""
     top = git.toplevel(cwd)
-    is_the_clients = top and git.probe(top, "symbolic-ref", "--quiet", "HEAD").startswith(CLIENT_BRANCH)
-    return top if top and is_the_clients and not git.probe(top, "status", "--porcelain") else None
+    taken = {place for worker in run.state.workers() for place in worker.worktree.places.values()}
+    if not top or top == repository or str(top) in taken or str(top) not in checkouts(repository)[1:]:
+        return None
+    is_new = (top / ".git").stat().st_mtime >= run.state.opened_at - tracking.TICK_SECONDS
+    return top if is_new and not git.probe(top, "status", "--porcelain", "--untracked-files=no") else None
+
+
+def checkouts(repository: Path) -> list[str]:
+    """The main one first."""
+    listed = git.probe(repository, "worktree", "list", "--porcelain").split("\n")
+    return [
+        os.path.realpath(line.removeprefix("worktree ")) for line in listed if line.startswith("worktree ")
+    ]
 
 
 def _commit(repository: Path, tree: str) -> str:
@@ -81,44 +100,97 @@ def _commit(repository: Path, tree: str) -> str:
 
 
 def save(run: Run, worker: Worker) -> Trees:
-    """Put what is in a worker's worktrees on a ref. Empty if they are gone."""
-    if not worker.worktree.places or not all(
-        os.path.exists(f"{top}/.git") for top in worker.worktree.places.values()
-    ):
+    """Put a worker's own changes in its worktrees on a ref. Empty if it has none."""
+    if not worker.worktree.places:
         return {}
-    space = run.workspace(worker.worktree.places)
-    if not worker.worktree.merged and worker.task in run.graph.tasks:
-        check_outputs.reclaim(run, space, run.state.owns(run.graph.tasks[worker.task]))
-    return space.keep(run.id, space.snapshot())
+    tracking.look(run, worker.name)
+    space, files = run.workspace(), run.state.tree.places[worker.name]
+    return space.keep(run.id, space.with_versions(files.base, {p: w["after"] for p, w in files.work.items()}))
 
 
-def combine(run: Run, trees: Trees, workers: Iterable[Worker]) -> tuple[Trees, dict[str, str]]:
+def _combine(run: Run, trees: Trees, workers: Iterable[Worker]) -> tuple[Trees, dict[str, str]]:
     """`trees` with each worker's changes merged in, and for each path in conflict whose work it met."""
-    space, trees, conflicts = run.workspace(), dict(trees), {}
+    space, trees, conflicts = run.workspace(), dict(trees), dict[str, str]()
     for worker in workers:
+        changed = space.differences(worker.worktree.start, worker.worktree.result)
         for label, result in worker.worktree.result.items():
-            top, start = space.home(label), worker.worktree.start[label]
-            changes = snapshots.entries(top, start, result)
-            trees[label], clashes = merging.merge(top, trees[label], changes, start, worker.task)
-            for name in clashes:
-                conflicts[space.path(label, name)] = f"{worker.task} (`git show {result[:12]}:{name}`)"
+            top, names = space.home(label), space.names(label, changed)
+            files, clashes = merging.merge(
+                top, trees[label], {n: changed[p] for n, p in names.items()}, worker.task
+            )
+            trees[label] = snapshots.tree_with(top, trees[label], files)
+            conflicts |= {names[name]: f"{worker.task} (`git show {result[:12]}:{name}`)" for name in clashes}
     return trees, conflicts
 
 
+def _plan_merge(run: Run) -> Merging:
+    space, workers = run.workspace(), run.state.unmerged()
+    tasks = {p: w.task for w in workers for p in space.differences(w.worktree.start, w.worktree.result)}
+    # What is about to be overwritten is read first, whether or not git would look at it.
+    tracking.look(run, also=tasks)
+    now = space.keep(run.id, space.with_versions(run.state.tree.base, run.state.tree.files.seen))
+    tip, conflicts = _combine(run, now, workers)
+    space.keep(run.id, tip)
+    changed = space.differences(now, tip)
+    writes = [Write(path=path, old=old, new=new, task=tasks[path]) for path, (old, new) in changed.items()]
+    return Merging(tasks=[worker.task for worker in workers], writes=writes, conflicts=conflicts)
+
+
+def merge(run: Run) -> events.Event:
+    """Bring finished worktrees' work into the project, around whatever the user has changed there."""
+    if not run.state.tree.merging:
+        run.record(events.MergePlanned(merging=_plan_merge(run)))
+    state, space, planned = run.state, run.workspace(), run.state.tree.merging
+    assert planned
+    writes = {write["path"]: write for write in planned["writes"]}
+    with run.turn("look"):
+        now = tracking.on_disk(run, PROJECT, writes, only=True)
+        # A file that is neither old nor new was edited since a first try, and keeps that edit.
+        due = {
+            p: merging.cleanly(space, p, w["old"], w["new"], now.get(p, w["old"])) for p, w in writes.items()
+        }
+        merging.check_out(
+            space, {path: new for path, new in due.items() if new is not None and new != now.get(path)}
+        )
+    records = []
+    for path, write in writes.items():
+        task = run.tasks.get(write["task"])
+        call = authorship.Call(write["task"], state.owns(task) if task else [path], [path])
+        change, cleanly = (
+            authorship.Seen(path, write["old"], write["new"], 0, True),
+            partial(merging.cleanly, space),
+        )
+        records.append(authorship.record(state.tree.files, change, call, cleanly, state.team["protected"]))
+    joiner = run.graph.joiner.id if run.graph.joiner else ""
+    return events.Merged(
+        tasks=planned["tasks"], conflicts=planned["conflicts"], joiner=joiner, records=records
+    )
+
+
 def remove(run: Run, worktrees: Mapping[str, str]) -> None:
-    """Only for worktrees whose content is on a ref."""
+    """Only for worktrees whose content is on a ref. Each is moved away first, so that no kill leaves half of it."""
     for label, place in reversed(list(worktrees.items())):
+        if os.path.exists(f"{place}/.git"):
+            discard(run.project, Path(place))
         git.call(run.workspace().home(label), "worktree", "remove", "--force", "--force", place)
+
+
+def discard(project: Path, folder: Path) -> None:
+    trash = Path(paths.trash(str(project)))
+    trash.mkdir(exist_ok=True)
+    shutil.rmtree(shutil.move(folder, trash / os.urandom(4).hex()), ignore_errors=True)
 
 
 def remove_merged(run: Run) -> None:
     """Remove the worktrees of finished tasks, earlier attempts included, once their work is in the project."""
-    for progress in run.state.tasks.values():
-        if progress.attempts and progress.attempts[-1].worktree.merged:
-            for worker in progress.attempts:
-                if save(run, worker):
-                    remove(run, worker.worktree.places)
-    if run.state.tree.target and os.path.exists(next(iter(run.state.tree.target.values()))):
-        space = run.workspace(run.state.tree.target)
-        space.keep(run.id, space.snapshot())
-        remove(run, run.state.tree.target)
+    merged = (
+        task.attempts
+        for task in run.state.tasks.values()
+        if task.attempts and task.attempts[-1].worktree.merged
+    )
+    names = [worker.name for attempts in merged for worker in attempts if worker.worktree.places]
+    for place in names + [run.state.tree.shown] * bool(run.state.tree.target):
+        space = run.workspace(place)
+        if all(os.path.exists(f"{top}/.git") for top in space.worktrees.values()):
+            space.keep(run.id, space.snapshot())
+            remove(run, space.worktrees)

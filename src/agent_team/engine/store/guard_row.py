@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypedDict
 
+from agent_team.engine.core import authorship
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import State
+from agent_team.engine.core.trees import LEAD
 
 
 class Claim(TypedDict):
@@ -15,12 +17,14 @@ class Claim(TypedDict):
     role: str
     tools: list[str]
     owns: list[str]
+    strays: list[str]  # files that it changed and does not own, and so may put back
     document: str  # the one file that a drafting role writes
     worktrees: dict[str, str]
 
 
 class Rights(TypedDict):
     lead: str
+    lead_strays: list[str]
     seal: str
     paused: bool
     ended: bool
@@ -44,11 +48,15 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
                 "role": task.role_name,
                 "tools": task.role["tools"] + task.tools,
                 "owns": state.owns(task) if task.role["writes"] and has_tree else [],
+                "strays": authorship.strays_of(
+                    state.tree.places.get(worker.name) or state.tree.files, task.id
+                ),
                 "document": str(document) if task.role["drafts"] else "",
                 "worktrees": worker.worktree.places,
             }
     return {
         "lead": state.lead.session,
+        "lead_strays": authorship.strays_of(state.tree.files, LEAD),
         "seal": state.lead.seal,
         "paused": state.user.paused,
         "ended": bool(state.outcome),

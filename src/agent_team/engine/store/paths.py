@@ -16,6 +16,11 @@ def runs_folder(project: str) -> str:
     return os.path.join(project, FOLDER, "runs")
 
 
+def trash(project: str) -> str:
+    """Folders are moved here to be deleted, so that none is left half there."""
+    return os.path.join(project, FOLDER, "trash")
+
+
 def marker(project: str) -> str:
     """A file that names the open run. Hooks test for it in the shell, and start no Python without it."""
     return os.path.join(project, FOLDER, "open")

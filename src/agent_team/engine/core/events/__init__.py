@@ -6,11 +6,12 @@ from typing import Any
 
 from agent_team.engine.core.events.base import KINDS
 from agent_team.engine.core.events.base import Event as Event
+from agent_team.engine.core.events.evidence import *
+from agent_team.engine.core.events.files import *
 from agent_team.engine.core.events.gates import *
 from agent_team.engine.core.events.plan import *
 from agent_team.engine.core.events.run import *
 from agent_team.engine.core.events.teammates import *
-from agent_team.engine.core.events.tree import *
 from agent_team.engine.core.events.workers import *
 from agent_team.engine.core.state import State
 

@@ -24,9 +24,7 @@ def end(state: State, task: str, status: str, note: str = "") -> Worker:
     state.tasks[task].status = "pending"
     state.evidence.document = ""
     # Whatever became of it, a worker with a shell may have changed the tree.
-    state.evidence.stale = (
-        state.evidence.stale or state.team["roles"][worker.role]["writes"] or status == "void"
-    )
+    state.evidence.stale = state.evidence.stale or state.writes(worker) or status == "void"
     return worker
 
 

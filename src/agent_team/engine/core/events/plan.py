@@ -8,7 +8,7 @@ from agent_team.engine.core.events.changes import next_round, reopen
 from agent_team.engine.core.graph import Task, expand
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.state import State
-from agent_team.engine.core.trees import Trees, Untracked
+from agent_team.engine.core.trees import PROJECT, Files, Trees, Untracked
 
 
 class PlanRefused(Event, stored_as="plan_refused"):
@@ -43,6 +43,7 @@ class PlanApproved(
 ):
     base: Trees
     untracked: dict[str, Untracked]
+    with_authors: bool = False  # False from 0.1.0
 
     def apply(self, state: State) -> None:
         assert state.plan.latest
@@ -52,18 +53,19 @@ class PlanApproved(
             _amend(state, state.plan.approved, state.plan.latest)
         started = any(worker.round for worker in state.workers())
         # An amendment may add a repository; the others keep their base once work has begun.
-        state.tree.base = {**self.base, **state.tree.base} if started else self.base
-        state.tree.untracked = {**self.untracked, **state.tree.untracked} if started else self.untracked
-        state.tree.tip = {**self.base, **state.tree.tip} if started else self.base
-        state.tree.rest, state.tree.disturbed = {**self.base, **state.tree.rest} if started else self.base, []
+        tree = state.tree
+        if started:
+            tree.files.base, tree.untracked = self.base | tree.base, self.untracked | tree.untracked
+        else:
+            tree.places[PROJECT], tree.untracked = (
+                Files(self.base, unsorted=not self.with_authors),
+                self.untracked,
+            )
+        tree.earlier.rest, tree.disturbed = self.base | tree.earlier.rest if started else self.base, []
         if not started or state.evidence.setup_failure:
             state.evidence.baseline = state.evidence.setup_failure = None
-        state.plan.approved, state.plan.confirmed, state.plan.resumed, state.evidence.stale = (
-            state.plan.latest,
-            True,
-            False,
-            True,
-        )
+        state.plan.approved, state.plan.confirmed, state.plan.resumed = state.plan.latest, True, False
+        state.evidence.stale = True
 
 
 def _amend(state: State, old: Plan, new: Plan) -> None:
@@ -102,5 +104,7 @@ class RevisionAsked(Event, stored_as="revision_asked", says="The user asked for 
 
     def apply(self, state: State) -> None:
         state.plan.revising = self.note
+        if self.note and self.note not in [words["said"] for words in state.user.words[-1:]]:
+            state.user.words.append({"asked": "", "said": self.note})
         state.extra_rounds += self.extra_round
         state.user.wish = self.note if self.extra_round else state.user.wish

@@ -97,7 +97,7 @@ class Ended(Event, stored_as="ended"):
     commit: bool = False  # the user asked for one
 
     def apply(self, state: State) -> None:
-        state.user.wants_commit = self.commit
+        state.shipping.is_due = self.commit
         for worker in state.live():
             end(state, worker.task, "dropped", "the run ended").stray = True
         state.outcome, state.ended_at, state.user.paused = self.outcome, state.last_event_at, False
@@ -106,11 +106,30 @@ class Ended(Event, stored_as="ended"):
         return f"The run is {OUTCOMES[self.outcome]}."
 
 
-class Committed(Event, stored_as="committed", says="{text}"):
-    text: str
+class ShippingChanged(
+    Event, stored_as="shipping_changed", says="The user changed the commit's branch or message."
+):
+    branch: str | None = None
+    message: str = ""
 
     def apply(self, state: State) -> None:
-        state.commit, state.user.wants_commit = self.text, False
+        state.shipping.branch = state.shipping.branch if self.branch is None else self.branch
+        state.shipping.message = self.message or state.shipping.message
+
+
+class CommitBegun(Event, stored_as="commit_begun"):
+    heads: dict[str, tuple[str, str]]
+
+    def apply(self, state: State) -> None:
+        state.shipping.began = self.heads
+
+
+class Committed(Event, stored_as="committed", says="{text}"):
+    text: str
+    branches: dict[str, str] | None = None
+
+    def apply(self, state: State) -> None:
+        state.commit, state.shipping.is_due, state.shipping.branches = self.text, False, self.branches or {}
 
 
 class Closed(Event, stored_as="closed"):

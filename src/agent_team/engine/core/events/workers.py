@@ -6,7 +6,7 @@ from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import end, fail, irregular, latest, reopen
 from agent_team.engine.core.state import LIVE, Hold, Progress, Report, State, Usage, Worker
-from agent_team.engine.core.trees import Trees
+from agent_team.engine.core.trees import Files, Trees
 
 
 class Spawned(Event, stored_as="spawned"):
@@ -30,12 +30,14 @@ class Spawned(Event, stored_as="spawned"):
             tier=self.tier,
         )
         worker.active_at, worker.saw = at, state.evidence.latest
+        if not state.writes(worker) and state.tree.places:
+            worker.mattered = dict(state.tree.places[state.tree.shown].mattered)
         progress.attempts.append(worker)
         progress.status = "active"
         if state.team["roles"][self.role]["writes"]:
             # It may change what git ignores, so an equal tree no longer stands for an equal result.
             state.evidence.passes.clear()
-            state.tree.writing, state.tree.disturbed = True, []
+            state.tree.earlier.writing, state.tree.disturbed = True, []
         state.user.allowance = max(0, state.user.allowance - 1)
         state.lead.nudges.clear()
 
@@ -65,15 +67,16 @@ class Claimed(Event, stored_as="claimed", says="{task} read its brief."):
 class Isolated(Event, stored_as="isolated", says="{task} got a worktree."):
     task: str
     worktrees: dict[str, str]
-    start: Trees
+    start: Trees  # what its work is measured from
+    content: Trees | None = None  # what it finds there; None from 0.1.0
+    follows: str = ""  # the attempt whose unmerged work that holds
 
     def apply(self, state: State) -> None:
         worker = latest(state, self.task)
-        worker.worktree.places, worker.worktree.start, worker.worktree.leftovers = (
-            self.worktrees,
-            self.start,
-            dict(state.tree.leftovers),
-        )
+        worker.worktree.places, worker.worktree.start = self.worktrees, self.start
+        files = Files(self.content or self.start, self.worktrees, unsorted=not self.content)
+        files.strays = dict(state.tree.places[self.follows].strays) if self.follows else {}
+        state.tree.places[worker.name] = files
 
 
 class SentBack(Event, stored_as="sent_back", says="{task} was sent back: {why}"):
@@ -150,7 +153,7 @@ class Reported(Event, stored_as="reported"):
         progress = state.tasks[self.task]
         progress.status, progress.hold, progress.failures = worker.status, self.hold, 0
         if not self.hold and worker.saw and state.team["roles"][worker.role]["finds"]:
-            state.evidence.reviewed = worker.saw["trees"]
+            state.evidence.reviewed = worker.saw
 
     def describe(self) -> str:
         if self.hold:
