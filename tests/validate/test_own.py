@@ -112,3 +112,11 @@ def test_a_protected_pattern_protects_its_file_or_gets_a_warning(entry, file, wa
     code, findings = check(tmp_path, "--strict")
     assert [(f["line"], warning in f["cause"].replace("`", "")) for f in findings] == [(3, True)] * code
     assert code == bool(warning)
+
+
+def test_a_fenced_plans_fault_has_its_line(tmp_path, check):
+    plan = (Path(__file__).parent / "examples/good/plan/plan.json").read_text(encoding="utf-8")
+    text = json.dumps({"tier": "teamates", **json.loads(plan)}, indent=1)
+    write_tree(tmp_path, {"plan.json": f"```json\n// Ours.\n{text}\n```\n"})
+    [finding] = check("plan.json")[1]
+    assert (finding["line"], "teammates" in finding["fix"]) == (4, True)

@@ -22,7 +22,7 @@ def check_plan(path: Path) -> list[Finding]:
     _, faults = plan_file.read(text.encode(), team.load(project or _project_of(path)), project)
     if not faults:
         return []
-    document = locate(text, str(path))
+    document = locate(plan_file.plain(text), str(path))
     # The engine stops at a duplicate key and cannot say where it is.
     if document.findings and faults[0].line is None:
         return document.findings
