@@ -32,6 +32,7 @@ class Client:
         self._binary = str(client_binary())
         self._scratch = scratch
         self._model = model
+        self._has_daemon = False
         self._neighbours: list[Path] = []
         self._started: list[Stream | Terminal] = []
 
@@ -93,7 +94,14 @@ class Client:
         self._neighbours.append(self._scratch / f"neighbour-{len(self._neighbours)}")
         return Neighbour(self._neighbours[-1])
 
+    def background(self, terminal: Terminal) -> None:
+        """Send the session to the background, where a daemon of the scratch home runs it."""
+        self._has_daemon = True
+        terminal.send("/background")
+
     def close(self) -> None:
+        if self._has_daemon:
+            self.cli("daemon", "stop", "--any")
         for started in self._started:
             started.close()
 

@@ -3,7 +3,7 @@
 import json
 import threading
 
-from harness import BROKEN, FIXED, Call, report, says, writes
+from harness import BROKEN, FIXED, Call, report, writes
 from scenarios import FIX, PLAN, approved, bash, cast, gate, plan, refused, step, where
 
 
@@ -117,10 +117,3 @@ def test_nothing_ships_before_gate_b_and_everything_may_after(client, model, pro
     assert project.git("ls-remote", "origin") == ""
     client.run("/agent-team approve", "-c")
     assert project.git("show", "origin/main:calc.py") == FIXED.rstrip()
-
-
-def test_in_plan_mode_the_lead_is_told_why_it_cannot_write_its_plan(client, model):
-    model.lead = says("Please leave plan mode.")
-    client.permission_mode = "plan"
-    client.run("/agent-team fix it")
-    assert "Plan mode refuses the plan file" in model.agent("lead").request.text

@@ -1,10 +1,11 @@
-"""What the client's transcripts tell: tokens, a worker's last activity, and when a prompt was typed."""
+"""What the client's transcripts tell: tokens, a worker's last activity, and what the user typed."""
 
 from __future__ import annotations
 
 import bisect
 import json
 import math
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +18,7 @@ from agent_team.engine.runtime.run import Run
 # Transcripts are written behind the events, so those written shortly before a count are counted again.
 LAG_SECONDS = 60
 TAIL_BYTES = 200_000
+NOT_THE_USERS = re.compile(r"<(<|task-notification|[\w-]+-message|(local-)?command-)|/[\w:-]+(\s|$)")
 
 
 def _records(path: Path, mark: bytes, start: int = 0) -> Iterator[tuple[float, dict[str, Any]]]:
@@ -68,10 +70,17 @@ def locate(lead_transcript: str, agent_id: str) -> str:
 
 
 def _of(state: State, worker: Worker) -> Path:
+    """A worker that goes to the background with its lead goes on in a copy, under the new session."""
     agent_id = worker.key or (worker.address if worker.tier == "subagents" else "")
-    if Path(worker.transcript).is_file() or not (agent_id and state.lead.transcripts):
-        return Path(worker.transcript)
-    return Path(locate(state.lead.transcripts[-1], agent_id))
+    moved = [locate(lead, agent_id) for lead in state.lead.transcripts[-1:] if agent_id]
+    return max(map(Path, [worker.transcript, *moved]), key=_written_at)
+
+
+def _with_forks(path: Path) -> list[Path]:
+    """A skill that forks has a transcript of its own."""
+    results = (record.get("toolUseResult") for _, record in _records(path, b'"status":"forked"'))
+    forks = [result["agentId"] for result in results if isinstance(result, dict) and "agentId" in result]
+    return [path, *(found for fork in forks for found in _with_forks(path.with_name(f"agent-{fork}.jsonl")))]
 
 
 def _written_at(path: Path) -> float:
@@ -81,7 +90,7 @@ def _written_at(path: Path) -> float:
 def usage(state: State, since: float = 0) -> dict[str, Usage]:
     """Tokens by attempt and by `lead/<round>`, from transcripts written after `since`, else as last recorded."""
     counted = {
-        worker.name: _total([billed for _, billed in _billed(path)])
+        worker.name: _total([billed for _, billed in _billed(*_with_forks(path))])
         for worker in state.workers()
         if _written_at(path := _of(state, worker)) > since
     }
@@ -114,9 +123,8 @@ def measure(run: Run) -> None:
 def last_call(state: State, worker: Worker) -> str:
     """The tool that a worker used last, and on what."""
     path = _of(state, worker)
-    start = max(0, path.stat().st_size - TAIL_BYTES) if path.is_file() else 0
-    for _, record in reversed(list(_records(path, b'"tool_use"', start))):
-        for block in reversed(record["message"]["content"] if record.get("type") == "assistant" else []):
+    for _, record in reversed(list(_records(path, b'"tool_use"', _tail(path)))):
+        for block in reversed(_blocks(record, "assistant")):
             if block.get("type") == "tool_use":
                 given = block.get("input") or {}
                 about = (
@@ -152,3 +160,55 @@ def queued_at(state: State, transcript: str, prompt: str) -> float | None:
 def _arguments(prompt: str) -> list[str]:
     """The queue has a command as it was typed, and the hook has it under its full name."""
     return prompt.replace("/agent-team:agent-team", "/agent-team").split()
+
+
+def has_news(state: State, transcript: str) -> bool:
+    """Whether the client has queued word of a worker that the run still waits for."""
+    awaited = [worker for worker in state.live() if worker.address and not worker.waiting]
+    queued = _records(Path(transcript), b'"operation":"enqueue"', _tail(Path(transcript)))
+    return any(
+        at > w.active_at and w.address in str(record.get("content")) for at, record in queued for w in awaited
+    )
+
+
+def _tail(path: Path) -> int:
+    return max(0, path.stat().st_size - TAIL_BYTES) if path.is_file() else 0
+
+
+def model(state: State) -> str:
+    """The one that the lead last answered with."""
+    spoken = [
+        record for lead in state.lead.transcripts[-1:] for _, record in _records(Path(lead), b'"usage"')
+    ]
+    models = [str(record["message"].get("model")) for record in spoken if record.get("type") == "assistant"]
+    return next((name for name in reversed(models) if name != "<synthetic>"), "")
+
+
+def plan_file(transcript: str) -> str:
+    """The plan that the session last wrote in plan mode."""
+    notes = (record.get("attachment") or {} for _, record in _records(Path(transcript), b'"planFilePath"'))
+    files = [note["planFilePath"] for note in notes if Path(note.get("planFilePath", "")).is_file()]
+    return files[-1] if files else ""
+
+
+def is_the_users(transcript: str, prompt: str) -> bool:
+    """Not a command, the client's notice, another agent's message, or a prompt that the model scheduled."""
+    calls = (
+        _records(Path(transcript), tool) for tool in (b'"name":"CronCreate"', b'"name":"ScheduleWakeup"')
+    )
+    blocks = (block for found in calls for _, record in found for block in _blocks(record, "assistant"))
+    scheduled = (str(block.get("input", {}).get("prompt")).strip() for block in blocks)
+    return bool(prompt) and not NOT_THE_USERS.match(prompt) and prompt not in scheduled
+
+
+def last_prompt(transcript: str) -> str:
+    """What the user typed to start this turn, if they did."""
+    turns = [record for _, record in _records(Path(transcript), b'"type":"user"') if not record.get("isMeta")]
+    said = ["\n".join(block.get("text", "") for block in _blocks(turn, "user")).strip() for turn in turns]
+    last = next(filter(None, reversed(said)), "")
+    return last if is_the_users(transcript, last) else ""
+
+
+def _blocks(record: dict[str, Any], kind: str) -> list[dict[str, Any]]:
+    content = record["message"]["content"] if record.get("type") == kind else []
+    return [{"text": content}] if isinstance(content, str) else list(content)

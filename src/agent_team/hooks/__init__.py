@@ -9,13 +9,16 @@ import json
 import os
 import sys
 
+from agent_team.engine.store import paths
 from agent_team.errors import TeamError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from agent_team.hooks.protocol import Payload, Reply
+from agent_team.hooks import protocol, sessions
+from agent_team.hooks.protocol import Payload, Reply
 
 MAX_PAYLOAD = 16_000_000
+GONE = (
+    "agent-team: run {} is gone, since its folder was removed, as `git clean -x` does. Nothing is guarded now, "
+    "and the work so far has passed no gate. `git for-each-ref refs/agent-team` lists its snapshots."
+)
 
 
 def main(name: str) -> None:
@@ -33,8 +36,16 @@ def main(name: str) -> None:
 
 
 def handle(name: str, payload: Payload) -> Reply:
-    project = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or payload["cwd"])
+    if name == "watch" and payload.get("background_tasks") == []:
+        return None
+    project = sessions.project(payload, may_open=name in ("typed", "skill"))
     try:
+        folder = paths.open_run(project)
+        if folder and os.path.isdir(folder):
+            payload = _identified(folder, name, payload)
+        elif name in ("prompt", "stop") and (gone := sessions.led_by(payload["session_id"])):
+            sessions.forget(gone)
+            return None if os.path.isdir(gone) else {"systemMessage": GONE.format(os.path.basename(gone))}
         # Imported here, since the guard runs before every edit and command and must not load the engine.
         if name == "guard":
             return _guard(project, payload)
@@ -45,7 +56,10 @@ def handle(name: str, payload: Payload) -> Reply:
                 return reply
         from agent_team.hooks.dispatch import dispatch
 
-        return dispatch(name, project, payload)
+        reply = dispatch(name, project, payload)
+        if folder and paths.open_run(project) != folder:
+            sessions.forget(folder)
+        return reply
     except TeamError as error:
         return _failed(name, str(error))
     except Exception as error:
@@ -62,9 +76,15 @@ def _guard(project: str, payload: Payload) -> Reply:
     return reply
 
 
-def _failed(name: str, cause: str, refuse: bool = False) -> Reply:
-    from agent_team.hooks import protocol
+def _identified(folder: str, name: str, payload: Payload) -> Payload:
+    known = {protocol.STANDING: sessions.standing(folder, payload)}
+    # A skill that forks works for the worker that started it, but its end is not that worker's.
+    if name in ("guard", "read", "after-change", "change-failed", "plan-written") and payload.get("agent_id"):
+        known["agent_id"] = sessions.started_by(payload)
+    return {**payload, **known}
 
+
+def _failed(name: str, cause: str, refuse: bool = False) -> Reply:
     message = f"agent-team: {cause}"
     # Where a run would open, failing quietly would start it unguarded.
     if name == "typed":
@@ -74,8 +94,6 @@ def _failed(name: str, cause: str, refuse: bool = False) -> Reply:
 
 def _log(project: str) -> str:
     import traceback
-
-    from agent_team.engine.store import paths
 
     path = os.path.join(project, paths.FOLDER, "error.log")
     try:

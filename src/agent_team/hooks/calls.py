@@ -8,7 +8,7 @@ from agent_team.engine.core import answers
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import tiers, tool_calls
+from agent_team.hooks import modes, tiers, tool_calls
 from agent_team.hooks.tool_calls import Call
 from agent_team.views import gate_text
 
@@ -24,9 +24,9 @@ def for_step(run: Run, step: Step) -> list[Call]:
     reminders = [
         {"tool": "SendMessage", "task": w.task, "input": tool_calls.reminder(run, w)} for w in step.resume
     ]
-    return (
-        tool_calls.stops(run, replaced + spent) + reminders + tiers.for_step(run, step).start(run, step.start)
-    )
+    leave = [{"tool": modes.LEAVE_PLAN_MODE, "input": {}}] if modes.may_leave_plan_mode(run) else []
+    starts = tiers.for_step(run, step).start(run, step.start)
+    return leave + tool_calls.stops(run, replaced + spent) + reminders + starts
 
 
 def as_json(run: Run) -> dict[str, Any]:

@@ -8,11 +8,12 @@ from pathlib import Path
 from agent_team.client import shell
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import guard_row
-from agent_team.hooks import protocol, tiers
+from agent_team.hooks import forks, modes, protocol, tiers, waking
 from agent_team.hooks.handlers import (
     after_call,
     before_call,
     call_failed,
+    permission,
     plan_written,
     prompt,
     read,
@@ -27,24 +28,29 @@ from agent_team.hooks.handlers import (
     watch,
 )
 from agent_team.hooks.protocol import LEAD, OUTSIDER, WORKER, Payload, Reply
-from agent_team.housekeeping import closing
-from agent_team.views import files
+from agent_team.views import board, files
+
+COPY = "a copy of the lead, in another session"
 
 HANDLERS: dict[tuple[str, str], Callable[[Run, Payload], Reply]] = {
     ("plan-written", LEAD): plan_written.plan_written,
     ("prompt", LEAD): prompt.prompt,
     ("session-start", LEAD): session_start.session_start,
     ("stop", LEAD): stop.stop,
-    ("watch", LEAD): watch.for_silence,
+    ("watch", LEAD): watch.watch,
+    ("permission", LEAD): permission.permission,
     ("before-call", LEAD): before_call.by_lead,
     ("after-call", LEAD): after_call.after,
     ("call-failed", LEAD): call_failed.failed,
     ("read", WORKER): read.read,
     ("before-call", WORKER): before_call.by_worker,
     ("subagent-stop", WORKER): subagent_stop.stop,
+    ("hand-back", WORKER): subagent_stop.hand_back,
     ("stop", WORKER): subagent_stop.stop,
     ("stop-failure", WORKER): stop_failure.stop_failure,
     ("session-start", OUTSIDER): session_start.mention_open_run,
+    ("before-call", COPY): forks.stand_by,
+    ("stop", COPY): forks.stand_by,
     # An in-process teammate's events can look like the lead's.
     **{("teammate-idle", kind): teammate_idle.idle for kind in (LEAD, WORKER)},
     **{("task-completed", kind): task_completed.task_completed for kind in (LEAD, WORKER)},
@@ -52,18 +58,29 @@ HANDLERS: dict[tuple[str, str], Callable[[Run, Payload], Reply]] = {
 
 
 def dispatch(name: str, project: str, payload: Payload) -> Reply:
+    with board.kept_current(Path(project)):
+        return _answer(name, project, payload)
+
+
+def _answer(name: str, project: str, payload: Payload) -> Reply:
     if name in ("typed", "skill"):
         return (typed.typed if name == "typed" else skill.skill)(Path(project), payload)
     run = Run.current(Path(project))
     if not run:
         return None
+    if run.is_native and name not in ("session-start", "watch"):
+        forks.follow(run, payload)
     state, run.shell = run.state, shell.of_session(run.state.lead.session)
     kind = protocol.kind(payload, state.lead.session, guard_row.keys(state, run.tasks), bool(state.outcome))
+    if kind == LEAD and payload["session_id"] != state.lead.session:
+        kind = COPY
     if state.outcome and name == "session-start" and kind == OUTSIDER:
-        closing.close(run)  # its lead never ended its last turn
+        waking.close_if_at_rest(run)  # its lead never ended its last turn
         return None
     if not run.is_native:
         return session_start.mention_open_run(run, payload) if name == "session-start" else None
+    if kind == LEAD:
+        modes.note(run, payload)
     handler = HANDLERS.get((name, kind))
     try:
         return handler(run, payload) if handler else None

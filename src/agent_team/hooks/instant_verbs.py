@@ -5,12 +5,11 @@ Every hook imports this module, so a verb imports what only it needs.
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable
 from pathlib import Path
 
 from agent_team.engine.core import text
-from agent_team.resources import plugin_root
+from agent_team.resources import command
 from agent_team.views import lookup, overview
 from agent_team.views import status as status_text
 
@@ -34,7 +33,7 @@ def report(project: Path) -> str:
         return lookup.NO_RUN
     return (
         f"The report is in {text.command(str(write(run)))}\n"
-        f"For a pull request's description, run: {_command()} report --markdown"
+        f"For a pull request's description, run: {command()} report --markdown"
     )
 
 
@@ -48,12 +47,15 @@ def cleanup(project: Path) -> str:
     """It only lists: a verb takes no second word, and a repeated one could be a slip."""
     from agent_team.housekeeping.cleanup import preview, survey
 
-    return preview(survey(project), f"! {_command()} cleanup --yes", MOST_ROWS)
+    return preview(survey(project), f"! {command()} cleanup --yes", MOST_ROWS)
 
 
-def _command() -> str:
-    """An installed plugin's command is not on PATH."""
-    return shlex.quote(str(plugin_root() / "scripts" / "agent-team"))
+def link(project: Path) -> str:
+    from agent_team.housekeeping.link import create
+
+    return create()
 
 
-VERBS: dict[str, Callable[[Path], str]] = {verb.__name__: verb for verb in (status, report, doctor, cleanup)}
+VERBS: dict[str, Callable[[Path], str]] = {
+    verb.__name__: verb for verb in (status, report, doctor, cleanup, link)
+}

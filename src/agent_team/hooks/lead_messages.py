@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import textwrap
+
 from agent_team.engine.core import text
+from agent_team.engine.core.gates import Gate
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run, folders
-from agent_team.hooks import calls, protocol, tiers, tool_calls
+from agent_team.engine.store import paths
+from agent_team.hooks import calls, modes, protocol, tiers, tool_calls
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import gate_text, headline, summary
 
@@ -25,13 +29,26 @@ def status(run: Run, step: Step) -> str:
 def tell(run: Run, step: Step, preface: str = "") -> str:
     if step.gate:
         gate_text.write(run, step.gate)
+        paths.write(run.folder / "told", run.state.lead.session + step.gate.key)
     message = "\n".join(filter(None, [status(run, step), preface, _advice(run, step)]))[:MAX_CHARACTERS]
-    for call in calls.for_step(run, step):
+    for call in [] if step.gate and not modes.can_ask(run) else calls.for_step(run, step):
         line = tool_calls.line(call["tool"], tiers.for_step(run, step).as_told(run, call))
         if len(message) + len(line) > MAX_CHARACTERS:
             break  # the rest are handed out when these have been made
         message += line
     return message
+
+
+def was_told(run: Run, gate: Gate) -> bool:
+    """A gate can open at any point of the lead's turn, and it has to hear of each exactly once."""
+    file = run.folder / "told"
+    return file.is_file() and file.read_text(encoding="utf-8") == run.state.lead.session + gate.key
+
+
+def gate_notice(run: Run, gate: Gate) -> str:
+    """For the user, where no question is asked."""
+    gate_text.write(run, gate)
+    return f"{gate_text.question(run, gate)}\n{gate_text.how_to_type(run, gate)}"
 
 
 def about_stalled(run: Run, step: Step, stalled: list[Worker]) -> str:
@@ -45,6 +62,10 @@ def about_stalled(run: Run, step: Step, stalled: list[Worker]) -> str:
 
 
 def _advice(run: Run, step: Step) -> str:
+    if step.gate and not modes.can_ask(run):
+        return (
+            "Questions are off in this mode. End your turn: the user is shown the gate, and types an answer."
+        )
     if step.gate:
         return (
             "Ask exactly this. If you cannot, end your turn with the question's text and: "
@@ -77,12 +98,19 @@ def _planning(run: Run) -> str:
         )
         return f"{wish}\nThen write the plan again, even if it stays the same."
     if state.plan.latest:
-        found = ((task, state.reported(task)) for task in run.graph.tasks)
-        said = [
-            f"{task}: {text.line(w.report['summary'], 300)} ({run.report_file(w.name)})"
-            for task, w in found
-            if w and w.report
-        ]
-        return f"The scouts have reported:\n{text.bullets(said)}\nNow write the whole plan."
+        scouts = [w for task in run.graph.tasks if (w := state.reported(task))]
+        said = "".join(_scouted(run, scout, 7000 // len(scouts)) for scout in scouts)
+        return f"The scouts have reported.{said}\nNow write the whole plan."
     past = f"\nEarlier runs, should they bear on this one: {run.folder.parent}/*/progress.md"
     return f"Scope the task, then write the plan.\n{playbooks}{past if len(folders(run.project)) > 1 else ''}"
+
+
+def _scouted(run: Run, scout: Worker, room: int) -> str:
+    """From the stored report: the lead is not woken for each scout, and another plugin may replace its last words."""
+    assert scout.report
+    file = run.report_file(scout.name)
+    whole = file.read_text(encoding="utf-8") if file.is_file() else ""
+    account = textwrap.indent(whole.rpartition("```json")[0].strip(), "  > ")
+    fits = account and len(account) < room - 500 and scout.report["summary"] != account[4:]
+    line = f"\n- {scout.task}: {text.line(scout.report['summary'], 300)} ({file})"
+    return f"{line}\n{account}" if fits else line

@@ -12,13 +12,11 @@ from agent_team.engine.runtime import gatekeeper
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
-from agent_team.hooks import (
-    host,
-    lead_messages,
-)
+from agent_team.hooks import lead_messages, modes, protocol, sessions, waking
 from agent_team.hooks.protocol import Payload, Reply
-from agent_team.housekeeping import closing
 from agent_team.views import files, gate_text
+
+SIDE_BY_SIDE = "For a second task beside it, start `claude --worktree` in another terminal."
 
 
 def open_run(project: Path, payload: Payload, request: str) -> Reply:
@@ -29,20 +27,23 @@ def open_run(project: Path, payload: Payload, request: str) -> Reply:
             return lead_messages.reply(run, payload, run.step(), "You already lead a run.")
         if leads(run, payload) and (gate := run.step().gate):
             raise TeamError(
-                f"a gate is open, and that is no answer to it. {gate_text.how_to_type(run, gate)}"
+                f"a gate is open, and that is no answer to it. {gate_text.how_to_type(run, gate)}\n{SIDE_BY_SIDE}"
             )
         # Typing the task again before there is a plan replaces it.
         if not run.state.outcome and (not leads(run, payload) or run.state.plan.latest):
             raise TeamError(
                 f"run {text.line(run.id, 80)} is still open here. "
-                "Type `/agent-team resume` to go on with it, or `/agent-team abort` to end it."
+                "Type `/agent-team resume` to go on with it, or `/agent-team abort` to end it. "
+                f"{SIDE_BY_SIDE}"
             )
         gatekeeper.abort(run)
-        closing.close(run)
+        waking.close(run)
     run = Run.open(project, rules, request, payload["session_id"], payload.get("transcript_path", ""))
     files.write(run)
     note_interpreter()
-    preface = "\n".join([*_team_notes(run), *team.notices(project), *host.planning_notes(payload)])
+    sessions.note(str(run.folder), payload["session_id"], protocol.LEADS)
+    modes.note(run, payload)
+    preface = "\n".join([*_team_notes(run), *team.notices(project), *modes.planning_notes(payload)])
     return lead_messages.reply(run, payload, run.step(), preface)
 
 

@@ -14,6 +14,10 @@ else:
 
 LEAD, WORKER, OUTSIDER = "lead", "worker", "outsider"
 
+# Added to the client's payload: what is known of its session. A copy of the lead is guarded as the lead.
+STANDING = "agent_team_standing"
+LEADS, FORK, OTHER = "the lead's conversation", "a fork of some conversation", "another conversation"
+
 
 def key(payload: Payload) -> str:
     """Names the caller. A teammate in a pane has no agent id, but a session of its own."""
@@ -22,7 +26,7 @@ def key(payload: Payload) -> str:
 
 def kind(payload: Payload, lead: str, known: Container[str], ended: bool = False) -> str:
     """During a run only the roster can be spawned, so any agent of the lead's session is a worker."""
-    in_session = payload["session_id"] == lead
+    in_session = payload["session_id"] == lead or payload.get(STANDING) == LEADS
     if in_session and not payload.get("agent_id"):
         return LEAD
     agent = str(payload.get("agent_type"))
@@ -50,14 +54,10 @@ def allow(pinned: dict[str, Any] | None = None) -> Reply:
 
 
 def block(reason: str) -> Reply:
-    """Keeps an agent from stopping."""
+    """Keeps a worker from stopping. The lead gets `context` instead, which does not show as an error."""
     return {"decision": "block", "reason": reason}
 
 
-def answer_at_once(text: str) -> Reply:
-    """Answers a typed command with no model call."""
-    return {
-        "decision": "block",
-        "reason": text,
-        **specific("UserPromptExpansion", suppressOriginalPrompt=True),
-    }
+def answer_at_once(text: str, event: str = "UserPromptExpansion") -> Reply:
+    """Answers a typed command, or a prompt, with no model call."""
+    return {"decision": "block", "reason": text, **specific(event, suppressOriginalPrompt=True)}

@@ -13,10 +13,21 @@ from agent_team.engine.runtime import background, gatekeeper, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
-from agent_team.hooks import calls, host, instant_verbs, lead_messages, opening, protocol, tiers, waking
+from agent_team.hooks import (
+    calls,
+    forks,
+    host,
+    instant_verbs,
+    lead_messages,
+    modes,
+    opening,
+    protocol,
+    sessions,
+    tiers,
+    waking,
+)
 from agent_team.hooks.protocol import Payload, Reply
-from agent_team.housekeeping import closing
-from agent_team.views import files, gate_text
+from agent_team.views import files
 
 ANSWERS = {label.lower(): label for label in answers.LABELS - {answers.ABORT}} | {"alone": answers.ALONE}
 NO_RUN = "agent-team: no run is open here. Start one with /agent-team <task>."
@@ -43,8 +54,12 @@ def act(project: Path, payload: Payload, verb: str, note: str) -> Reply:
     assert run
     run.shell = shell.of_session(payload["session_id"])
     if run.state.outcome:
-        closing.close(run)
+        waking.close_if_at_rest(run)
         return protocol.answer_at_once(NO_RUN)
+    if run.is_native:
+        forks.follow(run, payload)
+    if opening.leads(run, payload):
+        modes.note(run, payload)
     try:
         return STEERING[verb](run, payload) if verb in STEERING else _answer(run, payload, verb, note)
     finally:
@@ -76,6 +91,7 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
     preface = f"The user answered: {choice}."
     try:
         gatekeeper.answer(run, choice, note, how="typed")
+        modes.note_answer(run)
     except gatekeeper.NotAnswerable as error:
         preface = str(error)
     transcripts.measure(run)
@@ -85,10 +101,7 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
 def _show(run: Run, why: str) -> Reply:
     gate = gatekeeper.show(run)
     assert gate
-    gate_text.write(run, gate)
-    return protocol.answer_at_once(
-        f"{why}\n\n{gate_text.question(run, gate)}\n{gate_text.how_to_type(run, gate)}"
-    )
+    return protocol.answer_at_once(f"{why}\n\n{lead_messages.gate_notice(run, gate)}")
 
 
 def _pause(run: Run, payload: Payload) -> Reply:
@@ -116,22 +129,29 @@ def _resume(run: Run, payload: Payload) -> Reply:
                 )
             )
         opening.note_interpreter()
+        sessions.hand_over(str(run.folder), payload["session_id"])
+        modes.note(run, payload)
         status = instant_verbs.status(run.project)[:4000]
-        preface = f"You now lead this run. Tell the user where it stands:\n{status}"
+        preface = (
+            f"You now lead this run, whose plan is {run.plan_file}. Tell the user where it stands:\n{status}"
+        )
     run.record(events.Unpaused())
     return lead_messages.reply(run, payload, waking.catch_up(run, payload), preface)
 
 
 def _abort(run: Run, payload: Payload) -> Reply:
+    leads = opening.leads(run, payload)
+    if not leads:
+        paths.write(run.folder / waking.ABORTED_ELSEWHERE, "")
     gatekeeper.abort(run)
-    if opening.leads(run, payload) and (
-        calls.for_step(run, run.step()) or not tiers.current(run).announces_ends
-    ):
+    if leads and (calls.for_step(run, run.step()) or not tiers.current(run).announces_ends):
         return lead_messages.reply(run, payload, run.step())  # only the lead can stop its workers
-    closing.close(run)
-    return protocol.answer_at_once(
-        f"agent-team: run {text.line(run.id, 80)} is aborted. Your files stay as they are."
-    )
+    said = f"agent-team: run {text.line(run.id, 80)} is aborted. Your files stay as they are."
+    if leads:
+        waking.close(run)
+    elif not waking.close_if_at_rest(run):
+        said += " Its workers can change nothing more, and the session that leads it is told to stop them."
+    return protocol.answer_at_once(said)
 
 
 STEERING: dict[str, Callable[[Run, Payload], Reply]] = {"pause": _pause, "resume": _resume, "abort": _abort}

@@ -5,26 +5,46 @@ from __future__ import annotations
 import time
 
 from agent_team.client import transcripts
+from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import background, workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    host,
-    tiers,
-)
+from agent_team.hooks import host, tiers, tool_calls
 from agent_team.hooks.protocol import Payload
+from agent_team.housekeeping import closing
+
+ABORTED_ELSEWHERE = "aborted-elsewhere"  # a file in the run's folder, until the lead has been told
 
 
 def catch_up(run: Run, payload: Payload) -> Step:
     """Take in what changed while the lead was away. Quick enough for a hook that the user waits on."""
     host.sync_plan(run, payload)
     transcripts.measure(run)
-    watched = [] if run.state.user.paused else run.state.live()
-    silent = [worker for worker in watched if transcripts.is_silent(run.state, worker, time.time())]
-    for worker in silent:
+    lost = [] if run.state.user.paused else silent(run)
+    for worker in lost:
         workers.interrupt(
             run, worker, "it was silent for too long", tiers.of(worker).can_continue, stray=True
         )
-    for worker in silent:
+    for worker in lost:
         tiers.of(worker).fell_silent(run, worker)
     return background.run_due(run)
+
+
+def silent(run: Run) -> list[Worker]:
+    return [worker for worker in run.state.live() if transcripts.is_silent(run.state, worker, time.time())]
+
+
+def close(run: Run) -> None:
+    """A commit that was cut off is finished first."""
+    if run.is_native:
+        background.run_due(run)
+    closing.close(run)
+
+
+def close_if_at_rest(run: Run) -> bool:
+    """For any session but the lead's, which alone can stop workers. While one may be running, the guard stays."""
+    at_work = (w for w in tool_calls.cut_short(run) if not transcripts.is_silent(run.state, w, time.time()))
+    if run.is_native and any(at_work):
+        return False
+    close(run)
+    return True

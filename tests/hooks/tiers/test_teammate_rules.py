@@ -51,6 +51,11 @@ def send(table, sender, to):
     return reply.get("hookSpecificOutput", {}).get("permissionDecisionReason")
 
 
+def told(table, **fields):
+    """What keeps the lead's turn going, if anything does."""
+    return table.end_turn(**fields).get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
 def rest(table, task):
     """Ends a turn with no report, and returns the nudge, if there is one."""
     table.finish(task, "No report.")
@@ -78,10 +83,10 @@ def test_nobody_is_left_waiting_for_a_teammate_that_has_ended(team):
 def test_the_lead_is_reminded_only_when_every_teammate_waits_and_not_for_ever(team):
     send(team, "fix-1", "team-lead")
     rest(team, "fix")
-    assert "decision" not in team.end_turn(background_tasks=[FIX_JOB, DOCS_JOB])
+    assert not told(team, background_tasks=[FIX_JOB, DOCS_JOB])
     send(team, "docs-1", "team-lead")
     rest(team, "docs")
-    blocked = ["decision" in team.end_turn(background_tasks=[FIX_JOB, DOCS_JOB]) for _ in range(4)]
+    blocked = [bool(told(team, background_tasks=[FIX_JOB, DOCS_JOB])) for _ in range(4)]
     assert blocked == [True, True, True, False]
 
 
@@ -92,11 +97,11 @@ def test_a_teammate_with_a_question_to_read_is_neither_idle_nor_stopped(team):
     team.project.write({"calc.py": FIXED})
     team.finish("fix")
     team.hook("teammate-idle", "fix-1")
-    assert "decision" not in team.end_turn(background_tasks=jobs)
+    assert not told(team, background_tasks=jobs)
     assert not tiers.current(team.run).spent(team.run)
 
     rest(team, "fix")  # It has read the question, and not answered.
-    assert '"to": "docs-1"' in team.end_turn(background_tasks=jobs)["reason"]
+    assert '"to": "docs-1"' in told(team, background_tasks=jobs)
 
 
 def test_a_teammate_that_the_client_no_longer_has_is_replaced(team):
@@ -106,7 +111,7 @@ def test_a_teammate_that_the_client_no_longer_has_is_replaced(team):
 
 def test_a_run_closes_even_if_the_lead_never_stops_its_teammates(team):
     team.type("abort")
-    reasons = [team.end_turn(background_tasks=[FIX_JOB]).get("reason", "") for _ in range(4)]
+    reasons = [told(team, background_tasks=[FIX_JOB]) for _ in range(4)]
     assert ['TaskStop {"task_id": "fix-1"}' in reason for reason in reasons] == [True, True, True, False]
     assert not paths.open_run(str(team.project.path))
 
@@ -143,8 +148,8 @@ def test_the_lead_hears_of_each_failed_teammate_however_many_came_before(table, 
     table.start(plan(tier="teammates", tasks=[task(name, owns=[name]) for name in names]))
     launch(table)
     for name in names:
-        table.hook("stop-failure", f"{name}-1", error="rate_limit")
-        assert f'SendMessage {{"to": "{name}-1"' in table.end_turn().get("reason", "")
+        table.hook("stop-failure", f"{name}-1", error="server_error")
+        assert f'SendMessage {{"to": "{name}-1"' in told(table)
         send(table, None, f"{name}-1")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from agent_team.engine.core import answers, events
@@ -10,7 +11,11 @@ from agent_team.engine.runtime.run import Run
 from agent_team.hooks import (
     host,
     lead_messages,
+    modes,
+    opening,
     protocol,
+    rewrites,
+    sessions,
     tiers,
     waking,
 )
@@ -21,8 +26,24 @@ def after(run: Run, payload: Payload) -> Reply:
     response = payload.get("tool_response")
     if run.state.outcome or not isinstance(response, dict):
         return None
-    tool = payload["tool_name"]
-    return {"AskUserQuestion": _answered, "TaskStop": _stopped}.get(tool, _launched)(run, payload, response)
+    handlers = {
+        "AskUserQuestion": _answered,
+        "TaskStop": _stopped,
+        "EnterWorktree": _moved,
+        "ExitWorktree": _moved,
+    }
+    return handlers.get(payload["tool_name"], _launched)(run, payload, response)
+
+
+def _moved(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
+    """Before there is a plan, a run is only its request, so it opens again where the session works now."""
+    tree = sessions.worktree(payload["cwd"], str(run.project))
+    if not tree or run.state.plan.latest or run.state.user.paused:
+        return None
+    reply = opening.open_run(Path(tree), payload, run.state.request)
+    gatekeeper.abort(run)
+    waking.close(run)
+    return reply
 
 
 def _launched(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
@@ -36,7 +57,9 @@ def _launched(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
                 run.record(events.Launched(task=worker.task, address=address))
                 if response.get("status") == "completed":  # it ran in the foreground
                     workers.interrupt(run, worker, "it ended without a report", reachable=False)
-    if response.get("status") == "completed":
+    due = run.step().start
+    rewrites.check_spawn(run, payload)
+    if response.get("status") == "completed" or run.step().start != due:
         return lead_messages.reply(run, payload, waking.catch_up(run, payload))
     # Its sibling calls may not have been made yet. Anything else that is due comes with the next wake-up.
     step = run.step()
@@ -56,7 +79,13 @@ def _stopped(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
 def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     gate, shown = run.step().gate, run.state.user.shown
     if not shown or shown["call"] != payload["tool_use_id"]:
+        _note_own_question(run, response)
         return None
+    if not rewrites.was_asked_as_pinned(run, payload):
+        advice = (
+            "Another plugin's hook changed the question, so that was no answer to the gate. End your turn."
+        )
+        return protocol.context("PostToolUse", f"{lead_messages.status(run, run.step())}\n{advice}")
     given = str(next(iter((response.get("answers") or {}).values()), "")).strip()
     annotation: dict[str, Any] = next(iter((response.get("annotations") or {}).values()), {})
     if not given or response.get("afkTimeoutMs") or annotation.get("unanswered"):
@@ -73,6 +102,14 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     preface = ""
     try:
         gatekeeper.answer(run, choice, note, how="question")
+        modes.note_answer(run)
     except gatekeeper.NotAnswerable as error:
         preface = str(error)
     return lead_messages.reply(run, payload, background.run_due(run, slow=True), preface)
+
+
+def _note_own_question(run: Run, response: dict[str, Any]) -> None:
+    for asked, said in (response.get("answers") or {}).items():
+        unanswered = (response.get("annotations") or {}).get(asked, {}).get("unanswered")
+        if said and not (unanswered or response.get("afkTimeoutMs")):
+            run.record(events.UserSaid(asked=asked, said=str(said)))

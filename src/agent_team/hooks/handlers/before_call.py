@@ -12,8 +12,10 @@ from agent_team.hooks import (
     host,
     lead_messages,
     messages,
+    modes,
     protocol,
     refusals,
+    rewrites,
     tiers,
     tool_calls,
 )
@@ -27,11 +29,23 @@ def by_lead(run: Run, payload: Payload) -> Reply:
             tier.called_after_the_end(run, payload)
     if run.state.outcome or run.state.user.paused:
         return None
-    handlers = {"AskUserQuestion": _ask, "SendMessage": _message, "TaskUpdate": messages.deliver}
+    handlers = {
+        "AskUserQuestion": _ask,
+        "SendMessage": _message,
+        "TaskUpdate": messages.deliver,
+        modes.LEAVE_PLAN_MODE: _leave_plan_mode,
+        "EnterWorktree": _move,
+        "ExitWorktree": _move,
+    }
     return handlers.get(payload["tool_name"], _spawn)(run, payload)
 
 
 def _spawn(run: Run, payload: Payload) -> Reply:
+    if modes.may_leave_plan_mode(run):
+        why = (
+            "Not started: workers cannot write in plan mode. Without ExitPlanMode, ask the user to leave it."
+        )
+        return protocol.deny(lead_messages.tell(run, run.step(), why))
     due = run.step()
     background.run_due(run, slow=True)
     background.look(run)
@@ -49,15 +63,33 @@ def _spawn(run: Run, payload: Payload) -> Reply:
                 why = "A worker gets its brief and nothing else, so the prompt was put back."
                 run.record(events.Refused(who="lead", what=what, why=why))
             for task in tasks:
-                workers.spawn(run, task, call, tier.name, workers.model(task))
+                workers.spawn(run, task, call, tier.name, tool_calls.model(run, task))
+            rewrites.pin(run, payload, pinned)
             return protocol.allow(
                 {**pinned, **{key: given[key] for key in given if key == "run_in_background"}}
             )
-    if due.start and step.gate:  # a check came out badly, which is no fault of the lead's
+    if (due.start and step.gate) or run.state.cost.limit:  # which is no fault of the lead's
         return protocol.deny(lead_messages.tell(run, step, "Not started: the user has to decide first."))
     return refusals.refuse(
         run, payload, "Only the workers that are due may be spawned, once each, from their briefs.", step
     )
+
+
+def _leave_plan_mode(run: Run, payload: Payload) -> Reply:
+    if modes.may_leave_plan_mode(run):
+        # With an input, `allow` skips the client's own question, which gate A has answered.
+        return protocol.specific("PreToolUse", permissionDecision="allow", updatedInput=payload["tool_input"])
+    if run.state.plan.confirmed:
+        return None  # the user has turned plan mode on since, so they are asked
+    why = "Refused: Gate A asks the user about the plan, and their approval leaves plan mode."
+    return protocol.deny(lead_messages.tell(run, background.run_due(run), why))
+
+
+def _move(run: Run, payload: Payload) -> Reply:
+    if not run.state.plan.latest:
+        return None  # the run follows; see `after_call`
+    why = f"This run belongs to {run.project}, and its workers start where you are. Stay until it has ended."
+    return refusals.refuse(run, payload, why)
 
 
 def _message(run: Run, payload: Payload) -> Reply:
@@ -96,8 +128,9 @@ def _ask(run: Run, payload: Payload) -> Reply:
     if not gate:
         return protocol.deny(lead_messages.tell(run, step, "No gate is open now."))
     gate_text.write(run, gate)
+    rewrites.pin(run, payload, question := calls.question(run, gate))
     # With no decision: `allow` would skip the dialog.
-    return protocol.specific("PreToolUse", updatedInput=calls.question(run, gate))
+    return protocol.specific("PreToolUse", updatedInput=question)
 
 
 def by_worker(run: Run, payload: Payload) -> Reply:

@@ -4,47 +4,82 @@ from __future__ import annotations
 
 import re
 
-from agent_team.engine.runtime import workers
+from agent_team.client import transcripts
+from agent_team.engine.core import events
+from agent_team.engine.core.step import Step
+from agent_team.engine.runtime import gatekeeper, workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    lead_messages,
-    protocol,
-    tiers,
-    waking,
-)
+from agent_team.hooks import lead_messages, protocol, tiers, waking
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import gate_text
 
 NOTIFICATION = re.compile(
     r"<task-id>(.*?)</task-id>.*?<status>(.*?)</status>\s*<summary>(.*?)</summary>", re.S
 )
+# In auto mode a report comes as a message. The client indents the report, so it cannot forge these lines.
+HANDBACK = re.compile(r'^<agent-message from="(.*?)">\n(?: .*\n)*?\[Subagent hand-back\]', re.M)
+LIMIT = re.compile(r"API error: (.*?\b(?:429|rate_limit|billing_error)\b.*)", re.S)
 
 
 def prompt(run: Run, payload: Payload) -> Reply:
     """Verbs are never taken from here: a prompt that the model scheduled, or a worker's message, looks the same."""
-    given = payload.get("prompt", "")
-    if run.state.outcome or run.state.user.paused or given.lstrip().startswith("/agent-team"):
+    given = payload.get("prompt", "").strip()
+    if run.state.outcome or run.state.user.paused or given.startswith("/agent-team"):
         return None
-    notified = given.lstrip().startswith("<task-notification>")
-    for notice in given.split("<task-notification>")[1:] if notified else []:
-        if found := NOTIFICATION.search(notice):
-            _note_ending(run, *found.groups())
+    if given.startswith(("<task-notification>", "<agent-message")):
+        return _woken(run, payload, given)
+    if transcripts.is_the_users(payload.get("transcript_path", ""), given):
+        run.record(events.UserSaid(said=given))
     step = waking.catch_up(run, payload)
-    if notified or step.action == "spawn":
-        return lead_messages.reply(run, payload, step)
     if step.gate:
         hint = f"This is no answer to the gate. To give one: {gate_text.how_to_type(run, step.gate)}"
         return protocol.context("UserPromptSubmit", f"{lead_messages.status(run, step)}\n{hint}")
-    return lead_messages.reply(run, payload, step) if step.action == "plan" else None
+    return None if step.action == "wait" else lead_messages.reply(run, payload, step)
+
+
+def _woken(run: Run, payload: Payload, given: str) -> Reply:
+    notices = re.split(r"^(?=<task-notification>|<agent-message )", given, flags=re.M)[1:]
+    senders = [_sender(run, notice) for notice in notices]
+    step = waking.catch_up(run, payload)
+    if {worker.address for worker in run.state.workers()}.issuperset(senders) and (
+        why := _no_news(run, step)
+    ):
+        return protocol.answer_at_once(why, "UserPromptSubmit")
+    reply = lead_messages.reply(run, payload, step)
+    if step.gate and step.gate.topic == "limit":
+        # The limit may stop the lead too, and then it cannot ask.
+        gatekeeper.show(run)
+        return {**(reply or {}), "systemMessage": lead_messages.gate_notice(run, step.gate)}
+    return reply
+
+
+def _sender(run: Run, notice: str) -> str | None:
+    """Who has ended, if that is all that the notice says."""
+    if handed_back := HANDBACK.match(notice):
+        return handed_back[1]
+    if found := notice.startswith("<task-notification>") and NOTIFICATION.search(notice):
+        _note_ending(run, *found.groups())
+        return found[1]
+    return None
+
+
+def _no_news(run: Run, step: Step) -> str:
+    """What the user is shown in place of a turn of the lead's, if it has nothing to do."""
+    if step.gate and lead_messages.was_told(run, step.gate):
+        return lead_messages.gate_notice(run, step.gate)
+    # With no worker left to wake it again, the lead's Stop hook has to move the run.
+    return lead_messages.status(run, step) if step.action == "wait" and run.state.live() else ""
 
 
 def _note_ending(run: Run, address: str, status: str, said: str) -> None:
     """The client says `completed` for a worker that ran out of turns too, so only a stored report counts."""
     if status != "killed":
         tiers.current(run).ended(run, address)
-    for worker in run.state.live():
+    for worker in [worker for worker in run.state.live() if worker.address == address]:
         # After a reminder this may be the late notice of the first ending. Stop sees what really runs.
         stale = worker.continued and status != "killed"
-        if worker.address == address and not stale and "waiting on its own background work" not in said:
+        if limit := status == "failed" and LIMIT.search(said):
+            workers.hit_limit(run, worker, limit[1])
+        elif not stale and "waiting on its own background work" not in said:
             reachable = status != "killed" and tiers.of(worker).can_continue
             workers.interrupt(run, worker, f"it ended ({status}) without a report", reachable)

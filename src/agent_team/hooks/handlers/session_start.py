@@ -5,10 +5,7 @@ from __future__ import annotations
 from agent_team.engine.core import text
 from agent_team.engine.runtime import background, workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    lead_messages,
-    protocol,
-)
+from agent_team.hooks import lead_messages, protocol, sessions
 from agent_team.hooks.protocol import Payload, Reply
 
 
@@ -21,7 +18,10 @@ def session_start(run: Run, payload: Payload) -> Reply:
         return protocol.context(
             "SessionStart", f"You lead the open run {run.id}; its state is in {run.folder}/progress.md."
         )
-    task = f"You lead a team on this task, and change no files yourself: {text.line(run.state.request, 1500)}"
+    request = text.line(run.state.request, 1500)
+    task = (
+        f"You lead a team on this task, and change no files yourself: {request}\nThe plan is {run.plan_file}"
+    )
     return protocol.context("SessionStart", lead_messages.tell(run, background.run_due(run), task))
 
 
@@ -29,6 +29,9 @@ def mention_open_run(run: Run, payload: Payload) -> Reply:
     """For the user alone: another session's model is told nothing."""
     if payload.get("agent_type") or payload.get("source") == "compact":
         return None
+    if payload.get("source") == "fork" and run.is_native:
+        sessions.note(str(run.folder), payload["session_id"], protocol.FORK)
+        return None  # it may be the lead's, which its first turn will show
     name = text.line(run.id, 80)
     return {
         "systemMessage": f"agent-team: run {name} is open. Type `/agent-team resume` or `/agent-team abort`."

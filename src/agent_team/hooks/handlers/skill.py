@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from agent_team.client import transcripts
 from agent_team.engine.core import events
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
@@ -27,4 +28,5 @@ def skill(project: Path, payload: Payload) -> Reply:
                 events.Refused(who="lead", what=f"Skill {name} {arguments[:200]}", why=why)
             )
         return protocol.deny(f"Refused by agent-team. {why}")
-    return opening.open_run(project, payload, arguments.strip() or "the task that the user described")
+    request = transcripts.last_prompt(payload.get("transcript_path", "")) or arguments.strip()
+    return opening.open_run(project, payload, request or "the task that the user described")

@@ -8,46 +8,51 @@ from agent_team.engine.runtime import background, gatekeeper, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import (
     lead_messages,
+    modes,
     protocol,
     tiers,
+    tool_calls,
     waking,
 )
 from agent_team.hooks.protocol import Payload, Reply
-from agent_team.housekeeping import closing
-from agent_team.views import gate_text
 
 
 def stop(run: Run, payload: Payload) -> Reply:
     """The backstop for a step left undone."""
     if run.state.outcome:
         if unfinished := next(filter(None, (tier.wind_down(run, payload) for tier in tiers.ALL)), ""):
-            return protocol.block(unfinished)
-        closing.close(run)
+            return _go_on(unfinished)
+        running = {job["id"] for job in payload.get("background_tasks") or []}
+        if any(w.address in running for w in tool_calls.cut_short(run)) and _nudge(run, "workers", 1):
+            return _go_on(lead_messages.tell(run, run.step()))
+        waking.close(run)
         return None
     if run.state.user.paused:
         return None
     _note_missing(run, payload)
-    known = run.step().gate
     waking.catch_up(run, payload)
     gatekeeper.recheck_tree(run)
     step = background.run_due(run, slow=True, wait=False)
     if step.gate:
-        # The lead is stopped only for a gate that it cannot have heard of. A teammate's end fires no hook in it.
-        unheard = step.gate != known or not (tiers.current(run).announces_ends or run.state.user.shown)
-        if unheard and _nudge(run, step.gate.key, 1):
-            return protocol.block(lead_messages.tell(run, step))
+        asks = not lead_messages.was_told(run, step.gate) and modes.can_ask(run)
         gatekeeper.show(run)
-        gate_text.write(run, step.gate)
-        return {
-            "systemMessage": f"{gate_text.question(run, step.gate)}\n{gate_text.how_to_type(run, step.gate)}"
-        }
+        notice = lead_messages.gate_notice(run, step.gate)
+        return (
+            protocol.context("Stop", lead_messages.tell(run, step), notice)
+            if asks
+            else {"systemMessage": notice}
+        )
     if step.action == "spawn" or (step.action == "plan" and run.state.plan.faults):
         return _hold_to(run, step)
     if (stalled := tiers.current(run).stalled(run)) and _nudge(
         run, "stalled", run.state.team["limits"]["nudges"]
     ):
-        return protocol.block(lead_messages.about_stalled(run, step, stalled))
+        return _go_on(lead_messages.about_stalled(run, step, stalled))
     return {"systemMessage": lead_messages.status(run, step)} if step.action == "wait" else None
+
+
+def _go_on(message: str) -> Reply:
+    return protocol.context("Stop", message)
 
 
 def _hold_to(run: Run, step: Step) -> Reply:
@@ -56,7 +61,7 @@ def _hold_to(run: Run, step: Step) -> Reply:
         step = run.step()
     limit = run.state.team["limits"]["nudges"] if step.action == "spawn" else 1
     if _nudge(run, step.action, limit):
-        return protocol.block(lead_messages.tell(run, step))
+        return _go_on(lead_messages.tell(run, step))
     return {
         "systemMessage": f"{lead_messages.status(run, step)}. The lead has stopped; `/agent-team resume` tries again."
     }

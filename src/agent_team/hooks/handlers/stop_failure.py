@@ -10,6 +10,8 @@ from agent_team.hooks import (
 )
 from agent_team.hooks.protocol import Payload, Reply
 
+LIMITS = ("rate_limit", "billing_error")
+
 
 def stop_failure(run: Run, payload: Payload) -> Reply:
     key = protocol.key(payload)
@@ -20,7 +22,8 @@ def stop_failure(run: Run, payload: Payload) -> Reply:
         if key in (worker.key, worker.address) or (
             unclaimed and tiers.of(worker).may_claim(run, worker, payload)
         ):
-            workers.interrupt(
-                run, worker, f"its model failed ({payload.get('error')})", tiers.of(worker).can_continue
-            )
+            if (error := payload.get("error")) in LIMITS:
+                workers.hit_limit(run, worker, payload.get("last_assistant_message") or error)
+            else:
+                workers.interrupt(run, worker, f"its model failed ({error})", tiers.of(worker).can_continue)
     return None

@@ -1,11 +1,11 @@
-"""SubagentStop, and Stop in a pane: a worker reports by stopping."""
+"""A worker reports: by stopping (SubagentStop, and Stop in a pane), or in auto mode by handing back."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
 from agent_team.client import transcripts
-from agent_team.engine.core import events
+from agent_team.engine.core import events, text
 from agent_team.engine.core.state import Worker
 from agent_team.engine.plans import reports
 from agent_team.engine.runtime import accept_report, background, workers
@@ -20,26 +20,45 @@ from agent_team.hooks.protocol import Payload, Reply
 def stop(run: Run, payload: Payload) -> Reply:
     key, message = protocol.key(payload), payload.get("last_assistant_message") or ""
     worker = workers.holder(run, key)
+    if worker and reports.last_block(message) is None:
+        waits = _waits_for_a_command(run, worker, payload)
+        if tiers.of(worker).may_pause(run, worker, payload, waits):
+            return None
+    why = _take(run, key, message)
+    return protocol.block(why) if why else None
+
+
+def hand_back(run: Run, payload: Payload) -> Reply:
+    """Taken before the call: some clients deliver the report before SubagentStop, and leave it out there."""
+    key = protocol.key(payload)
+    if why := _take(run, key, str(payload["tool_input"].get("message", ""))):
+        return protocol.deny(why)
+    worker = next((w for w in run.state.workers() if w.key == key and w.report), None)
+    if not worker or not worker.report:
+        return None
+    short = f"{text.line(worker.report['summary'], 300)} ({run.report_file(worker.name)})"
+    return protocol.specific("PreToolUse", updatedInput={"message": short})
+
+
+def _take(run: Run, key: str, message: str) -> str | None:
+    """Returns why the worker is sent back, if it is."""
+    worker = workers.holder(run, key)
     if not worker:
         return _unclaimed(run, key)
-    if reports.last_block(message) is None and tiers.of(worker).may_pause(
-        run, worker, payload, _waits_for_a_command(run, worker, payload)
-    ):
-        return None
     unfinished = accept_report.finish(run, worker, message)
     transcripts.measure(run)
     if worker.status == "done":
         background.run_due(run, slow=True)
-    return protocol.block(unfinished) if unfinished and not run.state.user.paused else None
+    return None if run.state.user.paused else unfinished
 
 
-def _unclaimed(run: Run, key: str) -> Reply:
+def _unclaimed(run: Run, key: str) -> str | None:
     worker = next((worker for worker in run.state.live() if worker.address == key), None)
     if not worker or worker.sent_back >= run.state.team["limits"]["send_backs"]:
         return None  # the lead's notification will show that it ended without a report
     why = f"You have not taken your task. Open {run.brief_file(worker.task, worker.attempt)} with the Read tool."
     run.record(events.SentBack(task=worker.task, why=why))
-    return protocol.block(why)
+    return why
 
 
 def _waits_for_a_command(run: Run, worker: Worker, payload: Payload) -> bool:

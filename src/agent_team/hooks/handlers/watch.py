@@ -1,6 +1,7 @@
-"""Wakes an idle lead when a worker falls silent, which is the one event that fires no hook.
+"""Wakes an idle lead for what fires no hook in it: a worker's silence, and an abort from another session.
 
-The client runs this in the background after each of the lead's turns, and wakes the lead if it exits with 2.
+The client runs this beside each end of the lead's turn, and wakes the lead if it exits with 2. Plain `-p`
+waits for it instead, so it leaves as soon as the client has something else for the lead.
 """
 
 from __future__ import annotations
@@ -10,26 +11,32 @@ import sys
 import time
 
 from agent_team.client import transcripts
-from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
+from agent_team.hooks import lead_messages, tool_calls, waking
 from agent_team.hooks.protocol import Payload, Reply
 
-POLL_SECONDS = 1
 WAKE = 2
 
 
-def for_silence(run: Run, payload: Payload) -> Reply:
-    client = os.getppid()
+def watch(run: Run, payload: Payload) -> Reply:
+    client, began = os.getppid(), time.monotonic()
     paths.write(run.folder / "watcher", str(os.getpid()))
-    while run.state.live():
-        time.sleep(POLL_SECONDS)
+    while run.state.live() and run.step().action == "wait":
+        time.sleep(min(1, 0.05 + (time.monotonic() - began) / 20))
         if os.getppid() != client or not _is_on_duty(run, payload["session_id"]):
             break
-        if silent := _silent(run):
-            # The prompt hook that the wake-up fires records it, and gives the lead the step.
-            sys.stderr.write(f"Nothing has been heard from {text.some(silent)} for too long.")
-            sys.exit(WAKE)
+        if run.state.outcome:
+            if tool_calls.cut_short(run) and (run.folder / waking.ABORTED_ELSEWHERE).exists():
+                _wake(lead_messages.tell(run, run.step()))
+        elif transcripts.has_news(run.state, payload.get("transcript_path", "")):
+            break
+        elif any(w.status != "interrupted" for w in waking.silent(run)):
+            _wake(
+                lead_messages.tell(
+                    run, waking.catch_up(run, payload), "A worker has been silent for too long."
+                )
+            )
     return None
 
 
@@ -39,10 +46,9 @@ def _is_on_duty(run: Run, session: str) -> bool:
         return False
     run.refresh()
     is_newest = (run.folder / "watcher").read_text(encoding="utf-8") == str(os.getpid())
-    return is_newest and run.state.lead.session == session and not run.state.user.paused
+    return is_newest and run.state.lead.session == session
 
 
-def _silent(run: Run) -> list[str]:
-    """The lead already knows of one that is interrupted, and waking it for that again would never end."""
-    watched = (worker for worker in run.state.live() if worker.status != "interrupted")
-    return [worker.task for worker in watched if transcripts.is_silent(run.state, worker, time.time())]
+def _wake(message: str) -> None:
+    sys.stderr.write(message)
+    sys.exit(WAKE)

@@ -10,6 +10,7 @@ from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.runtime import briefs
 from agent_team.engine.runtime.run import Run
+from agent_team.hooks import tool_calls
 from agent_team.hooks.protocol import Payload
 from agent_team.hooks.tiers.subagents import Subagents
 from agent_team.hooks.tiers.teammates import roster, shutdown, task_list
@@ -29,9 +30,8 @@ class Teammates(Subagents):
 
     def pinned(self, run: Run, tasks: list[Task]) -> dict[str, Any]:
         given, name = super().pinned(run, tasks), briefs.teammate_name(run.state, tasks[0].id)
-        given.pop(
-            "isolation", None
-        )  # With it, the client starts a subagent. The engine makes their worktrees.
+        # With this the client starts a subagent, so the engine makes a teammate's worktree.
+        given.pop("isolation", None)
         return {**given, "name": name, "description": roster.description(tasks[0].role_name, name)}
 
     def launched(self, run: Run, response: dict[str, Any]) -> str:
@@ -55,8 +55,7 @@ class Teammates(Subagents):
         given = str(payload.get("agent_type"))
         if payload.get("agent_id"):
             return given == worker.address if worker.address else given.startswith(roster.asked_name(worker))
-        task = run.graph.tasks[worker.task]
-        return given.lower() == (task.agent or task.role["agent"]).lower()
+        return given.lower() == tool_calls.agent_type(run.graph.tasks[worker.task]).lower()
 
     def stalled(self, run: Run) -> list[Worker]:
         """The live workers, if each is idle until a message comes: none of them will send it."""
