@@ -1,4 +1,5 @@
 description: a fault with several possible causes, to be diagnosed
+leads_to: build
 stages:
   - {gate: plan}
   - id: probe

@@ -1,4 +1,5 @@
 description: a large change whose approach is open; delivers a plan
+leads_to: build
 stages:
   - {gate: plan}
   - id: draft

@@ -4,6 +4,7 @@ stages:
   - {id: read, from: plan, takes: readers}
   - id: merge
     role: synthesizer
+    merges: true
     sees: [read]
     prompt: Answer the goal in one document, from the scouts' reports.
   - id: verify

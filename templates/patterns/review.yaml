@@ -1,5 +1,6 @@
 description: judge uncommitted work, a path or a branch, changing nothing
 diff: true
+leads_to: build
 stages:
   - {gate: plan}
   - {id: find, from: plan, takes: readers}
@@ -9,6 +10,7 @@ stages:
     prompt: Confirm or drop each of the critics' findings.
   - id: merge
     role: synthesizer
+    optional: true
     sees: [find, weigh]
     prompt: >-
       Write the review: the findings that the evaluator confirmed, the worst first, each with its place and

@@ -5,6 +5,7 @@ stages:
   - {id: make, from: plan}
   - id: join
     role: integrator
+    optional: true
     sees: [make]
     prompt: Join the slices into one working whole that keeps the contract and passes the checks.
   - {id: judge, use: review, back_to: [make, join]}

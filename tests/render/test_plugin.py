@@ -124,7 +124,7 @@ def test_the_compiled_team_fits_its_schema_and_its_types():
     jsonschema.validate(TEAM, load_schema("compiled-team"))
     assert TEAM.keys() == Team.__annotations__.keys()
     assert TEAM["roles"]["scout"].keys() == Role.__required_keys__
-    assert TEAM["patterns"]["build"].keys() == Pattern.__annotations__.keys()
+    assert TEAM["patterns"]["build"].keys() == Pattern.__required_keys__
     assert next(iter(TEAM["patterns"])) == TEAM["pattern"]
 
 

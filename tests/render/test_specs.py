@@ -40,6 +40,8 @@ FAULTS = {
     "fence": ("team.yaml", "```yaml\nmax_rounds: 2\n```\n", 1, "Markdown fence"),
     "new role": ("roles/auditor.yaml", "model: opus\n", 1, "give its `description`"),
     "every server": ("roles/scout.yaml", "extra_tools: mcp__*\n", 1, "grants no tool"),
+    "next pattern": ("patterns/debate.yaml", "\nleads_to: biuld\n", 2, "Did you mean `build`?"),
+    "nothing to merge": ("patterns/p.yaml", GATED % "{id: m, role: scout, merges: true}", 3, "`sees`"),
     "no nudges": ("team.yaml", "limits: {nudges: 0}\n", 1, "Use 1 or more."),
     "newer": ("team.yaml", "version: 2\n", 1, "Update the plugin"),
     "list": ("team.yaml", "- max_rounds\n", 1, "keys with values"),

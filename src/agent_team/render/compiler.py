@@ -40,7 +40,8 @@ def _role(templates: Templates, role: dict[str, Any], team: dict[str, Any]) -> d
 
 def _pattern(templates: Templates, pattern: dict[str, Any], team: dict[str, Any]) -> dict[str, Any]:
     playbook = _text(templates, "patterns", pattern["name"], {"pattern": pattern, "team": team})
-    return {**{key: pattern[key] for key in ("description", "diff", "stages")}, "playbook": playbook}
+    keys = ("description", "diff", "leads_to", "stages")
+    return {**{key: pattern[key] for key in keys if key in pattern}, "playbook": playbook}
 
 
 def _report_templates_without_spec(specs: Specs) -> None:

@@ -39,6 +39,8 @@ def check_pattern(specs: Specs, name: str) -> None:
             _check_references(specs, stage, stages[:index], (*at, index))
             _check_loop(specs, stage, stages[:index], (*at, index))
     _check_gates(specs, name, stages, at)
+    if following := specs.patterns[name].get("leads_to"):
+        require(specs, "patterns", following, ("patterns", name, "leads_to"))
 
 
 def _check_form(specs: Specs, stage: Stage, at: At) -> None:
@@ -51,6 +53,8 @@ def _check_form(specs: Specs, stage: Stage, at: At) -> None:
     elif "from" not in stage:
         for key in sorted(stage.keys() & {"min", "takes"}):
             specs.report((*at, key), f"`{key}` has an effect only with `from: plan`.", "Remove it.")
+    if stage.get("merges") and not ("role" in stage and stage.get("sees")):
+        specs.report((*at, "merges"), "`merges` has an effect only with `role` and `sees`.", "Remove it.")
     if stage.get("challenges") and not stage.get("sees"):
         cause = "Its workers must quote an opponent, but see no report."
         specs.report((*at, "challenges"), cause, "Name the opponents' stage in `sees`.")

@@ -36,7 +36,11 @@ class Role(_RoleOptions):
     weighs: bool
 
 
-class Pattern(TypedDict):
+class _PatternOptions(TypedDict, total=False):
+    leads_to: str
+
+
+class Pattern(_PatternOptions):
     description: str
     diff: bool
     stages: list[dict[str, Any]]
