@@ -172,6 +172,9 @@ class _Rewrite:
                 return any(map(acts, syntax.commands(command.bodies[0])))
             if command.program in ("break", "continue") or intent.tidies(command) or intent.assigned(command):
                 return intent.asks(asked) or self.is_kept(command)
+            if command.program == "sleep":  # a wait serves only what follows it
+                later = (other for other in self.commands if other.start > command.end)
+                return not all(intent.only_shows(other) or intent.tidies(other) for other in later)
             if command.program in intent.PRINTS:  # into a file, it may make what was missing
                 return intent.asks(asked) and not intent.only_shows(command)
             return not (intent.only_shows(command) or intent.fails(command))
