@@ -15,6 +15,8 @@ from harness.machine import make_tools
 from table import Table
 
 SLOW_FIXTURES = {"client", "browser"}
+# Python keeps its first answer, which must not be one test's own TMPDIR.
+tempfile.gettempdir()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
