@@ -2,6 +2,7 @@
 // It draws the file that src/agent_team/views/board.py writes, and passes every event on as it came.
 
 const POLL_MS = 1000
+const MOST_ROWS = 8
 const STYLES = {heading: {bold: true}, plain: {}, warning: {color: 'warning'}}
 
 let rows = []
@@ -39,6 +40,13 @@ function duration(elapsed) {
   return seconds < 120 ? `${seconds} s` : `${Math.floor(seconds / 60)} min`
 }
 
+// The client's own list of agents takes from the room, and a board that is too tall would hide even its heading.
+function fitted(room) {
+  const most = Math.max(1, Math.min(room, MOST_ROWS))
+  if (rows.length <= most || most < 3) return rows.slice(0, most)
+  return [...rows.slice(0, most - 1), {text: `  and ${rows.length - most + 1} more`}]
+}
+
 async function refreshAndPass($, event, next) {
   await refresh($)
   return next(event)
@@ -56,6 +64,6 @@ export function register(on) {
     const line = ({text, tone, age, tokens}) => h(Box, {columnGap: 2},
       h(Box, {flexGrow: 1}, h(Text, {...STYLES[tone], wrap: 'truncate-end'}, text)),
       h(Box, {flexShrink: 0}, h(Text, {dimColor: true}, [age, tokens].filter(Boolean).join(' · '))))
-    return h(Box, {flexDirection: 'column', width: event.props.bodyColumns}, ...rows.map(line))
+    return h(Box, {flexDirection: 'column', width: event.props.bodyColumns}, ...fitted(event.props.maxRows).map(line))
   })
 }

@@ -17,7 +17,6 @@ from agent_team.engine.store import paths
 from agent_team.views import cost, overview, units
 
 FILE = "board.json"
-MOST_WORKERS, MOST_CHECKS = 4, 2
 WIDTH = 200  # the client cuts a row to its own width
 FINISHED, NOT_STARTED = ("done", "waived"), ("pending", "not started")
 # A hook that takes longer than this keeps the board current meanwhile, with at most a tenth of its time.
@@ -72,10 +71,8 @@ def write(run: Run) -> None:
 
 
 def rows(now: overview.Overview) -> list[Row]:
-    found = [_heading(now), *_workers(now["tasks"]), *map(_check, now["checks"][:MOST_CHECKS])]
-    if more := len(now["checks"][MOST_CHECKS:]):
-        found.append(_row(f"  and {text.count(more, 'more check')}"))
-    return found
+    """What matters most comes first, since a small terminal has room for few."""
+    return [_heading(now), *map(_check, now["checks"]), *_workers(now["tasks"])]
 
 
 def _row(words: str, since: float | None = None, tokens: str = "", warns: bool = False) -> Row:
@@ -104,21 +101,18 @@ def _heading(now: overview.Overview) -> Row:
 def _workers(tasks: list[overview.TaskRow]) -> list[Row]:
     busy = [task for task in tasks if task["state"] not in FINISHED + NOT_STARTED]
     busy.sort(key=lambda task: not task["silent"])
-    shown = busy if len(busy) <= MOST_WORKERS else busy[: MOST_WORKERS - 1]
     cells = [
         [
             text.line(task["id"], 24),
             "silent" if task["silent"] else text.line(task["state"], 16),
             text.line(task["activity"], WIDTH),
         ]
-        for task in shown
+        for task in busy
     ]
-    found = [
+    return [
         _row(words, task["active_at"], units.rounded(cost.spent(task["tokens"])), task["silent"])
-        for task, words in zip(shown, units.columns(cells))
+        for task, words in zip(busy, units.columns(cells))
     ]
-    more = len(busy) - len(shown)
-    return [*found, _row(f"  and {more} more")] if more else found
 
 
 def _check(check: overview.CheckRow) -> Row:
