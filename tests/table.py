@@ -7,6 +7,7 @@ import time
 from functools import partial
 
 from agent_team import hooks
+from agent_team.engine.core import authorship
 from agent_team.hooks import calls
 from harness import FIXED, report, write_tree
 from scenarios import PLAN, newest, verdict
@@ -45,6 +46,11 @@ class Table:
     @property
     def question(self):
         return self.step["calls"][0]["input"]["questions"][0]["question"]
+
+    @property
+    def whose(self):
+        run = self.run
+        return authorship.whose(run.state, run.graph)
 
     def tree(self, task):
         """Where the task's latest worker writes."""

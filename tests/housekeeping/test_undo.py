@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from harness import BROKEN, CALC, FIXED, Project, report
@@ -14,10 +12,9 @@ MINE = FIXED + "# mine\n"
 def abort_in_mid_work(table, files):
     table.start(ANYTHING)
     table.spawn()
-    table.project.write(files)
+    table.edit("fix", files)
     table.type("abort")
     table.end_turn()
-    time.sleep(0.05)  # a file's time is coarser than the ledger's
 
 
 def test_it_goes_back_to_the_users_uncommitted_work_and_keeps_what_it_removes(table, cli, project):
@@ -27,8 +24,8 @@ def test_it_goes_back_to_the_users_uncommitted_work_and_keeps_what_it_removes(ta
     before, index = project.git("status", "--porcelain"), project.git("ls-files", "--stage")
     table.start(ANYTHING)
     table.spawn()
-    project.write({"calc.py": FIXED, "new/ops.py": "PLUS = 1\n"})
-    (project / "old é.bin").unlink()
+    table.edit("fix", {"calc.py": FIXED, "new/ops.py": "PLUS = 1\n"})
+    table.shell("fix", "rm 'old é.bin'")
     table.finish("fix")
     table.review()
     table.ask("Approve")
@@ -78,13 +75,11 @@ def test_an_edit_while_a_builder_is_blocked_is_the_users(table, cli, project):
     table.start(ANYTHING)
     table.spawn()
     table.finish("fix", report(status="blocked"))
-    time.sleep(0.05)
     project.write({"settings.ini": "what the builder asked for"})
-    time.sleep(0.05)
     table.ask("Retry")
     table.build()
     table.type("abort")
-    assert cli("undo", "--skip-edited", "--json").json["edited"] == ["settings.ini"]
+    assert cli("undo", "--json").json["unowned"] == ["settings.ini"]
     assert (project.read("calc.py"), (project / "settings.ini").exists()) == (BROKEN, True)
 
 
@@ -98,12 +93,16 @@ def test_a_further_repository_is_undone_too(table, cli, project, tmp_path):
 
 
 def test_what_no_task_owned_stays(table, cli, project):
-    finish(table, {"calc.py": FIXED, "notes": "written by the user meanwhile"})
+    table.start()
+    table.build()
+    project.write({"notes": "written by the user meanwhile"})
+    table.review()
+    table.ask("Approve")
     assert cli("undo", "--json").json["unowned"] == ["notes"]
     assert (project.read("calc.py"), (project / "notes").exists()) == (BROKEN, True)
 
 
-def test_a_run_aborted_in_mid_work_is_undone_by_the_files_times(table, cli, project):
+def test_a_run_aborted_in_mid_work_is_undone(table, cli, project):
     abort_in_mid_work(table, {"calc.py": "half", "ops.py": "half"})
     project.write({"ops.py": "mine now"})
     assert cli("undo", "--json").json["edited"] == ["ops.py"]
@@ -134,8 +133,8 @@ def test_merged_work_is_undone_and_its_commit_stays(table, cli, project):
 def test_ignored_files_of_the_users_are_never_removed(table, cli, project):
     table.start(ANYTHING)
     table.spawn()
-    (project / "data").unlink()
-    project.write({"calc.py": FIXED, ".gitignore": "*.log\n"})
+    table.shell("fix", "rm data")
+    table.edit("fix", {"calc.py": FIXED, ".gitignore": "*.log\n"})
     table.finish("fix")
     table.type("abort")
     project.write({"data/mine.log": "in the way"})

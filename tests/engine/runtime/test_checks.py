@@ -57,7 +57,7 @@ def test_a_pass_is_reused_on_the_same_tree_and_a_failure_never(table):
     runs = f"{os.environ['TMPDIR']}/runs"
     checking(table, f"grep -c + calc.py >> {runs}")
     assert table.build({})
-    table.project.write({"calc.py": FIXED})
+    table.edit("fix", {"calc.py": FIXED})
     table.finish("fix")
     table.review(verdict(ids=["sum"]))
     table.ask("Approve")
@@ -80,7 +80,7 @@ def test_what_a_check_leaves_behind_is_not_the_teams_work(table):
     checking(table, "date +%N >> out.log", tasks=[{"id": "fix", "role": "builder", "objective": "Fix."}])
     table.build()
     table.review(verdict(ids=["sum"]))
-    assert "Left behind by checks, not the team's work: out.log" in table.question
+    assert (table.whose.check_outputs, table.whose.team) == (["out.log"], ["calc.py"])
     table.ask("Approve and commit")
     assert table.project.git("status", "--porcelain") == "?? out.log"
 
@@ -92,7 +92,7 @@ def test_set_up_runs_once_and_its_shell_settings_reach_the_checks(table):
 
 def test_a_failed_set_up_goes_to_the_user(table):
     checking(table, "true", setup="cat needed")
-    assert "The set-up failed" in table.question
+    assert table.run.step().gate.topic == "setup"
     table.project.write({"needed": ""})
     table.ask("Retry")
     assert table.where == "spawn"

@@ -1,7 +1,5 @@
 """Repositories as they really are."""
 
-import shutil
-
 import pytest
 
 from harness import BROKEN, CALC, FIXED, Project, report
@@ -52,14 +50,13 @@ def test_a_build_works_in(table, monkeypatch, tmp_path, shape, isolation):
     index = table.project.git("ls-files", "--stage")
     table.start(plan(isolation=isolation))
     table.spawn()
-    folder = table.run.workspace(table.run.state.last("fix").worktree.places).folder
-    assert table.guard("fix", "Write", file_path=str(folder / "calc.py")) is None
+    folder = table.tree("fix")
     assert table.guard("fix", "Write", file_path=str(folder / "test_calc.py"))
-    (folder / "calc.py").write_text(FIXED)
+    table.edit("fix", {"calc.py": FIXED})
     assert table.finish("fix") is None
     table.review()
-    assert "Changed: 1 file, +1 -1, in 1 round: calc.py" in table.question
-    assert "Irregular: The guards refused 1 action" in table.question
+    assert table.run.state.evidence.latest["changes"] == [{"path": "calc.py", "status": "M", "added": 1, "removed": 1}]
+    assert (table.whose.team, table.whose.outside, table.run.state.refusals) == (["calc.py"], [], 1)
     table.ask("Approve")
     assert (table.project.read("calc.py"), table.project.git("ls-files", "--stage")) == (FIXED, index)
 
@@ -88,7 +85,7 @@ def test_an_edit_inside_a_submodule_is_seen(table, tmp_path):
     table.start(plan(criteria=[{**SUM, "check": "grep -q + lib/calc.py"}], tasks=[{**FIX, "owns": ["lib"]}]))
     table.build({"lib/calc.py": FIXED})
     table.review(verdict(ids=["sum"]))
-    assert "lib/calc.py" in table.question
+    assert table.whose.team == ["lib/calc.py"]
     table.end_turn()
     table.project.write({"lib/calc.py": BROKEN})
     table.type("approve")
@@ -101,13 +98,12 @@ def test_a_further_repository_has_its_own_snapshots_ownership_and_commit(table, 
     tasks = [{**FIX, "owns": ["calc.py", "../api/calc.py"]}]
     table.start(plan(repositories=["../api"], isolation=isolation, tasks=tasks))
     table.spawn()
-    space = table.run.workspace(table.run.state.last("fix").worktree.places)
+    space = table.run.workspace("fix-1" if isolation == "worktree" else "")
     assert "do not own ../api/test_calc.py" in table.guard(
         "fix", "Edit", file_path=str(space.top("../api") / "test_calc.py")
     )
     for label in (".", "../api"):
-        assert table.guard("fix", "Edit", file_path=str(space.top(label) / "calc.py")) is None
-        (space.top(label) / "calc.py").write_text(FIXED)
+        table.edit("fix", {str(space.top(label) / "calc.py"): FIXED})
     table.finish("fix")
     table.review()
     table.ask("Approve and commit")
@@ -127,8 +123,7 @@ def test_a_commit_that_would_take_the_users_work_is_not_made(table):
 def test_a_replacement_takes_over_the_worktree_of_a_lost_builder(table):
     table.start(plan(isolation="worktree"))
     table.spawn()
-    first = table.run.workspace(table.run.state.last("fix").worktree.places).folder
-    (first / "calc.py").write_text(FIXED)
+    table.edit("fix", {"calc.py": FIXED})
     table.hook("session-start", source="resume")
     table.spawn()
     assert table.finish("fix") is None
@@ -138,10 +133,7 @@ def test_a_replacement_takes_over_the_worktree_of_a_lost_builder(table):
 def test_in_its_own_worktree_a_builder_answers_for_what_it_does_not_own(table):
     table.start(plan(isolation="worktree"))
     table.spawn()
-    folder = table.run.workspace(table.run.state.last("fix").worktree.places).folder
-    (folder / "test_calc.py").write_text(
-        "import unittest\nclass T(unittest.TestCase):\n def test(self): pass\n"
-    )
+    table.edit("fix", {"test_calc.py": "import unittest\n"})
     assert "You changed test_calc.py, which you do not own" in table.finish("fix")
 
 
@@ -153,7 +145,7 @@ def test_a_migration_sends_a_pilot_batch_first(table):
     assert table.guard("move.1", "Bash", command="mv old/a.js old/a.ts") is None
     assert table.guard("move.1", "Bash", command="mv old/c.js old/c.ts")
     assert "! ls old/a.js old/b.js" in table.finish("move.1")
-    shutil.rmtree(table.project / "old")
+    table.shell("move.1", "rm old/a.js old/b.js")
     table.finish("move.1", report("Watch for default exports."))
     assert table.spawn() == ["move.2", "move.3"]
     assert "Watch for default exports." in table.run.brief_file("move.3", 1).read_text()

@@ -1,12 +1,10 @@
 """Telling the team's changes from the user's, and from what commands leave behind."""
 
 import os
-import time
 
 import pytest
 
-from agent_team.engine.core import authorship, globs
-from agent_team.engine.runtime.check_outputs import TICK_SECONDS
+from agent_team.engine.core import globs
 from harness import BROKEN, CALC, FIXED, Project, report
 from scenarios import BLOCKING, FIX, SUM, TESTS, plan, task, verdict
 
@@ -24,18 +22,13 @@ def changed(table):
     return [change["path"] for change in table.run.state.evidence.latest["changes"]]
 
 
-def edit(table, name, content):
-    """The task's builder writes in its worktree."""
-    for path, text in content.items():
-        (table.tree(name) / path).write_text(text)
-
-
 @pytest.mark.parametrize("isolation", ["shared", "worktree"])
 def test_a_check_may_rewrite_its_report_from_an_earlier_day(table, isolation):
     table.project.write({"report.xml": "old\n"})
     table.start(plan(criteria=REPORTING, tasks=[LONE], isolation=isolation))
     table.spawn()
-    edit(table, "fix", {"calc.py": FIXED, "report.xml": "the builder ran the tests too\n"})
+    table.edit("fix", {"calc.py": FIXED})
+    table.shell("fix", "python3 -c \"open('report.xml', 'w').write('the builder ran the tests too')\"")
     assert table.finish("fix") is None
     table.review(verdict(ids=["sum"]))
     assert (table.where, changed(table)) == ("ask ship", ["calc.py"])
@@ -45,7 +38,7 @@ def test_a_check_may_rewrite_its_report_from_an_earlier_day(table, isolation):
 def test_a_generated_file_that_its_owner_edits_is_work(table, isolation):
     table.start(plan(tasks=[LONE], setup="echo a > made.cfg; echo b > other.cfg", isolation=isolation))
     table.spawn()
-    edit(table, "fix", {"calc.py": FIXED, "made.cfg": "edited\n"})
+    table.edit("fix", {"calc.py": FIXED, "made.cfg": "edited\n"})
     table.finish("fix")
     assert changed(table) == ["calc.py", "made.cfg"]
     assert table.project.read("made.cfg") == "edited\n"
@@ -73,7 +66,7 @@ def test_a_merge_keeps_an_edit_that_git_was_told_to_skip(table):
     table.project.write({"notes.md": "mine\n"})
     table.start(plan(tasks=[LONE], isolation="worktree"))
     table.spawn()
-    edit(table, "fix", {"calc.py": FIXED, "notes.md": "theirs\n"})
+    table.edit("fix", {"calc.py": FIXED, "notes.md": "theirs\n"})
     table.finish("fix")
     assert {"mine", "theirs"} <= set(table.project.read("notes.md").split())
 
@@ -84,7 +77,7 @@ def test_a_later_round_starts_from_the_merged_work_not_from_a_lost_attempt(table
     table.finish("fix", report("Stuck.", status="blocked"))
     table.ask("Retry")
     table.spawn()
-    edit(table, "fix", {"calc.py": FIXED})
+    table.edit("fix", {"calc.py": FIXED})
     table.finish("fix")
     table.review(verdict(BLOCKING))
     table.spawn()
@@ -97,19 +90,22 @@ def test_the_commit_leaves_out_what_changed_with_no_builder_at_work(table):
     table.build()
     table.project.write({"notes.md": "mine"})
     table.review()
-    assert "so not the team's: before.txt, notes.md" in table.question
-    assert "void" not in table.question
+    assert table.whose.outside == ["before.txt", "notes.md"]
+    assert len(table.run.state.progress("review").attempts) == 1
     table.ask("Approve and commit")
     assert table.project.git("show", "--name-only", "--format=") == "calc.py"
 
 
-def test_an_edit_before_the_reviewer_starts_is_in_its_diff(table):
+def test_an_edit_before_the_reviewer_starts_stays_out_of_its_diff_and_the_commit(table):
     table.start()
-    table.build()
-    table.project.write({"calc.py": FIXED + "# mine\n"})
+    table.build({"calc.py": FIXED + "\n\n"})
+    table.project.write({"calc.py": FIXED + "\n\n# mine\n"})
     table.review()
-    assert table.where == "ask ship"
-    assert "Irregular" not in table.question
+    assert (table.where, table.whose.edited_since) == ("ask ship", ["calc.py"])
+    assert "mine" not in (table.run.folder / table.run.state.evidence.latest["diff"]).read_text()
+    table.ask("Approve and commit")
+    assert table.project.git("show", "HEAD:calc.py") == FIXED.rstrip()
+    assert table.project.read("calc.py").endswith("# mine\n")
 
 
 @pytest.mark.parametrize(("mended", "then"), [(True, "ask ship"), (False, "spawn")])
@@ -120,28 +116,22 @@ def test_the_users_unfinished_edit_starts_no_builder_unasked(table, mended, then
     table.project.write({"calc.py": BROKEN})
     table.end_turn()
     table.end_turn()
-    assert "Checks fail since calc.py changed with no builder at work" in table.question
+    assert (table.run.step().gate.topic, table.run.state.tree.disturbed) == ("changed", ["calc.py"])
     table.project.write({"calc.py": FIXED} if mended else {})
     table.type("retry")
     table.end_turn()
     assert table.where == then
 
 
-def test_an_approval_that_a_changing_file_voids_names_the_file(table):
+@pytest.mark.parametrize(("path", "then"), [("server.log", "done approved"), ("calc.py", "ask ship")])
+def test_only_a_change_to_the_teams_files_voids_an_approval(table, path, then):
     table.start()
     table.build()
     table.review()
     table.end_turn()
-    table.project.write({"server.log": "GET /"})
+    table.project.write({path: FIXED + "# mine\n"})
     said = str(table.type("approve"))
-    assert "server.log changed after the user was shown" in said
-    assert "helps only if it is new since gate A" in said
-    table.project.write({".gitignore": "server.log\n"})
-    table.end_turn()
-    table.end_turn()
-    table.project.write({"server.log": "GET /again"})
-    table.type("approve")
-    assert table.where == "done approved"
+    assert (table.where, f"{path} changed after the user was shown" in said) == (then, then == "ask ship")
 
 
 def test_a_commit_hook_that_rewrites_the_work_is_reported(table):
@@ -177,7 +167,7 @@ def test_untracked_source_that_a_formatter_touches_stays_work(table, isolation):
     table.project.write({"calc.py": BROKEN + "# x \n"})
     table.start(plan(criteria=[{**SUM, "check": FORMAT}], tasks=[LONE], isolation=isolation))
     table.spawn()
-    (table.tree("fix") / "calc.py").write_text(FIXED + "# yy \n")
+    table.edit("fix", {"calc.py": FIXED + "# yy \n"})
     assert table.finish("fix") is None
     assert changed(table) == ["calc.py"]
 
@@ -186,8 +176,8 @@ def test_a_merge_keeps_the_users_edit_to_a_generated_file(table):
     table.start(plan(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation="worktree"))
     table.spawn()
     table.project.write({"made.cfg": "a\nmine\n"})
-    (table.tree("fix") / "calc.py").write_text(FIXED)
-    (table.tree("fix") / "made.cfg").write_text("theirs\na\n")
+    table.edit("fix", {"calc.py": FIXED})
+    table.edit("fix", {"made.cfg": "theirs\na\n"})
     table.finish("fix")
     assert "mine" in table.project.read("made.cfg")
 
@@ -197,7 +187,7 @@ def test_a_check_that_deletes_the_users_untracked_file_is_shown(table):
     table.start(plan(criteria=[{**SUM, "check": f"rm -rf out; {TESTS}"}]))
     table.build()
     table.review(verdict(ids=["sum"]))
-    assert "out/notes.txt" in changed(table)
+    assert table.whose.outside == ["out/notes.txt"]
 
 
 def test_an_amendment_may_drop_a_repository_that_has_leftovers(table):
@@ -217,11 +207,8 @@ def test_a_merge_may_turn_a_link_into_a_folder(table):
     table.project.commit("link")
     table.start(plan(tasks=[LONE], isolation="worktree"))
     table.spawn()
-    tree = table.tree("fix")
-    (tree / "lib").unlink()
-    (tree / "lib").mkdir()
-    (tree / "lib/x.py").write_text("x = 2\n")
-    (tree / "calc.py").write_text(FIXED)
+    table.shell("fix", "rm lib")
+    table.edit("fix", {"lib/x.py": "x = 2\n", "calc.py": FIXED})
     table.finish("fix")
     assert (table.project.read("lib/x.py"), table.project.read("shared/x.py")) == ("x = 2\n", "x = 1\n")
 
@@ -229,7 +216,7 @@ def test_a_merge_may_turn_a_link_into_a_folder(table):
 def test_a_leftover_link_is_not_claimed_when_its_target_changes(table):
     table.start(plan(tasks=[LONE], setup="ln -sf $PWD/calc.py link.py"))
     table.build()
-    assert authorship.team_files(table.run.state, table.run.graph) == ["calc.py"]
+    assert table.whose.team == ["calc.py"]
 
 
 def test_a_report_written_only_on_success_is_not_unstable(table):
@@ -254,14 +241,15 @@ def test_a_file_of_the_reviewed_branch_is_never_a_leftover(table):
         )
     )
     table.spawn()
-    assert not table.run.state.tree.leftovers
+    assert table.run.state.evidence.baseline[check]["status"] != "pass"
 
 
 def test_an_amendment_that_drops_a_finished_task_still_commits_its_work(table):
     docs = task("docs", owns=["README.md"])
     table.start(plan(pattern="custom", tasks=[FIX, docs]))
     table.spawn()
-    table.project.write({"calc.py": FIXED, "README.md": "x\n"})
+    table.edit("fix", {"calc.py": FIXED})
+    table.edit("docs", {"README.md": "x\n"})
     table.finish("fix")
     table.finish("docs")
     table.write_plan(plan(pattern="custom", tasks=[FIX]))
@@ -273,8 +261,8 @@ def test_an_amendment_that_drops_a_finished_task_still_commits_its_work(table):
 def test_an_edit_to_a_generated_file_survives_a_crash(table):
     table.start(plan(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation="worktree"))
     table.spawn()
-    (table.tree("fix") / "calc.py").write_text(FIXED)
-    (table.tree("fix") / "made.cfg").write_text("edited\n")
+    table.edit("fix", {"calc.py": FIXED})
+    table.edit("fix", {"made.cfg": "edited\n"})
     table.session = "new"
     table.type("resume")
     table.ask("Approve")
@@ -289,12 +277,12 @@ def test_a_merged_file_that_git_skips_is_shown(table):
     table.project.git("update-index", "--skip-worktree", "notes.md")
     table.start(plan(tasks=[LONE], isolation="worktree"))
     table.spawn()
-    (table.tree("fix") / "calc.py").write_text(FIXED)
-    (table.tree("fix") / "notes.md").write_text("theirs\n")
+    table.edit("fix", {"calc.py": FIXED})
+    table.edit("fix", {"notes.md": "theirs\n"})
     table.finish("fix")
     table.review()
     assert table.project.read("notes.md") == "theirs\n"
-    assert "notes.md" in table.question
+    assert table.whose.team == ["calc.py", "notes.md"]
 
 
 def test_a_builder_may_turn_a_file_into_a_folder(table):
@@ -302,8 +290,8 @@ def test_a_builder_may_turn_a_file_into_a_folder(table):
     table.project.commit("config")
     table.start(plan(tasks=[LONE]))
     table.spawn()
-    (table.project / "config").unlink()
-    table.project.write({"config/a.txt": "a\n", "calc.py": FIXED})
+    table.shell("fix", "rm config")
+    table.edit("fix", {"config/a.txt": "a\n", "calc.py": FIXED})
     table.finish("fix")
     assert changed(table) == ["calc.py", "config", "config/a.txt"]
 
@@ -341,7 +329,6 @@ def test_the_users_edit_to_a_generated_file_between_rounds_is_not_committed(tabl
     table.build()
     table.review()
     table.project.write({"made.cfg": "my password"})
-    time.sleep(2 * TICK_SECONDS)
     table.ask("add a comment")
     table.build({"calc.py": FIXED + "# again\n"})
     table.review()
@@ -355,7 +342,7 @@ def test_the_users_edit_to_a_generated_file_between_rounds_is_not_committed(tabl
 def test_what_the_user_changes_for_a_blocked_builder_is_not_committed(table, isolation, answer):
     table.start(plan(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation=isolation))
     table.spawn()
-    edit(table, "fix", {"calc.py": FIXED, "made.cfg": "edited\n"})
+    table.edit("fix", {"calc.py": FIXED, "made.cfg": "edited\n"})
     table.finish("fix", report("I have no token.", status="blocked"))
     table.end_turn()
     table.project.write({"token.txt": "mine"})
@@ -363,7 +350,7 @@ def test_what_the_user_changes_for_a_blocked_builder_is_not_committed(table, iso
     if answer == "Retry":
         table.build({})
     table.review()
-    assert "so not the team's: token.txt" in table.question
+    assert table.whose.outside == ["token.txt"]
     table.ask("Approve and commit")
     assert table.project.git("show", "--name-only", "--format=").split() == ["calc.py", "made.cfg"]
 
@@ -371,7 +358,7 @@ def test_what_the_user_changes_for_a_blocked_builder_is_not_committed(table, iso
 def test_what_a_waived_builder_left_in_its_worktree_is_committed(table):
     table.start(plan(isolation="worktree"))
     table.spawn()
-    edit(table, "fix", {"calc.py": FIXED})
+    table.edit("fix", {"calc.py": FIXED})
     table.finish("fix", report("I have no token.", status="blocked"))
     table.ask("Waive")
     table.review()

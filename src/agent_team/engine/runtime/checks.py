@@ -17,7 +17,7 @@ from agent_team.engine.core.state import Result, State
 from agent_team.engine.core.trees import CHECKS, PROJECT, Other, Record, Version
 from agent_team.engine.git import merging
 from agent_team.engine.plans import exit_codes
-from agent_team.engine.proof import copies
+from agent_team.engine.proof import copies, packages
 from agent_team.engine.runtime import process, tracking
 from agent_team.engine.runtime.run import Run
 
@@ -92,7 +92,8 @@ class Checker:
         """Run a check in a copy. It shows as progress, and is no result of the run's."""
         log = self._start(command, timeout, why)
         try:
-            return self._execute(self._script(command), folder, timeout, log)
+            script = packages.activation(self.run.project, folder) + self._script(command)
+            return self._execute(script, folder, timeout, log)
         finally:
             self.run.record(events.TrialEnded(log=log))
 
