@@ -94,7 +94,7 @@ def test_teammates_are_counted(client, model, project, mode):
     terminal = client.terminal(teammates=mode)
     terminal.send("/agent-team fix it")
     terminal.answer("Approve")
-    model.wait(lambda: newest(project).state.round and newest(project).state.shown)
+    model.wait(lambda: newest(project).state.round and newest(project).state.user.shown)
     expected = {agent.name: billed(agent) for agent in model.agents}
     model.wait(lambda: counted(client)["by_agent"] == expected)  # transcripts lag
     assert set(expected) == {"lead", "fix-1", "judge.reviewer-1"}

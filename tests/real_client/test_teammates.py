@@ -35,7 +35,7 @@ def reach(model, project, kind):
     def shown():
         run = newest(project)
         gate = run.step().gate
-        return gate and gate.kind == kind and run.state.shown and run.state.shown["call"] and run.state
+        return gate and gate.kind == kind and run.state.user.shown and run.state.user.shown["call"] and run.state
 
     return model.wait(shown)
 
@@ -95,14 +95,14 @@ def test_task_completed_and_teammate_idle_block_and_then_release(client, model, 
     assert "TaskCompleted" not in heard["green"]
     assert "TeammateIdle" in heard["green"]
     assert "reported" not in heard
-    assert state.last("fix").idle
+    assert state.last("fix").teammate.idle
 
     fix = heard["list"]["fix"]
     assert (fix["status"], fix["owner"]) == ("in_progress", "fix-1")
     assert fix["subject"] == f"[{newest(project).id}] fix: Make add() add."
     assert heard["list"]["judge.reviewer"]["status"] == "pending"
     assert heard["later"]["fix"]["status"] == "completed"
-    assert state.task_lists == [folder.name for folder in client.home.glob(".claude/tasks/*")]
+    assert state.teammates.task_lists == [folder.name for folder in client.home.glob(".claude/tasks/*")]
 
     terminal.answer("Approve")
     model.wait(lambda: not paths.open_run(str(project.path)))
@@ -128,7 +128,7 @@ def test_teammates_talk_and_keep_every_promise_in_worktrees(client, model, proje
     heard, whispered = {}, threading.Event()
 
     def tree(name):
-        return newest(project).workspace(newest(project).state.last(name).worktrees).folder
+        return newest(project).workspace(newest(project).state.last(name).worktree.places).folder
 
     def early(me):
         heard[f"early {me.task}"] = yield Call("Write", file_path=str(project / "early.py"), content="")
@@ -144,7 +144,7 @@ def test_teammates_talk_and_keep_every_promise_in_worktrees(client, model, proje
         yield report()
 
     def fix(me):
-        until(model, project, "docs", lambda worker: worker.idle)
+        until(model, project, "docs", lambda worker: worker.teammate.idle)
         heard["question"] = yield "I have mail."
         yield message("docs-1", "The sum.")
         yield Call("Read", file_path=str(tree("fix") / "calc.py"))
@@ -187,7 +187,7 @@ def test_teammates_talk_and_keep_every_promise_in_worktrees(client, model, proje
     assert ["reviewers get no messages" in result.text for result in heard["whispers"]] == [True] * 3
     assert [(w.tier, w.attempt, w.sent_back) for w in state.workers()] == [("teammates", 1, 0)] * 3
     assert (project.read("calc.py"), project.read("README")) == (FIXED, "Adds.\n")
-    assert state.task_lists == []
+    assert state.teammates.task_lists == []
 
     # This reviewer ignores the request to shut down.
     terminal.answer("Approve")
@@ -195,7 +195,7 @@ def test_teammates_talk_and_keep_every_promise_in_worktrees(client, model, proje
     to_reviewer = [call.tool for call in lead.calls if "judge-reviewer-1" in call.input.values()]
     assert to_reviewer == ["Agent", "SendMessage", "TaskStop"]
     assert "Overlook it." not in model.agent("reviewer").heard
-    assert all(worker.dismissed for worker in newest(project).state.workers())
+    assert all(worker.teammate.dismissed for worker in newest(project).state.workers())
     model.wait(lambda: terminal.panes == 1)
 
 
@@ -250,7 +250,7 @@ def test_nudges_are_capped_and_a_blocked_teammate_is_left_in_peace(client, model
     assert model.agent("fix-1").heard.count("feedback:\nYou have not taken your task") == 2
 
     terminal.answer("Retry")
-    until(model, project, "fix", lambda worker: worker.attempt == 2 and worker.idle)
+    until(model, project, "fix", lambda worker: worker.attempt == 2 and worker.teammate.idle)
     assert reach(model, project, "escalation").progress("fix").hold["text"] == "No key."
     assert "hook feedback" not in model.agent("fix-2").heard
 
@@ -272,7 +272,7 @@ def test_a_teammate_goes_on_after_a_failure_a_stall_and_a_background_command(cli
     lead = cast(model, team(), builder=builder)
     start(client, mode)
     if mode == "tmux":
-        until(model, project, "fix", lambda worker: worker.idle and worker.awaits == "command")
+        until(model, project, "fix", lambda worker: worker.teammate.idle and worker.teammate.awaits == "command")
         (client.home / "go").touch()
     worker = reach(model, project, "ship").last("fix")
     (client.home / "go").touch()
