@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +26,6 @@ class Hunk(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class File:
     path: str  # from the project
-    label: str
     top: Path
     entry: Entry
     old: str  # empty where the file is absent
@@ -65,11 +64,13 @@ class Work:
             texts = _read(top, {side[1] for entry in changed for side in entry[1:] if side})
             for entry in changed:
                 before, after = (texts[side[1]] if side else "" for side in (entry.old, entry.new))
-                self.files.append(File(space.path(label, entry.name), label, top, entry, before, after))
+                self.files.append(File(space.path(label, entry.name), top, entry, before, after))
 
     def without(self, files: Iterable[File]) -> Trees:
         """The new trees, with these files as they were."""
-        return self._with({file: file.entry.old for file in files})
+        return self.space.with_versions(
+            self.new, {file.path: " ".join(file.entry.old or ()) for file in files}
+        )
 
     def rewritten(self, files: list[File], content: str) -> Trees:
         """The new trees, with `content` in each of these files."""
@@ -77,20 +78,9 @@ class Work:
         tops = {file.top for file in files}
         blobs = {top: git.run(top, "hash-object", "-w", "--stdin", stdin=data) for top in tops}
         modes = {file: side[0] for file in files if (side := file.entry.new or file.entry.old)}
-        return self._with({file: (mode, blobs[file.top]) for file, mode in modes.items()})
-
-    def _with(self, sides: Mapping[File, tuple[str, str] | None]) -> Trees:
-        trees = dict(self.new)
-        for label in {file.label for file in sides}:
-            top = self.space.home(label)
-            absent = ("0", "0" * len(trees[label]))
-            rows = [f"{' '.join(s or absent)}\t{f.entry.name}" for f, s in sides.items() if f.label == label]
-            with git.scratch_index(top, trees[label]) as index:
-                git.run(
-                    top, "update-index", "-z", "--index-info", stdin=git.joined(sorted(rows)), index=index
-                )
-                trees[label] = git.run(top, "write-tree", "--missing-ok", index=index)
-        return trees
+        return self.space.with_versions(
+            self.new, {f.path: f"{mode} {blobs[f.top]}" for f, mode in modes.items()}
+        )
 
 
 def lines(content: str) -> list[str]:
