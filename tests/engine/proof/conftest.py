@@ -37,9 +37,9 @@ class Bench:
         before = {
             command: self.shell(command, self.project.path, timeout) for command in (*commands, *guards)
         }
-        self.project.write({name: content for name, content in change.items() if content is not None})
         for name in (name for name, content in change.items() if content is None):
             (self.project / name).unlink()
+        self.project.write({name: content for name, content in change.items() if content is not None})
         checks = [Check(c, timeout, self.shell(c, self.project.path), before[c], c in guards) for c in before]
         assert all(check.now.passed for check in checks), checks
         self.request = Request(old, self.space.snapshot(), checks, ["**/test_*", "**/tests/**"], budget)

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from agent_team.engine.git.snapshots import Workspace, repositories
 from agent_team.engine.proof import copies
+from harness import Project
 
 CHECK, SUITE = "sh tests/add.sh", 'for t in tests/*.sh; do sh "$t" || exit; done'
 BROKEN, FIXED = "add() { echo $(($1 - $2)); }\n", "add() { echo $(($1 + $2)); }\n"
@@ -130,3 +132,21 @@ def test_a_copy_that_cannot_be_made_leaves_checks_untried(bench, project):
         project.git("config", f"filter.large.{key}", value)
     proof = bench.prove({"calc.sh": FIXED, "tests/add.sh": STRONG}, CHECK)
     assert verdict(proof)[0] == "untried" and "The copy failed" in verdict(proof)[1] and not proof["old_copy"]
+
+
+def test_a_fix_in_a_submodule_of_a_project_that_is_a_subfolder(bench, project, tmp_path):
+    inner = Project.create(tmp_path / "inner", {"calc.sh": BROKEN})
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", str(inner.path), "app/lib")
+    bench.project = Project(project / "app")
+    bench.space = Workspace(project / "app", repositories(project / "app"))
+    change = {"lib/calc.sh": FIXED, "tests/add.sh": STRONG.replace("./", "lib/"), "../calc.sh": None}
+    proof = bench.prove(change, CHECK, budget=60)
+    assert verdict(proof)[0] == "proven" and [piece["file"] for piece in proof["untested"]] == ["../calc.sh"]
+    assert Path(proof["old_copy"], "lib/calc.sh").read_text() == BROKEN
+
+
+def test_a_file_that_becomes_a_folder(bench, project):
+    test = STRONG.replace("calc.sh", "calc.sh/add")
+    proof = bench.prove({"calc.sh": None, "calc.sh/add": FIXED, "tests/add.sh": test}, CHECK, budget=60)
+    assert verdict(proof)[0] == "proven" and proof["search"]["status"] == "done"
+    assert Path(proof["old_copy"], "calc.sh").read_text() == BROKEN
