@@ -7,6 +7,7 @@ from typing import Any
 from agent_team.engine.core import answers
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.core.step import Step
+from agent_team.engine.runtime import light_path
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import modes, tiers, tool_calls
 from agent_team.hooks.tool_calls import Call
@@ -26,6 +27,9 @@ def for_step(run: Run, step: Step) -> list[Call]:
     ]
     leave = [{"tool": modes.LEAVE_PLAN_MODE, "input": {}}] if modes.may_leave_plan_mode(run) else []
     starts = tiers.for_step(run, step).start(run, step.start)
+    if step.work and not light_path.at_work(run):
+        brief = str(light_path.files(run, step.work)[0])
+        starts = [{"tool": "Read", "task": step.work.id, "input": {"file_path": brief}}]
     return leave + tool_calls.stops(run, replaced + spent) + reminders + starts
 
 
@@ -36,6 +40,9 @@ def as_json(run: Run) -> dict[str, Any]:
     result["calls"] = [] if run.state.closed_at else for_step(run, step)
     if step.gate:
         result["gate"] = step.gate.kind
+    if step.work:
+        brief, report = light_path.files(run, step.work)
+        result |= {"task": step.work.id, "brief": str(brief), "report_file": str(report)}
     if step.action == "done":
         result["outcome"] = run.state.outcome
     if step.action == "plan" and run.state.plan.faults:

@@ -42,6 +42,7 @@ HANDLERS: dict[tuple[str, str], Callable[[Run, Payload], Reply]] = {
     ("before-call", LEAD): before_call.by_lead,
     ("after-call", LEAD): after_call.after,
     ("call-failed", LEAD): call_failed.failed,
+    ("read", LEAD): read.by_lead,
     ("read", WORKER): read.read,
     ("before-call", WORKER): before_call.by_worker,
     ("subagent-stop", WORKER): subagent_stop.stop,

@@ -1,4 +1,4 @@
-"""The typed verbs that only look, and so are answered at once.
+"""The typed verbs that need no model, and so are answered at once.
 
 Every hook imports this module, so a verb imports what only it needs.
 """
@@ -9,12 +9,31 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agent_team.engine.core import text
+from agent_team.engine.runtime import tracking
+from agent_team.engine.store import paths
 from agent_team.resources import command
 from agent_team.views import lookup, overview
 from agent_team.views import status as status_text
 
 # The client cuts a hook's text at 10,000 characters.
-MOST_ROWS = 14
+MOST_ROWS, MOST_CHARACTERS = 14, 9000
+HELP = """\
+/agent-team <task>               start a run
+/agent-team unattended: <task>   skip gate A if all commands are trusted
+
+At a gate
+  approve · approve and commit · approve and build
+  retry · waive · work alone
+  revise: <what>                 ask for a change
+  branch: <name>                 change the commit, at gate B
+  message: <text>
+
+At any time
+  status · diff · report · runs  look
+  pause · resume · abort         steer
+  undo · cleanup                 list what they would do
+  doctor                         check this machine
+  link                           put the `agent-team` command on PATH"""
 
 
 def status(project: Path) -> str:
@@ -37,6 +56,44 @@ def report(project: Path) -> str:
     )
 
 
+def runs(project: Path) -> str:
+    from agent_team.views import past
+
+    return _cut(past.render(past.gather(project)), f"All of them: {command()} runs")
+
+
+def diff(project: Path) -> str:
+    run = lookup.find(project)
+    if not run:
+        return lookup.NO_RUN
+    latest = run.state.evidence.latest
+    file = run.folder / (latest["diff"] if latest else "")
+    if run.is_native and run.state.tree.files.work and (not latest or run.state.evidence.stale):
+        file = run.folder / "diffs" / "so-far.diff"
+        paths.write(file, run.workspace().diff(*tracking.trees(run)))
+    patch = text.printable(lookup.own_file(run, str(file)).replace("\r\n", "\n"))
+    return _cut(patch, f"The whole diff: {text.command(str(file))}") or "The team has changed no file."
+
+
+def undo(project: Path, go_ahead: bool = False) -> str:
+    """It acts only on the very list that the user has just seen."""
+    from agent_team.housekeeping import undo, undo_text
+
+    run = lookup.require(project)
+    plan, seen = undo.plan(run), run.folder / "undo-listed"
+    listing = text.digest([plan.now, plan.back])
+    go_ahead = go_ahead and not plan.edited and seen.is_file() and seen.read_text() == listing
+    said = undo_text.render(run, plan, undo.carry_out(run, plan) if go_ahead else {}, bool(plan.edited))
+    paths.write(seen, listing)
+    how = "\nTo go ahead, type: /agent-team undo now" if plan.back and not (plan.edited or go_ahead) else ""
+    return _cut(said, f"The whole list: {command()} undo --dry-run") + how
+
+
+def _cut(said: str, rest: str) -> str:
+    fits = said[:MOST_CHARACTERS].rpartition("\n")[0]
+    return said.rstrip() if len(said) <= MOST_CHARACTERS else f"{fits}\n… {rest}"
+
+
 def doctor(project: Path) -> str:
     from agent_team.housekeeping.doctor import examine, render
 
@@ -57,5 +114,6 @@ def link(project: Path) -> str:
 
 
 VERBS: dict[str, Callable[[Path], str]] = {
-    verb.__name__: verb for verb in (status, report, doctor, cleanup, link)
+    verb.__name__: verb for verb in (status, diff, report, runs, undo, doctor, cleanup, link)
 }
+VERBS |= {"help": lambda project: HELP, "undo now": lambda project: undo(project, go_ahead=True)}

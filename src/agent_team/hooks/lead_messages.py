@@ -8,6 +8,7 @@ from agent_team.engine.core import text
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
+from agent_team.engine.runtime import light_path
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.engine.store import paths
 from agent_team.hooks import calls, modes, protocol, tiers, tool_calls
@@ -62,6 +63,17 @@ def about_stalled(run: Run, step: Step, stalled: list[Worker]) -> str:
 
 
 def _advice(run: Run, step: Step) -> str:
+    if step.work:
+        brief, report = light_path.files(run, step.work)
+        if light_path.at_work(run):
+            return (
+                f"You are the builder of the task in {brief}. When it is done, write your report to {report}"
+            )
+        return (
+            "You build this task. Reading its brief gives it to you; your edits may follow in the same reply."
+        )
+    if step.gate and run.state.plan.unattended:
+        return f"Nobody is there to ask. End your turn with this text:\n{gate_notice(run, step.gate)}"
     if step.gate and not modes.can_ask(run):
         return (
             "Questions are off in this mode. End your turn: the user is shown the gate, and types an answer."

@@ -57,7 +57,7 @@ def _to_teammate(run: Run, sender: Worker, recipient: Worker | None, given: dict
     message = given.get("message")
     if not isinstance(message, str):
         return None  # an answer in the client's own protocol
-    is_report = sender.status in LIVE and '"status"' in (reports.last_block(message) or "")
+    is_report = sender.status in LIVE and '"status"' in (reports.last_block(message) or "").lower()
     if is_report and tool_calls.plain_name(given.get("to")) in LEAD_NAMES:
         return "A report counts only as your last message. End your turn with it, as text."
     if sender.teammate.sent >= MAX_SENT:

@@ -40,7 +40,7 @@ def may_leave_plan_mode(run: Run) -> bool:
 
 
 def can_ask(run: Run) -> bool:
-    return _current(run) != "dontAsk"
+    return not run.state.plan.unattended and _current(run) != "dontAsk"
 
 
 def planning_notes(payload: Payload) -> list[str]:

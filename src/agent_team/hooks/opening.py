@@ -8,19 +8,19 @@ from pathlib import Path
 
 from agent_team.engine.config import team
 from agent_team.engine.core import text
-from agent_team.engine.runtime import gatekeeper
+from agent_team.engine.runtime import documents, gatekeeper, planning
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
-from agent_team.hooks import lead_messages, modes, protocol, sessions, waking
+from agent_team.hooks import host, lead_messages, modes, protocol, sessions, tiers, tool_calls, waking
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import files, gate_text
 
 SIDE_BY_SIDE = "For a second task beside it, start `claude --worktree` in another terminal."
 
 
-def open_run(project: Path, payload: Payload, request: str) -> Reply:
-    rules = team.load(project)
+def open_run(project: Path, payload: Payload, request: str, unattended: bool = False) -> Reply:
+    team.load(project)  # A fault in it must not cost the run that is open.
     # A run that came with a clone is simply set aside.
     if (run := Run.current(project)) and run.is_native:
         if payload.get("tool_name") and leads(run, payload) and not run.state.outcome:
@@ -38,13 +38,42 @@ def open_run(project: Path, payload: Payload, request: str) -> Reply:
             )
         gatekeeper.abort(run)
         waking.close(run)
-    run = Run.open(project, rules, request, payload["session_id"], payload.get("transcript_path", ""))
+    run = _open(project, payload, request, unattended)
+    notes = [*_team_notes(run), *team.notices(project), *modes.planning_notes(payload)]
+    return lead_messages.reply(run, payload, run.step(), "\n".join(notes))
+
+
+def _open(project: Path, payload: Payload, request: str, unattended: bool = False) -> Run:
+    transcript = payload.get("transcript_path", "")
+    run = Run.open(project, team.load(project), request, payload["session_id"], transcript, unattended)
     files.write(run)
     note_interpreter()
     sessions.note(str(run.folder), payload["session_id"], protocol.LEADS)
     modes.note(run, payload)
-    preface = "\n".join([*_team_notes(run), *team.notices(project), *modes.planning_notes(payload)])
-    return lead_messages.reply(run, payload, run.step(), preface)
+    return run
+
+
+def follow_up(done: Run, payload: Payload) -> Reply:
+    """The user has approved a document, and asked for it to be acted on."""
+    stops = "".join(
+        tool_calls.line("TaskStop", {"task_id": w.address}) for tier in tiers.ALL for w in tier.spent(done)
+    )
+    waking.close(done)
+    request = (
+        f"Act on the result of: {done.graph.plan['goal']}\n\nThe approved result is {done.document_file}"
+    )
+    run = _open(done.project, payload, f"{request}\n\nThe request behind it: {done.state.request}")
+    if any(stage.spec.get("delivers_plan") for stage in done.graph.stages) and not documents.plan_faults(
+        done
+    ):
+        paths.write(run.plan_file, documents.final_plan(done) or "")
+        host.sync_plan(run, payload)
+    preface = (
+        f"The user has approved {done.document_file} and wants it acted on, so this is a new run. "
+        f"Plan it with the pattern `{done.graph.leads_to}`, unless another fits better. "
+        f"Give each finding or step a criterion, and name that file in the task's `sources`.{stops}"
+    )
+    return lead_messages.reply(run, payload, run.step(), "" if run.state.plan.latest else preface)
 
 
 def _team_notes(run: Run) -> list[str]:
@@ -63,6 +92,15 @@ def _team_notes(run: Run) -> list[str]:
     ]
     if rules["pattern"] != shipped["pattern"]:
         notes.append(f"The default pattern here is `{rules['pattern']}`. Read its playbook first.")
+    if not rules["lead_builds"]:
+        notes.append('Here the lead may not build, so do not use `"agent": "lead"`.')
+    if run.state.plan.unattended:
+        trusted = ", ".join(f"`{text.command(entry)}`" for entry in rules["trusted_commands"]) or "nothing"
+        notes.append(
+            "This run is unattended: ask nothing, and put your assumptions in `risks`. It goes on only if each "
+            f"command of the plan is one simple command (no pipe, `&&`, `$` or redirect) that starts with: {trusted}."
+        )
+    notes += filter(None, [planning.about_the_branch(run.project)])
     hint = run.state.request.split()[0].lower().rstrip(":,")
     if hint in rules["patterns"] and hint != shipped["pattern"]:
         notes.append(

@@ -8,6 +8,7 @@ from typing import Any
 from agent_team.client import agents, transcripts
 from agent_team.engine import git
 from agent_team.engine.core.graph import Task
+from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Worker
 from agent_team.engine.plans import plan_rules
 from agent_team.engine.runtime.run import Run
@@ -53,7 +54,8 @@ def reminder(run: Run, worker: Worker) -> dict[str, Any]:
 
 
 def cut_short(run: Run) -> list[Worker]:
-    return [w for w in run.state.workers() if w.status == "dropped" and w.ended_at == run.state.ended_at]
+    agents = (worker for worker in run.state.workers() if worker.tier != LEAD)
+    return [w for w in agents if w.status == "dropped" and w.ended_at == run.state.ended_at]
 
 
 def stops(run: Run, unwanted: list[Worker]) -> list[Call]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import difflib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 
 from agent_team.client import shell, transcripts
@@ -14,6 +15,7 @@ from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.hooks import (
+    answering,
     calls,
     forks,
     host,
@@ -30,23 +32,39 @@ from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import files
 
 ANSWERS = {label.lower(): label for label in answers.LABELS - {answers.ABORT}} | {"alone": answers.ALONE}
-NO_RUN = "agent-team: no run is open here. Start one with /agent-team <task>."
-USAGE = (
-    "/agent-team <task> starts a run. Verbs: approve, revise: <what>, status, pause, resume, abort, "
-    "report, doctor, cleanup."
+SHIPPING = ("branch", "message")
+# What people type for a verb that they do not know.
+MEANT = {
+    "stop": "abort",
+    "cancel": "abort",
+    "continue": "resume",
+    "commit": "approve and commit",
+    "list": "runs",
+}
+MEANT |= dict.fromkeys(("yes", "ok", "accept", "lgtm"), "approve") | dict.fromkeys(
+    ("--help", "-h", "?"), "help"
 )
+NO_RUN = "agent-team: no run is open here. Start one with /agent-team <task>."
 
 
 def parse(arguments: str) -> tuple[str, str]:
     """The verb and its note. A verb counts only when it stands alone: "status page is broken" is a task."""
-    if revise := re.match(r"\s*revise\s*:(.*)", arguments, re.I | re.S):
-        return "revise", revise[1].strip()
+    if noted := re.match(r"\s*(revise|branch|message)\s*:(.*)", arguments, re.I | re.S):
+        return noted[1].lower(), noted[2].strip()
     verb = " ".join(arguments.lower().split()).rstrip(".!")
     return (
         (verb, "")
         if verb in ANSWERS or verb in STEERING or verb in instant_verbs.VERBS
         else ("", arguments.strip())
     )
+
+
+def near(arguments: str, tasks: Container[str]) -> str | None:
+    """The verb that a lone word, or a few, were meant to be. `tasks` are words that are tasks by themselves."""
+    typed = " ".join(arguments.lower().split()).rstrip(".!:")
+    known = [*ANSWERS, *STEERING, *instant_verbs.VERBS]
+    found = difflib.get_close_matches(typed[:40], known, 1, 0.9 if " " in typed else 0.75)
+    return None if typed in tasks else MEANT.get(typed) or next(iter(found), None)
 
 
 def act(project: Path, payload: Payload, verb: str, note: str) -> Reply:
@@ -74,6 +92,12 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
         run.record(events.VerbQueued(typed_at=typed_at))
     host.sync_plan(run, payload)
     step, shown = background.run_due(run), run.state.user.shown
+    if verb in SHIPPING:
+        if not (note and answering.can_ship(run)):
+            return protocol.answer_at_once(
+                f"agent-team: `{verb}: <text>` changes the commit's {verb}, at gate B."
+            )
+        return answering.change_shipping(run, payload, verb, note, "typed")
     if not step.gate:
         if verb != "revise" or run.state.user.paused:
             return protocol.answer_at_once(
@@ -83,25 +107,14 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
         return lead_messages.reply(run, payload, run.step())
     seen = shown and shown["key"] == step.gate.key and not (typed_at and typed_at < shown["at"])
     if not seen and verb != "revise":
-        return _show(run, "You had not seen this when you typed, so nothing was answered.")
+        return answering.show(run, "You had not seen this when you typed, so nothing was answered.")
     gatekeeper.show(run)
     choice = next(iter(answers.offered(step.gate, run.graph))) if verb == "approve" else ANSWERS[verb]
     if choice not in answers.offered(step.gate, run.graph):
-        return _show(run, "That is not an answer to this gate.")
-    preface = f"The user answered: {choice}."
-    try:
-        gatekeeper.answer(run, choice, note, how="typed")
-        modes.note_answer(run)
-    except gatekeeper.NotAnswerable as error:
-        preface = str(error)
-    transcripts.measure(run)
-    return lead_messages.reply(run, payload, background.run_due(run), preface)
-
-
-def _show(run: Run, why: str) -> Reply:
-    gate = gatekeeper.show(run)
-    assert gate
-    return protocol.answer_at_once(f"{why}\n\n{lead_messages.gate_notice(run, gate)}")
+        return answering.show(run, "That is not an answer to this gate.")
+    if note:
+        return answering.own_words(run, payload, note, "typed")
+    return answering.choose(run, payload, choice, "", "typed")
 
 
 def _pause(run: Run, payload: Payload) -> Reply:

@@ -7,7 +7,7 @@ import time
 from agent_team.client import transcripts
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
-from agent_team.engine.runtime import background, workers
+from agent_team.engine.runtime import background, light_path, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import host, tiers, tool_calls
 from agent_team.hooks.protocol import Payload
@@ -30,8 +30,16 @@ def catch_up(run: Run, payload: Payload) -> Step:
     return background.run_due(run)
 
 
+def judge_own_report(run: Run) -> tuple[Step, str]:
+    """The step after the lead's report as a builder, and why it is sent back, if it is."""
+    unfinished = light_path.take_report(run)
+    transcripts.measure(run)
+    return run.step(), unfinished or ""
+
+
 def silent(run: Run) -> list[Worker]:
-    return [worker for worker in run.state.live() if transcripts.is_silent(run.state, worker, time.time())]
+    watched = (worker for worker in run.state.live() if tiers.of(worker).can_fall_silent)
+    return [worker for worker in watched if transcripts.is_silent(run.state, worker, time.time())]
 
 
 def close(run: Run) -> None:

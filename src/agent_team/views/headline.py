@@ -37,6 +37,8 @@ def waiting_for(run: Run, step: Step) -> str:
             if run.state.plan.faults
             else "planning"
         )
+    if step.work:
+        return f"the lead builds {step.work.id}"
     if step.action == "spawn":
         return f"starting {text.some([task.id for task in step.start] + [worker.task for worker in step.resume])}"
     if step.action == "wait":

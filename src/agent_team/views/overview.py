@@ -103,6 +103,8 @@ def _waiting_for(run: Run, step: Step) -> str:
         return "you: the run is paused, and every guard is off"
     if step.gate:
         return f"your {'decision:' if step.gate.kind == 'escalation' else 'answer on'} {answers.about(step.gate)}"
+    if step.work:
+        return f"the lead, which builds {step.work.id}"
     said = headline.waiting_for(run, step)
     return said.removeprefix("waiting for ") if step.action == "wait" else f"the lead: {said}"
 

@@ -14,7 +14,7 @@ from agent_team.engine.core.step import already_red, timed_out
 from agent_team.engine.core.trees import Trees, Untracked
 
 APPROVE, COMMIT, REVISE, ALONE = "Approve", "Approve and commit", "Revise", "Work alone"
-RETRY, WAIVE, ABORT = "Retry", "Waive", "Abort"
+RETRY, WAIVE, ABORT, BUILD = "Retry", "Waive", "Abort", "Approve and build"
 
 
 class Asked(NamedTuple):
@@ -39,12 +39,12 @@ class Answer(NamedTuple):
         return "revise: <what>" if self.label == REVISE else self.label.lower()
 
 
-def _end(outcome: str, commit: bool = False) -> Callable[[Asked], Iterator[Event]]:
-    return lambda asked: iter([events.Ended(outcome=outcome, commit=commit)])
+def _end(outcome: str, commit: bool = False, build: bool = False) -> Callable[[Asked], Iterator[Event]]:
+    return lambda asked: iter([events.Ended(outcome=outcome, commit=commit, build=build)])
 
 
 def _approve_plan(asked: Asked) -> Iterator[Event]:
-    yield events.PlanApproved(base=asked.base, untracked=asked.untracked, with_authors=True)
+    yield events.approval(asked.state, asked.base, asked.untracked)
 
 
 def _pass_stage(asked: Asked) -> Iterator[Event]:
@@ -199,6 +199,12 @@ QUESTIONS: dict[Topic, Question] = {
                 "Commit the team's changes only; pushes nothing",
                 _end("approved", commit=True),
                 lambda graph: bool(graph.writers),
+            ),
+            Answer(
+                BUILD,
+                "Plan a build from this result; you approve that plan too",
+                _end("approved", build=True),
+                lambda graph: not graph.writers and bool(graph.leads_to),
             ),
             Answer(REVISE, "Another round; to say what to change, type it instead", _revise_result),
             _ABORT,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from agent_team.engine.core.plan import Plan, TaskSpec
+from agent_team.engine.core.plan import LEAD, Plan, TaskSpec
 from agent_team.engine.core.team import Role, Team
 
 StageSpec = dict[str, Any]
@@ -40,6 +40,10 @@ class Task:
         return self.role["finds"] or self.role["judges"]
 
     @property
+    def by_lead(self) -> bool:
+        return self.agent == LEAD
+
+    @property
     def builds(self) -> bool:
         return self.role["writes"] and not self.role["joins"]
 
@@ -54,6 +58,7 @@ class Stage:
 class Graph:
     plan: Plan
     stages: list[Stage]
+    leads_to: str = ""  # the pattern that can take up its document
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
@@ -67,6 +72,10 @@ class Graph:
     @cached_property
     def joiner(self) -> Task | None:
         return next((task for task in self.tasks.values() if task.role["joins"]), None)
+
+    @cached_property
+    def has_several_builders(self) -> bool:
+        return sum(task.builds for task in self.writers) > 1
 
     @cached_property
     def is_draft(self) -> bool:
@@ -156,9 +165,10 @@ def expand(team: Team, plan: Plan) -> Graph:
             if before and spec.get("chain"):
                 task.after = [*task.after, before.id]
             task.sees = seen
+            task.on_demand |= not task.origin and spec.get("merges", False) and len(seen) < 2
             task.isolated = task.builds and plan["isolation"] == "worktree"
         stages.append(Stage(spec, tasks))
-    graph = Graph(plan, stages)
+    graph = Graph(plan, stages, team["patterns"][plan["pattern"]].get("leads_to", ""))
     _link(graph)
     return graph
 

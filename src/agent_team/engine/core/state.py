@@ -157,6 +157,8 @@ class Planning:
     faults: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     revising: str | None = None  # the user's note, while they wait for a changed plan
+    unattended: bool = False  # the user typed that a plan of trusted commands needs no gate A
+    trusted: bool = False  # and `latest` is one
     resumed: bool = False  # in another session, whose user has not approved it yet
     once_owned: list[str] = field(default_factory=list)  # by writers that worked under an earlier plan
 
@@ -212,6 +214,7 @@ class Shipping:
     branch: str | None = None  # the user's own choice, in place of the plan's
     message: str = ""  # likewise
     is_due: bool = False  # the user has asked for the commit, and it is not made yet
+    builds_next: bool = False  # the user has asked for a run that takes up the document
     began: dict[str, tuple[str, str]] = field(
         default_factory=dict
     )  # each repository's branch and commit before

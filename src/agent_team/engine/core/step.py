@@ -11,14 +11,17 @@ from agent_team.engine.core.graph import Graph, Stage, Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import State, Worker
 
-Job = Literal["baseline", "merge", "collect_evidence", "prove", "rework", "document", "commit"]
+Job = Literal[
+    "approve", "baseline", "merge", "call_joiner", "collect_evidence", "prove", "rework", "document", "commit"
+]
 
 
 @dataclass
 class Step:
-    action: str  # plan, spawn, wait, ask, paused or done
+    action: str  # plan, spawn, work, wait, ask, paused or done
     start: list[Task] = field(default_factory=list)
     resume: list[Worker] = field(default_factory=list)
+    work: Task | None = None  # the lead's own
     gate: Gate | None = None
     job: Job | None = None  # the engine's own work that has to come first; see runtime/background.py
     stage: str = ""
@@ -39,11 +42,11 @@ def next_step(state: State, graph: Graph | None) -> Step:
         return Step("wait") if at_work else _ask("limit", sum(1 for _ in state.workers()))
     gate_a = next(index for index, stage in enumerate(graph.stages) if stage.spec.get("gate") == "plan")
     if not state.plan.confirmed and state.plan.approved:
-        return _ask("plan", graph.plan)
+        return _gate_a(state, graph)
     if step := _walk(state, graph, range(gate_a)):
         return step
     if not state.plan.confirmed:
-        return Step("plan") if graph.is_draft else _ask("plan", graph.plan)
+        return Step("plan") if graph.is_draft else _gate_a(state, graph)
     if state.evidence.setup_failure and "setup" not in state.user.lifted:
         return _ask("setup", state.evidence.setup_failure)
     if timed_out(state, graph):
@@ -53,8 +56,13 @@ def next_step(state: State, graph: Graph | None) -> Step:
     step = _walk(state, graph, range(gate_a + 1, len(graph.stages))) or _ship(state, graph)
     if state.evidence.baseline is None:
         # The first spawn's hook can take the baseline, so that a typed approval need not wait for it.
-        return Step("spawn" if step.start else "wait", step.start, job="baseline", stage=step.stage)
+        action = step.action if step.start or step.work else "wait"
+        return Step(action, step.start, work=step.work, job="baseline", stage=step.stage)
     return step
+
+
+def _gate_a(state: State, graph: Graph) -> Step:
+    return Step("wait", job="approve") if state.plan.trusted else _ask("plan", graph.plan)
 
 
 def already_red(state: State, graph: Graph) -> list[Criterion]:
@@ -132,9 +140,14 @@ def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
         if built and any(task.reviews for task in ready) and _needs_proof(state):
             return Step("wait", job="prove")
     resume = [worker for worker in state.live() if worker.status == "interrupted"]
-    if not ready and not resume:
-        return Step("wait")
-    return _capped(state, graph, ready) or Step("spawn", ready, resume)
+    # The lead starts the others before it turns to a task of its own.
+    others, own = [task for task in ready if not task.by_lead], [task for task in ready if task.by_lead]
+    if others or resume:
+        return _capped(state, graph, others) or Step("spawn", others, resume)
+    begun = [task for task in stage.tasks if task.by_lead and state.progress(task.id).status == "active"]
+    return _capped(state, graph, own) or (
+        Step("work", work=[*own, *begun][0]) if own or begun else Step("wait")
+    )
 
 
 def _ready(state: State, graph: Graph, stage: Stage) -> list[Task]:
@@ -195,6 +208,8 @@ def _judge(state: State, graph: Graph) -> Step | None:
     reason: Topic
     if found.red and state.tree.disturbed:
         reason = "changed"  # perhaps by the user, whose unfinished edit is not for a builder to mend
+    elif found.red and graph.has_several_builders and graph.joiner and state.is_idle(graph.joiner):
+        return Step("wait", job="call_joiner")  # Joining the parts is still the first round's work.
     elif any(state.gave_up(name) and graph.tasks[name].builds for name in verdicts.next_round(state, graph)):
         reason = "waived"
     elif state.round >= state.max_rounds:

@@ -58,14 +58,14 @@ def set_aside(state: State, graph: Graph) -> list[str]:
     fates |= {
         name: "its next review was waived" for name, task in state.tasks.items() if task.status == "waived"
     }
-    kept = {_place(item) for item in findings(state, graph, "blocking")}
+    kept = {place(item) for item in findings(state, graph, "blocking")}
     failing = {item["id"] for item, _ in problems(state, graph).failed}
     lines = []
     for name, fate in fates.items():
         reports = [w.report for w in state.progress(name).attempts if w.status == "done" and w.report]
         for report in reports[-1:]:
             blocking = (item for item in report.get("findings", []) if item["severity"] == "blocking")
-            lines += [f"{describe(item)} ({fate})" for item in blocking if _place(item) not in kept]
+            lines += [f"{describe(item)} ({fate})" for item in blocking if place(item) not in kept]
             failed = (
                 item for item in report.get("criteria", []) if not item["pass"] and item["id"] not in failing
             )
@@ -73,7 +73,7 @@ def set_aside(state: State, graph: Graph) -> list[str]:
     return lines
 
 
-def _place(finding: Finding) -> object:
+def place(finding: Finding) -> object:
     """An evaluator rewords what it confirms, so findings are matched by their place where they have one."""
     return (finding["file"], finding.get("line")) if finding.get("file") else finding["text"]
 
@@ -134,8 +134,8 @@ def problems(state: State, graph: Graph) -> Problems:
 
 
 def describe(finding: Finding) -> str:
-    place = ":".join(str(finding[key]) for key in ("file", "line") if finding.get(key))
-    return f"{place}: {finding['text']}" if place else str(finding["text"])
+    where = ":".join(str(finding[key]) for key in ("file", "line") if finding.get(key))
+    return f"{where}: {finding['text']}" if where else str(finding["text"])
 
 
 def failure(ran: Result) -> str:
@@ -182,6 +182,8 @@ def rework(state: State, graph: Graph, found: Problems, note: str = "") -> dict[
     back_to = {name for stage in graph.stages for name in stage.spec.get("back_to", [])}
     writers = [task for task in graph.writers if task.stage["id"] in back_to] or graph.writers
     joiners = [task for task in [graph.joiner] if task and not state.is_idle(task)]
+    if graph.joiner and graph.has_several_builders:
+        joiners = [graph.joiner]  # What is no one builder's takes one agent, and not all of them.
     willing = [[task for task in tasks if not state.gave_up(task.id)] for tasks in (joiners, writers)]
     everyone = willing[0] or willing[1] or writers or authors(graph)
 
@@ -211,8 +213,10 @@ def rework(state: State, graph: Graph, found: Problems, note: str = "") -> dict[
 
 
 def authors(graph: Graph) -> list[Task]:
-    """Whose work a document is: those who draft it, or else the last stage."""
+    """Whose work a document is: those who draft it, the one whom they would have restated, or the last stage."""
     drafters = [task for task in graph.tasks.values() if task.role["drafts"]]
+    if drafters and drafters[0].on_demand and drafters[0].sees:
+        return [graph.tasks[drafters[0].sees[-1]]]  # There was nothing to merge.
     busy = [[task for task in stage.tasks if not task.on_demand] for stage in graph.stages]
     return drafters or [tasks for tasks in busy if tasks][-1]
 

@@ -6,12 +6,18 @@ from collections.abc import Callable
 
 from agent_team.engine.core import events, verdicts
 from agent_team.engine.core.step import Job, Step
-from agent_team.engine.runtime import committing, documents, evidence, proving, tracking, worktrees
+from agent_team.engine.runtime import committing, documents, evidence, planning, proving, tracking, worktrees
 from agent_team.engine.runtime.run import Run
 
 
 def _rework(run: Run) -> events.Event:
     return events.RoundStarted(redo=verdicts.next_round(run.state, run.graph, run.state.user.wish))
+
+
+def _call_joiner(run: Run) -> events.Event:
+    assert run.graph.joiner
+    redo = verdicts.rework(run.state, run.graph, verdicts.Problems(red=verdicts.red(run.state, run.graph)))
+    return events.Retried(task=run.graph.joiner.id, granted=[], feedback=redo[run.graph.joiner.id])
 
 
 def _seal_document(run: Run) -> events.Event:
@@ -26,6 +32,8 @@ def _prove(run: Run) -> events.Event:
 
 
 JOBS: dict[Job, Callable[[Run], events.Event]] = {
+    "approve": lambda run: events.approval(run.state, *planning.base(run), unattended=True),
+    "call_joiner": _call_joiner,
     "baseline": evidence.baseline,
     "merge": worktrees.merge,
     "collect_evidence": evidence.collect_evidence,
@@ -35,7 +43,7 @@ JOBS: dict[Job, Callable[[Run], events.Event]] = {
     "commit": committing.commit,
 }
 # These run none of the plan's commands.
-QUICK = ("rework", "document", "commit")
+QUICK = ("approve", "call_joiner", "rework", "document", "commit")
 
 
 def run_due(run: Run, slow: bool = False, wait: bool = True) -> Step:
@@ -51,10 +59,10 @@ def run_due(run: Run, slow: bool = False, wait: bool = True) -> Step:
                 break
             run.refresh()
             if job := run.step().job:
-                plan, event = run.state.plan.approved, JOBS[job](run)
+                plan, event = run.state.plan.latest, JOBS[job](run)
                 with run.locked() as state:
                     # The user may have amended or aborted meanwhile. A merge has happened either way.
-                    if job == "merge" or (state.plan.approved is plan and run.step().job == job):
+                    if job == "merge" or (state.plan.latest == plan and run.step().job == job):
                         run.record(event)
     return step
 

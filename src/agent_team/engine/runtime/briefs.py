@@ -157,7 +157,7 @@ def _reports(run: StoredRun, task: Task) -> str:
     lines = []
     for name in task.sees:
         source, worker = run.graph.tasks[name], run.state.reported(name)
-        if source.role["drafts"]:
+        if source.role["drafts"] and not source.on_demand:
             lines.append(f"`{name}` wrote the document: {run.document_file}")
         elif worker and worker.report and not is_hidden(run.state, task, worker.role):
             summary = text.line(worker.report["summary"], 400)

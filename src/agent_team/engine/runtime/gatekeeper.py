@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from dataclasses import replace
 
 from agent_team.engine.core import answers, events, text
 from agent_team.engine.core.answers import APPROVE, COMMIT, RETRY
 from agent_team.engine.core.gates import Gate
-from agent_team.engine.core.trees import Trees, Untracked
-from agent_team.engine.git import snapshots
+from agent_team.engine.plans import plan_project
 from agent_team.engine.proof import copies
-from agent_team.engine.runtime import background, documents, tracking, worktrees
+from agent_team.engine.runtime import background, documents, planning, tracking, worktrees
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
 
@@ -52,7 +50,7 @@ def answer(run: Run, choice: str, note: str, how: str) -> None:
             raise NotAnswerable(
                 f"That answer was not recorded: {what} changed after the user was shown the gate."
             )
-    base, untracked = _base(run) if gate and (gate.kind, choice) == ("plan", APPROVE) else ({}, {})
+    base, untracked = planning.base(run) if gate and (gate.kind, choice) == ("plan", APPROVE) else ({}, {})
     with run.locked() as state:
         if not gate or run.step().gate != gate or not state.user.shown or state.user.shown["key"] != gate.key:
             raise NotAnswerable("That answer was not recorded: what the user saw is no longer what is open.")
@@ -66,6 +64,13 @@ def answer(run: Run, choice: str, note: str, how: str) -> None:
     background.run_due(run)
     if run.state.outcome:
         _wind_up(run)
+
+
+def change_shipping(run: Run, branch: str | None, message: str) -> None:
+    """At gate B, and with no further round."""
+    if branch and (fault := plan_project.branch_fault(branch, run.project, run.graph.plan["repositories"])):
+        raise NotAnswerable(f"The branch was not changed. {fault.cause} {fault.fix}")
+    run.record(events.ShippingChanged(branch=branch, message=message))
 
 
 def abort(run: Run) -> None:
@@ -85,10 +90,3 @@ def _wind_up(run: Run) -> None:
         tracking.trees(run)  # on refs, for `undo`
     if run.state.outcome == "approved":
         worktrees.remove_merged(run)
-
-
-def _base(run: Run) -> tuple[Trees, dict[str, Untracked]]:
-    assert run.state.plan.latest
-    labels = snapshots.repositories(run.project, run.state.plan.latest["repositories"])
-    space = replace(run.workspace(), labels=labels)
-    return space.keep(run.id, space.snapshot()), space.list_untracked()

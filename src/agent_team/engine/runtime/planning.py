@@ -6,13 +6,16 @@ import hashlib
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from agent_team import resources
+from agent_team.engine import git
 from agent_team.engine.core import events, text
 from agent_team.engine.core.plan import Plan
-from agent_team.engine.git import commits
+from agent_team.engine.core.trees import Trees, Untracked
+from agent_team.engine.git import commits, snapshots
 from agent_team.engine.plans import plan_file as plans
-from agent_team.engine.plans import plan_project, plan_rules
+from agent_team.engine.plans import plan_project, plan_rules, trust
 from agent_team.engine.proof import ignored
 from agent_team.engine.runtime.run import Run
 
@@ -33,6 +36,9 @@ def sync(
     digest = hashlib.sha256(data).hexdigest()
     if digest == run.state.plan.digest and not written:
         return
+    # A new plan, even a faulty one, must not be the lead's way around a question that waits for the user.
+    if run.state.plan.unattended and (gate := run.step().gate) and gate.topic != "plan":
+        run.record(events.UnattendedEnded())
     plan, found = plans.read(data, run.state.team, run.project, run.state.plan.approved)
     faults = [text.line(str(fault), 400) for fault in found[:MAX_FAULTS]]
     if len(found) > MAX_FAULTS:
@@ -43,9 +49,14 @@ def sync(
         run.record(events.PlanRefused(digest=digest, faults=faults))
         return
     warnings = [*_warnings(run, plan), *notes()]
+    untrusted = _untrusted(run, plan) if run.state.plan.unattended else []
+    warnings += [
+        f"Not in trusted_commands, so this unattended run waits: {text.command(c)}" for c in untrusted
+    ]
     with run.locked() as state:
         previous = state.plan.latest
-        run.record(events.PlanProposed(digest=digest, plan=plan, warnings=warnings))
+        trusted = state.plan.unattended and not untrusted
+        run.record(events.PlanProposed(digest=digest, plan=plan, warnings=warnings, trusted=trusted))
         if previous and not state.plan.approved:
             _ask_again(run, previous, plan)
 
@@ -92,3 +103,41 @@ def _about_the_repository(run: Run, plan: Plan) -> Iterator[str]:
     if plan["isolation"] == "worktree" and (lacking := ignored.lacking(top, state.team["caches"])):
         fix = "List what the checks need in .worktreeinclude."
         yield f"Worktrees lack what git ignores: {text.some(lacking, 8)}. {fix}"
+
+
+def base(run: Run) -> tuple[Trees, dict[str, Untracked]]:
+    """The repositories as they are when a plan is approved."""
+    assert run.state.plan.latest
+    labels = snapshots.repositories(run.project, run.state.plan.latest["repositories"])
+    space = replace(run.workspace(), labels=labels)
+    return space.keep(run.id, space.snapshot()), space.list_untracked()
+
+
+def _untrusted(run: Run, plan: Plan) -> list[str]:
+    """The set-up and checks in team.yaml are the user's own, like the list of trusted commands."""
+    team = run.state.team
+    checks = [item["check"] for item in plan["criteria"] if not item["standing"]]
+    checks += [task.check for task in run.graph_of(plan).tasks.values()]
+    return trust.untrusted([*plan["setup"][len(team["setup"]) :], *checks], team["trusted_commands"])
+
+
+def about_the_branch(project: Path) -> str:
+    """What the lead needs to propose `branch` and `commit_message`, to spare it a command."""
+    top = git.toplevel(project)
+    if not top:
+        return ""
+    now, subjects = (
+        commits.branch(top),
+        git.probe(top, "log", "-4", "--no-merges", "--format=%s").splitlines(),
+    )
+    where = f"The user is on `{text.line(now, 80)}`" if now else "The user is on no branch"
+    advice = (
+        ", so propose a new `branch`"
+        if now in ("", commits.default_branch(top))
+        else ", so leave `branch` out"
+    )
+    recent = " | ".join(text.line(subject, 60) for subject in subjects)
+    return (
+        f"{where}{' (the default branch)' * (bool(now) and now == commits.default_branch(top))}{advice}."
+        + (f" Recent commit subjects: {recent}" if recent else "")
+    )

@@ -32,7 +32,15 @@ class Run(StoredRun):
     shell: Shell | None = None  # the one that checks run in; a hook knows which
 
     @classmethod
-    def open(cls, project: Path, team: Team, request: str, lead: str, transcript: str = "") -> Run:
+    def open(
+        cls,
+        project: Path,
+        team: Team,
+        request: str,
+        lead: str,
+        transcript: str = "",
+        unattended: bool = False,
+    ) -> Run:
         if any(path.is_symlink() for path in (project / paths.FOLDER, Path(paths.runs_folder(str(project))))):
             raise TeamError(f"{paths.FOLDER} leads out of the project through a link. Remove the link.")
         paths.write(project / paths.FOLDER / ".gitignore", "*\n")
@@ -52,7 +60,13 @@ class Run(StoredRun):
         paths.write(folder / "ignored", git.joined(list(hidden)))
         seal, request = paths.seal(str(folder)), request[:MAX_REQUEST]
         opened = events.Opened(
-            team=team, request=request, lead=lead, transcripts=[transcript], seal=seal, opening=opening
+            team=team,
+            request=request,
+            lead=lead,
+            transcripts=[transcript],
+            seal=seal,
+            opening=opening,
+            unattended=unattended,
         )
         Ledger(str(folder), create=True).append(opened.kind, vars(opened))
         run = cls(folder)
@@ -110,7 +124,9 @@ class Run(StoredRun):
     def _publish(self) -> None:
         """Before the commit, so that whoever sees a step also finds its briefs."""
         self.ledger.set_rights(guard_row.compute(self.state, self.tasks, self.document_file))
-        for task in self.step().start if self.is_native else []:
+        step = self.step()
+        own = [step.work] if step.work and self.state.progress(step.work.id).status == "pending" else []
+        for task in [*step.start, *own] if self.is_native else []:
             briefs.write(self, task)
 
 

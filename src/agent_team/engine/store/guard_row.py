@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypedDict
 
-from agent_team.engine.core import authorship
+from agent_team.engine.core import authorship, plan
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import State
 from agent_team.engine.core.trees import LEAD
+from agent_team.engine.store import paths
 
 
 class Claim(TypedDict):
@@ -18,7 +19,7 @@ class Claim(TypedDict):
     tools: list[str]
     owns: list[str]
     strays: list[str]  # files that it changed and does not own, and so may put back
-    document: str  # the one file that a drafting role writes
+    document: str  # the one file that a drafting role writes, or the lead's report
     worktrees: dict[str, str]
 
 
@@ -43,6 +44,7 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
         task = tasks.get(worker.task)
         if task and worker.key:
             has_tree = bool(worker.worktree.places) or not task.isolated
+            own_report = paths.lead_report(str(document.parent), task.id, worker.attempt)
             claims[worker.key] = {
                 "task": task.id,
                 "role": task.role_name,
@@ -51,7 +53,7 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
                 "strays": authorship.strays_of(
                     state.tree.places.get(worker.name) or state.tree.files, task.id
                 ),
-                "document": str(document) if task.role["drafts"] else "",
+                "document": str(document) if task.role["drafts"] else own_report if task.by_lead else "",
                 "worktrees": worker.worktree.places,
             }
     return {
@@ -72,9 +74,13 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
 
 def keys(state: State, tasks: Mapping[str, Task]) -> list[str]:
     """A teammate in a pane is a session of its own. Until it claims, only its agent's type sets it apart."""
-    found = [worker.key for worker in state.workers() if worker.key]
+    found = [worker.key for worker in state.workers() if worker.key and worker.tier != plan.LEAD]
     for worker in state.workers():
         if worker.tier == "teammates" and not (worker.key or worker.teammate.dismissed):
             task = tasks.get(worker.task)
-            found += [f"type:{task.agent.lower()}"] if task and task.agent else []
+            found += (
+                [f"type:{(task.agent or 'general-purpose').lower()}"]
+                if task and (task.agent or task.tools)
+                else []
+            )
     return found

@@ -36,6 +36,11 @@ def open_run(project: str) -> str | None:
     return os.path.join(runs_folder(project), name)
 
 
+def lead_report(folder: str, task: str, attempt: int) -> str:
+    """Where the lead writes its report of a task that it builds."""
+    return os.path.join(folder, "reports", f"{task}-{attempt}.json")
+
+
 def seal(folder: str) -> str:
     """What ties a run to this place on this disk. A clone or a copy of its folder has another."""
     try:

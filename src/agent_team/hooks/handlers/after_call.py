@@ -9,9 +9,9 @@ from agent_team.engine.core import answers, events
 from agent_team.engine.runtime import background, gatekeeper, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import (
+    answering,
     host,
     lead_messages,
-    modes,
     opening,
     protocol,
     rewrites,
@@ -40,7 +40,7 @@ def _moved(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     tree = sessions.worktree(payload["cwd"], str(run.project))
     if not tree or run.state.plan.latest or run.state.user.paused:
         return None
-    reply = opening.open_run(Path(tree), payload, run.state.request)
+    reply = opening.open_run(Path(tree), payload, run.state.request, run.state.plan.unattended)
     gatekeeper.abort(run)
     waking.close(run)
     return reply
@@ -92,20 +92,10 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
         advice = "Nobody answered, so nothing is approved. End your turn; the gate stays open."
         return protocol.context("PostToolUse", f"{lead_messages.status(run, run.step())}\n{advice}")
     labels = {label.lower(): label for label in answers.offered(gate, run.graph)} if gate else {}
-    # The user's own words, in place of an option, say what to revise.
-    choice, note = (
-        (labels[given.lower()], annotation.get("notes", ""))
-        if given.lower() in labels
-        else (answers.REVISE, given)
-    )
     host.sync_plan(run, payload)
-    preface = ""
-    try:
-        gatekeeper.answer(run, choice, note, how="question")
-        modes.note_answer(run)
-    except gatekeeper.NotAnswerable as error:
-        preface = str(error)
-    return lead_messages.reply(run, payload, background.run_due(run, slow=True), preface)
+    if given.lower() in labels:
+        return answering.choose(run, payload, labels[given.lower()], annotation.get("notes", ""), "question")
+    return answering.own_words(run, payload, given, "question")
 
 
 def _note_own_question(run: Run, response: dict[str, Any]) -> None:

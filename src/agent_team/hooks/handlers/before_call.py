@@ -116,7 +116,8 @@ def _is_a_gate(given: dict[str, Any]) -> bool:
 def _ask(run: Run, payload: Payload) -> Reply:
     given = payload["tool_input"]
     if not _is_a_gate(given):
-        return None
+        why = "This run is unattended, so nobody is there to ask. Decide, and put the assumption in `risks`."
+        return refusals.refuse(run, payload, why) if run.state.plan.unattended else None
     if given.get("answers"):
         return refusals.refuse(
             run, payload, "Only the user answers a gate. Ask without `answers`.", background.run_due(run)

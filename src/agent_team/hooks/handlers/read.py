@@ -6,9 +6,10 @@ from pathlib import Path
 
 from agent_team.client import transcripts
 from agent_team.engine.core.state import Worker
-from agent_team.engine.runtime import briefs, workers
+from agent_team.engine.runtime import briefs, light_path, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import (
+    lead_messages,
     protocol,
     refusals,
     tiers,
@@ -53,7 +54,20 @@ def _claim(run: Run, payload: Payload, brief: Path) -> Reply:
 
 def _is_hidden(run: Run, reader: Worker, path: Path) -> bool:
     task = run.graph.tasks[reader.task]
-    author = next((worker for worker in run.state.workers() if run.report_file(worker.name) == path), None)
+    author = next(
+        (worker for worker in run.state.workers() if run.report_file(worker.name) == path.with_suffix(".md")),
+        None,
+    )
     if author:
         return briefs.is_hidden(run.state, task, author.role)
     return task.reviews and path.parent == run.folder and path.name in HEARSAY
+
+
+def by_lead(run: Run, payload: Payload) -> Reply:
+    path = Path(payload["cwd"], payload["tool_input"].get("file_path", "")).resolve()
+    task = run.step().work
+    if not task or light_path.files(run, task)[0] != path:
+        return None
+    if light_path.claim(run, path, protocol.key(payload)):
+        return protocol.allow()
+    return protocol.deny(lead_messages.tell(run, run.step(), "Not started: the user has to decide first."))

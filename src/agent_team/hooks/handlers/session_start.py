@@ -19,9 +19,7 @@ def session_start(run: Run, payload: Payload) -> Reply:
             "SessionStart", f"You lead the open run {run.id}; its state is in {run.folder}/progress.md."
         )
     request = text.line(run.state.request, 1500)
-    task = (
-        f"You lead a team on this task, and change no files yourself: {request}\nThe plan is {run.plan_file}"
-    )
+    task = f"You lead a team on this task: {request}\nThe plan is {run.plan_file}"
     return protocol.context("SessionStart", lead_messages.tell(run, background.run_due(run), task))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agent_team.engine.core import events
 from agent_team.engine.core.step import Step
-from agent_team.engine.runtime import background, gatekeeper, workers
+from agent_team.engine.runtime import background, gatekeeper, light_path, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import (
     lead_messages,
@@ -30,11 +30,17 @@ def stop(run: Run, payload: Payload) -> Reply:
     if run.state.user.paused:
         return None
     _note_missing(run, payload)
+    if light_path.at_work(run):  # It may have written its report through the shell.
+        step, unfinished = waking.judge_own_report(run)
+        if unfinished:
+            return _go_on(lead_messages.tell(run, step, unfinished))
     waking.catch_up(run, payload)
     gatekeeper.recheck_tree(run)
     step = background.run_due(run, slow=True, wait=False)
     if step.gate:
-        asks = not lead_messages.was_told(run, step.gate) and modes.can_ask(run)
+        asks = not lead_messages.was_told(run, step.gate) and (
+            modes.can_ask(run) or run.state.plan.unattended
+        )
         gatekeeper.show(run)
         notice = lead_messages.gate_notice(run, step.gate)
         return (
@@ -42,7 +48,12 @@ def stop(run: Run, payload: Payload) -> Reply:
             if asks
             else {"systemMessage": notice}
         )
-    if step.action == "spawn" or (step.action == "plan" and run.state.plan.faults):
+    runs_a_command = any(job.get("type") == "shell" for job in payload.get("background_tasks") or [])
+    if (
+        step.action == "spawn"
+        or (step.work and not runs_a_command)
+        or (step.action == "plan" and run.state.plan.faults)
+    ):
         return _hold_to(run, step)
     if (stalled := tiers.current(run).stalled(run)) and _nudge(
         run, "stalled", run.state.team["limits"]["nudges"]
@@ -59,7 +70,7 @@ def _hold_to(run: Run, step: Step) -> Reply:
     if tiers.for_step(run, step).may_be_missing and not _nudge(run, "workflow", 1):
         run.record(events.TierFailed(why="the Workflow tool was not available"))
         step = run.step()
-    limit = run.state.team["limits"]["nudges"] if step.action == "spawn" else 1
+    limit = run.state.team["limits"]["nudges"] if step.action != "plan" else 1
     if _nudge(run, step.action, limit):
         return _go_on(lead_messages.tell(run, step))
     return {

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
+from agent_team.engine.config import team
+from agent_team.engine.core import free_text
+from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.hooks import (
+    answering,
     instant_verbs,
     opening,
     protocol,
@@ -20,9 +25,12 @@ def typed(project: Path, payload: Payload) -> Reply:
     verb, note = verbs.parse(payload.get("command_args") or "")
     if verb in instant_verbs.VERBS:
         return protocol.answer_at_once(instant_verbs.VERBS[verb](project))
+    is_open = bool(paths.open_run(str(project)))
+    if verb in verbs.SHIPPING and not is_open:
+        verb, note = "", payload["command_args"].strip()  # such as "message: the error is unclear"
     if not verb:
-        return opening.open_run(project, payload, note) if note else protocol.answer_at_once(verbs.USAGE)
-    if not paths.open_run(str(project)):
+        return _task(project, payload, note)
+    if not is_open:
         return protocol.answer_at_once(verbs.NO_RUN)
     try:
         return verbs.act(project, payload, verb, note)
@@ -30,6 +38,22 @@ def typed(project: Path, payload: Payload) -> Reply:
         if verb != "abort":
             raise
         return _abort_damaged(project)
+
+
+def _task(project: Path, payload: Payload, words: str) -> Reply:
+    """Only here can a run be opened as unattended, since only the user's typing comes this way."""
+    unattended = re.match(r"unattended\s*(:|$)", words, re.I)
+    task = words[unattended.end() :].strip() if unattended else words
+    if not task:
+        return protocol.answer_at_once(instant_verbs.HELP)
+    if not unattended and (meant := verbs.near(task, team.load(project)["patterns"])):
+        return protocol.answer_at_once(
+            f"agent-team: did you mean `/agent-team {meant}`? If that is a task, say more."
+        )
+    run = Run.current(project) if free_text.read(task)[0] == "question" else None
+    if run and opening.leads(run, payload) and run.step().gate:
+        return answering.leave_open(run, payload, task, "question")
+    return opening.open_run(project, payload, task, bool(unattended))
 
 
 def _abort_damaged(project: Path) -> Reply:

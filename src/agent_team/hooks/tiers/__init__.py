@@ -5,11 +5,12 @@ from __future__ import annotations
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run
+from agent_team.hooks.tiers.lead import LeadBuilds
 from agent_team.hooks.tiers.subagents import Subagents
 from agent_team.hooks.tiers.teammates.tier import Teammates
 from agent_team.hooks.tiers.workflow import Workflow
 
-ALL = (Subagents(), Teammates(), Workflow())
+ALL = (Subagents(), Teammates(), Workflow(), LeadBuilds())
 _BY_NAME = {tier.name: tier for tier in ALL}
 
 

@@ -23,6 +23,7 @@ class Subagents:
     tool = "Agent"
     advice = "Make these calls together, as given."
     can_continue = True  # a worker that ended without a report can be told to go on
+    can_fall_silent = True
     announces_ends = True  # the client wakes the lead, through a hook, when a worker ends
     may_be_missing = False  # the client may lack the tool, and say nothing
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
-from agent_team.engine.core.events.changes import next_round, reopen
+from agent_team.engine.core.events.changes import irregular, next_round, reopen
 from agent_team.engine.core.graph import Task, expand
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.state import State
@@ -26,31 +26,34 @@ class PlanProposed(Event, stored_as="plan_proposed"):
     digest: str
     plan: Plan
     warnings: list[str]
+    trusted: bool = False
 
     def apply(self, state: State) -> None:
         state.plan.confirmed = (
             self.plan == state.plan.approved and state.plan.confirmed and state.plan.revising is None
         )
         state.plan.latest, state.plan.digest, state.plan.warnings = self.plan, self.digest, self.warnings
-        state.plan.faults, state.plan.revising = [], None
+        state.plan.faults, state.plan.revising, state.plan.trusted = [], None, self.trusted
 
     def describe(self) -> str:
         return f"The lead proposed a plan ({self.plan['pattern']}): {self.plan['goal']}"
 
 
-class PlanApproved(
-    Event, stored_as="plan_approved", says="The plan is approved, and the working tree is noted as the base."
-):
+class PlanApproved(Event, stored_as="plan_approved"):
     base: Trees
     untracked: dict[str, Untracked]
     with_authors: bool = False  # False from 0.1.0
+    reopened: list[str] | None = None  # the tasks that an amendment sets going again; None from 0.1.0
+    unattended: bool = False
 
     def apply(self, state: State) -> None:
         assert state.plan.latest
         if not state.plan.approved:
             next_round(state)
         elif state.plan.latest != state.plan.approved or not state.plan.resumed:
-            _amend(state, state.plan.approved, state.plan.latest)
+            _amend(state, state.plan.approved, state.plan.latest, self.reopened)
+            if self.unattended:
+                irregular(state, "The lead changed the plan in mid-run, and nobody was asked.")
         started = any(worker.round for worker in state.workers())
         # An amendment may add a repository; the others keep their base once work has begun.
         tree = state.tree
@@ -65,17 +68,36 @@ class PlanApproved(
         if not started or state.evidence.setup_failure:
             state.evidence.baseline = state.evidence.setup_failure = None
         state.plan.approved, state.plan.confirmed, state.plan.resumed = state.plan.latest, True, False
-        state.evidence.stale = True
+        state.evidence.stale, state.plan.trusted = True, False
+
+    def describe(self) -> str:
+        how = "passed gate A unattended" if self.unattended else "is approved"
+        return f"The plan {how}, and the working tree is noted as the base."
 
 
-def _amend(state: State, old: Plan, new: Plan) -> None:
+def approval(
+    state: State, base: Trees, untracked: dict[str, Untracked], unattended: bool = False
+) -> PlanApproved:
+    old, new = state.plan.approved, state.plan.latest
+    reopened = _outdated(state, old, new) if old and new else []
+    return PlanApproved(
+        base=base, untracked=untracked, with_authors=True, reopened=reopened, unattended=unattended
+    )
+
+
+def _amend(state: State, old: Plan, new: Plan, reopened: list[str] | None) -> None:
+    tasks = expand(state.team, old).tasks.values()
+    worked = (task for task in tasks if task.role["writes"] and state.progress(task.id).attempts)
+    state.plan.once_owned += [path for task in worked for path in state.owns(task)]
+    state.user.waived &= {item["id"] for item in new["criteria"] if item in old["criteria"]}
+    state.tier_off &= new["tier"] == old["tier"]
+    for name in _outdated(state, old, new) if reopened is None else reopened:
+        reopen(state, name)
+
+
+def _outdated(state: State, old: Plan, new: Plan) -> list[str]:
     """Finished work stands, unless what was asked of it changed."""
     before, after = expand(state.team, old).tasks, expand(state.team, new).tasks
-    worked = (task for name, task in before.items() if task.role["writes"] and state.progress(name).attempts)
-    state.plan.once_owned += [path for task in worked for path in state.owns(task)]
-    kept = {item["id"] for item in new["criteria"] if item in old["criteria"]}
-    state.user.waived &= kept
-    state.tier_off &= new["tier"] == old["tier"]
     changed = {
         name for name, task in after.items() if name not in before or _asks(task) != _asks(before[name])
     }
@@ -88,10 +110,7 @@ def _amend(state: State, old: Plan, new: Plan) -> None:
             outdated = True
         if name in changed or outdated:
             changed.add(name)
-        if name in state.tasks and (name in changed or state.tasks[name].hold):
-            reopen(state, name)
-    for name in state.tasks.keys() - after.keys():
-        reopen(state, name)
+    return [name for name, task in state.tasks.items() if name in changed or task.hold or name not in after]
 
 
 def _asks(task: Task) -> tuple[object, ...]:
@@ -108,3 +127,10 @@ class RevisionAsked(Event, stored_as="revision_asked", says="The user asked for 
             state.user.words.append({"asked": "", "said": self.note})
         state.extra_rounds += self.extra_round
         state.user.wish = self.note if self.extra_round else state.user.wish
+
+
+class UnattendedEnded(
+    Event, stored_as="unattended_ended", says="From here on, a changed plan waits for the user."
+):
+    def apply(self, state: State) -> None:
+        state.plan.unattended = state.plan.trusted = False

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import end, irregular
-from agent_team.engine.core.state import Lead, State, Tree
+from agent_team.engine.core.plan import LEAD
+from agent_team.engine.core.state import Lead, Planning, State, Tree
 from agent_team.engine.core.team import Team, upgraded
 from agent_team.engine.core.trees import Trees
 
@@ -18,13 +19,22 @@ class Opened(Event, stored_as="opened", says="The run opened: {request}"):
     transcripts: list[str]
     seal: str
     opening: Trees
+    unattended: bool = False
 
     def apply(self, state: State) -> None:
         raise TypeError("a run opens once")
 
     def state(self, at: float) -> State:
         lead = Lead(self.lead, self.seal, list(self.transcripts))
-        return State(upgraded(self.team), self.request, at, at, lead, Tree(self.opening))
+        return State(
+            upgraded(self.team),
+            self.request,
+            at,
+            at,
+            lead,
+            Tree(self.opening),
+            Planning(unattended=self.unattended),
+        )
 
 
 class Nudged(Event, stored_as="nudged", says="The lead stopped early, and was reminded of its step."):
@@ -82,6 +92,7 @@ class Adopted(Event, stored_as="adopted", says="Another session took the lead.")
     def apply(self, state: State) -> None:
         state.lead.session, state.lead.seal, state.user.shown = self.lead, self.seal, None
         state.plan.confirmed, state.plan.resumed = False, state.plan.approved is not None
+        state.plan.unattended = state.plan.trusted = False
         state.lead.transcripts.append(self.transcript)
         state.evidence.passes.clear()
         state.evidence.running.clear()
@@ -95,9 +106,10 @@ class Adopted(Event, stored_as="adopted", says="Another session took the lead.")
 class Ended(Event, stored_as="ended"):
     outcome: str
     commit: bool = False  # the user asked for one
+    build: bool = False  # the user asked for a run that takes up this one's document
 
     def apply(self, state: State) -> None:
-        state.shipping.is_due = self.commit
+        state.shipping.is_due, state.shipping.builds_next = self.commit, self.build
         for worker in state.live():
             end(state, worker.task, "dropped", "the run ended").stray = True
         state.outcome, state.ended_at, state.user.paused = self.outcome, state.last_event_at, False
@@ -114,7 +126,7 @@ class ShippingChanged(
 
     def apply(self, state: State) -> None:
         state.shipping.branch = state.shipping.branch if self.branch is None else self.branch
-        state.shipping.message = self.message or state.shipping.message
+        state.shipping.message, state.user.shown = self.message or state.shipping.message, None
 
 
 class CommitBegun(Event, stored_as="commit_begun"):
@@ -144,5 +156,8 @@ class LeadMoved(Event, stored_as="lead_moved", says="The lead's conversation wen
     transcript: str
 
     def apply(self, state: State) -> None:
+        for worker in state.workers():
+            if worker.tier == LEAD:
+                worker.key = worker.key.replace(state.lead.session, self.lead)
         state.lead.session = self.lead
         state.lead.transcripts.append(self.transcript)

@@ -1,0 +1,48 @@
+"""The lead as a task's builder. It claims by reading the brief, like any other, and reports in a file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from agent_team.engine.core import events
+from agent_team.engine.core.graph import Task
+from agent_team.engine.core.plan import LEAD
+from agent_team.engine.core.state import Worker
+from agent_team.engine.runtime import accept_report, background
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.stored_run import StoredRun
+from agent_team.engine.store import paths
+
+
+def at_work(run: StoredRun) -> Worker | None:
+    return next((worker for worker in run.state.live() if worker.tier == LEAD), None)
+
+
+def files(run: StoredRun, task: Task) -> tuple[Path, Path]:
+    """The brief and the report's file, of the attempt that is due or under way."""
+    attempt = len(run.state.progress(task.id).attempts) + (not at_work(run))
+    return run.brief_file(task.id, attempt), Path(paths.lead_report(str(run.folder), task.id, attempt))
+
+
+def claim(run: Run, brief: Path, key: str) -> bool:
+    """Whether the lead now holds the task of this brief. The baseline comes first, and may stop the run."""
+    if not (task := run.step().work) or files(run, task)[0] != brief:
+        return False
+    background.run_due(run, slow=True)
+    files(run, task)[1].parent.mkdir(exist_ok=True)
+    with run.locked():
+        if run.step().work is task and not at_work(run):
+            run.record(events.Spawned(task=task.id, role=task.role_name, model="", call="", tier=LEAD))
+            run.record(events.Claimed(task=task.id, key=key, transcript=""))
+    return at_work(run) is not None
+
+
+def take_report(run: Run) -> str | None:
+    """If the lead has written its report, judge it. Returns what the lead must still do."""
+    worker = at_work(run)
+    if not worker or not (file := files(run, run.tasks[worker.task])[1]).is_file():
+        return None
+    unfinished = accept_report.finish(run, worker, file.read_text(encoding="utf-8-sig", errors="replace"))
+    file.unlink()  # so that each report is judged once
+    background.run_due(run, slow=True)
+    return unfinished

@@ -1,0 +1,72 @@
+"""What follows the user's answer to a gate, whether they chose it in the question or typed it."""
+
+from __future__ import annotations
+
+from agent_team.client import transcripts
+from agent_team.engine.core import answers, events, free_text
+from agent_team.engine.runtime import background, gatekeeper
+from agent_team.engine.runtime.run import Run
+from agent_team.hooks import lead_messages, modes, opening, protocol
+from agent_team.hooks.protocol import Payload, Reply
+from agent_team.views import gate_text
+
+
+def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Reply:
+    # The lead has seen an answer to its question, but not a typed verb.
+    preface = f"The user answered: {choice}." if how == "typed" else ""
+    try:
+        gatekeeper.answer(run, choice, note, how)
+        modes.note_answer(run)
+    except gatekeeper.NotAnswerable as error:
+        preface = str(error)
+    transcripts.measure(run)
+    if run.state.shipping.builds_next:
+        return opening.follow_up(run, payload)
+    # Somebody waits at the prompt for a typed verb, so the checks that are due run in the lead's next hook.
+    return lead_messages.reply(run, payload, background.run_due(run, slow=how != "typed"), preface)
+
+
+def own_words(run: Run, payload: Payload, words: str, how: str) -> Reply:
+    """In place of one of the answers. Only a request for change starts work."""
+    meaning, value = free_text.read(words)
+    if meaning in ("branch", "message") and can_ship(run):
+        return change_shipping(run, payload, meaning, value, how)
+    if how == "typed" or meaning not in ("question", "remark") or not run.step().gate:
+        return choose(run, payload, answers.REVISE, words, how)
+    return leave_open(run, payload, words, meaning)
+
+
+def leave_open(run: Run, payload: Payload, words: str, meaning: free_text.Meaning) -> Reply:
+    step = run.step()
+    assert step.gate
+    run.record(events.UserSaid(said=words))
+    advice = (
+        "The user asked a question, so nothing was decided. Answer it from the files, and end your turn: "
+        if meaning == "question"
+        else "That is none of the gate's answers, so nothing was decided. Say so, and end your turn: "
+    )
+    advice += f"the gate stays open. For the user: {gate_text.how_to_type(run, step.gate)}"
+    return protocol.context(payload["hook_event_name"], f"{lead_messages.status(run, step)}\n{advice}")
+
+
+def can_ship(run: Run) -> bool:
+    gate = run.step().gate
+    return bool(gate and gate.topic == "ship" and run.graph.writers)
+
+
+def change_shipping(run: Run, payload: Payload, what: str, value: str, how: str) -> Reply:
+    said = f"The commit's {what} is changed."
+    try:
+        gatekeeper.change_shipping(
+            run, value if what == "branch" else None, value if what == "message" else ""
+        )
+    except gatekeeper.NotAnswerable as error:
+        said = str(error)
+    return show(run, said) if how == "typed" else lead_messages.reply(run, payload, run.step(), said)
+
+
+def show(run: Run, why: str) -> Reply:
+    """Answers a typed verb with the open gate."""
+    gate = gatekeeper.show(run)
+    assert gate
+    return protocol.answer_at_once(f"{why}\n\n{lead_messages.gate_notice(run, gate)}")

@@ -1,0 +1,87 @@
+"""`unattended:` passes gate A for a plan of trusted commands, and nothing else."""
+
+import pytest
+
+from agent_team.engine.config import team
+from harness import report
+from scenarios import API, FIX, SUM, plan, task
+from table import decision
+
+CHECK = "grep -q 'a + b' calc.py"
+
+
+def checked_by(command, **more):
+    return plan(criteria=[{**SUM, "check": command}, API], **more)
+
+
+@pytest.fixture(autouse=True)
+def trusted(monkeypatch):
+    monkeypatch.setattr(team, "load", lambda project: {**team.shipped(), "trusted_commands": ["grep -q"]})
+
+
+@pytest.fixture
+def unattended(table):
+    table.type("unattended: fix it")
+    table.write_plan(checked_by(CHECK))
+    return table
+
+
+def test_it_passes_gate_a_and_stops_at_gate_b(unattended):
+    assert (unattended.where, unattended.run.state.request) == ("spawn", "fix it")
+    unattended.build()
+    unattended.review()
+    said = unattended.end_turn()["hookSpecificOutput"]["additionalContext"]
+    assert "Nobody is there to ask" in said and "AskUserQuestion" not in said
+    assert "hookSpecificOutput" not in unattended.end_turn()
+    assert unattended.where == "ask ship"
+
+
+@pytest.mark.parametrize(
+    "untrusted",
+    [
+        checked_by("grep -c + calc.py"),
+        checked_by(f"{CHECK} && touch x"),
+        checked_by(CHECK, setup="make"),
+        checked_by(CHECK, tasks=[{**FIX, "check": "make"}]),
+    ],
+)
+def test_any_other_command_waits_at_gate_a(table, untrusted):
+    table.type("Unattended: fix it")
+    table.write_plan(untrusted)
+    assert table.where == "ask plan"
+    assert "Not in trusted_commands" in (table.run.folder / "gate.md").read_text()
+
+
+def test_only_the_users_typing_starts_one(table):
+    table.hook(
+        "skill", tool_name="Skill", tool_input={"skill": "agent-team:start", "args": "unattended: fix it"}
+    )
+    table.write_plan(checked_by(CHECK))
+    assert table.where == "ask plan"
+
+
+@pytest.mark.parametrize(("command", "then"), [("grep -q + calc.py", "spawn"), ("make", "ask plan")])
+def test_an_amended_plan_is_held_to_the_same_list(unattended, command, then):
+    unattended.write_plan(checked_by(command))
+    assert unattended.where == then
+    assert bool(unattended.run.state.irregularities) == (then == "spawn")
+
+
+def test_a_new_plan_is_no_way_around_an_escalation(unattended):
+    unattended.spawn()
+    unattended.finish("fix", report("I have no token.", status="blocked"))
+    assert "I have no token." in unattended.end_turn()["hookSpecificOutput"]["additionalContext"]
+    unattended.write_plan(b"{")
+    unattended.write_plan(checked_by(CHECK, tasks=[task("again", owns=["calc.py"])]))
+    assert unattended.where == "ask plan"
+
+
+def test_another_session_has_to_approve_for_itself(unattended):
+    unattended.session = "new"
+    unattended.type("resume")
+    assert unattended.where == "ask plan"
+
+
+def test_the_lead_cannot_ask(unattended):
+    asked = {"questions": [{"question": "Which?", "header": "Scope", "options": []}]}
+    assert decision(unattended.hook("before-call", tool_name="AskUserQuestion", tool_input=asked)) == "deny"

@@ -1,0 +1,143 @@
+"""What the user types that is no plain answer: questions, the commit's details, and verbs that need no model."""
+
+import json
+
+import pytest
+
+from harness import BROKEN, FIXED, report
+from scenarios import API, BLOCKING, MINOR, SUM, plan, task
+
+QUICK = plan(criteria=[{**SUM, "check": "grep -q 'a + b' calc.py"}, API])
+
+
+@pytest.fixture
+def ship(table):
+    table.start({**QUICK, "branch": "fix/add", "commit_message": "Fix add()"})
+    table.build()
+    table.review()
+    table.end_turn()
+    return table
+
+
+def at_once(reply):
+    assert reply["decision"] == "block"
+    return reply["reason"]
+
+
+def head(table):
+    return table.project.git("log", "-1", "--format=%D: %B").removeprefix("HEAD -> ")
+
+
+def test_a_question_or_a_remark_leaves_the_gate_open(ship):
+    for reply in (ship.ask("Why is there no test?"), ship.ask("looks good"), ship.type("is it safe?")):
+        assert "nothing was decided" in reply["hookSpecificOutput"]["additionalContext"]
+        assert (ship.where, ship.run.state.round) == ("ask ship", 1)
+    ship.type("approve and commit")
+    assert head(ship) == "fix/add: Fix add()"
+
+
+@pytest.mark.parametrize("how", ["ask", "type"])
+def test_branch_and_message_change_without_a_round(ship, how):
+    assert "was not changed" in str(getattr(ship, how)("branch: a..b"))
+    getattr(ship, how)("branch: sums")
+    getattr(ship, how)("message: Add, don't $(subtract)\n\n# Why")
+    assert (ship.where, ship.run.state.round) == ("ask ship", 1)
+    ship.ask("Approve and commit")
+    assert head(ship) == "sums: Add, don't $(subtract)\n\n# Why"
+    assert ship.project.git("show", "main:calc.py") + "\n" == BROKEN
+
+
+def test_the_builder_may_update_the_message(table):
+    table.start({**QUICK, "commit_message": "Planned"})
+    table.spawn()
+    table.edit("fix", {"calc.py": FIXED})
+    table.finish("fix", report(commit_message="Make add() add"))
+    table.review()
+    table.ask("Approve and commit")
+    assert head(table) == "main: Make add() add"
+
+
+def test_the_lead_is_told_when_to_propose_a_branch(table):
+    assert "(the default branch), so propose a new `branch`" in str(table.type("fix it"))
+    table.project.git("checkout", "-b", "mine")
+    assert "on `mine`, so leave `branch` out. Recent commit subjects: Start" in str(table.type("fix it"))
+
+
+def test_help_runs_diff_and_undo_are_answered_at_once(ship):
+    assert max(map(len, at_once(ship.type("help")).splitlines())) <= 78
+    assert ship.run.id in at_once(ship.type("runs"))
+    assert "+    return a + b" in at_once(ship.type("diff"))
+    assert "still open" in at_once(ship.type("undo"))
+    ship.type("abort")
+    assert "To restore:\n  calc.py" in at_once(ship.type("undo now"))  # It has not been listed yet.
+    assert "undo now" in at_once(ship.type("undo"))
+    assert ship.project.read("calc.py") == FIXED
+    assert "Restored:\n  calc.py" in at_once(ship.type("undo now"))
+    assert ship.project.read("calc.py") == BROKEN
+
+
+def test_diff_shows_work_in_progress_as_text(table):
+    table.start(QUICK)
+    table.spawn()
+    table.edit("fix", {"calc.py": "\x1b[2J\n"})
+    assert "+\\x1b[2J" in at_once(table.type("diff"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("aprove", "approve"),
+        ("stauts", "status"),
+        ("stop", "abort"),
+        ("aprove and commit", "approve and commit"),
+    ],
+)
+def test_a_word_that_is_nearly_a_verb_starts_no_run(table, typed, meant):
+    assert f"did you mean `/agent-team {meant}`?" in at_once(table.type(typed))
+    assert not (table.project / ".agent-team").exists()
+
+
+@pytest.mark.parametrize(
+    "typed", ["review", "refactor", "status page", "message: unclear when offline", "undo the rename"]
+)
+def test_anything_else_is_a_task(table, typed):
+    table.type(typed)
+    assert table.run.state.request == typed
+
+
+def reviewed(table):
+    table.start(plan(pattern="review", criteria=[], tasks=[task("a", "critic"), task("b", "critic")]))
+    table.spawn()
+    table.finish("a", report(findings=[BLOCKING]))
+    table.finish("b", report(findings=[{**MINOR, "line": 2}]))
+    table.review(report(summary="One real fault.", findings=[BLOCKING]))
+
+
+def test_the_engine_writes_a_review_from_the_evaluators_verdicts(table):
+    reviewed(table)
+    assert table.where == "ask ship"
+    document = table.run.document_file.read_text()
+    assert f"## Blocking\n\n- calc.py:1: {BLOCKING['text']} (raised by a)" in document
+    assert f"not confirmed at that place\n\n- calc.py:2: {MINOR['text']} (b)" in document
+
+
+def test_one_answer_starts_a_build_from_a_review_with_its_own_gate_a(table):
+    reviewed(table)
+    review = table.run
+    assert str(review.document_file) in str(table.ask("Approve and build"))
+    review.refresh()
+    assert (review.state.outcome, table.where) == ("approved", "plan")
+    assert table.guard(None, "Write", file_path="calc.py")
+    table.write_plan(QUICK)
+    assert table.where == "ask plan"
+
+
+def test_a_delivered_plan_goes_straight_to_gate_a(table):
+    table.start(plan(pattern="plan", criteria=[], tasks=[task("a", "scout"), task("b", "scout")]))
+    while (due := table.spawn()) != ["merge.synthesizer"]:
+        for name in due:
+            table.finish(name)
+    table.run.document_file.write_text(f"Do so.\n```json\n{json.dumps(QUICK)}\n```\n")
+    table.finish("merge.synthesizer")
+    table.ask("Approve and build")
+    assert (table.where, table.run.state.plan.latest["pattern"]) == ("ask plan", "build")
