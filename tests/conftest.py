@@ -15,8 +15,6 @@ from harness.machine import make_tools
 from table import Table
 
 SLOW_FIXTURES = {"client", "browser"}
-# Python keeps its first answer, which must not be one test's own TMPDIR.
-tempfile.gettempdir()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -71,6 +69,7 @@ def table(project: Project, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> 
     for name in ("HOME", "TMPDIR"):
         (tmp_path / name).mkdir()
         monkeypatch.setenv(name, str(tmp_path / name))
+    monkeypatch.setattr(tempfile, "tempdir", None)  # or it keeps the folder that it found first
     monkeypatch.setenv("SHELL", "/bin/bash")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project.path))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
