@@ -105,8 +105,7 @@ def begin(table: Table, caller: str) -> str | None:
     table.start(PLAN)
     [task] = table.spawn()
     if caller == "reviewer":
-        table.hook("guard", table.agents[task], tool_name="Write", tool_input={"file_path": OWNS[0]})
-        table.project.write({OWNS[0]: "def total(prices):\n    return sum(p for p in prices if p > 0)\n"})
+        table.edit(task, {OWNS[0]: "def total(prices):\n    return sum(p for p in prices if p > 0)\n"})
         table.finish(task)
         [task] = table.spawn()
     return None if caller == "lead" else str(task)

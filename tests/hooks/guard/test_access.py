@@ -51,11 +51,7 @@ def test_an_ignored_file_that_the_plan_names_may_be_edited_but_not_removed(table
 def test_what_was_made_in_an_ignored_folder_during_the_run_may_go(table):
     refusal = work(table, owns=["calc.py"])
     time.sleep(0.02)  # past a tick of the file system's clock
-    table.project.write({"data/new.csv": "", "data/old.csv": "the user's program wrote this"})
-    assert refusal("rm data/old.csv")
-    (table.run.folder / "ignored").write_text("data/\0")
-    time.sleep(0.02)
-    table.project.write({"data/made.csv": "", "data/old.csv": "and this"})
+    table.project.write({"data/made.csv": "", "data/old.csv": "the user's program wrote this"})
     assert refusal("rm data/made.csv") is None
     assert "data/old.csv" in refusal("rm data/old.csv")
     (table.run.folder / "ignored").unlink()
@@ -69,20 +65,11 @@ def test_a_tracked_folder_is_not_build_output_for_its_name(table):
 
 @pytest.mark.parametrize("who", ["fix", "lead"])
 def test_a_stray_may_be_put_back_by_its_author_alone(table, who):
+    table.project.write({"stray.sh": "echo 1 > lock; mkdir new; touch new/a.txt"})
     refusal = work(table, owns=["calc.py"])
-    table.project.write({"new/a.txt": ""})
-    ways = (
-        "git restore --source=HEAD -- lock",
-        "git checkout -- lock",
-        "rm -r new",
-        "git clean -f new/a.txt",
-    )
-    assert all(refusal(way, who) for way in ways)
-    strays = ["lock", "new/a.txt"]
-    if who == "lead":
-        change_row(table, lambda row: row.update(lead_strays=strays))
-    else:
-        change_row(table, lambda row: row["claims"][table.agents[who]].update(strays=strays))
+    ways = ("git restore -s HEAD -- lock", "git checkout -- lock", "rm -r new", "git clean -f new/a.txt")
+    assert refusal(ways[0], who)
+    table.shell(None if who == "lead" else who, "sh stray.sh")
     assert [refusal(way, who) for way in ways] == [None] * 4
     assert all(refusal(way, "fix" if who == "lead" else "lead") for way in ways)
 
@@ -91,7 +78,6 @@ def test_scratch_is_a_temporary_folder_or_a_repository_made_during_the_run(table
     Project.create(tmp_path / "older")
     time.sleep(0.02)
     refusal = work(table, owns=["calc.py"])
-    (table.run.folder / "ignored").touch()
     time.sleep(0.02)
     Project.create(tmp_path / "newer")
     for who in ("fix", "lead"):
@@ -128,3 +114,11 @@ def test_a_lead_with_a_claim_is_a_builder_that_keeps_its_tools(table):
     assert "You do not own test_calc.py" in table.guard(None, "Write", file_path="test_calc.py")
     assert table.guard(None, "mcp__tracker__read") is None
     assert "Use the Bash tool" in table.guard(None, "PowerShell", command="ls")
+
+
+def test_a_folder_that_became_a_link_can_be_put_back(table):
+    table.project.write({"docs/a.md": "mine", "linked.sh": "rm -r docs; ln -s src docs"})
+    work(table, owns=["calc.py"])
+    way_back = table.shell("fix", "sh linked.sh").split("```")[1].partition("\n")[2]
+    assert table.shell("fix", way_back) == ""
+    assert table.project.read("docs/a.md") == "mine"

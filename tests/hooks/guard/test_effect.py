@@ -3,6 +3,7 @@
 import pytest
 
 from agent_team.hooks.guard.rules import assess
+from scenarios import API, plan, task
 
 READ = [
     "cat calc.py | grep -n add | head -3; ls -la 2>/dev/null || true",
@@ -81,3 +82,13 @@ def test_a_refused_call_has_no_effect_until_the_run_is_paused(effect, table):
     table.type("pause")
     assert effect("Edit", None, file_path="calc.py").is_edit
     assert effect("Bash", None, command="git stash; echo > lock").paths == [str(table.project / "lock")]
+
+
+@pytest.mark.parametrize("owns", [["calc.py"], ["app"]])
+def test_an_edit_in_a_new_repository_is_scratch_unless_the_caller_owns_it(table, owns):
+    table.start(plan(criteria=[API], tasks=[task("fix", owns=owns)]))
+    table.spawn()
+    table.project.git("init", "app")
+    call = {"agent_id": table.agents["fix"], "tool_name": "Write", "tool_input": {"file_path": "app/a.py"}}
+    reply, effect = assess(str(table.project.path), {"session_id": table.session, **call})
+    assert (reply, bool(effect)) == (None, owns == ["app"])

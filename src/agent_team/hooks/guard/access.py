@@ -25,9 +25,10 @@ class Access:
         self.claim = claim = rights["claims"].get(protocol.key(payload))
         self.owns = claim["owns"] if claim else []
         self.worktrees = claim["worktrees"] if claim else {}
-        row: Payload = {**rights, **(claim or {})}  # a row that 0.1.0 wrote lacks these three
-        self.strays = {*row.get("strays", []), *(row.get("lead_strays", []) if is_lead else [])}
-        self.build_output: list[str] = row.get("build_output", BUILD_OUTPUT)
+        # A row that 0.1.0 wrote lacks these three keys.
+        self.strays = set(claim.get("strays", []) if claim else [])
+        self.strays.update(rights.get("lead_strays", []) if is_lead else [])
+        self.build_output = rights.get("build_output", BUILD_OUTPUT)
         names = ["plan.json"] * is_lead + ([claim["document"]] if claim and claim["document"] else [])
         # Only the folder is resolved: a link in such a file's place leads nowhere that is allowed.
         self.own_files = [
@@ -112,7 +113,7 @@ class Access:
 
     def _not_theirs(self, real: str) -> str | None:
         name = self.name(real)
-        if name in self.strays or globs.covers(self.owns, name):
+        if name in self.strays or self.is_owned(real):
             return None
         if self.claim and self.owns:
             way = "If the work needs it, report `blocked` and list it in `needs`."
@@ -147,6 +148,9 @@ class Access:
 
     def _is_build_output(self, real: str) -> bool:
         return _matches(self.build_output, self.name(real))
+
+    def is_owned(self, real: str) -> bool:
+        return globs.covers(self.owns, self.name(real))
 
     def is_protected(self, real: str) -> bool:
         return globs.is_protected(self.name(real), self.rights["protected"])

@@ -53,7 +53,7 @@ class Script:
         return next((top for top in self.made if within(real, top)), None)
 
     def _git(self, call: GitCall) -> str | None:
-        kind, place = call.kind(), os.path.realpath(call.folder or self.cwd)
+        kind, place = call.kind(), call.folder or os.path.realpath(self.cwd)
         self._note_new_repository(call)
         if call.verb == "config" and kind == SHARED and call.has("", "--global", "--system"):
             return SETTINGS
@@ -65,7 +65,7 @@ class Script:
             is_apart = self.access.places.is_scratch(place)
             shares_refs = os.path.isfile(os.path.join(repository_of(place) or place, ".git"))
         is_named = kind == RESTORES and call.names_its_files()
-        restores = [writes.real_path(path, follow=False) for path in call.files()] if is_named else []
+        restores = call.files() if is_named else []
         self.effect.restores += restores
         if call.verb == "worktree" and (shares_refs or not is_apart):
             return self._worktree(call)

@@ -46,6 +46,7 @@ class GitCall:
                 value = arguments.pop(0) if arguments else ""
             if option in ("-C", "--git-dir"):
                 self.folder = resolve(value.removesuffix("/.git") if value != ".git" else ".", self.folder)
+        self.folder = self.folder and os.path.realpath(self.folder)
         self.verb, *self.arguments = arguments or ["version"]
         valued = VALUED if self.verb in ("config", "restore") else VALUED.replace("-f -s ", "")
         self.operands = operands(self.arguments, valued) + [UNKNOWN] * bool(command.fed_by)
@@ -119,12 +120,14 @@ class GitCall:
         )
 
     def files(self) -> list[str]:
-        """The files that its pathspecs name, or in which git knows of them."""
+        """The files that its pathspecs name. Git follows no link on the way to one."""
         found = []
         for spec in self.pathspecs():
             if path := resolve(spec, self.folder):
+                if os.path.isabs(spec):
+                    path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
                 found += [path] if os.path.isfile(path) else self.tracked(spec) or [path]
-        return found
+        return [os.path.normpath(path) for path in found]
 
     def tracked(self, spec: str) -> list[str]:
         from agent_team.hooks.guard.places import ask

@@ -9,6 +9,7 @@ from agent_team.engine.store.ledger import Ledger
 from agent_team.hooks import protocol
 from agent_team.hooks.guard.access import USERS_ACT, Access
 from agent_team.hooks.guard.effect import Effect as Effect
+from agent_team.hooks.guard.places import within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,8 +47,11 @@ def assess(project: str, payload: Payload) -> tuple[Reply, Effect | None]:
     elif path := not tool.startswith("mcp__") and (given.get("file_path") or given.get("notebook_path")):
         what = os.path.join(cwd, os.path.expanduser(path))
         real = os.path.realpath(what)
-        if access.is_free(real):
-            return protocol.allow() if real in access.own_files else None, None
+        if real in access.own_files:
+            return protocol.allow(), None
+        # A generator may have made a repository around the caller's work.
+        if access.is_free(real) and not (access.is_owned(real) and within(real, project)):
+            return None, None
         why, effect = access.edit(real), Effect(is_edit=True, paths=[real])
     else:
         why, effect = access.tool(tool), Effect() if access.owns and tool.startswith("mcp__") else None

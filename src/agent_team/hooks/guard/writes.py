@@ -35,13 +35,13 @@ def targets(command: Command) -> list[tuple[str, str]]:
     """Each real path, with WRITE or REMOVE."""
     found = [(path, WRITE) for word in command.redirects for path in expand(word, command.folder)]
     return [
-        (real_path(path, follow=how == WRITE), how)
+        (_real_path(path, follow=how == WRITE), how)
         for path, how in found + _by_program(command)
         if not path.startswith(STREAMS)
     ]
 
 
-def real_path(path: str, follow: bool) -> str:
+def _real_path(path: str, follow: bool) -> str:
     if follow or not os.path.islink(path):
         return os.path.realpath(path)
     return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
