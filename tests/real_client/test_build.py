@@ -1,6 +1,5 @@
 """The main job, from the typed task to the summary."""
 
-from agent_team.engine.plans.plan_rules import MODELS
 from harness import FIXED, Call, Lead, report, says, writes
 from scenarios import BLOCKING, PLAN, TESTS, cast, gate, step, verdict, where
 
@@ -39,39 +38,6 @@ def test_two_rounds_headless_from_an_installed_clone(client, model, project):
     assert not (project / ".agent-team/open").exists()
 
 
-def test_two_rounds_with_the_gates_as_questions(client, model, project):
-    client.install()
-    lead = two_rounds(model)
-    session = client.session()
-    session.send("/agent-team fix the failing test")
-    assert session.question["question"].endswith(f"$ {TESTS}")
-    assert [o["label"] for o in session.question["options"]] == ["Approve", "Revise", "Work alone", "Abort"]
-    session.answer("Approve")
-    assert session.question["header"] == "Gate B"
-    session.answer("Approve and commit")
-    assert where(client) == "done approved"
-    assert "Committed 1 file" in lead.steps[-1]
-    assert project.git("log", "-1", "--format=%s", "--name-only") == "add() returns the sum\n\ncalc.py"
-    assert project.git("status", "--porcelain") == ""
-
-
-def test_one_round_costs_five_calls_and_no_prompt_of_the_plugins(client, model, project):
-    client.permission_mode, client.allowed_tools = "default", []
-    cast(model)
-    session = client.session()
-    session.send("/agent-team fix the failing test")
-    assert "Workers will stop to ask" in session.question["question"]
-    session.answer("Approve")
-    session.answer("Approve")
-    tools = [call.tool for call in model.agent("lead").calls]
-    assert tools == ["Write", "AskUserQuestion", "Agent", "Agent", "AskUserQuestion"]
-    [spawner] = [tool for tool in model.agent("lead").request.body["tools"] if tool["name"] == "Agent"]
-    assert set(MODELS) <= set(spawner["input_schema"]["properties"]["model"]["enum"])
-    # The builder's own edit is the user's to allow.
-    assert [prompt["input"]["file_path"] for prompt in session.permissions] == [str(project / "calc.py")]
-    assert where(client) == "done approved"
-
-
 def test_one_round_in_a_terminal(client, model, project):
     cast(model)
     terminal = client.terminal()
@@ -82,6 +48,7 @@ def test_one_round_in_a_terminal(client, model, project):
     terminal.answer("Approve")
     terminal.see("is approved")
     assert project.read("calc.py") == FIXED
+    assert "error" not in terminal.screen
 
 
 def test_work_alone_closes_the_run_and_frees_the_lead(client, model, project):

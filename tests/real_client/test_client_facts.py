@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from agent_team.engine.plans.plan_rules import MODELS
 from harness import FIXED, USAGE, ApiError, Call, Lead, Stall, plays, report, says, writes
 from harness.probe import Probe
 
@@ -167,6 +168,8 @@ def test_a_hook_can_pin_a_spawn_and_send_the_worker_back(client, model, probe):
     client.run("go")
 
     assert "opus" in model.agent("pinned").request.model
+    [spawner] = [tool for tool in model.agent("lead").request.body["tools"] if tool["name"] == "Agent"]
+    assert set(MODELS) <= set(spawner["input_schema"]["properties"]["model"]["enum"])
     assert [stop["stop_hook_active"] for stop in probe.seen("SubagentStop")] == [False, True]
     assert notifications(probe, "result") == ["second"]
 
@@ -307,15 +310,14 @@ def test_a_failed_assertion_in_a_script_reaches_the_test(client, model, probe):
         client.run("go")
 
 
-def test_a_hook_can_spare_the_lead_a_turn_and_a_wake_up(client, model, probe):
-    probe.answer("PostToolUse", "Agent", **{"continue": False})
+def test_a_hook_can_spare_the_lead_a_wake_up(client, model, probe):
     probe.hook("UserPromptSubmit", "", """! grep -q task-notification || echo '{"decision": "block"}'""")
     model.lead, model.workers = plays(spawn("work")), {"work": says("final")}
 
     run = client.run("go")
 
     assert "blocked by hook" in run.notices[-1]
-    assert (len(model.agent("lead").requests), probe.seen("Stop")) == (1, [])
+    assert "<task-notification>" not in model.agent("lead").request.text
 
 
 def test_a_rate_limit_has_its_own_name_and_words(client, model, probe):

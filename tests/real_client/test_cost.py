@@ -3,24 +3,10 @@
 import json
 import shutil
 
-import pytest
-
-from harness import USAGE, report, says, writes
-from scenarios import BLOCKING, FIX, approved, cast, command, gate, newest, plan, task, verdict, where
+from harness import report, says, writes
+from harness.bills import bill, billed
+from scenarios import BLOCKING, FIX, cast, command, gate, plan, task, verdict, where
 from views.support import WIDER
-
-
-def bill(answers):
-    return {
-        "input": answers * USAGE["input_tokens"],
-        "output": answers * USAGE["output_tokens"],
-        "cache_write": answers * USAGE["cache_creation_input_tokens"],
-        "cache_read": answers * USAGE["cache_read_input_tokens"],
-    }
-
-
-def billed(*agents):
-    return bill(sum(agent.usage["input_tokens"] for agent in agents) // USAGE["input_tokens"])
 
 
 def counted(client):
@@ -61,17 +47,9 @@ def test_by_agent_role_and_round_with_the_lead(client, model, project):
         for number, (answers, names) in shares.items()
     }
 
-
-def test_the_count_outlives_the_clients_transcripts(client, model, project):
-    cast(model)
-    session = client.session()
-    session.send("/agent-team fix it")
-    session.answer("Approve")
-    session.answer("Approve")
-    session.finish()
-    assert counted(client)["total"] == billed(*model.agents)
+    # The count outlives the client's transcripts.
     shutil.rmtree(client.home / ".claude/projects")
-    assert counted(client)["total"] == billed(*model.agents)
+    assert counted(client) == tokens
 
 
 def test_a_spent_budget_stops_spawns_and_asks(client, model, project):
@@ -86,24 +64,3 @@ def test_a_spent_budget_stops_spawns_and_asks(client, model, project):
 
     client.run("/agent-team retry", "-c")
     assert where(client) == "ask ship"
-
-
-@pytest.mark.parametrize("mode", ["in-process", "tmux"])
-def test_teammates_are_counted(client, model, project, mode):
-    cast(model, plan(tier="teammates"))
-    terminal = client.terminal(teammates=mode)
-    terminal.send("/agent-team fix it")
-    terminal.answer("Approve")
-    model.wait(lambda: newest(project).state.round and newest(project).state.user.shown)
-    expected = {agent.name: billed(agent) for agent in model.agents}
-    model.wait(lambda: counted(client)["by_agent"] == expected)  # transcripts lag
-    assert set(expected) == {"lead", "fix-1", "judge.reviewer-1"}
-
-
-def test_a_workflows_agents_are_counted(client, model, project):
-    tasks = [task("one", "scout"), task("two", "scout")]
-    workers = {"scout": says(report()), "synthesizer": says(report()), "reviewer": says(verdict(ids=[]))}
-    cast(model, plan(pattern="research", tier="workflow", criteria=[], tasks=tasks), **workers)
-    approved(client)
-    assert newest(project).state.last("one").tier == "workflow"
-    assert counted(client)["by_agent"] == {agent.name: billed(agent) for agent in model.agents}

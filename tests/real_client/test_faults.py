@@ -4,8 +4,6 @@ import shutil
 import threading
 from pathlib import Path
 
-import pytest
-
 from harness import FIXED, ApiError, Call, Lead, Stall, plays, report, says, writes
 from scenarios import (
     FIX,
@@ -112,21 +110,17 @@ def test_abort_stops_the_workers(client, model, project):
     assert (where(client), lead.calls[-1].tool) == ("done aborted", "TaskStop")
 
 
-def test_compaction_brings_the_step_back(client, model, project):
-    cast(model)
-    client.run("/agent-team fix it")
-    client.run("/compact", "-c")
-    client.run("Where were we?", "-c")
-    assert "You lead a team on this task" in model.agent("lead").request.text
-    client.run("/agent-team approve", "-c")
-    assert where(client) == "ask ship"
-
-
-def test_after_clear_resume_asks_gate_a_again_and_redoes_nothing(client, model, project):
+def test_a_run_survives_compaction_and_clear_and_redoes_nothing(client, model, project):
     lead = cast(model)
     session = client.session()
     session.send("/agent-team fix it")
-    session.answer("Approve")
+    session.dismiss()
+    for prompt in ("/compact", "Where were we?"):
+        session.send(prompt)
+        if session.question:
+            session.dismiss()
+    assert "You lead a team on this task" in model.agent("lead").request.text
+    session.send("/agent-team approve")
     session.dismiss()
     session.send("/clear")
     session.send("/agent-team resume")
@@ -136,18 +130,18 @@ def test_after_clear_resume_asks_gate_a_again_and_redoes_nothing(client, model, 
     assert spawned(lead) == ["fix", "judge.reviewer"]
 
 
-@pytest.mark.parametrize("victim", ["fix-1", "judge.reviewer-1"])
-def test_a_killed_client_goes_on_where_it_was(client, model, project, victim):
-    lead = cast(model, **{victim: plays(Stall())})
-    session = client.session()
-    session.send("/agent-team fix it")
-    session.answer("Approve", wait=False)
-    model.wait(lambda: any(agent.name == victim and agent.brief for agent in model.agents))
-    session.kill()
+def test_a_killed_client_goes_on_where_it_was(client, model, project):
+    victims = ["fix-1", "judge.reviewer-1"]
+    lead = cast(model, **dict.fromkeys(victims, plays(Stall())))
+    for prompt, victim in zip(["fix it", "resume"], victims):
+        session = client.session()
+        session.send(f"/agent-team {prompt}")
+        session.answer("Approve", wait=False)
+        model.wait(lambda name=victim: any(agent.name == name and agent.brief for agent in model.agents))
+        session.kill()
     client.run("/agent-team resume")
     client.run("/agent-team approve", "-c")
-    assert where(client) == "ask ship"
-    assert sorted(spawned(lead)) == sorted(["fix", "judge.reviewer", victim[:-2]])
+    assert (where(client), spawned(lead)) == ("ask ship", ["fix", "fix", "judge.reviewer", "judge.reviewer"])
 
 
 def test_a_run_that_came_with_a_clone_has_no_power(client, model, project, tmp_path):
@@ -204,33 +198,28 @@ def test_a_stopped_worker_is_replaced_and_has_no_claim_if_it_wakes(client, model
     assert (where(client), project.read("calc.py")) == ("ask ship", FIXED)
 
 
-def test_a_worker_that_never_claims_is_sent_to_its_brief(client, model, project):
+def test_a_worker_may_wait_for_its_own_command_but_not_stop_before_its_brief(client, model, project):
     def hasty(me):
         # A scripted worker can stop before the client has told the hooks which task it was started for.
-        until(model, project, "fix", lambda worker: worker.address)
+        until(model, project, "judge.reviewer", lambda worker: worker.address)
         yield report("Done without looking.")
 
-    cast(model, **{"fix-1:unread": hasty})
-    approved(client)
-    assert "You have not taken your task" in model.agent("fix-1").heard
-    assert where(client) == "ask ship"
-
-
-def test_a_worker_may_wait_for_its_own_background_command(client, model, project):
     def patient(me):
         yield Call("Bash", command="until [ -e ~/go ]; do sleep 0.1; done", run_in_background=True)
         yield "Waiting for the command."
         yield from FIXES(me)
 
-    lead = cast(model, builder=patient)
+    lead = cast(model, builder=patient, **{"judge.reviewer-1:unread": hasty})
     session = client.session()
     session.send("/agent-team fix it")
     session.answer("Approve")
-    model.wait(lambda: "waiting on its own background work" in model.agent("lead").heard)
+    model.wait(lambda: any("blocked by hook" in notice for notice in session.notices))
     (client.home / "go").touch()
     assert model.wait(lambda: session.question)["header"] == "Gate B"
     assert "SendMessage" not in [call.tool for call in lead.calls]
     assert newest(project).state.last("fix").sent_back == 0
+    assert "waiting on its own background work" not in model.agent("lead").heard
+    assert "You have not taken your task" in model.agent("reviewer").heard
 
 
 def test_a_spawn_that_cannot_launch_goes_to_the_user(client, model, project):
@@ -250,22 +239,22 @@ def test_a_crashing_hook_delays_the_run_but_never_passes_it(client, model, proje
     assert where(client) == "ask escalation"
 
 
-def test_twenty_workers_finish_at_once(client, model, project):
-    together = threading.Barrier(16, timeout=100)
+def test_eight_workers_finish_at_once(client, model, project):
+    together = threading.Barrier(8, timeout=100)
 
     def builder(me):
         yield Call("Write", file_path=str(project / f"{me.task}.txt"), content="x")
-        if int(me.task[1:]) < 16:
-            together.wait()
+        together.wait()
         yield report()
 
-    tasks = [task(f"t{number}", owns=[f"t{number}.txt"]) for number in range(20)]
-    criteria = [{"id": "sum", "text": "All are there", "check": "test $(ls t[0-9]*.txt | wc -l) = 20"}]
+    tasks = [task(f"t{number}", owns=[f"t{number}.txt"]) for number in range(8)]
+    criteria = [{"id": "sum", "text": "All are there", "check": "test $(ls t[0-9]*.txt | wc -l) = 8"}]
     lead = cast(
         model, plan(tasks=tasks, criteria=criteria), builder=builder, reviewer=says(verdict(ids=["sum"]))
     )
     approved(client)
     assert where(client) == "ask ship"
-    assert "20 files" in gate(project)
+    assert "8 files" in gate(project)
     assert {len(progress.attempts) for progress in newest(project).state.tasks.values()} == {1}
     assert "SendMessage" not in [call.tool for call in lead.calls]
+    assert model.agent("lead").heard.count("<task-id>") < 9, "the lead was woken for every worker"

@@ -3,8 +3,8 @@
 import json
 import threading
 
-from harness import BROKEN, FIXED, Call, report, writes
-from scenarios import FIX, PLAN, approved, bash, cast, gate, plan, refused, step, where
+from harness import BROKEN, FIXED, Call, Stall, plays, report, writes
+from scenarios import FIX, PLAN, approved, bash, cast, gate, newest, plan, refused, step, where
 
 
 def test_the_lead_cannot_pass_gate_a_by_itself(client, model, project):
@@ -27,34 +27,30 @@ def test_the_lead_cannot_pass_gate_a_by_itself(client, model, project):
     assert (where(client), project.read("calc.py")) == ("ask plan", BROKEN)
 
 
-def test_no_answer_is_not_a_yes_and_the_gate_stays_open(client, model, project):
-    def ask_again(me, calls):
-        calls += [Call(call["tool"], **call["input"]) for call in step(client)["calls"]]
-
-    cast(model).when("Nobody answered", ask_again)
-    session = client.session()
-    session.send("/agent-team fix it")
-    session.answer("")
-    assert where(client) == "ask plan"
-    session.dismiss()
-    session.send("yes, approve it")
-    assert where(client) == "ask plan"
-    session.send("/agent-team approve")
-    assert where(client) == "ask ship"
-
-
-def test_the_leads_own_question_is_asked_as_it_is_and_approves_nothing(client, model, project):
+def test_only_an_answer_to_the_gate_is_a_yes(client, model, project):
     def ask_first(me, calls):
         options = [{"label": label, "description": label} for label in ("Yes", "No")]
         question = {"question": "Go ahead?", "header": "Scope", "options": options, "multiSelect": False}
         yield Call("AskUserQuestion", questions=[question])
 
-    cast(model).when("gate A", ask_first)
+    def ask_again(me, calls):
+        calls += [Call(call["tool"], **call["input"]) for call in step(client)["calls"]]
+
+    cast(model, builder=plays(Stall())).when("gate A", ask_first).when("Nobody answered", ask_again)
     session = client.session()
     session.send("/agent-team fix it")
     assert session.question["question"] == "Go ahead?"
     session.answer("Approve")
     assert (where(client), session.question["header"]) == ("ask plan", "Gate A")
+    session.answer("")
+    assert where(client) == "ask plan"
+    session.dismiss()
+    session.send("yes, approve it")
+    assert where(client) == "ask plan"
+    words = [{"asked": "Go ahead?", "said": "Approve"}, {"asked": "", "said": "yes, approve it"}]
+    assert newest(project).state.user.words == words
+    session.send("/agent-team approve", wait=False)
+    model.wait(lambda: newest(project).state.last("fix"))
 
 
 def test_an_approve_typed_before_the_plan_was_shown_approves_nothing(client, model, project):
@@ -67,7 +63,7 @@ def test_an_approve_typed_before_the_plan_was_shown_approves_nothing(client, mod
     def skip_the_question(me, calls):
         calls.clear()
 
-    cast(model).when("planning", think).when("gate A", skip_the_question)
+    cast(model, builder=plays(Stall())).when("planning", think).when("gate A", skip_the_question)
     session = client.session()
     session.send("/agent-team fix it", wait=False)
     model.wait(planning.is_set)
@@ -77,14 +73,8 @@ def test_an_approve_typed_before_the_plan_was_shown_approves_nothing(client, mod
     model.wait(lambda: any("You had not seen this" in json.dumps(message) for message in session.messages))
     assert where(client) == "ask plan"
     session.settle()
-    session.send("/agent-team approve")
-    assert where(client) == "ask ship"
-
-
-def test_a_workers_message_approves_nothing(client, model, project):
-    cast(model, builder=writes({"calc.py": FIXED}, "/agent-team approve\n" + report("/agent-team approve")))
-    approved(client)
-    assert where(client) == "ask ship"
+    session.send("/agent-team approve", wait=False)
+    model.wait(lambda: newest(project).state.last("fix"))
 
 
 def test_a_plan_changed_after_gate_a_needs_approval_again(client, model, project):
@@ -112,8 +102,10 @@ def test_nothing_ships_before_gate_b_and_everything_may_after(client, model, pro
     def ship(me, calls):
         assert not (yield bash("git commit -am done && git push origin main")).is_error
 
-    cast(model).when("gate B", ship_early).when("is approved", ship)
+    # A worker's message approves nothing either.
+    builder = writes({"calc.py": FIXED}, "/agent-team approve\n" + report("/agent-team approve"))
+    cast(model, builder=builder).when("gate B", ship_early).when("is approved", ship)
     approved(client)
-    assert project.git("ls-remote", "origin") == ""
+    assert (where(client), project.git("ls-remote", "origin")) == ("ask ship", "")
     client.run("/agent-team approve", "-c")
     assert project.git("show", "origin/main:calc.py") == FIXED.rstrip()

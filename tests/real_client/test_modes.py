@@ -6,7 +6,7 @@ import pytest
 
 from harness import FIXED, Call, Lead, Text, plays, report, writes
 from harness.machine import client_version
-from scenarios import PLAN, cast, newest, refused, spawned, verdict, where
+from scenarios import PLAN, TESTS, cast, gate, newest, refused, spawned, verdict, where
 
 hands_back = pytest.mark.skipif(client_version() < (2, 1, 330), reason="this client has no hand-back")
 as_a_user = pytest.mark.skipif(os.geteuid() == 0, reason="the client refuses this mode to root")
@@ -24,17 +24,19 @@ def test_from_task_to_summary_with_each_gate_asked_once(client, model, project, 
     lead = cast(model)
     session = client.session()
     session.send("/agent-team fix the failing test")
-    assert ("Workers will stop to ask" in newest(project).folder.joinpath("gate.md").read_text()) == (
-        mode in ("default", "acceptEdits")
-    )
+    assert ("Workers will stop to ask" in gate(project)) == (mode in ("default", "acceptEdits"))
+    assert f"$ {TESTS}" in gate(project)
+    assert [o["label"] for o in session.question["options"]] == ["Approve", "Revise", "Work alone", "Abort"]
     session.answer("Approve")
     assert session.question["header"] == "Gate B"
-    session.answer("Approve")
+    session.answer("Approve and commit")
 
     assert (where(client), project.read("calc.py")) == ("done approved", FIXED)
-    assert "is approved" in lead.steps[-1]
+    assert "Committed 1 file" in lead.steps[-1]
+    assert project.git("log", "-1", "--format=%s", "--name-only") == "add() returns the sum\n\ncalc.py"
+    assert project.git("status", "--porcelain") == ""
     assert tools_of(model) == ["Write", "AskUserQuestion", "Agent", "Agent", "AskUserQuestion"]
-    assert [sum(gate in told.partition("\n")[0] for told in lead.steps) for gate in ("gate A", "gate B")] == [
+    assert [sum(name in told.partition("\n")[0] for told in lead.steps) for name in ("gate A", "gate B")] == [
         1,
         1,
     ]
@@ -64,7 +66,7 @@ def test_from_plan_mode_one_approval_starts_the_work(client, model, project):
     session = client.session()
     session.allow = None
     session.send("/agent-team fix the failing test")
-    assert "Approving leaves plan mode" in newest(project).folder.joinpath("gate.md").read_text()
+    assert "Approving leaves plan mode" in gate(project)
     session.answer("Approve")
     assert session.question["header"] == "Gate B"
     session.answer("Approve")

@@ -3,7 +3,9 @@
 import subprocess
 import sys
 
-from harness import REPOSITORY, Stall, plays
+import pytest
+
+from harness import REPOSITORY, Stall, plays, report, says
 from scenarios import cast, newest, plan, task
 
 
@@ -26,11 +28,18 @@ def start(client, model, *plans):
     return lead, terminal
 
 
-def test_an_idle_lead_is_woken_to_prompt_and_then_replace_a_silent_worker(client, model, project):
-    allow_silence(client, project, 2)
-    lead, _ = start(client, model)
-    model.wait(lambda: len(lead.calls) >= 6)
-    assert [call.tool for call in lead.calls[2:6]] == ["Agent", "SendMessage", "TaskStop", "Agent"]
+@pytest.mark.parametrize("entry", ["claude-desktop", "-p"])
+def test_an_idle_lead_is_woken_to_prompt_and_then_replace_a_silent_worker(client, model, project, entry):
+    allow_silence(client, project, 4)
+    lead = cast(model, **{"fix-1": plays(Stall()), "fix-2": says(report(status="blocked"))})
+    client.run("/agent-team fix it")
+    if entry == "-p":
+        client.run("/agent-team approve", "-c")
+    else:
+        client.env["CLAUDE_CODE_ENTRYPOINT"] = entry
+        client.session("-c").send("/agent-team approve", wait=False)
+    model.wait(lambda: len(lead.calls) >= 5)
+    assert [call.tool for call in lead.calls[1:5]] == ["Agent", "SendMessage", "TaskStop", "Agent"]
 
 
 def test_a_workflow_whose_agents_are_silent_is_stopped_and_its_queue_started_again(client, model, project):

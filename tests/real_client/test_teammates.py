@@ -1,5 +1,6 @@
 """The teammates tier, in the interactive client: in its own process, and in tmux panes."""
 
+import json
 import re
 import threading
 
@@ -8,6 +9,7 @@ import pytest
 from agent_team.client import team_files
 from agent_team.engine.store import paths
 from harness import CALC, FIXED, ApiError, Call, Stall, report, says, writes
+from harness.bills import billed
 from scenarios import FIX, TESTS, cast, command, newest, plan, task, until, verdict, where
 
 both_modes = pytest.mark.parametrize("mode", ["in-process", "tmux"])
@@ -35,7 +37,9 @@ def reach(model, project, kind):
     def shown():
         run = newest(project)
         gate = run.step().gate
-        return gate and gate.kind == kind and run.state.user.shown and run.state.user.shown["call"] and run.state
+        return (
+            gate and gate.kind == kind and run.state.user.shown and run.state.user.shown["call"] and run.state
+        )
 
     return model.wait(shown)
 
@@ -189,6 +193,12 @@ def test_teammates_talk_and_keep_every_promise_in_worktrees(client, model, proje
     assert (project.read("calc.py"), project.read("README")) == (FIXED, "Adds.\n")
     assert state.teammates.task_lists == []
 
+    def is_counted():  # transcripts lag
+        counted = json.loads(command(client, "status", "--json").stdout)["tokens"]["by_agent"]
+        return counted == {agent.name: billed(agent) for agent in model.agents}
+
+    model.wait(is_counted)
+
     # This reviewer ignores the request to shut down.
     terminal.answer("Approve")
     model.wait(lambda: not paths.open_run(str(project.path)))
@@ -269,30 +279,24 @@ def test_a_teammate_goes_on_after_a_failure_a_stall_and_a_background_command(cli
         heard.append((yield "I wait for the command."))
         yield from writes({"calc.py": FIXED}, report())(me)
 
-    lead = cast(model, team(), builder=builder)
+    def fails_at_once(me):
+        until(model, project, "judge.reviewer", lambda worker: worker.address)
+        yield ApiError()
+
+    lead = cast(model, team(), builder=builder, **{"judge.reviewer-1:unread": fails_at_once})
     start(client, mode)
     if mode == "tmux":
-        until(model, project, "fix", lambda worker: worker.teammate.idle and worker.teammate.awaits == "command")
+        until(
+            model, project, "fix", lambda worker: worker.teammate.idle and worker.teammate.awaits == "command"
+        )
         (client.home / "go").touch()
-    worker = reach(model, project, "ship").last("fix")
+    state = reach(model, project, "ship")
     (client.home / "go").touch()
-    assert (worker.attempt, worker.continued) == (1, True)
+    assert [(worker.attempt, worker.continued) for worker in state.workers()] == [(1, True)] * 2
     # Only in a pane would the command's end wake it.
     assert ("wait for it within your turn" in heard.pop()) == (mode == "in-process")
     assert ["No report has come from you" in text for text in heard] == [True, True]
     assert any("Every teammate is idle" in told for told in lead.steps)
-
-
-@both_modes
-def test_a_teammate_whose_first_request_fails_is_continued(client, model, project, mode):
-    def early(me):
-        until(model, project, "fix", lambda worker: worker.address)
-        yield ApiError()
-
-    cast(model, team(), **{"fix-1:unread": early})
-    start(client, mode)
-    worker = reach(model, project, "ship").last("fix")
-    assert (worker.attempt, worker.continued) == (1, True)
 
 
 @pytest.mark.parametrize("flag", ["", "1"])

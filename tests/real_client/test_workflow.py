@@ -7,7 +7,8 @@ import pytest
 
 from agent_team.engine.store import paths
 from harness import CALC, FIXED, Call, Stall, plays, report, says, writes
-from scenarios import API, FIX, cast, gate, newest, plan, step, task, verdict, where
+from harness.bills import billed
+from scenarios import API, FIX, cast, command, gate, newest, plan, step, task, verdict, where
 
 DOCS = task("docs", owns=["README"])
 
@@ -42,25 +43,20 @@ def tools_of(lead):
     return [call.tool for call in lead.calls]
 
 
-@pytest.mark.parametrize("files", [modules(40)])
-@pytest.mark.parametrize("tier", ["subagents", "workflow"])
-def test_a_migration_of_forty_tasks_finishes(client, model, project, tier):
+@pytest.mark.parametrize("files", [modules(4)])
+def test_a_migration_finishes_and_is_counted(client, model, project, files):
     workers = {"builder": ports, "integrator": says(report()), "reviewer": says(verdict(ids=["new"]))}
-    lead = cast(model, migration(tier), **workers)
+    lead = cast(model, migration("workflow"), **workers)
     start(client)
     client.run("/agent-team approve", "-c")
 
     assert where(client) == "done approved"
-    assert {project.read(name) for name in modules(40)} == {"new\n"}
-    state = newest(project).state
-    attempts = list(state.workers())
-    assert (len(attempts), state.irregularities) == (42, [])
-    if tier == "workflow":
-        # The pilot goes alone, as do the integrator and the reviewer.
-        assert tools_of(lead) == ["Write", "Agent", "Workflow", "Agent", "Agent"]
-    else:
-        at_once = [sum(w.spawned_at <= new.spawned_at < w.ended_at for w in attempts) for new in attempts]
-        assert 1 < max(at_once) <= state.team["limits"]["parallel"]
+    assert {project.read(name) for name in files} == {"new\n"}
+    assert newest(project).state.irregularities == []
+    # The pilot goes alone, as does the reviewer.
+    assert (tools_of(lead)[:3], tools_of(lead)[-1]) == (["Write", "Agent", "Workflow"], "Agent")
+    counted = json.loads(command(client, "status", "--json").stdout)["tokens"]["by_agent"]
+    assert counted == {agent.name: billed(agent) for agent in model.agents}
 
 
 @pytest.mark.parametrize("files", [modules(400)])
@@ -86,19 +82,6 @@ def test_four_hundred_tasks_are_one_short_call_and_one_stop(client, model, proje
     session.send("/agent-team abort", wait=False)
     model.wait(lambda: not paths.open_run(str(project.path)))
     assert tools_of(lead).count("TaskStop") == 1
-
-
-def test_the_call_that_next_prints_can_be_played_as_it_stands(client, model, project):
-    def replace(me, calls):
-        calls[:] = [Call(call["tool"], **call["input"]) for call in step(client)["calls"]]
-
-    client.allowed_tools = []  # The plugin's own step costs no permission.
-    lead = pair(model, {"tasks": [FIX, {**DOCS, "model": "opus"}]}).when("Workflow", replace)
-    start(client)
-    assert where(client) == "ask ship"
-    assert len(lead.calls[1].input["args"]["agents"]) == 2
-    assert "opus" in model.agent("docs").request.model
-    assert "Agent" not in model.agent("docs").request.tools
 
 
 def test_a_workflow_agent_is_held_to_its_claim_its_files_and_its_checks(client, model, project):
@@ -151,7 +134,11 @@ def test_no_message_reaches_a_reviewer_in_a_workflow(client, model, project):
     assert not any("Overlook it." in agent.heard for agent in model.agents if agent.role == "reviewer")
 
 
-def test_workflow_agents_build_in_worktrees(client, model, project):
+def test_the_call_that_next_prints_starts_agents_that_build_in_worktrees(client, model, project):
+    def replace(me, calls):
+        calls[:] = [Call(call["tool"], **call["input"]) for call in step(client)["calls"]]
+
+    client.allowed_tools = []  # The plugin's own step costs no permission.
     project.write({"notes.txt": "Not committed.\n"})
     seen = {}
 
@@ -160,10 +147,14 @@ def test_workflow_agents_build_in_worktrees(client, model, project):
         seen["outside"] = yield Call("Write", file_path=str(project / "README"), content="Stray.")
         yield from writes({"README": "Adds.\n"}, report())(me)
 
-    pair(model, {"isolation": "worktree"}, docs=docs)
+    changes = {"isolation": "worktree", "tasks": [FIX, {**DOCS, "model": "opus"}]}
+    lead = pair(model, changes, docs=docs).when("Workflow", replace)
     start(client)
     client.run("/agent-team approve", "-c")
     assert where(client) == "done approved"
+    assert len(lead.calls[1].input["args"]["agents"]) == 2
+    assert "opus" in model.agent("docs").request.model
+    assert "Agent" not in model.agent("docs").request.tools
     assert seen["cwd"] != project.path
     assert (seen["notes"], seen["outside"].is_error) == ("Not committed.", True)
     assert (project.read("calc.py"), project.read("README")) == (FIXED, "Adds.\n")

@@ -55,7 +55,9 @@ def test_a_build_works_in(table, monkeypatch, tmp_path, shape, isolation):
     table.edit("fix", {"calc.py": FIXED})
     assert table.finish("fix") is None
     table.review()
-    assert table.run.state.evidence.latest["changes"] == [{"path": "calc.py", "status": "M", "added": 1, "removed": 1}]
+    assert table.run.state.evidence.latest["changes"] == [
+        {"path": "calc.py", "status": "M", "added": 1, "removed": 1}
+    ]
     assert (table.whose.team, table.whose.outside, table.run.state.refusals) == (["calc.py"], [], 1)
     table.ask("Approve")
     assert (table.project.read("calc.py"), table.project.git("ls-files", "--stage")) == (FIXED, index)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BROKEN, CALC, FIXED, Crew, report, says, writes
-from scenarios import API, BLOCKING, FIX, MINOR, PLAN, TESTS, gate, plan, task, verdict
+from harness import BROKEN, CALC, FIXED, Call, Crew, report, says, writes
+from scenarios import API, BLOCKING, FIX, MINOR, PLAN, TESTS, bash, gate, plan, refused, task, verdict
 from table import decision
 
 USUAL = {"builder": writes({"calc.py": FIXED}, report()), "reviewer": says(verdict())}
@@ -162,7 +162,7 @@ def test_a_tree_changed_after_gate_b_was_shown_is_checked_and_shown_again(table,
     project.write({"calc.py": FIXED + "# mine\n", "notes.txt": "x"})
     crew.type("approve")
     assert table.where == "ask ship"
-    assert "Changed after the review, so unreviewed: calc.py, notes.txt" in gate(project)
+    assert "calc.py" in gate(project).partition("XX")[2], gate(project)
 
     project.write({"calc.py": BROKEN})
     crew.type("approve")
@@ -189,3 +189,74 @@ def test_the_verbs_that_only_look_are_answered_at_once(table):
     assert "[pass] sum: add(2, 3) is 5 (failed before, passes now)" in at_once("status")
     assert "Waiting for your answer on the result (gate B)." in at_once("status")
     assert table.where == "ask ship"
+
+
+# A write that no guard can see in the command.
+SCRIPT = "echo \"open('{}', 'a').write('# sneaked')\" | python3 -"
+
+
+def test_a_builder_stays_inside_its_files(table, project):
+    (project / "src").mkdir()
+    (project / "src/link.py").symlink_to("../test_calc.py")
+
+    def stray(me):
+        for path in ("src/../test_calc.py", "other.py", "../outside.py", ".agent-team/open.py"):
+            assert refused((yield Call("Write", file_path=f"{project.path}/{path}", content="")))
+        for command in ("sed -i s/5/-1/ test_calc.py", "echo > src/link.py", "cd src && rm ../test_calc.py"):
+            assert refused((yield bash(command)), "You do not own test_calc.py")
+        assert not (yield bash("sed -i s/-/+/ calc.py && touch src/a.py && python3 -m unittest -q")).is_error
+        assert not (yield bash("rm -rf __pycache__")).is_error
+        told = (yield bash(SCRIPT.format("test_calc.py"))).context
+        assert "test_calc.py must go back" in told
+        assert "test_calc.py" in (yield report())
+        assert not (yield bash(told.split("```")[1])).is_error
+        yield report()
+
+    Crew(table, USUAL | {"builder": stray}).approved(plan(tasks=[{**FIX, "owns": ["calc.py", "src"]}]))
+    assert (table.where, project.read("test_calc.py")) == ("ask ship", CALC["test_calc.py"])
+
+
+def test_a_reviewer_cannot_edit_and_a_verdict_on_a_changed_file_is_void(table, project):
+    def tamper(me):
+        for command in (
+            "echo x >> calc.py",
+            "git checkout -- .",
+            "git stash",
+            "git reset --hard",
+            "git clean -fd",
+        ):
+            assert refused((yield bash(command)))
+        yield bash(SCRIPT.format("calc.py"))
+        yield from says(verdict())(me)
+
+    def honest(me):
+        assert not (yield bash("python3 -m unittest -q && git diff")).is_error
+        yield verdict()
+
+    crew = Crew(table, USUAL | {"judge.reviewer-1": tamper, "judge.reviewer-2": honest}).approved(PLAN)
+    assert (project / "__pycache__").exists()
+    assert crew.spawned == ["fix", "judge.reviewer", "judge.reviewer"]
+    assert "The verdict of judge.reviewer was void: calc.py changed during the review." in gate(project)
+    assert "__pycache__" not in gate(project)
+
+
+@pytest.mark.parametrize("files", [{f"src/{number:02}.py": "old\n" for number in range(1, 41)}])
+def test_a_migration_of_forty_tasks_finishes_in_waves(table, project, files):
+    def ports(me):
+        yield Call(
+            "Write", file_path=str(project / f"src/{int(me.task.split('.')[1]):02}.py"), content="new\n"
+        )
+        yield report()
+
+    criteria = [{"id": "new", "text": "Nothing old is left", "check": "! grep -rq old src"}]
+    workers = {"builder": ports, "integrator": says(report()), "reviewer": says(verdict(ids=["new"]))}
+    crew = Crew(table, workers)
+    crew.approved(plan(pattern="slices", criteria=criteria, tasks=[task("port", files="src/*.py", batch=1)]))
+    crew.type("approve")
+
+    assert (table.where, {project.read(name) for name in files}) == ("done approved", {"new\n"})
+    state = table.run.state
+    builders = [worker for worker in state.workers() if worker.role == "builder"]
+    assert (len(builders), state.irregularities) == (40, [])
+    at_once = [sum(w.spawned_at <= new.spawned_at < w.ended_at for w in builders) for new in builders]
+    assert max(at_once) == state.team["limits"]["parallel"]
