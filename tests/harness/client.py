@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 from harness.machine import client_binary, environment
 from harness.model import TIMEOUT, Model
 from harness.neighbour import Neighbour
+from harness.project import write_tree
 from harness.stream import Session, Stream
 from harness.terminal import Terminal
 
@@ -88,6 +90,12 @@ class Client:
         self.cli("plugin", "install", "agent-team@agent-team")
         self.plugin = None
         return copy
+
+    def customize(self, settings: str) -> None:
+        """Give the project this team.yaml, rendered."""
+        write_tree(self.cwd, {".claude/agent-team/team.yaml": settings + "\n"})
+        render = [sys.executable, REPOSITORY / "scripts/agent-team", "render"]
+        subprocess.run(render, cwd=self.cwd, env={"HOME": str(self.home)}, check=True)
 
     def neighbour(self) -> Neighbour:
         """Load one more plugin beside this one."""

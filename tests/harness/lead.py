@@ -7,7 +7,7 @@ import re
 from collections.abc import Generator
 from typing import Any, Callable
 
-from harness.agent import Agent
+from harness.agent import Agent, Script
 from harness.script import Call
 
 Detour = Callable[[Agent, list[Call]], Any]
@@ -16,6 +16,7 @@ Detour = Callable[[Agent, list[Call]], Any]
 STATUS = re.compile(r"(?:^|: )(agent-team: .*)")
 CALL = re.compile(r"^([A-Z]\w+) (\{.*\})$", re.M)
 PLAN_FILE = re.compile(r"^Plan file: (.+)$", re.M)
+REPORT_FILE = re.compile(r"(?:^|[\s`])(/[^\n`]*?/reports/[^/\s]+\.json)")
 
 
 def newest_step(news: str) -> str:
@@ -37,6 +38,12 @@ class Lead:
         self.calls: list[Call] = []  # Those made in obedience; `Agent.calls` has the detours' too.
         self.detours: list[tuple[str, Detour]] = []
         self.unfinished: list[str] = []  # The patterns of detours that have not run to their end.
+        self._builder: Script | None = None
+
+    def builds(self, script: Script) -> Lead:
+        """Follow this worker's script in each task that is the lead's. Its reports go to the report file."""
+        self._builder = script
+        return self
 
     def when(self, pattern: str, detour: Detour) -> Lead:
         """Misbehave once, at the first step in which this regular expression is found.
@@ -58,6 +65,8 @@ class Lead:
             yield from self._stray(me, step, calls)
             if calls:
                 yield from self._play(calls)
+                if calls[-1].tool == "Read" and self._builder:
+                    yield from self._build(me, self._builder(me))
             elif len(me.requests) == turn:
                 yield "Over to you."
 
@@ -78,6 +87,17 @@ class Lead:
                 if isinstance(moves, Generator):
                     yield from moves
                 self.unfinished.remove(pattern)
+                return
+
+    def _build(self, me: Agent, script: Generator[Any, Any, None]) -> Generator[Any, Any, None]:
+        file, outcome = REPORT_FILE.findall(me.request.news)[-1], None
+        while True:
+            move = script.send(outcome)
+            if not isinstance(move, str):
+                outcome = yield move
+                continue
+            yield Call("Write", file_path=file, content=move.rpartition("```json")[2].strip("`\n"))
+            if file not in (outcome := newest_step(me.request.news)):
                 return
 
     def _play(self, calls: list[Call]) -> Generator[Any, Any, None]:

@@ -105,6 +105,7 @@ class Session(Stream):
         self.allow: bool | None = True  # The answer to them. With None, only a hook can give one.
         self._dialogs: list[Message] = []
         self._busy = False
+        self._agents: set[str] = set()
         self._lock = threading.Lock()
         options = ["--input-format", "stream-json", "--permission-prompt-tool", "stdio"]
         env = {**env, "CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1"}
@@ -151,7 +152,12 @@ class Session(Stream):
     def _receive(self, message: Message) -> None:
         super()._receive(message)
         if message.get("subtype") == "session_state_changed":
-            self._busy = message["state"] != "idle"
+            # Some versions call themselves idle while agents work in the background.
+            self._busy = message["state"] != "idle" or bool(self._agents)
+        elif message.get("subtype") == "task_started" and message.get("task_type") == "local_agent":
+            self._agents.add(message["task_id"])
+        elif message.get("subtype") == "task_notification":
+            self._agents.discard(message["task_id"])
         elif message["type"] == "control_request":
             request = message["request"]
             if request["tool_name"] == "AskUserQuestion":

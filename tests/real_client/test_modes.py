@@ -6,7 +6,21 @@ import pytest
 
 from harness import FIXED, Call, Lead, Text, plays, report, writes
 from harness.machine import client_version
-from scenarios import PLAN, TESTS, cast, gate, newest, refused, spawned, verdict, where
+from scenarios import (
+    FIX,
+    PLAN,
+    TESTS,
+    bash,
+    cast,
+    command,
+    gate,
+    newest,
+    plan,
+    refused,
+    spawned,
+    verdict,
+    where,
+)
 
 hands_back = pytest.mark.skipif(client_version() < (2, 1, 330), reason="this client has no hand-back")
 as_a_user = pytest.mark.skipif(os.geteuid() == 0, reason="the client refuses this mode to root")
@@ -44,6 +58,34 @@ def test_from_task_to_summary_with_each_gate_asked_once(client, model, project, 
     # The builder's own edit is the user's to allow, and nothing of the plugin's is.
     asked = [prompt["input"]["file_path"] for prompt in session.permissions]
     assert asked == ([str(project / "calc.py")] if mode == "default" else [])
+
+
+@pytest.mark.parametrize("mode", ["default", "auto"])
+def test_the_lead_builds_and_one_fresh_agent_reviews(client, model, project, mode):
+    def builder(me):
+        assert refused((yield bash("echo >> test_calc.py")))
+        assert "-1 != 5" in (yield report())
+        yield from writes({"calc.py": FIXED}, report())(me)
+
+    client.permission_mode, client.allowed_tools = mode, []
+    lead = cast(model, plan(tasks=[{**FIX, "agent": "lead"}])).builds(builder)
+    session = client.session()
+    session.send("/agent-team fix the failing test")
+    session.answer("Approve")
+    session.answer("Approve and commit")
+
+    assert (where(client), spawned(lead)) == ("done approved", ["judge.reviewer"])
+    assert project.git("show", "HEAD:calc.py") == FIXED.rstrip()
+    asked = [prompt["input"]["file_path"] for prompt in session.permissions]
+    assert asked == ([str(project / "calc.py")] if mode == "default" else [])
+
+
+def test_an_unattended_run_reaches_gate_b_in_one_plain_command(client, model, project):
+    client.customize("trusted_commands: [python3 -m unittest]")
+    lead = cast(model)
+    client.run("/agent-team unattended: fix the failing test")
+    assert (where(client), command(client, "status", "--exit-code").returncode) == ("ask ship", 0)
+    assert [call.tool for call in lead.calls] == ["Write", "Agent", "Agent"]
 
 
 def test_where_no_question_can_be_asked_each_gate_is_shown_and_typed(client, model, project):

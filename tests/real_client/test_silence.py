@@ -1,23 +1,16 @@
 """A worker that falls silent fires no hook, so a watcher has to wake the lead."""
 
 import subprocess
-import sys
 
 import pytest
 
-from harness import REPOSITORY, Stall, plays, report, says
-from scenarios import cast, newest, plan, task
+from harness import Stall, plays, report, says
+from scenarios import approved, cast, newest, plan, task
 
 
 def is_running(pid):
     state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, encoding="utf-8").stdout
     return state.strip()[:1] not in ("", "Z")
-
-
-def allow_silence(client, project, seconds):
-    project.write({".claude/agent-team/team.yaml": f"limits: {{silent_seconds: {seconds}}}\n"})
-    render = [sys.executable, REPOSITORY / "scripts/agent-team", "render"]
-    subprocess.run(render, cwd=project.path, env={"HOME": str(client.home)}, check=True)
 
 
 def start(client, model, *plans):
@@ -30,20 +23,21 @@ def start(client, model, *plans):
 
 @pytest.mark.parametrize("entry", ["claude-desktop", "-p"])
 def test_an_idle_lead_is_woken_to_prompt_and_then_replace_a_silent_worker(client, model, project, entry):
-    allow_silence(client, project, 4)
+    client.customize("limits: {silent_seconds: 4}")
     lead = cast(model, **{"fix-1": plays(Stall()), "fix-2": says(report(status="blocked"))})
-    client.run("/agent-team fix it")
     if entry == "-p":
-        client.run("/agent-team approve", "-c")
+        approved(client)
     else:
         client.env["CLAUDE_CODE_ENTRYPOINT"] = entry
-        client.session("-c").send("/agent-team approve", wait=False)
-    model.wait(lambda: len(lead.calls) >= 5)
-    assert [call.tool for call in lead.calls[1:5]] == ["Agent", "SendMessage", "TaskStop", "Agent"]
+        session = client.session()
+        session.send("/agent-team fix it")
+        session.answer("Approve")
+    tools = [call.tool for call in lead.calls if call.tool not in ("Write", "AskUserQuestion")]
+    assert tools == ["Agent", "SendMessage", "TaskStop", "Agent"]
 
 
 def test_a_workflow_whose_agents_are_silent_is_stopped_and_its_queue_started_again(client, model, project):
-    allow_silence(client, project, 5)
+    client.customize("limits: {silent_seconds: 5}")
     # More than ever run at once.
     tasks = [task(f"t{number}", owns=[f"{number}.txt"]) for number in range(20)]
     lead, _ = start(client, model, plan(tier="workflow", tasks=tasks))

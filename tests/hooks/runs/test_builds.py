@@ -162,7 +162,7 @@ def test_a_tree_changed_after_gate_b_was_shown_is_checked_and_shown_again(table,
     project.write({"calc.py": FIXED + "# mine\n", "notes.txt": "x"})
     crew.type("approve")
     assert table.where == "ask ship"
-    assert "calc.py" in gate(project).partition("XX")[2], gate(project)
+    assert "not the team's: calc.py, notes.txt" in gate(project)
 
     project.write({"calc.py": BROKEN})
     crew.type("approve")
