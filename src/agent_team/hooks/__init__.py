@@ -5,6 +5,7 @@ A hook that fails lets the action through. That is safe because a run moves only
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -22,6 +23,7 @@ GONE = (
 
 
 def main(name: str) -> None:
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     data = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
     if len(data) > MAX_PAYLOAD:
         cause = f"the client sent over {MAX_PAYLOAD:,} bytes at once. Do it in smaller parts."

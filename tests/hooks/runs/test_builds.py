@@ -216,7 +216,9 @@ def test_a_builder_stays_inside_its_files(table, project):
     assert (table.where, project.read("test_calc.py")) == ("ask ship", CALC["test_calc.py"])
 
 
-def test_a_reviewer_cannot_edit_and_a_verdict_on_a_changed_file_is_void(table, project):
+def test_a_reviewer_cannot_edit_and_a_verdict_on_a_changed_file_is_void(table, project, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+
     def tamper(me):
         for command in (
             "echo x >> calc.py",

@@ -36,7 +36,7 @@ def test_review_of_a_branch_leaves_the_users_checkout_alone(table, project):
     project.write({"mine.txt": "unfinished"})
 
     workers = {"critic": says(report(findings=[BLOCKING])), "evaluator": says(verdict(ids=["sum"]))}
-    crew = Crew(table, {**workers, "synthesizer": drafts("# Review")})
+    crew = Crew(table, workers)
     target = {"base": "main", "head": "theirs"}
     crew.plan(reading("review", "critic", "logic", "style", target=target, criteria=[SUM]))
     project.git("branch", "--force", "theirs", "main")  # the commits were pinned
@@ -44,7 +44,7 @@ def test_review_of_a_branch_leaves_the_users_checkout_alone(table, project):
     assert "It covers calc.py." in crew.agent("logic").brief
     assert "[pass] sum: passes now" in gate(project)
     assert "Blocking" not in gate(project)
-    assert finish(table) == "# Review"
+    assert "add() gained a parameter. (style)" in finish(table)
     assert (project.read("calc.py"), project.git("status", "--porcelain")) == (BROKEN, "?? mine.txt")
     assert len(project.git("worktree", "list").splitlines()) == 1
 
