@@ -14,7 +14,7 @@ from harness import Client, Model
 from harness.request import text_of
 from scenarios import cast, where
 
-LIMIT = 14_000
+LIMIT = 10_000
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
 description: Makes the change. Only for /agent-team runs.
 model: sonnet
-tools: [Read, Glob, Grep, Edit, Write, Bash, SendMessage]
+tools: [Read, Glob, Grep, Edit, Write, Bash, Skill, SendMessage]
 writes: true

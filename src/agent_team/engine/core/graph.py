@@ -219,7 +219,7 @@ def _again(team: Team, stage: StageSpec, task: Task) -> Task:
 def _default(team: Team, stage: StageSpec) -> Task:
     name = stage["role"]
     role = team["roles"][name]
-    objective = stage.get("prompt") or f"As the team's {name}, cover the whole of the goal below."
+    objective = stage.get("prompt") or "Cover the whole of the goal."
     return Task(f"{stage['id']}.{name}", name, role, stage, objective, on_demand=stage.get("optional", False))
 
 

@@ -57,6 +57,11 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
+def ending(output: str, lines: int) -> str:
+    """The last lines of a command's output, where its verdict is."""
+    return tail("\n".join(output.strip().splitlines()[-lines:]), 120 * lines)
+
+
 def tail(text: str, most: int) -> str:
     return text if len(text) <= most else "…" + text[-most:]
 

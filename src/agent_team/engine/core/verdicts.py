@@ -140,7 +140,11 @@ def describe(finding: Finding) -> str:
 
 def failure(ran: Result) -> str:
     """A failed command, for the worker who has to fix it."""
-    return f"`{text.command(ran['command'])}` {outcome(ran)}:\n{text.fenced(text.tail(ran['output'], 2500))}"
+    end = text.ending(ran["output"], 20)
+    rest = f"\nThe rest is in {ran['log']}" if end != ran["output"].strip() and "log" in ran else ""
+    return f"`{text.command(ran['command'])}` {outcome(ran)}" + (
+        f":\n{text.fenced(end)}{rest}" if end else "."
+    )
 
 
 def outcome(ran: Result) -> str:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core import text, verdicts
+from agent_team.engine.config.layers import AGENT_PREFIX
+from agent_team.engine.core import text
 from agent_team.engine.core.graph import Task
-from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import State
 from agent_team.engine.core.team import Segment
+from agent_team.engine.runtime.briefs import evidence, users_words
 from agent_team.engine.runtime.stored_run import StoredRun
 from agent_team.engine.store import paths
+
+# A template that was customized before these slots existed gets them at its end.
+ESSENTIAL = {"words": "The user's own words", "proof": "Where to look", "report": "Your report"}
 
 
 def write(run: StoredRun, task: Task) -> None:
@@ -23,30 +27,47 @@ def fill(segments: list[Segment], values: dict[str, str]) -> str:
             parts.append(segment)
         elif value := values.get(segment["slot"], "").strip():
             parts += [segment["before"], value, segment["after"]]
+    missing = ESSENTIAL.keys() - {segment["slot"] for segment in segments if not isinstance(segment, str)}
+    parts += [
+        f"\n## {title}\n\n{values[name]}\n"
+        for name, title in ESSENTIAL.items()
+        if name in missing and values.get(name)
+    ]
     return "".join(parts)
 
 
 def slots(run: StoredRun, task: Task) -> dict[str, str]:
-    state, plan = run.state, run.graph.plan
+    state, graph, plan = run.state, run.graph, run.graph.plan
     prompt = task.stage.get("prompt", "")
+    # The lead has the plan and the user's words already, unless it took the run over.
+    knows_plan = task.by_lead and len(state.lead.transcripts) == 1
+    # Where the lead builds, its notes are the builder's reasoning, which no reviewer gets.
+    is_kept_apart = task.reviews and any(writer.by_lead for writer in graph.writers)
+    is_borrowed = bool(task.agent or task.tools) and not task.by_lead
+    is_customized = task.role["agent"].startswith(AGENT_PREFIX)
     return {
         "task": task.id,
-        "role": task.role["prompt"] if task.agent or task.tools else "",
+        "role": task.role["prompt"] if is_borrowed or (task.by_lead and is_customized) else "",
         "objective": task.objective,
         "goal": plan["goal"],
+        "words": "" if knows_plan else users_words.of(run),
         "stage": "\n\n".join([prompt if prompt != task.objective else "", _challenge(run, task)]),
         "feedback": text.bullets(state.progress(task.id).feedback),
-        "history": "" if task.reviews else _history(run, task),
-        "context": plan["context"],
-        "approach": plan["approach"],
+        "history": "" if task.reviews or knows_plan else _history(run, task),
+        "context": "" if knows_plan or is_kept_apart else plan["context"],
+        "risks": text.bullets(plan["risks"]) if is_kept_apart else "",
+        "approach": "" if knows_plan else plan["approach"],
         "contract": plan["contract"],
-        "criteria": _criteria(run, task),
-        "checks": _checks(run, task),
-        "findings": _findings(run, task),
+        "criteria": evidence.criteria(state, graph, task, not knows_plan or bool(state.team["checks"])),
+        "checks": evidence.failures(state, task),
+        "proof": evidence.places_to_look(state, graph, task),
+        "findings": evidence.earlier_findings(state, graph, task),
+        "tools": ", ".join(task.role["tools"] + task.tools) if is_borrowed else "",
         "place": _place(run, task),
         "setup": text.fenced("\n".join(plan["setup"])) if plan["setup"] and state.plan.approved else "",
-        "diff": _diff(run, task),
+        "diff": evidence.diff(run, task),
         "reports": _reports(run, task),
+        "report": _report(run, task),
         "sources": text.bullets(task.sources),
         "peers": _peers(run, task),
         "owns": text.bullets(
@@ -54,6 +75,16 @@ def slots(run: StoredRun, task: Task) -> dict[str, str]:
         ),
         "document": str(run.document_file),
     }
+
+
+def _report(run: StoredRun, task: Task) -> str:
+    if not task.by_lead:
+        return "End your last message with this block."
+    file = paths.lead_report(str(run.folder), task.id, len(run.state.progress(task.id).attempts) + 1)
+    return (
+        f"Write this JSON to {file}, in the same reply as your last edit; the checks then run for you. "
+        'If you cannot finish, give `"status": "blocked"`, and any paths that you lack in `needs`.'
+    )
 
 
 def _challenge(run: StoredRun, task: Task) -> str:
@@ -75,61 +106,6 @@ def _history(run: StoredRun, task: Task) -> str:
     return text.bullets(lines)
 
 
-def _criteria(run: StoredRun, task: Task) -> str:
-    def describe(item: Criterion) -> str:
-        check = f" (check: `{text.command(item['check'])}`)" if item["check"] else ""
-        waived = " The user has waived this one: it need not pass, but must get no worse."
-        return f"`{item['id']}`: {item['text']}{check}{waived if item['id'] in run.state.user.waived else ''}"
-
-    listed = text.bullets(describe(item) for item in run.graph.plan["criteria"])
-    if task.builds and sum(other.builds for other in run.graph.writers) > 1:
-        listed += "\n\nThese judge the joined work, so some may fail until the other builders finish."
-    if task.check:
-        listed += f"\n\nYour own check, which must pass when you finish: `{text.command(task.check)}`"
-    return listed
-
-
-def _checks(run: StoredRun, task: Task) -> str:
-    state = run.state
-    before = state.evidence.baseline or {}
-    now = (
-        state.evidence.latest["results"]
-        if state.evidence.latest and not state.evidence.stale and not task.builds
-        else {}
-    )
-    lines = []
-    for command in dict.fromkeys([*now, *before]):
-        old, new = before.get(command), now.get(command)
-        if old and (old != new or run.graph.writers):
-            said = verdicts.outcome(old) if old["status"] == "pass" else verdicts.failure(old)
-            lines.append(
-                f"Before the work, {f'`{text.command(command)}` ' * (old['status'] == 'pass')}{said}"
-            )
-        if new:
-            output = text.fenced(text.tail(new["output"], 2500)) if new["output"].strip() else ""
-            lines.append(f"Now, `{text.command(command)}` {verdicts.outcome(new)}.\n{output}")
-    return text.bullets(lines)
-
-
-def _findings(run: StoredRun, task: Task) -> str:
-    if not run.graph.writers:
-        return ""
-    judges = [other for other in run.graph.tasks.values() if other.role["judges"]] or [task]
-    earlier = [
-        next((w for w in reversed(run.state.progress(judge.id).attempts) if w.status == "done"), None)
-        for judge in judges
-    ]
-    reports = [
-        worker.report for worker in earlier if worker and worker.report and worker.round < run.state.round
-    ]
-    found = [item for report in reports for item in report.get("findings", [])]
-    failed = [item for report in reports for item in report.get("criteria", []) if not item["pass"]]
-    return text.bullets(
-        [f"{item['severity']}: {verdicts.describe(item)}" for item in found]
-        + [f"criterion `{item['id']}` failed: {item['evidence']}" for item in failed]
-    )
-
-
 def _place(run: StoredRun, task: Task) -> str:
     if task.isolated:
         return (
@@ -137,20 +113,7 @@ def _place(run: StoredRun, task: Task) -> str:
         )
     if run.state.tree.target:
         return f"The branch is checked out in {run.workspace(run.state.tree.shown).folder}. Read and run things there."
-    return f"The project is {run.project}, and paths are from there."
-
-
-def _diff(run: StoredRun, task: Task) -> str:
-    evidence = run.state.evidence.latest
-    if not evidence or not evidence["diff"] or task.builds:
-        return ""
-    if not evidence["changes"]:
-        return "No file differs." if run.graph.writers else ""
-    paths = [change["path"] for change in evidence["changes"]]
-    lines = [f"The diff is {run.folder / evidence['diff']}. It covers {text.some(paths, 40)}."]
-    if evidence["delta"]:
-        lines.append(f"What changed since the last review: {run.folder / evidence['delta']}")
-    return "\n\n".join(lines)
+    return f"Paths are from {run.project}."
 
 
 def _reports(run: StoredRun, task: Task) -> str:

@@ -1,0 +1,169 @@
+"""What a brief says of the work so far: the criteria with their checks, the proof, the diff and earlier findings."""
+
+from __future__ import annotations
+
+from agent_team.engine.core import authorship, proof, text, verdicts
+from agent_team.engine.core.graph import Graph, Task
+from agent_team.engine.core.plan import Criterion
+from agent_team.engine.core.proof import ChangedTest
+from agent_team.engine.core.state import Report, Result, State
+from agent_team.engine.runtime.stored_run import StoredRun
+
+MOST_LISTED = 12
+
+
+def _results(state: State, task: Task) -> dict[str, Result]:
+    """A builder starts from the baseline, and the others from the checks on the joined work."""
+    latest = state.evidence.latest
+    if latest and not state.evidence.stale and not task.builds:
+        return latest["results"]
+    return (
+        (state.evidence.baseline or {}) if state.round <= 1 and not state.progress(task.id).attempts else {}
+    )
+
+
+def criteria(state: State, graph: Graph, task: Task, with_commands: bool) -> str:
+    """Each command stands once, with what became of it."""
+    results, first, lines = _results(state, task), dict[str, str](), []
+    for item in graph.plan["criteria"]:
+        line, command = f"`{item['id']}`: {item['text']}", item["check"]
+        if item["id"] in state.user.waived:
+            line += " (waived: it need not pass, but must get no worse)"
+        if command and first.setdefault(command, item["id"]) != item["id"]:
+            line += f" (checked with `{first[command]}`)"
+        elif command:
+            shown = f"`{text.command(command)}`" if with_commands else "Its check"
+            outcome = _outcome(state, task, item, results.get(command))
+            line += f"\n{shown} {outcome}" if outcome or with_commands else ""
+        lines.append(line)
+    listed = text.bullets(lines)
+    if task.builds and graph.has_several_builders:
+        listed += "\n\nThese judge the joined work, so some may fail until the other builders finish."
+    if task.check:
+        listed += f"\n\nYour own check, which must pass when you finish: `{text.command(task.check)}`"
+    return listed
+
+
+def _outcome(state: State, task: Task, item: Criterion, ran: Result | None) -> str:
+    if not ran:
+        return ""
+    if task.builds:
+        return "passes now." if ran["status"] == "pass" else f"fails now{_last_line(ran['output'])}"
+    known = verdicts.proof(state)
+    if ran["status"] != "pass" or not known or not task.reviews:
+        return f"{verdicts.outcome(ran)}."
+    said = proof.of_check(known, item["check"])
+    if proof.is_doubtful(said):
+        return f"passes, but is {said['proof']}. {said['reason']} Say in your evidence whether that is right here."
+    if said["proof"] != "proven":
+        return f"{verdicts.outcome(ran)}."
+    return f"passes; the old code fails{_last_line(said['output'])}"
+
+
+def _last_line(output: str) -> str:
+    """It tells a failed assertion from a missing import. A bare `AssertionError` tells nothing."""
+    last = text.line(text.ending(output, 1), 120)
+    return f": {last}" if " " in last else "."
+
+
+def failures(state: State, task: Task) -> str:
+    """For those who get the joined work. A builder gets its failures as feedback."""
+    told = "\n".join(state.progress(task.id).feedback)
+    red = (ran for ran in _results(state, task).values() if ran["status"] != "pass" and not task.builds)
+    return text.bullets(said for ran in red if (said := verdicts.failure(ran)) not in told)
+
+
+def places_to_look(state: State, graph: Graph, task: Task) -> str:
+    known = verdicts.proof(state)
+    if not (known and task.reviews):
+        return ""
+    lines = [_changed_test(change) for change in known["changed_tests"][:MOST_LISTED]]
+    if more := known["changed_tests"][MOST_LISTED:]:
+        lines.append(
+            f"More tests were changed, in {text.some(sorted({change['file'] for change in more}), 20)}."
+        )
+    for old in known["old_tests"].values():
+        if old["status"] != "pass":
+            lines.append(
+                f"{old['reason']}\n{text.fenced(text.ending(old['output'], 8)) if old['output'] else ''}"
+            )
+    if pieces := [f"{piece['file']}:{piece['start']}-{piece['end']}" for piece in known["untested"]]:
+        lines.append(f"No check notices if these lines are taken back: {text.some(pieces, MOST_LISTED)}.")
+    whose = authorship.whose(state, graph)
+    if whose.beyond_plan:
+        lines.append(
+            f"The plan gave these to nobody, so see whether the work needs them: {text.some(whose.beyond_plan, 20)}."
+        )
+    if whose.disowned:
+        lines.append(
+            f"Changed during a builder's command, but left out as not its work: {text.some(whose.disowned, 20)}."
+        )
+    if state.tree.hidden:
+        lines.append(f"Added, but ignored by git, so in no commit: {text.some(state.tree.hidden, 20)}.")
+    if known["old_copy"]:
+        lines.append(f"A copy of the old code (run it there, not from an install): {known['old_copy']}")
+    return text.bullets(lines)
+
+
+def _changed_test(change: ChangedTest) -> str:
+    lines = [f"-{line.rstrip()}" for line in change["old"][:8]] + [
+        f"+{line.rstrip()}" for line in change["new"][:8]
+    ]
+    return f"An existing test was {change['how']}, at {change['file']}:{change['line']}:\n" + text.fenced(
+        "\n".join(lines)
+    )
+
+
+def _earlier_reviews(state: State, graph: Graph, task: Task) -> list[Report]:
+    judges = [other for other in graph.tasks.values() if other.role["judges"]] or [task]
+    last = (
+        next((w for w in reversed(state.progress(j.id).attempts) if w.status == "done"), None) for j in judges
+    )
+    return [w.report for w in last if graph.writers and w and w.report and w.round < state.round]
+
+
+def earlier_findings(state: State, graph: Graph, task: Task) -> str:
+    reports = _earlier_reviews(state, graph, task)
+    found = [item for report in reports for item in report.get("findings", [])]
+    failed = [item for report in reports for item in report.get("criteria", []) if not item["pass"]]
+    return text.bullets(
+        [
+            f"{item['severity']}{', preexisting' * bool(item.get('preexisting'))}: {verdicts.describe(item)}"
+            for item in found
+        ]
+        + [f"criterion `{item['id']}` failed: {item['evidence']}" for item in failed]
+    )
+
+
+def _passed_before(state: State, graph: Graph, task: Task) -> bool:
+    reports = _earlier_reviews(state, graph, task)
+    found = (item for report in reports for item in report.get("findings", []))
+    judged = (item["pass"] for report in reports for item in report.get("criteria", []))
+    return (
+        bool(reports) and all(judged) and all(f["severity"] == "minor" or f.get("preexisting") for f in found)
+    )
+
+
+def diff(run: StoredRun, task: Task) -> str:
+    state, latest = run.state, run.state.evidence.latest
+    if not latest or not latest["diff"] or task.builds:
+        return ""
+    if not latest["changes"]:
+        return "No file differs: the team has changed nothing." if run.graph.writers else ""
+    whole, covers = run.folder / latest["diff"], text.some(authorship.changed(state), 40)
+    if latest["delta"] and task.reviews and _passed_before(state, run.graph, task):
+        return (
+            f"An earlier review passed the work ({whole}). Review only this further change, and what it can break. "
+            'A criterion that it does not touch passes as "unchanged".\n\n'
+            f"{_inline(run, latest['delta']) or run.folder / latest['delta']}"
+        )
+    lines = [_inline(run, latest["diff"]) or f"The diff is {whole}. It covers {covers}."]
+    if latest["delta"]:
+        lines.append(f"What changed since the last review: {run.folder / latest['delta']}")
+    return "\n\n".join(lines)
+
+
+def _inline(run: StoredRun, name: str) -> str:
+    file = run.folder / name
+    fits = file.is_file() and file.stat().st_size <= run.state.team["limits"]["inline_diff_bytes"]
+    return text.fenced(file.read_text(encoding="utf-8", errors="replace")) if fits else ""
