@@ -28,10 +28,13 @@ class Asked(NamedTuple):
     untracked: dict[str, Untracked]
 
 
+Effect = Callable[[Asked], Iterator[Event]]
+
+
 class Answer(NamedTuple):
     label: str
     meaning: str
-    effect: Callable[[Asked], Iterator[Event]]
+    effect: Effect
     is_offered: Callable[[Graph], bool] = lambda graph: True
 
     @property
@@ -39,7 +42,7 @@ class Answer(NamedTuple):
         return "revise: <what>" if self.label == REVISE else self.label.lower()
 
 
-def _end(outcome: str, commit: bool = False, build: bool = False) -> Callable[[Asked], Iterator[Event]]:
+def _end(outcome: str, commit: bool = False, build: bool = False) -> Effect:
     return lambda asked: iter([events.Ended(outcome=outcome, commit=commit, build=build)])
 
 
@@ -122,6 +125,10 @@ def _noted(said: str, asked: Asked) -> str:
     return f"{said} The user's note: {text.line(asked.note, 200)}" if asked.note else said
 
 
+def _texts(asked: Asked, ids: list[str]) -> list[str]:
+    return [f'"{text.line(item["text"], 200)}"' for item in asked.graph.plan["criteria"] if item["id"] in ids]
+
+
 def _waive_task(asked: Asked) -> Iterator[Event]:
     graph, task = asked.graph, asked.gate.task
     hold = _hold(asked.state, task)
@@ -135,25 +142,28 @@ def _waive_task(asked: Asked) -> Iterator[Event]:
 def _waive_baseline(asked: Asked) -> Iterator[Event]:
     is_slow = asked.gate.topic == "timeout"
     criteria = [item["id"] for item in (timed_out if is_slow else already_red)(asked.state, asked.graph)]
-    said = f"{', '.join(criteria)} {'ran out of time' if is_slow else 'already failed'} before the work."
+    said = f"{'; '.join(_texts(asked, criteria))} {'ran out of time' if is_slow else 'already failed'} before the work."
     yield events.Waived(text=_noted(said, asked), criteria=criteria, verdicts=[])
 
 
 def _waive_problems(asked: Asked) -> Iterator[Event]:
     found = verdicts.problems(asked.state, asked.graph)
-    listed = [*found.criteria, *(text.line(verdicts.describe(item), 200) for item in found.findings)]
+    listed = [
+        *_texts(asked, found.criteria),
+        *(text.line(verdicts.describe(item), 200) for item in found.findings),
+    ]
     said = f"Still open after round {asked.state.round}: {'; '.join(listed)}"
     judges = sorted({item["task"] for item in found.findings})
     yield events.Waived(text=_noted(said, asked), criteria=found.criteria, verdicts=judges)
 
 
-def _lift(said: str) -> Callable[[Asked], Iterator[Event]]:
+def _lift(said: str) -> Effect:
     return lambda asked: iter(
         [events.Waived(text=_noted(said, asked), criteria=[], verdicts=[], cap=asked.gate.topic)]
     )
 
 
-_REVISE = Answer(REVISE, "Change the plan; to say how, type it instead", _revise_plan)
+_REVISE = Answer(REVISE, "Change the plan; or type what to change, below", _revise_plan)
 _ABORT = Answer(ABORT, "End the run; files stay as they are", _end("aborted"))
 
 
@@ -163,22 +173,27 @@ class Question(NamedTuple):
 
 
 def _escalation(
-    about: str,
-    retry: Callable[[Asked], Iterator[Event]],
-    waive: Callable[[Asked], Iterator[Event]],
-    how: str = "One more attempt",
+    about: str, retry: Answer, waive: Effect, how: str = "Go on without it; gate B says so"
 ) -> Question:
-    waiver = Answer(WAIVE, "Go on without it; shown at gate B", waive)
-    return Question(about, [Answer(RETRY, how, retry), _REVISE, waiver, _ABORT])
+    return Question(about, [retry, _REVISE, Answer(WAIVE, how, waive), _ABORT])
+
+
+def _cap(about: str, lifted: str) -> Question:
+    retry = Answer(RETRY, "Start the agents that are due, then ask again", _raise_cap)
+    return _escalation(about, retry, _lift(lifted), "Lift the cap; gate B says so")
+
+
+_AGAIN = Answer(RETRY, "Run it again", _retry_baseline)
+_ANOTHER_ROUND = Answer(RETRY, "One more round", _start_round)
 
 
 QUESTIONS: dict[Topic, Question] = {
     "plan": Question(
         "the plan (gate A)",
         [
-            Answer(APPROVE, "Run the commands above and start the team", _approve_plan),
+            Answer(APPROVE, "Start the work; the commands above will run", _approve_plan),
             _REVISE,
-            Answer(ALONE, "No team: Claude does the task itself", _end("alone")),
+            Answer(ALONE, "No team and no review: Claude does the task itself", _end("alone")),
             _ABORT,
         ],
     ),
@@ -186,7 +201,7 @@ QUESTIONS: dict[Topic, Question] = {
         "the last step",
         [
             Answer(APPROVE, "Go on to the next step", _pass_stage),
-            Answer(REVISE, "Redo this step; to say how, type it instead", _redo_stage),
+            Answer(REVISE, "Redo this step; or type what to change, below", _redo_stage),
             _ABORT,
         ],
     ),
@@ -206,23 +221,25 @@ QUESTIONS: dict[Topic, Question] = {
                 _end("approved", build=True),
                 lambda graph: not graph.writers and bool(graph.leads_to),
             ),
-            Answer(REVISE, "Another round; to say what to change, type it instead", _revise_result),
+            Answer(REVISE, "Another round; or type a change or a question, below", _revise_result),
             _ABORT,
         ],
     ),
-    "task": _escalation("{task} cannot go on", _retry_task, _waive_task),
-    "setup": _escalation("the set-up failed", _retry_baseline, _lift("The set-up failed.")),
-    "baseline": _escalation("a check was red before any work", _retry_baseline, _waive_baseline),
+    "task": _escalation("{task} cannot go on", Answer(RETRY, "One more attempt", _retry_task), _waive_task),
+    "setup": _escalation("the set-up failed", _AGAIN, _lift("The set-up failed.")),
+    "baseline": _escalation("a check was red before any work", _AGAIN, _waive_baseline),
     "timeout": _escalation(
-        "a check ran out of time before any work", _give_time, _waive_baseline, "Give it four times as long"
+        "a check ran out of time before any work",
+        Answer(RETRY, "Give it four times as long", _give_time),
+        _waive_baseline,
     ),
-    "rounds": _escalation("the last round did not pass", _start_round, _waive_problems),
-    "changed": _escalation("checks fail after a change that no builder made", _start_round, _waive_problems),
-    "waived": _escalation("a waived task's work is still open", _start_round, _waive_problems),
-    "spawns": _escalation("the cap on spawns is reached", _raise_cap, _lift("The cap on spawns was lifted.")),
-    "budget": _escalation(
-        "the budget of tokens is spent", _raise_cap, _lift("The cap on tokens was lifted.")
+    "rounds": _escalation("the last round did not pass", _ANOTHER_ROUND, _waive_problems),
+    "changed": _escalation(
+        "checks fail after a change that no builder made", _ANOTHER_ROUND, _waive_problems
     ),
+    "waived": _escalation("a waived task's work is still open", _ANOTHER_ROUND, _waive_problems),
+    "spawns": _cap("the cap on agents is reached", "The cap on agents was lifted."),
+    "budget": _cap("the budget of tokens is spent", "The cap on tokens was lifted."),
     "limit": Question(
         "a rate or usage limit is reached",
         [

@@ -248,6 +248,8 @@ class User:
     shown: dict[str, Any] | None = None  # the gate that they last saw
     queued: list[float] = field(default_factory=list)  # when verbs that waited for a turn's end were typed
     wish: str = ""  # their note for the builders of the next round
+    # The round and the work that they last sent back from gate B, and their note.
+    revised: tuple[int, Evidence | None, str] | None = None
     passed_stages: list[int] = field(default_factory=list)
     waived: set[str] = field(default_factory=set)  # criteria
     waivers: list[str] = field(default_factory=list)

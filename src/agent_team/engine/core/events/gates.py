@@ -39,6 +39,8 @@ class Answered(Event, stored_as="answered"):
 
     def apply(self, state: State) -> None:
         state.user.shown = None
+        if self.gate == "ship":
+            state.user.revised = (state.round, state.evidence.latest, self.note)
         if self.note:
             state.user.words.append(Words(asked="", said=self.note))
         state.lead.nudges.clear()
