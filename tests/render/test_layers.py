@@ -42,7 +42,6 @@ def test_a_roles_model_tools_and_limit(desk):
     assert (role["agent"], role["model"]) == ("agent-team-reviewer", "opus")
     assert (front["name"], front["model"], front["maxTurns"]) == ("agent-team-reviewer", "opus", 9)
     assert front["tools"].split(", ") == role["tools"] == ["Read", "mcp__db__query"]
-    assert "Read, mcp__db__query." in str(role["brief"])
     assert team["roles"]["builder"] == DEFAULTS["roles"]["builder"]
     assert list(desk.agent("reviewer").parent.iterdir()) == [desk.agent("reviewer")]
 
@@ -195,7 +194,9 @@ def test_a_plugin_update_arrives_for_whatever_was_not_customized(desk, checkout)
         )
         return json.loads(in_plugin("-S", "-c", code))
 
-    desk.render({"team.yaml": "roles: {reviewer: {tools: [Read]}}", "roles/reviewer.md.j2": "Mind SQL."})
+    desk.render(
+        {"team.yaml": "roles: {reviewer: {tools: [Read, Bash]}}", "roles/reviewer.md.j2": "Mind SQL."}
+    )
     for name, old, new in [
         ("team.yaml", "max_rounds: 3", "max_rounds: 4"),
         ("roles/_brief.md.j2", "## Objective", "## Aim"),
@@ -206,7 +207,7 @@ def test_a_plugin_update_arrives_for_whatever_was_not_customized(desk, checkout)
     in_plugin("-m", "agent_team", "render", cwd=checkout)
 
     team, [notice] = seen()
-    assert (team["max_rounds"], team["roles"]["reviewer"]["tools"]) == (4, ["Read"])
+    assert (team["max_rounds"], team["roles"]["reviewer"]["tools"]) == (4, ["Read", "Bash"])
     assert "## Aim" in str(team["roles"]["reviewer"]["brief"])
     assert "A better way" in team["roles"]["builder"]["prompt"]
     assert "another version of the plugin" in notice

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from agent_team.engine.config import staleness
-from agent_team.engine.config.layers import AGENT_PREFIX, VERSION, Layer, read_overlay, with_tools
+from agent_team.engine.config.layers import AGENT_PREFIX, VERSION, Layer, read_overlay
 from agent_team.engine.core.team import Team
 from agent_team.engine.core.text import digest
 from agent_team.errors import TeamError
@@ -41,7 +41,7 @@ def _overlay(specs: Specs, team: Team, base: Team) -> dict[str, Any]:
     roles, agents, patterns = {}, {}, {}
     for name, role in team["roles"].items():
         said = specs.top.roles.get(name, {})
-        change = _change(dict(role), _retooled(base["roles"].get(name), role["tools"]), said)
+        change = _change(dict(role), base["roles"].get(name), said)
         if name not in base["roles"]:
             change["model_chosen"] = "model" in said
         elif said.get("extra_tools") and "tools" not in said:
@@ -66,10 +66,6 @@ def _overlay(specs: Specs, team: Team, base: Team) -> dict[str, Any]:
         },
         "agents": agents,
     }
-
-
-def _retooled(role: Any, tools: list[str]) -> Any:
-    return role and {**role, "brief": with_tools(role, tools)}
 
 
 def _change(new: dict[str, Any], old: Any, said: dict[str, Any]) -> dict[str, Any]:

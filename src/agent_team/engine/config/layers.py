@@ -105,12 +105,6 @@ def default_first(patterns: dict[str, Any], default: str) -> dict[str, Any]:
     return dict(sorted(patterns.items(), key=lambda item: (item[0] != default, item[0])))
 
 
-def with_tools(role: dict[str, Any], tools: list[str]) -> list[Any]:
-    """A role's brief, naming other tools. So a change of tools need not pin the brief against updates."""
-    old, new = ", ".join(role["tools"]), ", ".join(tools)
-    return [part.replace(old, new) if isinstance(part, str) else part for part in role["brief"]]
-
-
 def merge(team: dict[str, Any], overlays: list[dict[str, Any]]) -> dict[str, Any]:
     for overlay in overlays:
         team = _merge_one(team, overlay)
@@ -136,7 +130,7 @@ def _merge_one(team: dict[str, Any], overlay: dict[str, Any]) -> dict[str, Any]:
 def _changed_role(role: dict[str, Any], change: dict[str, Any]) -> dict[str, Any]:
     tools = added_up(change.get("tools", role["tools"]), change.get("extra_tools", []))
     chosen = {"model_chosen": True} if "model" in change else {}
-    changed = {**role, "brief": with_tools(role, tools), **chosen, **change, "tools": tools}
+    changed = {**role, **chosen, **change, "tools": tools}
     changed.pop("extra_tools", None)
     return changed
 
