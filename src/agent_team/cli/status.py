@@ -22,6 +22,11 @@ WATCH_SECONDS = 1
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="RUN", nargs="?", help="a run's id; the newest by default")
     parser.add_argument("--watch", action="store_true", help="follow the run until it ends")
+    parser.add_argument(
+        "--exit-code",
+        action="store_true",
+        help="exit 1 unless the run is at gate B or approved, with every criterion met and nothing waived",
+    )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--line", action="store_true", help="one short line, or none if no run is open")
     form.add_argument("--json", action="store_true", help="print JSON")
@@ -29,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = find_project(Path.cwd())
-    if args.line and not args.name and not paths.open_run(str(project)):
+    if args.line and not args.name and not paths.open_run(str(project)) and not args.exit_code:
         return 0
     try:
         found = lookup.find(project, args.name)
@@ -39,19 +44,21 @@ def run(args: argparse.Namespace) -> int:
         raise
     if not found:
         print(json.dumps({"run": None, "action": "none"}) if args.json else lookup.NO_RUN)
-        return 0
+        return int(args.exit_code)
     with lookup.reading(found):
         if args.watch:
-            return _watch(found, args)
-        print(_render(found, overview.gather(found), args))
-    return 0
+            _watch(found, args)
+        now = overview.gather(found)
+        if not args.watch:
+            print(_render(found, now, args))
+    return int(args.exit_code and not now["passed"])
 
 
 def _render(found: Run, now: Overview, args: argparse.Namespace) -> str:
     return json.dumps(now) if args.json else status.line(found, now) if args.line else status.full(now)
 
 
-def _watch(found: Run, args: argparse.Namespace) -> int:
+def _watch(found: Run, args: argparse.Namespace) -> None:
     """A terminal is redrawn. Anything else gets a new entry only when there is news."""
     redraws, told = sys.stdout.isatty() and not args.json, None
     try:
@@ -63,11 +70,10 @@ def _watch(found: Run, args: argparse.Namespace) -> int:
                 gap = "" if args.json or args.line or not told else "\n"
                 print((CLEAR_SCREEN if redraws else gap) + _render(found, now, args), flush=True)
             if now["outcome"]:
-                return 0
+                return
             told = news
             time.sleep(WATCH_SECONDS)
     except KeyboardInterrupt:
-        return 0
+        pass
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
-        return 0

@@ -6,7 +6,7 @@ from agent_team.client import transcripts
 from agent_team.engine.core import answers, events, free_text
 from agent_team.engine.runtime import background, gatekeeper
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import lead_messages, modes, opening, protocol
+from agent_team.hooks import asking, lead_messages, modes, opening, protocol
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import gate_text
 
@@ -21,9 +21,10 @@ def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Repl
         preface = str(error)
     transcripts.measure(run)
     if run.state.shipping.builds_next:
-        return opening.follow_up(run, payload)
+        return asking.without_echo(payload, opening.follow_up(run, payload))
     # Somebody waits at the prompt for a typed verb, so the checks that are due run in the lead's next hook.
-    return lead_messages.reply(run, payload, background.run_due(run, slow=how != "typed"), preface)
+    step = background.run_due(run, slow=how != "typed")
+    return asking.without_echo(payload, lead_messages.reply(run, payload, step, preface))
 
 
 def own_words(run: Run, payload: Payload, words: str, how: str) -> Reply:
@@ -41,12 +42,14 @@ def leave_open(run: Run, payload: Payload, words: str, meaning: free_text.Meanin
     assert step.gate
     run.record(events.UserSaid(said=words))
     advice = (
-        "The user asked a question, so nothing was decided. Answer it from the files, and end your turn: "
+        "The user asked a question, so nothing was decided. "
+        f"Answer it from {gate_text.where(run)} and the files, and end your turn: "
         if meaning == "question"
         else "That is none of the gate's answers, so nothing was decided. Say so, and end your turn: "
     )
-    advice += f"the gate stays open. For the user: {gate_text.how_to_type(run, step.gate)}"
-    return protocol.context(payload["hook_event_name"], f"{lead_messages.status(run, step)}\n{advice}")
+    advice += "the gate stays open, and they are shown how to answer it."
+    reply = protocol.context(payload["hook_event_name"], f"{lead_messages.status(run, step)}\n{advice}")
+    return asking.without_echo(payload, reply)
 
 
 def can_ship(run: Run) -> bool:
@@ -62,11 +65,21 @@ def change_shipping(run: Run, payload: Payload, what: str, value: str, how: str)
         )
     except gatekeeper.NotAnswerable as error:
         said = str(error)
-    return show(run, said) if how == "typed" else lead_messages.reply(run, payload, run.step(), said)
+    gate = gatekeeper.show(run)
+    assert gate
+    if how == "typed":
+        return protocol.answer_at_once(f"{said}\n\n{lead_messages.gate_notice(run, gate)}")
+    told = lead_messages.tell(run, run.step(), said)
+    return asking.without_echo(
+        payload, protocol.context(payload["hook_event_name"], told, f"agent-team: {said}")
+    )
 
 
 def show(run: Run, why: str) -> Reply:
     """Answers a typed verb with the open gate."""
     gate = gatekeeper.show(run)
     assert gate
-    return protocol.answer_at_once(f"{why}\n\n{lead_messages.gate_notice(run, gate)}")
+    # The reason is last, where it stays on the screen.
+    return protocol.answer_at_once(
+        f"{asking.notice(run, gate)}\n\n{why}\n{lead_messages.typed_answers(run, gate)}"
+    )

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-from agent_team.engine.core import answers
-from agent_team.engine.core.gates import Gate
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import light_path
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import modes, tiers, tool_calls
+from agent_team.hooks import asking, modes, tiers, tool_calls
 from agent_team.hooks.tool_calls import Call
-from agent_team.views import gate_text
 
 
 def for_step(run: Run, step: Step) -> list[Call]:
     if step.gate:
-        return [{"tool": "AskUserQuestion", "input": question(run, step.gate)}]
+        return [{"tool": asking.TOOL, "input": asking.question(run, step.gate)}]
     if step.action == "done":
         farewells = [call for tier in tiers.ALL for call in tier.farewells(run)]
         return tool_calls.stops(run, tool_calls.cut_short(run)) + farewells
@@ -48,10 +45,3 @@ def as_json(run: Run) -> dict[str, Any]:
     if step.action == "plan" and run.state.plan.faults:
         result["faults"] = run.state.plan.faults
     return result
-
-
-def question(run: Run, gate: Gate) -> dict[str, Any]:
-    offered = answers.offered(gate, run.graph).values()
-    options = [{"label": answer.label, "description": answer.meaning} for answer in offered]
-    asked = {"question": gate_text.question(run, gate), "header": gate_text.HEADERS[gate.kind]}
-    return {"questions": [{**asked, "options": options, "multiSelect": False}]}

@@ -11,16 +11,17 @@ from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import light_path
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.engine.store import paths
-from agent_team.hooks import calls, modes, protocol, tiers, tool_calls
+from agent_team.hooks import asking, calls, modes, protocol, tiers, tool_calls
 from agent_team.hooks.protocol import Payload, Reply
-from agent_team.views import gate_text, headline, summary
+from agent_team.views import closing, gate_text, headline, layout
 
 # The client cuts a hook's text at 10,000 characters.
 MAX_CHARACTERS = 9500
 
 
 def reply(run: Run, payload: Payload, step: Step, preface: str = "") -> Reply:
-    return protocol.context(payload["hook_event_name"], tell(run, step, preface), status(run, step))
+    notice = asking.notice(run, step.gate) if step.gate else status(run, step)
+    return protocol.context(payload["hook_event_name"], tell(run, step, preface), notice)
 
 
 def status(run: Run, step: Step) -> str:
@@ -32,7 +33,9 @@ def tell(run: Run, step: Step, preface: str = "") -> str:
         gate_text.write(run, step.gate)
         paths.write(run.folder / "told", run.state.lead.session + step.gate.key)
     message = "\n".join(filter(None, [status(run, step), preface, _advice(run, step)]))[:MAX_CHARACTERS]
-    for call in [] if step.gate and not modes.can_ask(run) else calls.for_step(run, step):
+    if step.gate:
+        return message + tool_calls.line(asking.TOOL, asking.stand_in(step.gate)) * modes.can_ask(run)
+    for call in calls.for_step(run, step):
         line = tool_calls.line(call["tool"], tiers.for_step(run, step).as_told(run, call))
         if len(message) + len(line) > MAX_CHARACTERS:
             break  # the rest are handed out when these have been made
@@ -47,9 +50,18 @@ def was_told(run: Run, gate: Gate) -> bool:
 
 
 def gate_notice(run: Run, gate: Gate) -> str:
-    """For the user, where no question is asked."""
+    """For the user, where no question is asked. A second time it is short, so as not to bury what the lead said."""
     gate_text.write(run, gate)
-    return f"{gate_text.question(run, gate)}\n{gate_text.how_to_type(run, gate)}"
+    if asking.was_noticed(run, gate):
+        top = f"agent-team · {gate_text.HEADERS[gate.kind]} is open"
+        return (
+            f"{top}\n{gate_text.question(run, gate, gate_text.terminal_width())}\n{typed_answers(run, gate)}"
+        )
+    return f"{asking.notice(run, gate)}\n\n{typed_answers(run, gate)}"
+
+
+def typed_answers(run: Run, gate: Gate) -> str:
+    return "\n".join(layout.wrap_between(gate_text.how_to_type(run, gate), " · ", gate_text.terminal_width()))
 
 
 def about_stalled(run: Run, step: Step, stalled: list[Worker]) -> str:
@@ -72,28 +84,36 @@ def _advice(run: Run, step: Step) -> str:
         return (
             "You build this task. Reading its brief gives it to you; your edits may follow in the same reply."
         )
-    if step.gate and run.state.plan.unattended:
-        return f"Nobody is there to ask. End your turn with this text:\n{gate_notice(run, step.gate)}"
-    if step.gate and not modes.can_ask(run):
-        return (
-            "Questions are off in this mode. End your turn: the user is shown the gate, and types an answer."
-        )
     if step.gate:
-        return (
-            "Ask exactly this. If you cannot, end your turn with the question's text and: "
-            f"{gate_text.how_to_type(run, step.gate)}"
-        )
+        return _at_a_gate(run, step.gate)
     if step.action == "plan":
         return f"{_planning(run)}\nPlan file: {run.plan_file}"
     if step.action == "done" and run.state.outcome == "alone":
         return "The guards are off. Do the task yourself now, as you would without a team."
     if step.action == "done":
-        return f"The guards are off. Give the user this summary, whole:\n{summary.closing(run)}"
+        return f"The guards are off. Give the user this summary, whole:\n{closing.render(run)}"
     return {
         "spawn": tiers.for_step(run, step).advice,
         "wait": "End your turn now; you will be told when there is something to do.",
         "paused": "The guards are off until the user types /agent-team resume. Do as they ask, and spawn no workers.",
     }[step.action]
+
+
+def _at_a_gate(run: Run, gate: Gate) -> str:
+    # Plain `claude -p` has no questions, and prints nothing but the lead's last message.
+    ending = (
+        "end your turn"
+        if gate_text.shows_notices()
+        else f"end your turn with the text of {gate_text.where(run)}"
+    )
+    if run.state.plan.unattended and not gate_text.shows_notices():
+        said = f"{gate_text.lone_question(run, gate)}\n{gate_text.how_to_type(run, gate)}"
+        return f"Nobody is there to ask. End your turn with this text:\n{said}"
+    if run.state.plan.unattended:
+        return "Nobody is there to ask. End your turn: the gate is on the screen."
+    if not modes.can_ask(run):
+        return f"Questions are off in this mode, and the user types an answer. Now {ending}."
+    return f"Make this call as it is; the engine puts the gate's text in. Without that tool, {ending}."
 
 
 def _planning(run: Run) -> str:

@@ -6,14 +6,15 @@ import time
 from typing import TypedDict
 
 from agent_team.client import transcripts
-from agent_team.engine.core import answers, events
+from agent_team.engine.core import answers, events, proof, verdicts
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.plan import Criterion
+from agent_team.engine.core.proof import Piece, Search
 from agent_team.engine.core.state import LIVE, Usage, Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import process
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, gate_text, headline, lookup, summary
+from agent_team.views import cost, criteria, gate_text, headline, lookup
 
 
 class TaskRow(TypedDict):
@@ -27,11 +28,19 @@ class TaskRow(TypedDict):
     tokens: Usage
 
 
-class CriterionRow(TypedDict):
+class _Proved(TypedDict, total=False):
+    """Only for a criterion with a check."""
+
+    proof: str
+    proof_reason: str
+
+
+class CriterionRow(_Proved):
     id: str
     text: str
     mark: str
     evidence: str
+    label: str  # one of `criteria.LABELS`
 
 
 class CheckRow(TypedDict):
@@ -59,6 +68,9 @@ class Overview(TypedDict):
     tokens: cost.Cost
     budget_tokens: int
     verified: bool
+    untested: list[Piece]
+    untested_search: Search | None
+    passed: bool  # at gate B or approved, with every criterion met and nothing waived
 
 
 def gather(run: Run, live: bool = True) -> Overview:
@@ -67,6 +79,9 @@ def gather(run: Run, live: bool = True) -> Overview:
     live = live and run.is_native
     tokens = cost.measured(run) if live else cost.sort(state, state.cost.usage)
     tasks = list(run.graph.tasks.values()) if plan else []
+    rows, made = [criterion(run, item) for item in plan["criteria"]] if plan else [], verdicts.proof(state)
+    is_through = state.outcome == "approved" or bool(step.gate and step.gate.topic == "ship")
+    is_met = all(row["mark"] == "pass" for row in rows) and not state.user.waivers
     return Overview(
         run=run.id,
         goal=lookup.title(run),
@@ -80,11 +95,14 @@ def gather(run: Run, live: bool = True) -> Overview:
         waiting_for=_waiting_for(run, step),
         advice=_advice(run, step),
         tasks=[_task(run, task, tokens, live) for task in tasks if not state.is_idle(task)],
-        criteria=[criterion(run, item) for item in plan["criteria"]] if plan else [],
+        criteria=rows,
         checks=_checks(run) if live and not state.outcome else [],
         tokens=tokens,
         budget_tokens=plan["budget_tokens"] if plan else 0,
         verified=run.is_native,
+        untested=made["untested"] if made else [],
+        untested_search=made["search"] if made else None,
+        passed=run.is_native and is_through and is_met,
     )
 
 
@@ -93,7 +111,11 @@ def _stage(run: Run, step: Step) -> str:
         return gate_text.HEADERS[step.gate.kind]
     if step.stage or step.action in ("plan", "done", "paused"):
         return step.stage or {"plan": "planning", "done": "ended", "paused": "paused"}[step.action]
-    return "before the work" if step.gate and step.gate.topic in ("setup", "baseline") else "final checks"
+    return (
+        "before the work"
+        if step.gate and step.gate.topic in ("setup", "baseline", "timeout")
+        else "final checks"
+    )
 
 
 def _waiting_for(run: Run, step: Step) -> str:
@@ -118,7 +140,7 @@ def _advice(run: Run, step: Step) -> list[str]:
     if step.gate:
         # The file may still hold an earlier gate.
         shown = run.state.user.shown and run.state.user.shown["key"] == step.gate.key
-        where = [f"The question is in {gate_text.file(run).relative_to(run.project)}"] if shown else []
+        where = [f"The question is in {gate_text.where(run)}"] if shown else []
         return [*where, gate_text.how_to_type(run, step.gate)]
     return ["Type /agent-team resume"] if step.action == "paused" else []
 
@@ -156,12 +178,20 @@ def _state(run: Run, task: Task, last: Worker | None) -> str:
 
 def criterion(run: Run, item: Criterion) -> CriterionRow:
     state = run.state
-    mark, evidence = summary.criterion(run, item)
+    _, mark, evidence, label, _, _ = criteria.outcome(run, item)
     at_work = any(state.team["roles"][worker.role]["writes"] for worker in state.live())
     reopened = any(not state.is_finished(task) for task in run.graph.writers)
     if state.evidence.latest and mark in ("pass", "FAIL") and (state.evidence.stale or at_work or reopened):
-        mark, evidence = "open", f"out of date, last: {evidence.replace('passes now', 'passed')}"
-    return CriterionRow(id=item["id"], text=item["text"], mark=mark, evidence=evidence)
+        mark, label, evidence = (
+            "open",
+            "open",
+            f"out of date, last: {evidence.replace('passes now', 'passed')}",
+        )
+    row = CriterionRow(id=item["id"], text=item["text"], mark=mark, evidence=evidence, label=label)
+    if item["check"]:
+        found = proof.of_check(None if label == "open" else verdicts.proof(state), item["check"])
+        row["proof"], row["proof_reason"] = found["proof"], found["reason"]
+    return row
 
 
 def _checks(run: Run) -> list[CheckRow]:

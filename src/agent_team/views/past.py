@@ -8,7 +8,7 @@ from typing import Any
 from agent_team.engine.core import authorship, text
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.errors import TeamError
-from agent_team.views import cost, lookup, overview, units
+from agent_team.views import cost, criteria, lookup, overview, units
 
 
 def gather(project: Path) -> list[dict[str, Any]]:
@@ -28,6 +28,7 @@ def _row(run: Run) -> dict[str, Any]:
     state, now = run.state, overview.gather(run)
     changed = authorship.changed(state)
     passed = sum(row["mark"] == "pass" for row in now["criteria"])
+    tally = criteria.tally(row["label"] for row in now["criteria"]) if state.evidence.latest else ""
     facts = [
         units.moment(state.opened_at),
         now["pattern"],
@@ -40,6 +41,7 @@ def _row(run: Run) -> dict[str, Any]:
         *lookup.notes(run),
         now["goal"],
         ", ".join(filter(None, facts)),
+        f"Criteria: {tally}" if tally else "",
         f"Files: {text.some(changed)}" if changed else "",
         f"Document: {run.document_file.relative_to(run.project)}" if state.evidence.document else "",
         *said[-3:],
@@ -53,6 +55,7 @@ def _row(run: Run) -> dict[str, Any]:
         "round": state.round,
         "tokens": now["tokens"]["total"],
         "files": changed,
+        "criteria": now["criteria"],
         "summary": [text.line(line, 200) for line in summary if line],
         "progress_file": str(run.folder / "progress.md"),
     }

@@ -7,8 +7,8 @@ from collections import Counter
 
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, headline, units
-from agent_team.views.overview import CheckRow, Overview, TaskRow
+from agent_team.views import cost, criteria, headline, layout, testing, units
+from agent_team.views.overview import CheckRow, CriterionRow, Overview, TaskRow
 
 LINE_WIDTH = 80
 AT_REST = ("done", "waived", "pending", "not started")
@@ -16,17 +16,19 @@ AT_REST = ("done", "waived", "pending", "not started")
 
 def full(now: Overview, most: int | None = None) -> str:
     """`most` caps each list. What the run waits for comes last, where a small terminal shows it."""
-    criteria = sorted(now["criteria"], key=lambda row: row["mark"] == "pass") if most else now["criteria"]
+    worst_first = sorted(now["criteria"], key=lambda row: list(criteria.LABELS).index(row["label"]))
     judged = [
         f"  [{row['mark']}] {text.line(row['id'], 40)}: {text.line(row['text'], 80)} "
-        f"({text.line(row['evidence'], 120)})"
-        for row in criteria
+        f"({text.line(_evidence(row), 200)})"
+        for row in (worst_first if most else now["criteria"])
     ]
+    untested = testing.untested(now["untested"], now["untested_search"])
     lines = [
         f"Run {text.line(now['run'], 80)}: {text.line(now['goal'], 200)}",
         f"Stage: {text.line(stage(now), 200)}",
         *_listed("Tasks", _tasks(now["tasks"], most)),
         *_listed("Criteria", _capped(judged, most)),
+        *(layout.lines(untested) if untested.heading == "Untested" else []),
         *_listed("Checks running", _capped([_check(row) for row in now["checks"]], most and 4)),
         f"Tokens: {cost.sentence(now['tokens']['total'], now['budget_tokens'])}",
         *_shares(now["tokens"]),
@@ -34,6 +36,12 @@ def full(now: Overview, most: int | None = None) -> str:
         *(text.line(advice) for advice in now["advice"]),
     ]
     return text.printable("\n".join(lines))
+
+
+def _evidence(row: CriterionRow) -> str:
+    if row["label"] in criteria.DOUBTFUL:
+        return f"{row['evidence']}, but {row['label']}: {row['proof_reason']}"
+    return row["evidence"] + ": proven" * (row["label"] == "proven")
 
 
 def stage(now: Overview) -> str:

@@ -2,82 +2,160 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core import authorship, text, verdicts
-from agent_team.engine.core.plan import Criterion
+from collections.abc import Iterable
+
+from agent_team.engine.core import authorship, proof, text, verdicts
+from agent_team.engine.core.state import Worker
+from agent_team.engine.core.trees import Change
 from agent_team.engine.runtime.run import Run
+from agent_team.views import criteria, layout, testing
+from agent_team.views.layout import ALARM, BACKGROUND, Item, Section
 
-Section = tuple[str, list[str]]
-
-
-def render(sections: list[Section], width: int | None = None, most: int | None = None) -> list[str]:
-    """Each item on a line of its own, so that none can pose as a heading. Empty sections are left out."""
-    lines = []
-    for heading, everything in sections:
-        items = [text.line(item, width) for item in everything if item.strip()]
-        shown = items[:most] + ([f"and {len(items) - most} more"] if most and len(items) > most else [])
-        if len(shown) == 1:
-            lines.append(f"{heading}: {shown[0]}")
-        elif shown:
-            lines += [f"{heading}:", *(f"  - {item}" for item in shown)]
-    return lines
+STATUSES = {"A": "new, ", "D": "deleted, "}
 
 
-def criterion(run: Run, item: Criterion) -> tuple[str, str]:
-    """Its mark (pass, FAIL, WAIVED or open) and its evidence."""
-    state = run.state
-    before = (state.evidence.baseline or {}).get(item["check"])
-    now, said = verdicts.result(state, item), verdicts.judgement(state, run.graph, item)
-    evidence = []
-    if before and run.graph.writers:
-        evidence.append(f"{'passed' if before['status'] == 'pass' else 'failed'} before")
-    if now:
-        evidence.append("passes now" if now["status"] == "pass" else f"check {verdicts.outcome(now)}")
-    if item["check"] in state.evidence.flaky:
-        evidence.append("flaky")
-    if said and not (now and said["pass"]):
-        evidence.append(f"{'judged' if said['pass'] else 'judged failed'}: {said['evidence']}")
-    passes = ([now["status"] == "pass"] if now else []) + ([said["pass"]] if said else [])
-    if not passes or (item["check"] and not now and all(passes)):
-        mark = "WAIVED" if item["id"] in state.user.waived else "open"
-        return mark, ", ".join(evidence) or "not checked or judged"
-    return "pass" if all(passes) else "WAIVED" if item["id"] in state.user.waived else "FAIL", ", ".join(
-        evidence
+def sections(run: Run) -> list[Section]:
+    """The worst news first. It reads the ledger alone."""
+    state, builds = run.state, bool(run.graph.writers)
+    found = [
+        nothing_changed(run),
+        _findings(run, "blocking"),
+        criteria_of(run),
+        no_proof(run),
+        testing.still_red(state),
+        Section(
+            "Waived", state.user.waivers, ALARM, f"You gave {text.count(len(state.user.waivers), 'waiver')}."
+        ),
+        unreviewed(run),
+        *([testing.changed_tests(state), untested(run)] if builds else []),
+        *([built(run)] if builds else _document(run)),
+        notes(run),
+        set_aside(run),
+        _findings(run, "minor"),
+        preexisting(run),
+        counted("Risks", run.graph.plan["risks"], "risk"),
+        *(_change(run) if builds else []),
+        worth_a_look(run),
+    ]
+    return [section for section in found if section.entries]
+
+
+def result(run: Run) -> list[tuple[str, list[str]]]:
+    """The same with no layout: each heading, and a line for each item."""
+    return [(section.heading, [*map(layout.flat, section.entries)]) for section in sections(run)]
+
+
+def counted(heading: str, items: Iterable[Item | str], noun: str) -> Section:
+    every = list(items)
+    return Section(heading, every, short=text.count(len(every), noun))
+
+
+def _alarm(heading: str, words: str) -> Section:
+    return Section(heading, [words], ALARM, f"{heading}: {words}")
+
+
+def name(run: Run, task: str) -> str:
+    """A task as the user knows it. The ids that the engine makes up mean nothing to them."""
+    known = run.tasks.get(task)
+    return known.role_name if known and not known.origin else task
+
+
+def _author(run: Run, worker: Worker) -> str:
+    alone = len({other.task for other in run.state.workers() if other.role == worker.role}) == 1
+    who = worker.role if alone else name(run, worker.task)
+    return f"{who}, round {worker.round}" if run.state.round > 1 and worker.round else who
+
+
+def nothing_changed(run: Run) -> Section:
+    latest = run.state.evidence.latest
+    is_empty = bool(run.graph.writers and latest and not latest["changes"])
+    return _alarm("Nothing changed", "the diff is empty." * is_empty)
+
+
+def criteria_of(run: Run) -> Section:
+    outcomes = criteria.worst_first(run)
+    items = [Item(found.criterion["text"], found.tag, found.reasons) for found in outcomes]
+    return Section("Criteria", items, 3 * layout.NEWS)
+
+
+def no_proof(run: Run) -> Section:
+    """Where no criterion says so itself: there are only guards, or no checks at all."""
+    made, labels = verdicts.proof(run.state), {found.label for found in criteria.worst_first(run)}
+    if not made or made["empty"] or not proof.proves_nothing(made) or labels - {"holds", "judged"}:
+        return Section("Proof", [])
+    if "holds" not in labels:
+        return _alarm("Proof", "none, since the plan has no check.")
+    return _alarm("The change is unproven", "no check tells the new code from the old, as in a refactoring.")
+
+
+def unreviewed(run: Run) -> Section:
+    latest, reviewed = run.state.evidence.latest, run.state.evidence.reviewed
+    if not (run.graph.writers and latest and latest["changes"]):
+        return Section("Unreviewed", [])
+    if not reviewed:
+        return _alarm("Unreviewed", "Nobody reviewed the change.")
+    names = latest["unreviewed"] if reviewed["trees"] != latest["trees"] else []
+    heading = "Changed after the review, so unreviewed"
+    return Section(heading, [", ".join(names)], ALARM, f"{heading}: {text.some(names, 3)}")
+
+
+def untested(run: Run) -> Section:
+    made = verdicts.proof(run.state)
+    return testing.untested(made["untested"], made["search"]) if made else testing.untested([], None)
+
+
+def built(run: Run) -> Section:
+    """In the builders' own words. A later round's cover only that round."""
+    done = [w for w in run.state.workers() if run.state.writes(w) and w.report and w.status == "done"]
+    done.sort(key=lambda worker: worker.round)
+    said = [w.report["summary"] + f" ({_author(run, w)})" * (len(done) > 1) for w in done if w.report]
+    return Section("What was built", said)
+
+
+def notes(run: Run) -> Section:
+    """Everybody's, the newest first: they also hold whatever had no other place in a report."""
+    said: dict[str, str] = {}
+    for worker in sorted(run.state.workers(), key=lambda worker: -worker.round):
+        for note in (worker.report or {}).get("notes", []):
+            said.setdefault(note, f"{note} ({_author(run, worker)})")
+    return counted("Notes", said.values(), "note")
+
+
+def _findings(run: Run, severity: str) -> Section:
+    found = [verdicts.describe(item) for item in verdicts.findings(run.state, run.graph, severity)]
+    section = counted(f"{severity.capitalize()} findings", found, f"{severity} finding")
+    return section._replace(weight=ALARM) if severity == "blocking" else section
+
+
+def set_aside(run: Run) -> Section:
+    found = verdicts.set_aside(run.state, run.graph) if run.graph.writers else []
+    return Section(
+        "Raised as blocking, then set aside", found, short=f"{text.count(len(found), 'objection')} set aside"
     )
 
 
-def result(run: Run) -> list[Section]:
-    """The worst news comes last, where a small terminal shows it."""
-    state, graph = run.state, run.graph
-    marks = [(item, *criterion(run, item)) for item in graph.plan["criteria"]]
-    marks.sort(key=lambda marked: marked[1] == "pass")
-    blocking, minor = (verdicts.findings(state, graph, severity) for severity in ("blocking", "minor"))
-    granted = [f"{name}: {', '.join(task.granted)}" for name, task in state.tasks.items() if task.granted]
+def preexisting(run: Run) -> Section:
+    found = sorted(
+        verdicts.preexisting(run.state, run.graph), key=lambda item: item["severity"] != "blocking"
+    )
+    return counted("Faults that were there before", map(verdicts.describe, found), "older fault")
+
+
+def size(changes: list[Change]) -> str:
+    added, removed = sum(change["added"] for change in changes), sum(change["removed"] for change in changes)
+    return f"{text.count(len(changes), 'file')}, +{added:,} -{removed:,}"
+
+
+def files(changes: list[Change]) -> list[str]:
     return [
-        *(_change(run) if graph.writers else _document(run)),
-        ("Criteria", [f"[{mark}] {item['id']}: {evidence}" for item, mark, evidence in marks]),
-        ("Minor findings", [verdicts.describe(item) for item in minor]),
-        ("Raised as blocking, then set aside", verdicts.set_aside(state, graph) if graph.writers else []),
-        ("Blocking findings", [verdicts.describe(item) for item in blocking]),
-        ("Granted beyond the plan", granted),
-        ("Flaky (failed, then passed on the same tree)", state.evidence.flaky),
-        ("Still red", _still_red(run)),
-        ("Waived", state.user.waivers),
-        ("Irregular", irregularities(run)),
+        f"{c['path']} ({STATUSES.get(c['status'], '')}+{c['added']:,} -{c['removed']:,})" for c in changes
     ]
 
 
 def _change(run: Run) -> list[Section]:
-    evidence = run.state.evidence.latest
-    if not evidence:
-        return []
-    changes = evidence["changes"]
-    lines = f"+{sum(change['added'] for change in changes)} -{sum(change['removed'] for change in changes)}"
-    size = f"{text.count(len(changes), 'file')}, {lines}, in {text.count(run.state.round, 'round')}"
-    return [
-        ("Diff", [(run.folder / evidence["diff"]).relative_to(run.project).as_posix()]),
-        ("Changed", [f"{size}: {text.some(authorship.changed(run.state), 8)}" if changes else "nothing"]),
-        ("Changed tests", [text.some(authorship.changed_tests(run.state), 20)]),
-    ]
+    changes = run.state.evidence.latest["changes"] if run.state.evidence.latest else []
+    heading = f"Changed in {text.count(run.state.round, 'round')}"
+    return [Section(heading, files(changes), BACKGROUND, text.count(len(changes), "changed file"))]
 
 
 def _document(run: Run) -> list[Section]:
@@ -85,88 +163,39 @@ def _document(run: Run) -> list[Section]:
         return []
     authors = [run.state.reported(task.id) for task in verdicts.authors(run.graph)]
     return [
-        (
-            "Document",
-            [
-                f"{run.document_file.relative_to(run.project).as_posix()} (hash {run.state.evidence.document[:8]})"
-            ],
-        ),
-        ("Summary", [worker.report["summary"] for worker in authors if worker and worker.report]),
+        Section("Summary", [worker.report["summary"] for worker in authors if worker and worker.report]),
+        Section("Document", [run.document_file.relative_to(run.project).as_posix()]),
     ]
 
 
-def _still_red(run: Run) -> list[str]:
-    """A waiver covers a whole check, so the tests that newly fail under it are pointed out."""
-    lines = []
-    for command, now in (run.state.evidence.latest["results"] if run.state.evidence.latest else {}).items():
-        before = (run.state.evidence.baseline or {}).get(command, now)
-        known = failing_lines(before["output"])
-        failing = failing_lines(now["output"]) if now["status"] != "pass" else []
-        lines += [line if line in known else f"[new] {line}" for line in failing]
-    return sorted(lines, key=lambda line: not line.startswith("[new]"))
-
-
-def failing_lines(output: str) -> list[str]:
-    """The lines in which common test runners name a failed test, or else the last line."""
-    lines = [line.strip() for line in output.splitlines() if line.strip()]
-    starts = ("FAIL:", "FAIL ", "FAILED ", "ERROR:", "ERROR ", "--- FAIL", "not ok ", "✕ ")
-    named = [line for line in lines if line.startswith(starts) or line.endswith("... FAILED")]
-    return named[:20] or lines[-1:]
-
-
-def irregularities(run: Run) -> list[str]:
-    state, graph = run.state, run.graph
-    found = []
-    whose = authorship.whose(state, graph)
-    listed = {
-        "Changed beyond the plan": whose.beyond_plan,
-        "Changed from outside, so not the team's": whose.outside,
-        "Not the team's, says its builder": whose.disowned,
-        "Changed by an agent that only reads, so not the team's": list(whose.by_readers),
-        "Edited since, and that edit is not in the diff": whose.edited_since,
-        "Holds an edit from outside that cannot be told apart": whose.mixed,
-        "Added, but ignored by git, so in no diff or commit": state.tree.hidden,
-        "Left behind by checks, not the team's work": whose.check_outputs,
-    }
-    found += [f"{heading}: {text.some(paths, 20)}" for heading, paths in listed.items() if paths]
-    found += [
-        f"Put back: {text.some(paths)}; what that replaced is on {ref}"
-        for ref, paths in state.tree.put_back.items()
-    ]
-    if graph.writers and state.evidence.latest and state.evidence.latest["changes"]:
-        if not state.evidence.reviewed:
-            found.append("Nobody reviewed the change.")
-        elif (
-            state.evidence.latest["unreviewed"]
-            and state.evidence.reviewed["trees"] != state.evidence.latest["trees"]
-        ):
-            found.append(
-                f"Changed after the review, so unreviewed: {text.some(state.evidence.latest['unreviewed'], 20)}"
-            )
-    if replaced := [worker.name for worker in state.workers() if worker.status == "lost"]:
-        found.append(f"Workers that were lost: {text.some(replaced)}")
-    if state.refusals:
-        found.append(f"The guards refused {text.count(state.refusals, 'action')}; see history.log.")
-    return found + state.irregularities
-
-
-def closing(run: Run) -> str:
-    """What the lead passes on when the run has ended."""
+def worth_a_look(run: Run) -> Section:
     state = run.state
-    sections = result(run) if state.outcome == "approved" else []
-    if state.outcome == "approved" and run.graph.writers:
-        sections.append(
-            ("Git", [state.commit or "Nothing is committed; the changes are in the working tree."])
-        )
-    elif any(state.team["roles"][worker.role]["writes"] for worker in state.workers()):
-        sections.append(
-            ("Files", ["They stay as the team left them; `agent-team undo` takes its changes back."])
-        )
-    agents = text.count(sum(1 for _ in state.workers()), "agent")
-    sections.append(
-        (
-            "Used",
-            [f"{agents}, {state.cost.tokens:,} tokens without cache reads; `/agent-team report` has more"],
-        )
-    )
-    return "\n".join(render(sections, 240, 8))
+    whose = authorship.whose(state, run.graph)
+    listed = {
+        "Added, but ignored by git, so in no diff or commit": state.tree.hidden,
+        "Holds an edit from outside that cannot be told apart": whose.mixed,
+        "Changed beyond the plan": whose.beyond_plan,
+        "Edited since, and that edit is not in the diff": whose.edited_since,
+        "Changed by an agent that only reads, so not the team's": list(whose.by_readers),
+        "Not the team's, says its builder": whose.disowned,
+        "Changed from outside, so not the team's": whose.outside,
+        "Left behind by checks, not the team's work": whose.check_outputs,
+        "Workers that were lost": [name(run, w.task) for w in state.workers() if w.status == "lost"],
+    }
+    found = [
+        *state.irregularities,
+        *(f"Flaky, since it failed and then passed on the same files: {c}" for c in state.evidence.flaky),
+        *(f"{heading}: {text.some(paths, 20)}" for heading, paths in listed.items() if paths),
+        *(
+            f"Put back: {text.some(paths, 20)}; what that replaced is on {ref}"
+            for ref, paths in state.tree.put_back.items()
+        ),
+        *(
+            f"You let {name(run, id)} also write {', '.join(t.granted)}"
+            for id, t in state.tasks.items()
+            if t.granted
+        ),
+    ]
+    if state.refusals:
+        found.append(f"The guards refused {text.count(state.refusals, 'action')}; see /agent-team report.")
+    return Section("Worth a look", found, 2 * layout.NEWS, f"{text.count(len(found), 'thing')} worth a look")

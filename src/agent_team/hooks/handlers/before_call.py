@@ -8,7 +8,7 @@ from agent_team.engine.core import answers, events
 from agent_team.engine.runtime import background, gatekeeper, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import (
-    calls,
+    asking,
     host,
     lead_messages,
     messages,
@@ -129,7 +129,7 @@ def _ask(run: Run, payload: Payload) -> Reply:
     if not gate:
         return protocol.deny(lead_messages.tell(run, step, "No gate is open now."))
     gate_text.write(run, gate)
-    rewrites.pin(run, payload, question := calls.question(run, gate))
+    rewrites.pin(run, payload, question := asking.question(run, gate))
     # With no decision: `allow` would skip the dialog.
     return protocol.specific("PreToolUse", updatedInput=question)
 

@@ -150,17 +150,13 @@ def _usage(heading: str, parts: dict[str, Usage], total: Usage) -> Html:
 def irregular(run: Run) -> list[tuple[str, str]]:
     """Each with its kind. Refusals are left out, since the page lists them one by one."""
     state = run.state
-    found = summary.irregularities(run) if lookup.plan(run) else state.irregularities
-    granted = [
-        f"{name} may also write {', '.join(task.granted)}"
-        for name, task in state.tasks.items()
-        if task.granted
-    ]
+    found = state.irregularities
+    if lookup.plan(run):
+        unreviewed = [section.short for section in [summary.unreviewed(run)] if section.entries]
+        found = unreviewed + [item.words for item in summary.worth_a_look(run).entries]
     return [
         *(("waived", said) for said in state.user.waivers),
-        *(("irregular", said) for said in found if not said.startswith("The guards refused")),
-        *(("flaky", f"Failed, then passed on the same tree: {command}") for command in state.evidence.flaky),
-        *(("granted", said) for said in granted),
+        *(("worth a look", said) for said in found if not said.startswith("The guards refused")),
     ]
 
 

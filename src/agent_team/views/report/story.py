@@ -9,7 +9,7 @@ from typing import NamedTuple
 from agent_team.engine.core import events
 from agent_team.engine.core.state import Result
 from agent_team.engine.runtime.run import Run
-from agent_team.views import history, lookup, overview, summary
+from agent_team.views import criteria, history, lookup, overview
 
 
 class Check(NamedTuple):
@@ -64,8 +64,8 @@ def _note(story: Story, past: Run, at: float, event: events.Event) -> None:
     """`past` is the run as it was just before the event."""
     state = past.state
     if isinstance(event, events.RoundStarted):
-        criteria = past.graph.plan["criteria"]
-        story.marks[state.round] = {item["id"]: summary.criterion(past, item) for item in criteria}
+        found = criteria.worst_first(past)
+        story.marks[state.round] = {each.criterion["id"]: (each.mark, each.evidence) for each in found}
         story.redo[state.round + 1] = event.redo
     elif isinstance(event, events.Checked):
         when = "before the work" if state.evidence.baseline is None else f"round {state.round}"

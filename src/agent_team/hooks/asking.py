@@ -1,0 +1,66 @@
+"""Getting a gate in front of the user, and keeping its text out of the lead's context.
+
+The whole text is a notice, which no model reads. One from PreToolUse would show only after the dialog, so it
+goes with the hook that tells the lead to ask. The lead makes a tiny call, and a hook puts the question in.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from agent_team.engine.core import answers
+from agent_team.engine.core.gates import Gate
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
+from agent_team.hooks.protocol import Payload, Reply
+from agent_team.views import gate_text
+
+TOOL = "AskUserQuestion"
+
+
+def notice(run: Run, gate: Gate) -> str:
+    gate_text.write(run, gate)
+    paths.write(run.folder / "noticed", run.state.lead.session + gate.key)
+    return gate_text.notice(run, gate, gate_text.terminal_width())
+
+
+def was_noticed(run: Run, gate: Gate) -> bool:
+    file = run.folder / "noticed"
+    return file.is_file() and file.read_text(encoding="utf-8") == run.state.lead.session + gate.key
+
+
+def words(run: Run, gate: Gate) -> str:
+    """A few lines under a notice. With none to read, the question has to hold the gate itself."""
+    is_above = gate_text.shows_notices() and was_noticed(run, gate)
+    return (gate_text.question if is_above else gate_text.lone_question)(
+        run, gate, gate_text.terminal_width()
+    )
+
+
+def question(run: Run, gate: Gate) -> dict[str, Any]:
+    offered = answers.offered(gate, run.graph).values()
+    return _input(gate, words(run, gate), {answer.label: answer.meaning for answer in offered})
+
+
+def stand_in(gate: Gate) -> dict[str, Any]:
+    """The least that the client takes, and that the hook knows for a gate."""
+    return _input(gate, "?", {"Yes": "", "No": ""})
+
+
+def _input(gate: Gate, asked: str, options: dict[str, str]) -> dict[str, Any]:
+    listed = [{"label": label, "description": meaning} for label, meaning in options.items()]
+    header = gate_text.HEADERS[gate.kind]
+    return {"questions": [{"question": asked, "header": header, "options": listed, "multiSelect": False}]}
+
+
+def without_echo(payload: Payload, reply: Reply) -> Reply:
+    """The client repeats a question with its answer, to the lead and on the screen. The header will do."""
+    response = payload.get("tool_response") or {}
+    if not (reply and payload.get("tool_name") == TOOL and response.get("questions")):
+        return reply
+    asked = response["questions"][0]
+    brief = {**response, "questions": [{**asked, "question": asked["header"]}]}
+    for key in ("answers", "annotations"):
+        if response.get(key):
+            brief[key] = {asked["header"]: next(iter(response[key].values()))}
+    return {**reply, "hookSpecificOutput": {**reply["hookSpecificOutput"], "updatedToolOutput": brief}}

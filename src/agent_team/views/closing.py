@@ -1,0 +1,69 @@
+"""What the lead passes on when the run has ended: a few lines, and the way to a pull request."""
+
+from __future__ import annotations
+
+import shlex
+
+from agent_team.engine import git
+from agent_team.engine.core import shipping, text
+from agent_team.engine.core.plan import LEAD
+from agent_team.engine.git import commits
+from agent_team.engine.runtime.run import Run
+from agent_team.resources import command
+from agent_team.views import criteria, layout, summary
+from agent_team.views.layout import Section
+
+MOST_CHARACTERS = 2500
+
+
+def render(run: Run) -> str:
+    state = run.state
+    agents = sum(worker.tier != LEAD for worker in state.workers())
+    used = f"{text.count(agents, 'agent')}, {state.cost.tokens:,} tokens without cache reads"
+    sections = [*(_result(run) if state.outcome == "approved" else _left(run)), Section("Used", [used])]
+    said = layout.render(sections, most=MOST_CHARACTERS, rest="/agent-team report").replace("\n\n", "\n")
+    steps = [step for label, branch in state.shipping.branches.items() for step in _steps(run, label, branch)]
+    then = "push and open the pull request" if any("gh pr create" in step for step in steps) else "push"
+    return "\n".join([said, *([f"To {then}:"] if steps else []), *(f"  {step}" for step in steps)])
+
+
+def _result(run: Run) -> list[Section]:
+    """The user has just read gate B, so this repeats only what they must not forget."""
+    kept = ("Waived", "Worth a look", "Document", "Summary")
+    sections = summary.sections(run)
+    alarms = [s.short for s in sections if s.weight == layout.ALARM and s.heading not in kept]
+    where = run.state.commit or "Nothing is committed; the changes are in the working tree."
+    return [
+        Section("Criteria", [criteria.tally(found.label for found in criteria.worst_first(run))]),
+        Section("Mind", alarms),
+        *(section for section in sections if section.heading in kept),
+        Section("Git", [where] if run.graph.writers else [], layout.ALARM),
+    ]
+
+
+def _left(run: Run) -> list[Section]:
+    wrote = any(map(run.state.writes, run.state.workers()))
+    return [
+        Section("Files", ["They stay as the team left them; `/agent-team undo` takes that back."] * wrote)
+    ]
+
+
+def _steps(run: Run, label: str, branch: str) -> list[str]:
+    """The commands for one repository, to be run in the project's folder."""
+    if not branch:  # a detached HEAD has nothing to push
+        return []
+    space = run.workspace()
+    top, base = space.home(label), run.state.shipping.began[label][0]
+    remotes = git.probe(top, "remote").split()
+    chosen = (git.probe(top, "config", key) for key in ("remote.pushDefault", f"branch.{base}.remote"))
+    remote = next((name for name in (*chosen, "origin", *remotes) if name in remotes), "origin")
+    push = shlex.join(["git", "push", "-u", remote, branch])
+    title = text.line(shipping.message(run.state).partition("\n")[0])
+    has_base = base not in ("", branch) and git.commit_id(top, f"refs/remotes/{remote}/{base}")
+    create = shlex.join(["gh", "pr", "create", *(["--base", base] if has_base else []), "--title", title])
+    create += " --body-file -"
+    if label != space.labels[0]:
+        push, create = (f"(cd {shlex.quote(f'./{label}')} && {step})" for step in (push, create))
+    if branch == commits.default_branch(top):  # which cannot be the head of a pull request
+        return [push]
+    return [push, f"{command()} report {shlex.quote(run.id)} --markdown | {create}"]

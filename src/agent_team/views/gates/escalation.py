@@ -1,0 +1,128 @@
+"""The gates at which a run cannot go on by itself. Each says why, and what its answers would do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from agent_team.engine.core import answers, globs, text, verdicts
+from agent_team.engine.core.gates import Gate
+from agent_team.engine.core.state import Result
+from agent_team.engine.core.step import already_red, max_spawns, timed_out
+from agent_team.engine.runtime.run import Run
+from agent_team.views import summary
+from agent_team.views.gates import result
+from agent_team.views.gates.page import Page, above, line
+from agent_team.views.layout import ALARM, Item, Section
+
+OUTPUT_LINES, OUTPUT_CHARACTERS = 12, 1200
+HOLDS = {"blocked": "is blocked", "red": "cannot get its checks to pass", "failed": "did not finish"}
+
+
+def page(run: Run, gate: Gate) -> Page:
+    what, sections, recap = TOPICS[gate.topic](run, gate)
+    return Page(f"{what}. What now?", "", sections, [s for s in recap if s.entries or not s.heading])
+
+
+Told = tuple[str, list[Section], list[Section]]
+
+
+def _task(run: Run, gate: Gate) -> Told:
+    state, hold = run.state, run.state.progress(gate.task).hold
+    assert hold
+    granted = answers.grantable(state, run.graph, gate.task)
+    newest = {
+        ran["command"]: ran for ran in state.evidence.failures.values() if ran["command"] in hold["checks"]
+    }
+    why = Section("Why", [hold["text"]], ALARM, "Why: read above.")
+    refused = _paths("Cannot be granted", [path for path in hold["needs"] if path not in granted])
+    given = _paths("Retry lets it write", [path + _other_owners(run, gate.task, path) for path in granted])
+    notes, failed = summary.notes(run), _failures(list(newest.values()))
+    what = f"{summary.name(run, gate.task)} {HOLDS[hold['reason']]}"
+    return (
+        what,
+        [why, failed, notes, refused, given],
+        [above([notes]), _ends(list(newest.values())), why, refused, given],
+    )
+
+
+def _paths(heading: str, paths: list[str]) -> Section:
+    return Section(heading, paths, ALARM, f"{heading}: {text.count(len(paths), 'path')}; read above.")
+
+
+def _other_owners(run: Run, asker: str, path: str) -> str:
+    builders = (task for task in run.graph.writers if task.builds and task.id != asker)
+    names = [t.id for t in builders if any(globs.overlap(own, path) for own in run.state.owns(t))]
+    return f" (which {text.some(names)} owns too)" if names else ""
+
+
+def _failures(results: list[Result], lines: int = OUTPUT_LINES) -> Section:
+    items = []
+    for ran in results:
+        output = [line for line in text.tail(ran["output"], OUTPUT_CHARACTERS).splitlines() if line.strip()]
+        said = f"It {verdicts.outcome(ran)}{':' if output else '.'}"
+        items.append(Item(ran["command"], "$", [said], output[-lines:], is_code=True))
+    return Section("What ran", items, ALARM, f"{text.count(len(items), 'command')} failed; read above.")
+
+
+def _ends(results: list[Result]) -> Section:
+    return _failures(results, lines=1)
+
+
+def _setup(run: Run, gate: Gate) -> Told:
+    failed = [*filter(None, [run.state.evidence.setup_failure])]
+    return "The set-up failed, before any work", [_failures(failed)], [_ends(failed)]
+
+
+def _baseline(run: Run, gate: Gate) -> Told:
+    is_slow, before = gate.topic == "timeout", run.state.evidence.baseline or {}
+    items = (timed_out if is_slow else already_red)(run.state, run.graph)
+    failed = list({item["check"]: before[item["check"]] for item in items}.values())
+    what = "A check ran into its timeout" if is_slow else "A check that should pass is already red"
+    waive = Section(
+        "Waive goes on without", [item["text"] for item in items], short="Waive goes on without them."
+    )
+    return f"{what}, before any work", [_failures(failed), waive], [waive, _ends(failed)]
+
+
+def _unfinished(run: Run, gate: Gate) -> Told:
+    state = run.state
+    what = {
+        "rounds": f"Round {state.round} of {state.max_rounds} did not pass",
+        "changed": f"Checks fail since {text.some(state.tree.disturbed)} changed with no builder at work",
+        "waived": "What is still open is the work of a task that you waived",
+    }[gate.topic]
+    # Red work goes to no reviewer, so that is no news.
+    sections = [section for section in summary.sections(run) if section.heading != "Unreviewed"]
+    return what, sections, result.recap(run, sections)
+
+
+def _limit(run: Run, gate: Gate) -> Told:
+    said = Section("It says", [run.state.cost.limit], ALARM, "Its words are above.")
+    kept = "Finished work is kept, and Retry goes on from there."
+    return "The team has met a rate or usage limit", [said, Section("So far", [kept])], [line(kept), said]
+
+
+def _cap(run: Run, gate: Gate) -> Told:
+    state, graph = run.state, run.graph
+    what = f"The run has reached its cap of {text.count(max_spawns(state, graph), 'agent')}"
+    if gate.topic == "budget":
+        what = (
+            f"The run has used {state.cost.tokens:,} tokens of its budget of {graph.plan['budget_tokens']:,}"
+        )
+    tasks = [task for task in graph.tasks.values() if not state.is_idle(task)]
+    told = [
+        Section("So far", [f"{sum(map(state.is_finished, tasks))} of {text.count(len(tasks), 'task')} done"]),
+        Section("Retry", [f"starts the next {text.count(gate.wanted, 'agent')}, then asks again"]),
+        Section("Waive", ["lifts the cap"]),
+    ]
+    return what, told, told
+
+
+TOPICS: dict[str, Callable[[Run, Gate], Told]] = {
+    "task": _task,
+    "setup": _setup,
+    "limit": _limit,
+    **dict.fromkeys(("baseline", "timeout"), _baseline),
+    **dict.fromkeys(("rounds", "changed", "waived"), _unfinished),
+    **dict.fromkeys(("spawns", "budget"), _cap),
+}
