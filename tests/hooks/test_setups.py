@@ -81,6 +81,12 @@ def test_but_not_through_anything_else(pair, prompt):
     assert "waiting" in told(pair.hook("prompt", prompt=prompt.format(**pair.agents)))
 
 
+def test_nor_through_the_second_end_of_a_worker_that_gave_no_report(pair):
+    pair.hook("prompt", prompt=notice(pair.agents["a"]))
+    pair.hook("before-call", tool_name="SendMessage", tool_input={"to": pair.agents["a"]})
+    assert "waiting" in told(pair.hook("prompt", prompt=notice(pair.agents["a"])))
+
+
 def test_a_gate_that_opens_as_the_lead_stops_is_handed_over_once(table):
     table.start()
     table.build()

@@ -257,4 +257,4 @@ def test_eight_workers_finish_at_once(client, model, project):
     assert "8 files" in gate(project)
     assert {len(progress.attempts) for progress in newest(project).state.tasks.values()} == {1}
     assert "SendMessage" not in [call.tool for call in lead.calls]
-    assert model.agent("lead").heard.count("<task-id>") < 9, "the lead was woken for every worker"
+    assert sum("<task-id>" in request.news for request in model.agent("lead").requests) <= 4

@@ -43,7 +43,6 @@ def test_research_without_git_by_an_installed_agent(client, model, project):
         assert not (yield bash("grep -rn add . | head")).is_error
         assert refused((yield bash("python3 calc.py")), "runs no programs")
         yield "A long report. " * 400 + report("add() subtracts.")
-        yield "add() subtracts; see the stored report."
 
     shutil.rmtree(project / ".git")
     client.permission_mode, client.allowed_tools = "default", ["Bash"]
@@ -58,7 +57,7 @@ def test_research_without_git_by_an_installed_agent(client, model, project):
     approved(client, "research how add works")
     assert "Split the question into parts" in lead.steps[0]
     assert "You are the scout" in model.agent("code").brief
-    assert "A long report." not in model.agent("lead").heard
+    assert len(model.agent("code").requests) == 4  # none to shorten the report
     assert "A long report." in newest(project).report_file("code-1").read_text()
     assert "Blocking findings: calc.py:1" in gate(project)
     assert finish(client, project) == "# Answer"
@@ -80,14 +79,13 @@ def test_slices_start_when_their_own_dependencies_end(client, model, project):
         "fix": slow,
         "a": writes({"a.txt": "a"}, report()),
         "b": dependant,
-        "integrator": says(report()),
     }
     workers["judge.reviewer-1"] = says(verdict({**BLOCKING, "file": "a.txt"}))
     lead = cast(model, plan(pattern="slices", contract="One letter a file.", tasks=tasks), **workers)
     approved(client)
     assert "One letter a file." in model.agent("b").brief
     assert newest(project).state.last("b").sent_back == 0  # the plan's check was still red then
-    assert spawned(lead)[2:] == ["b", "join.integrator", "judge.reviewer", "a", "judge.reviewer"]
+    assert spawned(lead)[2:] == ["b", "judge.reviewer", "a", "judge.reviewer"]
     finish(client, project)
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -132,7 +133,7 @@ def test_teammates_talk_and_keep_every_promise_in_worktrees(client, model, proje
     heard, whispered = {}, threading.Event()
 
     def tree(name):
-        return newest(project).workspace(newest(project).state.last(name).worktree.places).folder
+        return Path(newest(project).state.last(name).worktree.places["."])
 
     def early(me):
         heard[f"early {me.task}"] = yield Call("Write", file_path=str(project / "early.py"), content="")

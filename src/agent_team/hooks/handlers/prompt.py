@@ -6,6 +6,7 @@ import re
 
 from agent_team.client import transcripts
 from agent_team.engine.core import events
+from agent_team.engine.core.state import LIVE
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import gatekeeper, workers
 from agent_team.engine.runtime.run import Run
@@ -41,9 +42,9 @@ def _woken(run: Run, payload: Payload, given: str) -> Reply:
     notices = re.split(r"^(?=<task-notification>|<agent-message )", given, flags=re.M)[1:]
     senders = [_sender(run, notice) for notice in notices]
     step = waking.catch_up(run, payload)
-    if {worker.address for worker in run.state.workers()}.issuperset(senders) and (
-        why := _no_news(run, step)
-    ):
+    # Whether one that is still awaited has really ended shows only when the lead's turn does.
+    settled = {w.address for w in run.state.workers() if w.status not in LIVE or w.waiting}
+    if settled.issuperset(senders) and (why := _no_news(run, step)):
         return protocol.answer_at_once(why, "UserPromptSubmit")
     reply = lead_messages.reply(run, payload, step)
     if step.gate and step.gate.topic == "limit":
