@@ -13,7 +13,7 @@ from agent_team.hooks import host, tiers, tool_calls
 from agent_team.hooks.protocol import Payload
 from agent_team.housekeeping import closing
 
-ABORTED_ELSEWHERE = "aborted-elsewhere"  # a file in the run's folder, until the lead has been told
+ABORTED_ELSEWHERE = "aborted-elsewhere"  # a file in the run's folder, for the lead's watcher
 
 
 def catch_up(run: Run, payload: Payload) -> Step:
