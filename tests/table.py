@@ -138,10 +138,10 @@ class Table:
         reply = self.hook("after-change" if tool == "Bash" else "plan-written", self.agents.get(task), **call)
         return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
 
-    def build(self, files=None):
+    def build(self, files=None, message=None):
         [task] = self.spawn()
         self.edit(task, {"calc.py": FIXED} if files is None else files)
-        return self.finish(task)
+        return self.finish(task, message)
 
     def review(self, message=None):
         [task] = self.spawn()

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from agent_team.engine.core import events
-from harness import FIXED, REPOSITORY, write_tree
+from harness import FIXED, REPOSITORY, report, write_tree
 from scenarios import SUM, plan
-from views.support import as_if_cloned, build_apart, finish, folder_of, forge
+from views.support import as_if_cloned, finish, forge
 
 APART = plan(isolation="worktree")
 EVERYTHING = ("cleanup", "--yes", "--older-than", "0")
@@ -61,12 +61,13 @@ def test_an_open_run_is_not_touched(table, cli, project):
     table.spawn()
     before = refs(project)
     assert cli(*EVERYTHING, "--json").json["remove"] == []
-    assert (folder_of(table, "fix").exists(), refs(project)) == (True, before)
+    assert (table.tree("fix").exists(), refs(project)) == (True, before)
 
 
 def test_a_merged_worktree_goes_unless_it_has_changed_since(table, cli, project):
     table.start(APART)
-    worktree = build_apart(table)
+    table.build()
+    worktree = table.tree("fix")
     end(table)
     (worktree / "afterthought").write_text("x")
     assert "unmerged work of fix-1" in cli(*EVERYTHING).out
@@ -78,7 +79,8 @@ def test_a_merged_worktree_goes_unless_it_has_changed_since(table, cli, project)
 
 def test_unmerged_work_stays_in_its_worktree_and_then_on_its_ref(table, cli, project):
     table.start(APART)
-    worktree = build_apart(table, status="blocked")
+    table.build(message=report(status="blocked"))
+    worktree = table.tree("fix")
     end(table)
     cli(*EVERYTHING)
     assert (worktree / "calc.py").read_text() == FIXED

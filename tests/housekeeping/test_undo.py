@@ -2,7 +2,7 @@ import pytest
 
 from harness import BROKEN, CALC, FIXED, Project, report
 from scenarios import FIX, plan, task
-from views.support import as_if_cloned, build_apart, finish
+from views.support import as_if_cloned, finish
 
 ANYTHING = plan(tasks=[task("fix")])
 WIDE = task("fix", owns=["calc.py", "../other/calc.py"])
@@ -62,6 +62,7 @@ def test_an_edit_at_gate_b_is_the_users(table, cli, project, answer):
     table.build()
     table.review()
     project.write({"calc.py": MINE})
+    table.end_turn()
     table.ask(answer)
     if answer == "Revise":
         table.build({"calc.py": MINE + "# the team's\n"})
@@ -112,7 +113,7 @@ def test_a_run_aborted_in_mid_work_is_undone(table, cli, project):
 
 def test_work_that_never_reached_the_project_leaves_nothing_to_undo(table, cli, project):
     table.start(plan(isolation="worktree"))
-    build_apart(table, status="blocked")
+    table.build(message=report(status="blocked"))
     project.write({"calc.py": MINE})
     table.type("abort")
     assert "nothing to undo" in cli("undo").out
@@ -121,7 +122,7 @@ def test_work_that_never_reached_the_project_leaves_nothing_to_undo(table, cli, 
 
 def test_merged_work_is_undone_and_its_commit_stays(table, cli, project):
     table.start(plan(isolation="worktree"))
-    build_apart(table)
+    table.build()
     table.review()
     table.ask("Approve and commit")
     head = project.git("rev-parse", "HEAD")

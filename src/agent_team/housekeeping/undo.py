@@ -42,8 +42,7 @@ def plan(run: Run) -> Undo:
     background.run_due(run)  # a merge or a commit that was cut off
     upgrade.sort_changes(run, PROJECT)
     space, files, whose = run.workspace(), run.state.tree.files, authorship.whose(run.state, run.graph)
-    with run.turn("look"):
-        undo = Undo(tracking.on_disk(run, PROJECT, files.work, only=True))
+    undo = Undo(tracking.on_disk(run, PROJECT, list(files.work)))
     undo.others = sorted({*whose.outside, *whose.disowned, *whose.by_readers}.difference(files.work))
     for path, work in sorted(files.work.items()):
         # An edit that the run saw is known not to be the team's, and stays. A later one may build on the work.

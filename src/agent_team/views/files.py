@@ -12,7 +12,8 @@ def write(run: Run) -> None:
     """This follows every hook that changed the run, so it reads the ledger alone: no git, no transcripts."""
     run.refresh()
     paths.write(run.folder / "progress.md", progress(run))
-    paths.write(run.folder / "history.log", history.log(run))
+    history.update(run)
+    run.cache_state()
 
 
 def progress(run: Run) -> str:

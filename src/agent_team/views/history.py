@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from agent_team.engine.core import events, text
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import paths
 from agent_team.views import lookup, units
+
+if TYPE_CHECKING:
+    from agent_team.engine.store.ledger import Event
 
 
 def sentence(event: events.Event) -> str:
@@ -12,5 +19,29 @@ def sentence(event: events.Event) -> str:
 
 
 def log(run: Run) -> str:
-    said = ((at, sentence(events.decode(kind, fields))) for _, at, kind, fields in lookup.own_events(run))
+    return _lines(lookup.own_events(run))
+
+
+def _lines(rows: list[Event]) -> str:
+    said = ((at, sentence(events.decode(kind, fields))) for _, at, kind, fields in rows)
     return "".join(f"{units.moment(at, seconds=True)}  {line}\n" for at, line in said if line)
+
+
+def update(run: Run) -> None:
+    """Add the new events to history.log. If that is not as it was left here, it is written anew."""
+    file, mark = run.folder / "history.log", run.folder / ".history"
+    with run.turn("history"):
+        seq, _, left = mark.read_text("ascii", "replace").partition(" ") if mark.is_file() else ("", "", "")
+        if seq.isdecimal() and left == _stamp(run, file):
+            rows = run.ledger.events(int(seq))
+            with file.open("a", encoding="utf-8", errors="backslashreplace") as appended:
+                appended.write(_lines(rows))
+        else:
+            rows = lookup.own_events(run)
+            paths.write(file, _lines(rows))
+        if rows:
+            paths.write(mark, f"{rows[-1][0]} {_stamp(run, file)}")
+
+
+def _stamp(run: Run, file: Path) -> str:
+    return ascii([run.state.lead.seal, file.lstat().st_size if file.is_file() else None])

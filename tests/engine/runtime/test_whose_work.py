@@ -91,7 +91,7 @@ def test_the_commit_leaves_out_what_changed_with_no_builder_at_work(table):
     table.project.write({"notes.md": "mine"})
     table.review()
     assert table.whose.outside == ["before.txt", "notes.md"]
-    assert len(table.run.state.progress("review").attempts) == 1
+    assert [worker.status for worker in table.run.state.workers()] == ["done", "done"]
     table.ask("Approve and commit")
     assert table.project.git("show", "--name-only", "--format=") == "calc.py"
 
@@ -241,7 +241,7 @@ def test_a_file_of_the_reviewed_branch_is_never_a_leftover(table):
         )
     )
     table.spawn()
-    assert table.run.state.evidence.baseline[check]["status"] != "pass"
+    assert table.run.state.tree.places["."].others["new.txt"]["is_log"] is False
 
 
 def test_an_amendment_that_drops_a_finished_task_still_commits_its_work(table):

@@ -45,89 +45,98 @@ def _is_given(call: Call, path: str) -> bool:
     return globs.covers((pattern for pattern in call.owns if pattern != "."), path)
 
 
+def _is_meant(call: Call, path: str) -> bool:
+    return _names(call, path) or _is_given(call, path)
+
+
 def author(change: Seen, calls: Sequence[Call]) -> Call | None:
     """None for a change from outside. Among calls that overlap, it is the file's owner, and else the first."""
     path = change.path
-    running = [
-        call
-        for call in calls
-        if change.at >= call.since and (not call.doubtful or _names(call, path) or _is_given(call, path))
-    ]
+
+    def claim(call: Call) -> tuple[bool, ...]:
+        is_owner, is_writer = globs.covers(call.owns, path), bool(call.owns)
+        return _names(call, path), _is_given(call, path), call.by == CHECKS, is_owner, is_writer
+
+    running = (call for call in calls if change.at >= call.since)
     return max(
-        running,
-        key=lambda c: (
-            _names(c, path),
-            _is_given(c, path),
-            c.by == CHECKS,
-            globs.covers(c.owns, path),
-            bool(c.owns),
-        ),
-        default=None,
+        (call for call in running if not call.doubtful or _is_meant(call, path)), key=claim, default=None
     )
 
 
 def record(files: Files, change: Seen, call: Call | None, merge: Merge, protected: Sequence[str]) -> Record:
-    path = change.path
-    work, other, stray = files.work.get(path), files.others.get(path), files.strays.get(path)
-    if call and call.by != CHECKS and not _is_somebodys_log(change, call, work, other):
-        if call.owns:
-            work = extend(work, change, call, merge, generated=_is_generated(other, change))
-        if globs.covers(call.owns, path) and not globs.is_protected(path, protected):
-            stray = None
-        else:
-            stray = stray if stray and stray["by"] == call.by else Stray(by=call.by, before=change.old)
-        if stray and (stray["before"] == change.new or (call.owns and not work)):
-            stray = None  # it is put back
-        return Record(path=path, version=change.new, work=work, other=other, stray=stray, matters=True)
-
-    under_check = call is not None and call.by == CHECKS
-    # A file that appears during a check may be the user's. One that checks write twice is their output.
-    is_output = bool(other and (other["under_check"] if under_check else call and other["by"] == CHECKS))
-    times = (other["times"] if other else 0) + 1
-    is_restless = (
-        change.is_untracked and bool(change.new) and (times > 1 or (change.is_appended and not call))
-    )
-    if work and is_restless and not work["named"] and change.old != change.new:
-        work = stray = None  # it only happened to change during a builder's command
-    is_code = posixpath.splitext(path)[1] in {posixpath.splitext(name)[1] or None for name in files.work}
-    is_log = is_restless and not work and (is_output or (change.is_appended and not is_code))
-    other = Other(
-        by=CHECKS if is_output else OUTSIDE, times=times, under_check=under_check or is_output, is_log=is_log
-    )
-    matters = change.old != change.new and not is_log and bool(change.old or not under_check)
-    return Record(path=path, version=change.new, work=work, other=other, stray=stray, matters=matters)
+    """What is known of a file once `call`, or nobody's call, has changed it."""
+    if call and call.by != CHECKS and not _is_somebodys_log(files, change, call):
+        return _by_agent(files, change, call, merge, protected)
+    return _by_no_agent(files, change, call)
 
 
-def _is_somebodys_log(change: Seen, call: Call, work: Work | None, other: Other | None) -> bool:
-    if not (other and change.is_untracked and change.new) or (work and work["named"]):
+def _is_somebodys_log(files: Files, change: Seen, call: Call) -> bool:
+    """Whether the file changes on its own, and only happened to do so during this call."""
+    work, other = files.work.get(change.path), files.others.get(change.path)
+    if not (other and change.is_untracked and change.new):
         return False
-    if _names(call, change.path) or _is_given(call, change.path):
+    if (work and work["named"]) or _is_meant(call, change.path):
         return False
     return other["by"] == CHECKS or change.is_appended or other["times"] > 2
 
 
-def _is_generated(other: Other | None, change: Seen) -> bool:
-    return bool(other and other["under_check"] and change.is_untracked)
+def _by_agent(files: Files, change: Seen, call: Call, merge: Merge, protected: Sequence[str]) -> Record:
+    path = change.path
+    work, other, stray = files.work.get(path), files.others.get(path), files.strays.get(path)
+    if call.owns:
+        is_generated = bool(other and other["under_check"] and change.is_untracked)
+        work = extend(work, change, call, merge, is_generated)
+    if not stray or stray["by"] != call.by:
+        stray = Stray(by=call.by, before=change.old)
+    is_owned = globs.covers(call.owns, path) and not globs.is_protected(path, protected)
+    is_put_back = stray["before"] == change.new or bool(call.owns and not work)
+    stray = None if is_owned or is_put_back else stray
+    return Record(path=path, version=change.new, work=work, other=other, stray=stray, matters=True)
+
+
+def _by_no_agent(files: Files, change: Seen, during: Call | None) -> Record:
+    path = change.path
+    work, last, stray = files.work.get(path), files.others.get(path), files.strays.get(path)
+    times = last["times"] + 1 if last else 1
+    under_check = during is not None and during.by == CHECKS
+    # A file that appears during a check may be the user's. One that checks write twice is their output.
+    is_output = bool(last and during and (last["under_check"] if under_check else last["by"] == CHECKS))
+    is_repeated = times > 1 or (change.is_appended and not during)
+    keeps_changing = is_repeated and change.is_untracked and bool(change.new)
+    if work and keeps_changing and change.old != change.new:
+        is_made_anew = is_output and work["generated"] and change.old != work["after"]
+        if is_made_anew or not work["named"]:
+            work = stray = None
+    is_log = keeps_changing and not work and (is_output or (change.is_appended and not _is_code(files, path)))
+    by = CHECKS if is_output else OUTSIDE
+    other = Other(by=by, times=times, under_check=under_check or is_output, is_log=is_log)
+    is_new_output = under_check and not change.old
+    matters = change.old != change.new and not is_log and not is_new_output
+    return Record(path=path, version=change.new, work=work, other=other, stray=stray, matters=matters)
+
+
+def _is_code(files: Files, path: str) -> bool:
+    """Whether it is of a kind that the team works on."""
+    suffix = posixpath.splitext(path)[1]
+    return bool(suffix) and any(name.endswith(suffix) for name in files.work)
 
 
 def extend(work: Work | None, change: Seen, call: Call, merge: Merge, generated: bool = False) -> Work | None:
     """The team's change to a file with one more added, and what others did there in between kept out."""
-    path, named = change.path, _names(call, change.path)
-    if not work:
-        work = Work(
-            task=call.by, before=change.old, after=change.old, named=named, generated=generated, mixed=False
-        )
-    work = {
-        **work,
-        "named": named or work["named"],
-        "task": call.by if globs.covers(call.owns, path) else work["task"],
-    }
-    if change.old == work["after"]:
+    path, old = change.path, change.old
+    if work:
+        work = work.copy()
+    else:
+        work = Work(task=call.by, before=old, after=old, named=False, generated=generated, mixed=False)
+    work["named"] |= _names(call, path)
+    if globs.covers(call.owns, path):
+        work["task"] = call.by
+    if old == work["after"]:
         work["after"] = change.new
-    elif (before := merge(path, work["after"], change.old, work["before"])) is not None:
-        work["before"], work["after"] = before, change.new
-    elif (after := merge(path, change.old, change.new, work["after"])) is not None:
-        work["after"] = after
+    elif (before := merge(path, work["after"], old, work["before"])) is not None:
+        work["before"], work["after"] = before, change.new  # their edit is now in both
+    elif (after := merge(path, old, change.new, work["after"])) is not None:
+        work["after"] = after  # their edit is in neither
     else:
         work["after"], work["mixed"] = change.new, True
     return work if work["before"] != work["after"] else None
@@ -168,31 +177,34 @@ class Whose(NamedTuple):
 def whose(state: State, graph: Graph) -> Whose:
     files = state.tree.files
     if files.unsorted:
-        shown = changed(state) if graph.writers else []
-        team = [path for path in shown if is_earlier_work(state, graph, path)]
-        return Whose(
-            team, [], [], [], sorted({*shown} - {*team}), [], {}, sorted(state.tree.earlier.leftovers)
-        )
+        return _whose_earlier(state, graph)
+    team, writers = sorted(files.work), {worker.task for worker in state.workers() if state.writes(worker)}
+    strays = {path: stray["by"] for path, stray in sorted(files.strays.items())}
+    generated = {path for path in team if files.work[path]["generated"]}
 
     def by(source: str) -> list[str]:
         return sorted(path for path, other in files.others.items() if other["by"] == source)
 
-    writers, team = {worker.task for worker in state.workers() if state.writes(worker)}, sorted(files.work)
-    strays = {path: stray["by"] for path, stray in sorted(files.strays.items())}
+    def is_beyond_plan(path: str) -> bool:
+        return strays.get(path) in writers and not globs.covers(state.progress(strays[path]).granted, path)
+
     return Whose(
         team=team,
-        beyond_plan=[
-            path
-            for path in team
-            if strays.get(path) in writers and not globs.covers(state.progress(strays[path]).granted, path)
-        ],
+        beyond_plan=[path for path in team if is_beyond_plan(path)],
         mixed=[path for path in team if files.work[path]["mixed"]],
         edited_since=[path for path in team if files.work[path]["after"] != files.seen[path]],
-        outside=[path for path in by(OUTSIDE) if not (path in files.work and files.work[path]["generated"])],
+        outside=[path for path in by(OUTSIDE) if path not in generated],
         disowned=by(DISOWNED),
         by_readers={path: agent for path, agent in strays.items() if agent not in writers},
         check_outputs=[path for path in by(CHECKS) if path not in files.work],
     )
+
+
+def _whose_earlier(state: State, graph: Graph) -> Whose:
+    shown = changed(state) if graph.writers else []
+    team = [path for path in shown if is_earlier_work(state, graph, path)]
+    outside, outputs = sorted({*shown} - {*team}), sorted(state.tree.earlier.leftovers)
+    return Whose(team, [], [], [], outside, [], {}, outputs)
 
 
 def is_earlier_work(state: State, graph: Graph, path: str) -> bool:

@@ -78,9 +78,7 @@ class Files:
     work: dict[str, Work] = field(default_factory=dict)
     others: dict[str, Other] = field(default_factory=dict)
     strays: dict[str, Stray] = field(default_factory=dict)
-    mattered: dict[str, int] = field(
-        default_factory=dict
-    )  # how often each changed so as to affect the checks
+    mattered: dict[str, int] = field(default_factory=dict)  # each one's changes that can affect checks
     unsorted: bool = False  # 0.1.0 recorded no authors; see runtime/upgrade.py
 
     @property

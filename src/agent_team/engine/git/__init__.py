@@ -74,6 +74,15 @@ def toplevel(folder: Path) -> Path | None:
     return None if done.returncode else Path(os.fsdecode(done.stdout).removesuffix("\n")).resolve()
 
 
+def own_folder(top: Path) -> Path:
+    """Where git keeps a checkout's HEAD and index."""
+    return top / (".git" if (top / ".git").is_dir() else run(top, "rev-parse", "--git-dir"))
+
+
+def index_file(top: Path) -> Path:
+    return own_folder(top) / "index"
+
+
 def commit_id(folder: Path, name: str) -> str:
     return probe(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from agent_team.engine import git
@@ -23,7 +24,7 @@ UNDER_WAY = {
 
 def under_way(top: Path) -> str:
     """What the user is in the middle of, and a commit would become part of."""
-    folder = top / git.run(top, "rev-parse", "--git-dir")
+    folder = git.own_folder(top)
     return next((what for what, names in UNDER_WAY.items() if any((folder / n).exists() for n in names)), "")
 
 
@@ -33,11 +34,9 @@ def branch(top: Path) -> str:
 
 
 def default_branch(top: Path) -> str:
-    remote = git.probe(top, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD").partition("/")[
-        2
-    ]
+    remote = git.probe(top, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
     usual = (name for name in ("main", "master", "trunk") if git.commit_id(top, f"refs/heads/{name}"))
-    return remote or next(usual, "")
+    return remote.partition("/")[2] or next(usual, "")
 
 
 def commit(top: Path, changes: Changes, message: str, onto: str, began: tuple[str, str]) -> str:
@@ -46,20 +45,28 @@ def commit(top: Path, changes: Changes, message: str, onto: str, began: tuple[st
     `began` is the branch and the commit that HEAD was on at the first try, and `onto` a new branch, if any.
     """
     head = git.commit_id(top, "HEAD")
-    if head == began[1] or git.commit_id(top, "HEAD^") != began[1] or not _touches(top, changes):
+    if head == began[1] or not _is_made(top, changes, began[1]):
         if what := under_way(top):
             raise TeamError(f"{what} is in progress.")
         # Applied to HEAD and to the index as a merge, so that what the user had changed stays uncommitted.
-        tree, _ = _applied(top, git.tree_of(top, "HEAD"), changes), _applied(top, _staged(top), changes)
-        if tree == git.tree_of(top, "HEAD"):
+        old = git.tree_of(top, "HEAD")
+        tree = snapshots.tree_with(top, old, _applied(top, old, changes))
+        if tree == old:
             return ""
-        _make(top, tree, message, onto, began[0] if head == began[1] else branch(top))
+        _applied(top, _staged(top), changes)
+        with _on_branch(top, onto, began[0] if head == began[1] else branch(top), head):
+            _make(top, tree, message)
     return git.run(top, "rev-parse", "--short", "HEAD") + _restage(top, changes)
 
 
-def _touches(top: Path, changes: Changes) -> bool:
+def _is_made(top: Path, changes: Changes, parent: str) -> bool:
+    """Whether HEAD is the commit of an earlier try."""
+    return git.commit_id(top, "HEAD^") == parent and not _last_commit(top).keys().isdisjoint(changes)
+
+
+def _last_commit(top: Path) -> Changes:
     made = snapshots.entries(top, git.tree_of(top, "HEAD^"), git.tree_of(top, "HEAD"))
-    return any(entry.name in changes for entry in made)
+    return {entry.name: entry.versions for entry in made}
 
 
 def _staged(top: Path) -> str:
@@ -68,49 +75,53 @@ def _staged(top: Path) -> str:
         return git.run(top, "write-tree", "--missing-ok", index=index)
 
 
-def _applied(top: Path, tree: str, changes: Changes) -> str:
+def _applied(top: Path, tree: str, changes: Changes) -> dict[str, Version]:
     merged, tangled = merging.merge(top, tree, changes)
     if tangled:
         raise TeamError(f"they cannot be told apart from your own in {text.some(tangled)}.")
-    return snapshots.tree_with(top, tree, merged)
+    return merged
 
 
-def _make(top: Path, tree: str, message: str, onto: str, old: str) -> None:
-    head, name = git.commit_id(top, "HEAD"), f"refs/heads/{onto}"
-    if moves := bool(onto) and onto != old:
-        if git.commit_id(top, name) not in ("", head):
-            raise TeamError(f"a branch `{onto}` has been made meanwhile.")
-        if head:
-            git.run(top, "update-ref", "-m", "branch: Created from HEAD", name, head)
-        git.run(top, "symbolic-ref", "-m", f"checkout: moving from {old or head} to {onto}", "HEAD", name)
+@contextmanager
+def _on_branch(top: Path, new: str, old: str, head: str) -> Iterator[None]:
+    """Switch to a new branch at `head`, and back if the commit fails. No file is touched."""
+    if new in ("", old):
+        yield
+        return
+    name = f"refs/heads/{new}"
+    if git.commit_id(top, name) not in ("", head):
+        raise TeamError(f"a branch `{new}` has been made meanwhile.")
+    if head:
+        git.run(top, "update-ref", "-m", "branch: Created from HEAD", name, head)
+    git.run(top, "symbolic-ref", "-m", f"checkout: moving from {old or head} to {new}", "HEAD", name)
     try:
-        with git.scratch_index(top, tree) as index:
-            # `git commit`, not `commit-tree`: the project's hooks and the user's signing apply.
-            # The hooks inherit how git reads paths, and theirs may be patterns such as '*.py'.
-            how = ("--no-literal-pathspecs", "commit", "--quiet", "--cleanup=whitespace", "--file=-")
-            git.run(top, *how, stdin=message.encode(errors="replace"), index=index)
+        yield
     except TeamError:
-        if moves:
-            git.run(
-                top,
-                *(
-                    ("symbolic-ref", "HEAD", f"refs/heads/{old}")
-                    if old
-                    else ("update-ref", "--no-deref", "HEAD", head)
-                ),
-            )
-            git.call(top, "update-ref", "-d", name)
+        if old:
+            git.run(top, "symbolic-ref", "HEAD", f"refs/heads/{old}")
+        else:
+            git.run(top, "update-ref", "--no-deref", "HEAD", head)
+        git.call(top, "update-ref", "-d", name)
         raise
 
 
+def _make(top: Path, tree: str, message: str) -> None:
+    with git.scratch_index(top, tree) as index:
+        # `git commit`, not `commit-tree`: the project's hooks and the user's signing apply.
+        # The hooks inherit how git reads paths, and theirs may be patterns such as '*.py'.
+        how = ("--no-literal-pathspecs", "commit", "--quiet", "--cleanup=whitespace", "--file=-")
+        git.run(top, *how, stdin=message.encode(errors="replace"), index=index)
+
+
 def _restage(top: Path, changes: Changes) -> str:
-    """Bring the user's index up to the new commit. Says what a commit hook changed on the way."""
-    parent, head = git.tree_of(top, "HEAD^"), git.tree_of(top, "HEAD")
-    made = {
-        e.name: (" ".join(e.old or ()), " ".join(e.new or ())) for e in snapshots.entries(top, parent, head)
-    }
-    merged, tangled = merging.merge(top, _staged(top), made)
-    snapshots.stage(top, {name: version for name, version in merged.items() if name not in tangled}, None)
-    meant = merging.merge(top, parent, changes)[0]
+    """Bring the user's index up to the new commit. Returns what they should know about it."""
+    made = _last_commit(top)
+    meant = merging.merge(top, git.tree_of(top, "HEAD^"), changes)[0]
     altered = [name for name, (_, new) in made.items() if meant.get(name) != new]
-    return f" (a commit hook changed {text.some(altered)})" if altered else ""
+    notes = [f"a commit hook changed {text.some(altered)}"] if altered else []
+    try:
+        merged, tangled = merging.merge(top, _staged(top), made)
+        snapshots.stage(top, {name: version for name, version in merged.items() if name not in tangled}, None)
+    except TeamError:
+        notes.append("git's index was locked or unwritable: `git restore --staged` on these files updates it")
+    return f" ({'; '.join(notes)})" if notes else ""

@@ -18,10 +18,13 @@ from agent_team.engine.git.snapshots import Workspace
 STAGING = ".agent-team/staging"
 
 
-def merge_file(top: Path, old: Version, new: Version, onto: Version, name: str = "") -> tuple[Version, bool]:
+def merge_file(
+    top: Path, old: Version, new: Version, onto: Version, name: str = "", union: bool = False
+) -> tuple[Version, bool]:
     """`onto` with the change from `old` to `new`, and whether that was clean.
 
-    Text conflicts are left between markers. Otherwise the side that still has the file wins, `onto` first.
+    Lines in conflict are left between markers, or with `union` one after the other. In any other conflict
+    the side that still has the file wins, `onto` first.
     """
     if onto in (old, new) or old == new:
         return onto if old == new else new, True
@@ -31,7 +34,8 @@ def merge_file(top: Path, old: Version, new: Version, onto: Version, name: str =
         files = [Path(scratch, side) for side in ("ours", "base", "theirs")]
         for file, version in zip(files, (onto, old, new)):
             file.write_bytes(content(top, version))
-        done = git.call(top, "merge-file", "-p", "-L", "merged", "-L", "base", "-L", name, *map(str, files))
+        how = ("--union",) if union else ("-L", "merged", "-L", "base", "-L", name)
+        done = git.call(top, "merge-file", "-p", *how, *map(str, files))
     if done.returncode > 127:  # binary
         return onto, False
     mode = (new if onto[:6] == old[:6] else onto)[:6]

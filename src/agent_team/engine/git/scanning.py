@@ -1,13 +1,17 @@
 """Which files differ from a snapshot, for about the price of `git status`.
 
 Two indexes of our own do the work. One holds the snapshot and never changes, so it names every file that differs.
-The other holds only those files, so git hashes each again only when it has changed again.
+The other holds only those files, and git is asked about each again only when it has changed again.
 """
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
+import stat
+import time
+import zlib
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -16,35 +20,39 @@ from agent_team.engine.core.trees import Trees, Untracked, Version
 from agent_team.engine.git import snapshots
 from agent_team.engine.git.snapshots import Workspace
 
-# Of a file that is known to be a log, no more copies go into the repository once it is this large.
-LOG_BYTES = 200_000
+# The clock that stamps files runs up to a tick behind the real one. Some disks keep only every other second.
+TICK_SECONDS, COARSE_TICK_SECONDS = 0.02, 2.1
 
 
-def scan(
-    space: Workspace,
-    base: Trees,
-    indexes: Path,
-    known: Collection[str],
-    logs: Collection[str] = (),
-    at_start: Mapping[str, Untracked] = {},
-    only_known: bool = False,
-) -> dict[str, Version]:
-    """The versions on disk of the `known` paths, and of all others that differ from `base`.
+def differing(space: Workspace, base: Trees, indexes: Path, at_start: Mapping[str, Untracked]) -> list[str]:
+    """The paths that are not as in `base`. One process at a time may use the folder `indexes`."""
+    return [
+        space.path(label, name)
+        for label, top, tree in _checkouts(space, base)
+        for name in space.differing(label, _frozen(top, _index(indexes, label, tree, "base"), tree))
+        if not _was_ignored(top, name, at_start.get(label))
+    ]
 
-    One process at a time may use the folder `indexes`.
-    """
-    found = {}
-    for label, tree in base.items():
-        top, names = space.top(label), set(space.names(label, known))
-        if not (top / ".git").exists():
-            continue  # a worktree that was removed
-        if not only_known:
-            differing = space.differing(label, _frozen(top, indexes / f"{tree}.base", tree))
-            names.update(name for name in differing if not _was_ignored(top, name, at_start.get(label)))
-        names -= {name for name in space.names(label, logs) if snapshots.size(top / name) > LOG_BYTES}
-        for name, version in _read(top, indexes / f"{tree}.changed", tree, names).items():
-            found[space.path(label, name)] = version
+
+def read(space: Workspace, base: Trees, indexes: Path, paths: Collection[str]) -> dict[str, Version]:
+    """The versions on disk, which go into the repository. A file that cannot be read is left out."""
+    found: dict[str, Version] = {}
+    for label, top, tree in _checkouts(space, base):
+        names = space.names(label, paths)
+        index = _index(indexes, label, tree, "changed")
+        found |= {names[name]: version for name, version in _read(top, index, tree, set(names)).items()}
     return found
+
+
+def _index(indexes: Path, label: str, tree: str, kind: str) -> Path:
+    """Two repositories may hold the same tree."""
+    return indexes / f"{zlib.crc32(os.fsencode(label))}-{tree}.{kind}"
+
+
+def _checkouts(space: Workspace, base: Trees) -> list[tuple[str, Path, str]]:
+    """Without any worktree that was removed."""
+    tops = {label: space.top(label) for label in base}
+    return [(label, top, base[label]) for label, top in tops.items() if (top / ".git").exists()]
 
 
 def _frozen(top: Path, index: Path, tree: str) -> Path:
@@ -67,26 +75,39 @@ def _was_ignored(top: Path, name: str, then: Untracked | None) -> bool:
 
 
 def _read(top: Path, index: Path, tree: str, names: set[str]) -> dict[str, Version]:
-    present = {name for name in names if snapshots.is_there(top, name)}
-    # What cannot be read is left as it was last seen.
-    readable = sorted(name for name in present if (top / name).is_symlink() or os.access(top / name, os.R_OK))
-    if not readable:
-        return dict.fromkeys(names - present, "")
+    """Each file's version, from the last reading if its stamp is the same."""
+    notes = index.with_suffix(".json")
+    last = json.loads(notes.read_bytes()) if notes.exists() else {}
+    stamps = {name: _stamp(f"{top}/{name}") for name in names}
+    found = {name: last[name][1] for name in names if name in last and stamps[name] == last[name][0] != ""}
+    found |= {name: "" for name in names.difference(found) if not snapshots.is_there(top, name)}
+    due = sorted(name for name in names.difference(found) if _is_readable(top / name))
+    if not due:
+        return found
     index.parent.mkdir(parents=True, exist_ok=True)
     Path(f"{index}.lock").unlink(missing_ok=True)  # left by a hook that was killed
     # Git takes a file's mode and line endings from the entry that it replaces.
-    if fresh := set(readable).difference(snapshots.listed(top, index)):
-        snapshots.stage(top, snapshots.versions(top, tree, fresh), index)
-    git.run(
-        top,
-        "update-index",
-        "-z",
-        "--add",
-        "--remove",
-        "--replace",
-        "--stdin",
-        stdin=git.joined(readable),
-        index=index,
-    )
+    snapshots.stage(top, snapshots.versions(top, tree, set(due).difference(last)), index)
+    snapshots.add(top, due, index)
     now = snapshots.listed(top, index)
-    return {**dict.fromkeys(names - present, ""), **{name: now.get(name, "") for name in readable}}
+    read = {name: now.get(name, "") for name in due}
+    draft = notes.with_suffix(".draft")
+    draft.write_text(json.dumps(last | {name: [stamps[name], read[name]] for name in due}))
+    draft.replace(notes)
+    return found | read
+
+
+def _stamp(file: str) -> str:
+    """What any change to the file would alter. Empty if that is not certain."""
+    try:
+        status = os.lstat(file)
+    except OSError:
+        return ""
+    tick = TICK_SECONDS if status.st_ctime_ns % 10**7 else COARSE_TICK_SECONDS
+    if stat.S_ISDIR(status.st_mode) or status.st_ctime > time.time() - tick:
+        return ""
+    return f"{status.st_ino} {status.st_ctime_ns} {status.st_mtime_ns} {status.st_size}"
+
+
+def _is_readable(file: Path) -> bool:
+    return file.is_symlink() or os.access(file, os.R_OK)

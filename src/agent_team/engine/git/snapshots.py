@@ -28,12 +28,21 @@ class Entry(NamedTuple):
     new: tuple[str, str] | None
 
     @property
+    def versions(self) -> tuple[Version, Version]:
+        return " ".join(self.old or ()), " ".join(self.new or ())
+
+    @property
     def is_submodule(self) -> bool:
         return any(side and side[0] == GITLINK for side in (self.old, self.new))
 
 
 def ref(run: str, name: str) -> str:
     return f"refs/agent-team/{run}/{name}"
+
+
+def set_ref(top: Path, name: str, tree: str) -> None:
+    # Two hooks may keep the same tree at once.
+    git.run(top, "-c", "core.filesRefLockTimeout=5000", "update-ref", name, tree)
 
 
 def repositories(project: Path, further: Sequence[str] = ()) -> list[str]:
@@ -80,6 +89,12 @@ def stage(top: Path, files: Mapping[str, Version], index: Path | None) -> None:
             git.run(top, "update-index", "-z", *how, stdin=git.joined(lines), index=index)
 
 
+def add(top: Path, names: Iterable[str], index: Path) -> None:
+    """Stage files as they are on disk. Sorted, so that a file goes before a folder takes its name."""
+    how = ("--add", "--remove", "--replace", "--stdin")
+    git.run(top, "update-index", "-z", *how, stdin=git.joined(sorted(names)), index=index)
+
+
 def tree_with(top: Path, tree: str | None, files: Mapping[str, Version]) -> str:
     if tree and not files:
         return tree
@@ -90,9 +105,8 @@ def tree_with(top: Path, tree: str | None, files: Mapping[str, Version]) -> str:
 
 def copy_index(top: Path, to: Path) -> None:
     """With its time kept, git rereads only the files that may have changed."""
-    real = top / git.run(top, "rev-parse", "--git-path", "index")
     to.unlink(missing_ok=True)
-    if real.exists():
+    if (real := git.index_file(top)).exists():
         shutil.copy2(real, to)
 
 
@@ -116,7 +130,9 @@ class Workspace:
     caches: Sequence[str] = ()
     worktrees: Mapping[str, str] = field(default_factory=dict)
     max_bytes: int = 0  # of an untracked file
-    too_large: set[str] = field(default_factory=set)  # those that it has left out so far
+    # What it has left out so far:
+    too_large: set[str] = field(default_factory=set)
+    nested: set[str] = field(default_factory=set)  # repositories inside these, such as worktrees
 
     def home(self, label: str) -> Path:
         return Path(os.path.normpath(self.project / label))
@@ -177,7 +193,9 @@ class Workspace:
             name = line[2:]
             if line[0] == "?" and 0 < self.max_bytes < size(self.top(label) / name):
                 self.too_large.add(self.path(label, name))
-            elif not name.endswith("/"):  # a repository inside this one, such as a worktree
+            elif name.endswith("/"):
+                self.nested.add(self.path(label, name[:-1]))
+            else:
                 names.append(name)
         return names
 
@@ -189,9 +207,7 @@ class Workspace:
         with git.scratch_index(top) as index:
             copy_index(top, index)
             if names := self.differing(label, index):
-                # Sorted, so that a file goes before a folder takes its name.
-                add = ("update-index", "-z", "--add", "--remove", "--replace", "--stdin")
-                git.run(top, *add, stdin=git.joined(sorted(names)), index=index)
+                add(top, names, index)
             return git.run(top, "write-tree", "--missing-ok", index=index)
 
     def versions(self, trees: Trees, paths: Collection[str]) -> dict[str, Version]:
@@ -214,18 +230,25 @@ class Workspace:
     def keep(self, run: str, trees: Trees) -> Trees:
         """Put a snapshot on a ref, out of reach of git's garbage collection."""
         for label, tree in trees.items():
-            # Two hooks may keep the same tree at once.
-            git.run(
-                self.home(label), "-c", "core.filesRefLockTimeout=5000", "update-ref", ref(run, tree), tree
-            )
+            set_ref(self.home(label), ref(run, tree), tree)
         return trees
+
+    def keep_files(self, run: str, files: Mapping[str, Version], prefix: str = "") -> dict[str, str]:
+        """Put these versions alone on a ref in each repository that has any. Returns the refs by label."""
+        refs = {}
+        for label in self.labels:
+            if held := {name: files[path] for name, path in self.names(label, files).items() if files[path]}:
+                tree = tree_with(self.home(label), None, held)
+                refs[label] = ref(run, prefix + tree[:8])
+                set_ref(self.home(label), refs[label], tree)
+        return refs
 
     def _pairs(self, old: Trees, new: Trees) -> Iterator[tuple[str, str, str]]:
         return ((label, old[label], tree) for label, tree in new.items() if old.get(label, tree) != tree)
 
     def differences(self, old: Trees, new: Trees) -> dict[str, tuple[Version, Version]]:
         return {
-            self.path(label, entry.name): (" ".join(entry.old or ()), " ".join(entry.new or ()))
+            self.path(label, entry.name): entry.versions
             for label, before, after in self._pairs(old, new)
             for entry in entries(self.home(label), before, after)
         }

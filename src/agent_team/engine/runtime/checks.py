@@ -139,7 +139,7 @@ class Checker:
             output=output,
             seconds=seconds,
             tree=files_id,
-            log=log,
+            log=str(run.folder / log),
         )
         run.record(events.Checked(result=result, log=log))
         return result, moved

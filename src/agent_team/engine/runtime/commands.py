@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import json
 import shlex
 import time
 from collections.abc import Sequence
@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 
 from agent_team.engine import git
 from agent_team.engine.core import authorship, events, globs, text
-from agent_team.engine.core.trees import PROJECT, Record
+from agent_team.engine.core.authorship import Call
+from agent_team.engine.core.trees import LEAD, PROJECT, Files, Version
 from agent_team.engine.git import merging, snapshots, users_index
+from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
-from agent_team.engine.store import open_calls
+from agent_team.engine.store import open_calls, paths
 
 if TYPE_CHECKING:
     from agent_team.engine.store.open_calls import OpenCall
 
-# From a command's end to its hook's first reading of the clock, on a busy machine.
-LAG_SECONDS = 5
 MOST_NAMED = 200
 SOURCE_SUFFIXES = (
     "c cc cjs cpp cs css dart ex exs go h hpp hs java js jsx kt lua m mjs php pl proto py pyi r rb rs scala scss sh "
@@ -41,53 +41,59 @@ def before(
     worker = next((worker for worker in run.state.live() if worker.key == key), None)
     if not run.state.tree.places or (run.state.user.paused and not worker):
         return
-    tracking.settle(run, key)
-    project, space = str(run.project), run.workspace()
-    stages = stages and not (worker and worker.worktree.places)
-    heads = {label: git.commit_id(space.home(label), "HEAD") for label in space.labels if stages}
-    facts = {"paths": paths, "restores": restores, "heads": heads, "lead": not worker, "stays": background}
-    call = open_calls.begin(project, call_id, key, "command", **facts)
-    for number, label in enumerate(heads):
-        snapshots.copy_index(space.home(label), Path(open_calls.saved(project, call, f"index{number}")))
+    tracking.catch_up(run, key)
+    space, name = run.workspace(), open_calls.name(call_id)
+    shared = [] if worker and worker.worktree.places else space.labels
+    heads = {label: users_index.save(space.home(label), _saved_index(run, name, label)) for label in shared}
+    facts = {"paths": paths, "restores": restores, "stages": stages, "stays": background}
+    open_calls.begin(str(run.project), call_id, key, "command", lead=not worker, heads=heads, **facts)
 
 
 def after(run: Run, call: OpenCall, seconds: float | None, in_background: bool) -> str:
     """Returns what the caller should know."""
-    place = tracking.place_of(run, call["key"])
-    space = run.workspace(place)
+    place, project = tracking.place_of(run, call["key"]), str(run.project)
     # A call can wait long for the user's permission, and what they change meanwhile is theirs.
-    caller = tracking.as_call(run, space, call, 0 if seconds is None else time.time() - seconds - LAG_SECONDS)
-    notes = []
+    since = 0 if seconds is None else time.time() - seconds - tracking.LAG_SECONDS
+    caller = tracking.as_call(run, run.workspace(place), call, since)
+    if place not in run.state.tree.places or (run.state.user.paused and caller.by == LEAD):
+        open_calls.end(project, call)
+        return ""
+    notes, was_hidden = [], run.state.tree.hidden
     if call["kind"] == "edit":
-        records = tracking.edited(run, call)
+        tracking.edited(run, call)
     else:
-        notes += _restore_index(run, call, caller)
-        _spare_the_users_edits(run, place, call, caller.by)
+        if call["restores"] and place == PROJECT:
+            notes += _spare_the_users_edits(run, call, caller)
         if (in_background or call["stays"]) and not call["lead"]:
             open_calls.begin(
-                str(run.project), call["id"], call["key"], "background", at=call["at"], paths=call["paths"]
+                project, call["id"], call["key"], "background", at=call["at"], paths=call["paths"]
             )
-        records = tracking.look(run, place, caller, [call], also=_skipped_by_git(run, place, caller))
+        tracking.look(run, place, caller, [call], also=_tracked(run, place, caller))
+        notes += _restore_index(run, call)
     if caller.owns:
         tracking.note_activity(run)
-        seen = run.state.tree.places[place].seen
-        new = (
-            path for path in caller.named if is_source(path) and path not in {*seen, *run.state.tree.hidden}
-        )
-        if unseen := [
-            path for path in new if space.file(path).is_file() and tracking.is_ignored(space, path)
-        ]:
-            run.record(events.Hidden(paths=unseen))
-            notes.append(hidden(unseen))
-    notes += _about_strays(run, place, caller, records)
+        _note_ignored(run, place, caller)
+        if new := [path for path in run.state.tree.hidden if path not in was_hidden]:
+            notes.append(hidden(new))
+    notes += _about_strays(run, place, caller)
     return "\n".join(f"agent-team: {note}" for note in notes)
 
 
-def _skipped_by_git(run: Run, place: str, caller: authorship.Call) -> list[str]:
-    """A tracked file that the command names is read even if git was told to skip it."""
-    files = run.state.tree.places.get(place)
-    named = run.workspace(place).versions(files.base, caller.named) if files and caller.owns else {}
+def _tracked(run: Run, place: str, caller: Call) -> list[str]:
+    """The tracked files that a writer's command names. They are read even if git was told to skip them."""
+    named = run.workspace(place).versions(
+        run.state.tree.places[place].base, caller.named if caller.owns else []
+    )
     return [path for path, version in named.items() if version]
+
+
+def _note_ignored(run: Run, place: str, caller: Call) -> None:
+    space, known = run.workspace(place), {*run.state.tree.places[place].seen, *run.state.tree.hidden}
+    sources = (path for path in caller.named if is_source(path) and path not in known)
+    if unseen := [
+        path for path in sources if space.file(path).is_file() and tracking.is_ignored(space, path)
+    ]:
+        run.record(events.Hidden(paths=unseen))
 
 
 def is_source(path: str) -> bool:
@@ -95,58 +101,87 @@ def is_source(path: str) -> bool:
 
 
 def hidden(paths: list[str]) -> str:
-    return (
-        f"git ignores {text.some(paths, 20)}, so it is in no diff and no commit. If it belongs to the work, "
-        "give it a name that git sees, or add an exception to .gitignore."
+    said = []
+    if files := [path for path in paths if not path.endswith("/")]:
+        said.append(
+            f"git ignores {text.some(files, 20)}, or it is too large, so it is in no diff and no commit. If it "
+            "belongs to the work, give it a name that git sees, or add an exception to .gitignore."
+        )
+    if folders := [path for path in paths if path.endswith("/")]:
+        said.append(
+            f"{text.some(folders, 20)} is a repository of its own, so it is in no diff and no commit. "
+            "If it belongs to the work, remove the .git in it."
+        )
+    return " ".join(said)
+
+
+def _saved_index(run: Run, call: str, label: str) -> Path:
+    (run.folder / "indexes").mkdir(exist_ok=True)
+    return run.folder / "indexes" / f"{call}-{text.digest(label)}.saved"
+
+
+def _restore_index(run: Run, call: OpenCall) -> list[str]:
+    """Unless the command plainly stages, only the team's files: the user may have staged others meanwhile."""
+    space, files, restored = run.workspace(), run.state.tree.files, []
+    for label, head in call["heads"].items():
+        saved, teams = _saved_index(run, call["id"], label), space.names(label, [*files.work, *files.strays])
+        restored += users_index.restore(space.home(label), saved, head, None if call["stages"] else teams)
+        saved.unlink(missing_ok=True)
+    said = (
+        "the index is the user's, so it is as it was again. Your changes to the files stand, and need no "
+        "staging. On a file that is new, use plain `mv` and `rm`."
     )
-
-
-def _restore_index(run: Run, call: OpenCall, caller: authorship.Call) -> list[str]:
-    space, restored = run.workspace(), []
-    for number, (label, head) in enumerate(call["heads"].items()):
-        top, saved = space.home(label), Path(open_calls.saved(str(run.project), call, f"index{number}"))
-        # If HEAD has moved, the user committed or pulled meanwhile, and the index rightly followed.
-        then = git.tree_of(top, head) if head else git.run(top, "mktree")
-        theirs = {entry.name for entry in snapshots.entries(top, then, git.tree_of(top, "HEAD"))}
-        restored += users_index.restore(top, saved, theirs.__contains__)
-    said = "the index is the user's, so it is as it was again. Your changes to the files stand, and need no staging."
     return [said] if restored else []
 
 
-def _spare_the_users_edits(run: Run, place: str, call: OpenCall, by: str) -> None:
+def _spare_the_users_edits(run: Run, call: OpenCall, caller: Call) -> list[str]:
     """`git restore` goes back to the index, past the user's uncommitted edits. Those are put in again."""
-    space, files = run.workspace(place), run.state.tree.places.get(place)
-    named = [path for path in map(space.path_of, call["restores"]) if path]
-    if not (files and named and place == PROJECT):
-        return
-    with run.turn("look"):
-        run.refresh()
-        files = run.state.tree.files
-        now = {p: v for p, v in tracking.on_disk(run, place).items() if globs.covers(named, p)}
-        last = {**space.versions(files.base, now), **files.seen}
-        mended: dict[str, str] = {}
-        for path in (path for path, version in now.items() if version and version != last[path]):
-            label, name = space.locate(path)
-            work, stray, goal = files.work.get(path), files.strays.get(path), last[path]
-            back_to = stray["before"] if stray and stray["by"] == by else work["before"] if work else goal
-            goal = merging.cleanly(space, path, work["after"], back_to, goal) or back_to if work else back_to
-            staged = " ".join(git.run(space.top(label), "ls-files", "--stage", "--", name).split()[:2])
-            if now[path] == back_to or staged:
-                merged = merging.cleanly(
-                    space, path, back_to if now[path] == back_to else staged, goal, now[path]
-                )
-                mended |= {path: merged} if merged and merged != now[path] else {}
-        merging.check_out(space, mended)
+    space = run.workspace()
+    named, staged = [path for path in map(space.path_of, call["restores"]) if path], dict[str, Version]()
+    for label in space.labels:
+        listed = snapshots.listed(space.home(label), None).items()
+        staged |= {
+            p: version for name, version in listed if globs.covers(named, p := space.path(label, name))
+        }
+    now, files = tracking.on_disk(run, PROJECT, staged), run.state.tree.files
+    mended = {}
+    for path, last in tracking.last_seen(space, files, now).items():
+        if now[path] in ("", last):
+            continue
+        back, wanted = _without_own_change(space, files, path, last, caller)
+        restored, top = back if now[path] == back else staged[path], space.home(space.locate(path)[0])
+        # The command may have gone on to change the file. Where that meets the user's lines, both stay.
+        merged, _ = merging.merge_file(top, restored, now[path], wanted, union=True)
+        if wanted and merged != now[path]:
+            mended[path] = merged
+    space.keep_files(run.id, {path: now[path] for path in mended})
+    merging.check_out(space, mended)
+    return (
+        [f"the user's uncommitted edits to {text.some(list(mended))} are in again. Keep them."]
+        if mended
+        else []
+    )
 
 
-def _about_strays(run: Run, place: str, caller: authorship.Call, records: list[Record]) -> list[str]:
-    paths = [r["path"] for r in records if r["matters"] and r["stray"] and r["stray"]["by"] == caller.by]
+def _without_own_change(
+    space: Workspace, files: Files, path: str, last: Version, caller: Call
+) -> tuple[Version, Version]:
+    """The file before the agent changed it, and the same with what others have changed since."""
+    work, stray = files.work.get(path) if caller.owns else None, files.strays.get(path)
+    back = stray["before"] if stray and stray["by"] == caller.by else work["before"] if work else last
+    if not work:
+        return back, back
+    return back, merging.cleanly(space, path, work["after"], back, last) or back
+
+
+def _about_strays(run: Run, place: str, caller: Call) -> list[str]:
+    paths = _untold_strays(run, place, caller.by)
     if not paths:
         return []
-    said = f"that changed {text.some(paths, 20)}, "
+    said, way_back = f"that changed {text.some(paths, 20)}, ", how_to_put_back(run, place, paths)
     if not caller.owns:
-        return [f"{said}and you change no files of the project. {how_to_put_back(run, place, paths)}"]
-    said += f"which you do not own. {how_to_put_back(run, place, paths)}\n"
+        return [f"{said}and you change no files of the project. {way_back}"]
+    said += f"which you do not own. {way_back}\n"
     barred = [path for path in paths if not authorship.may_keep(run.state, run.graph, caller.by, path)]
     if barred:
         said += f"{text.some(barred, 20)} must go back: tests, protected paths and other tasks' files cannot be kept. "
@@ -155,15 +190,29 @@ def _about_strays(run: Run, place: str, caller: authorship.Call, records: list[R
     return [said + "List in your report's `not_mine` any that your command did not change."]
 
 
-def how_to_put_back(run: Run, place: str, paths: list[str]) -> str:
+def _untold_strays(run: Run, place: str, agent: str) -> list[str]:
+    """Any hook's look may have found them: another agent's, or the one before this command."""
+    files, notes = run.state.tree.places[place], run.folder / "strays" / text.digest([place, agent])
+    strays = {path: files.seen[path] for path in authorship.strays_of(files, agent)}
+    told = json.loads(notes.read_bytes()) if notes.exists() else {}
+    untold = [path for path, version in strays.items() if told.get(path) != version]
+    now_told = {path: strays[path] for path in strays.keys() - untold[MOST_NAMED:]}
+    if now_told != told:
+        paths.write(notes, json.dumps(now_told))
+    return untold
+
+
+def how_to_put_back(run: Run, place: str, strayed: list[str]) -> str:
     """Commands that return to what was there before, the user's uncommitted edits included."""
-    space, strays, lines = run.workspace(place), run.state.tree.places[place].strays, []
-    for label in space.labels:
-        top, names = space.top(label), space.names(label, paths[:MOST_NAMED])
-        old = {name: strays[path]["before"] for name, path in names.items() if strays[path]["before"]}
-        if new := [os.path.join(top, name) for name in names if name not in old]:
-            lines.append(shlex.join(["rm", "--", *new]))
-        if old:
-            tree = space.keep(run.id, {label: snapshots.tree_with(space.home(label), None, old)})[label]
-            lines.append(shlex.join(["git", "-C", str(top), "restore", f"--source={tree[:12]}", "--", *old]))
-    return f"To put it back, run:\n{text.fenced(' && '.join(lines))}"
+    space, strays = run.workspace(place), run.state.tree.places[place].strays
+    before = {path: strays[path]["before"] for path in strayed[:MOST_NAMED]}
+    new = [str(space.file(path)) for path, version in before.items() if not version]
+    lines = [shlex.join(["rm", "--", *new])] if new else []
+    for label, ref in space.keep_files(run.id, before).items():
+        names = [name for name, path in space.names(label, before).items() if before[path]]
+        tree = git.run(space.home(label), "rev-parse", "--short=12", ref)
+        lines.append(
+            shlex.join(["git", "-C", str(space.top(label)), "restore", f"--source={tree}", "--", *names])
+        )
+    rest = f" (the first {MOST_NAMED}; the rest is named after that)" if len(strayed) > MOST_NAMED else ""
+    return f"To put it back{rest}, run:\n{text.fenced(' && '.join(lines))}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agent_team.engine import git
 from agent_team.engine.core import events, shipping, text
-from agent_team.engine.core.trees import PROJECT
+from agent_team.engine.core.trees import PROJECT, Version, Work
 from agent_team.engine.git import commits
 from agent_team.engine.runtime import upgrade
 from agent_team.engine.runtime.run import Run
@@ -14,29 +14,33 @@ from agent_team.errors import TeamError
 def commit(run: Run) -> events.Event:
     """Says what happened. The approval stands either way."""
     upgrade.sort_changes(run, PROJECT)
-    state, space, work = run.state, run.workspace(), run.state.tree.files.work
+    state, space = run.state, run.workspace()
     if not state.shipping.began:
         tops = {label: space.home(label) for label in space.labels}
         heads = {label: (commits.branch(top), git.commit_id(top, "HEAD")) for label, top in tops.items()}
         run.record(events.CommitBegun(heads=heads))
-    branch, message = shipping.branch(state), shipping.message(state)
-    said, made = [], {}
+    branch, message, work = shipping.branch(state), shipping.message(state), state.tree.files.work
+    said, branches = [], {}
     for label in space.labels:
         top, where = space.home(label), "" if label == space.labels[0] else f" in {label}"
-        files = {name: work[path] for name, path in space.names(label, work).items()}
-        # What one of the plan's commands made is in no commit yet, so the team's version goes in whole.
-        changes = {name: ("" if w["generated"] else w["before"], w["after"]) for name, w in files.items()}
+        changes = {name: _change(work[path]) for name, path in space.names(label, work).items()}
+        if not changes:
+            continue
         try:
-            if changes and (
-                name := commits.commit(top, changes, message, branch, state.shipping.began[label])
-            ):
-                made[label] = commits.branch(top)
-                on = f" on {made[label]}" if made[label] else ""
-                said.append(f"Committed {text.count(len(changes), 'file')} as {name}{on}{where}.")
-            elif changes:
-                said.append(f"The team's changes were committed already{where}.")
+            made = commits.commit(top, changes, message, branch, state.shipping.began[label])
         except TeamError as error:
             said.append(f"Nothing was committed{where}, and the changes are in the working tree: {error}")
-    return events.Committed(
-        text=" ".join(said) or "The team changed no files, so nothing was committed.", branches=made
-    )
+            continue
+        if made:
+            branches[label] = commits.branch(top)
+            on = f" on {branches[label]}" if branches[label] else ""
+            said.append(f"Committed {text.count(len(changes), 'file')} as {made}{on}{where}.")
+        else:
+            said.append(f"The team's changes were committed already{where}.")
+    said = said or ["The team changed no files, so nothing was committed."]
+    return events.Committed(text=" ".join(said), branches=branches)
+
+
+def _change(work: Work) -> tuple[Version, Version]:
+    """What one of the plan's commands made is in no commit yet, so the team's version goes in whole."""
+    return "" if work["generated"] else work["before"], work["after"]

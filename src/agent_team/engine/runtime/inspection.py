@@ -81,9 +81,16 @@ def newly_hidden(run: Run, worker: Worker) -> list[str]:
         and path not in state.tree.hidden
         and space.file(path).lstat().st_mtime > worker.spawned_at
     ]
-    if hidden:
-        run.record(events.Hidden(paths=hidden))
+    mended = [path for path in state.tree.hidden if not _is_hidden(run, path)]
+    if hidden or mended:
+        run.record(events.Hidden(paths=hidden, mended=mended))
     return hidden
+
+
+def _is_hidden(run: Run, path: str) -> bool:
+    """Whether a file is still somewhere, and still in no diff."""
+    witness, places = f"{path}.git" if path.endswith("/") else path, run.state.tree.places
+    return any(run.workspace(at).file(witness).exists() and path not in places[at].work for at in places)
 
 
 def _files(path: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from pathlib import Path
 
 from agent_team.engine.core import events
@@ -14,6 +15,8 @@ from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.store import paths
 from agent_team.engine.store.ledger import Damaged, Ledger
 
+EVENTS_A_CACHE = 300
+
 
 class StoredRun:
     state: State
@@ -25,7 +28,8 @@ class StoredRun:
         self.plan_file = folder / "plan.json"
         self.document_file = folder / "document.md"
         self.ledger = Ledger(str(folder))
-        self._seq = 0
+        self._cache_file = folder / "state.cache"
+        self._seq = self._cached_seq = 0
         self._graphs: list[Graph] = []
         self.refresh()
         if not self._seq:
@@ -33,6 +37,12 @@ class StoredRun:
 
     def refresh(self) -> None:
         """Catch up with what other hooks have recorded."""
+        if not self._seq and self._cache_file.is_file():
+            from agent_team.engine.store import state_cache  # most runs are too short to need it
+
+            if cached := state_cache.load(self.ledger, self._cache_file):
+                self._seq, self.state = cached
+                self._cached_seq = self._seq
         for seq, at, kind, fields in self.ledger.events(self._seq):
             try:
                 event = events.decode(kind, fields)
@@ -43,6 +53,16 @@ class StoredRun:
             except (AttributeError, LookupError, TypeError, AssertionError) as error:
                 raise Damaged(str(self.folder), f"event {seq}: {error!r}") from error
             self._seq = seq
+
+    def cache_state(self) -> None:
+        """For hooks to call, so that a long run is no slower than a short one."""
+        is_due = self._seq - self._cached_seq >= EVENTS_A_CACHE
+        if is_due and self.is_native and not self.ledger.db.in_transaction:
+            from agent_team.engine.store import state_cache
+
+            with contextlib.suppress(OSError):
+                state_cache.save(self.ledger, self._cache_file, self._seq, self.state)
+            self._cached_seq = self._seq
 
     def step(self) -> Step:
         return next_step(

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import contextlib
-import math
 import os
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from agent_team.engine import git
-from agent_team.engine.core import authorship, events
+from agent_team.engine.core import authorship, events, globs
 from agent_team.engine.core.authorship import Call, Seen
-from agent_team.engine.core.trees import CHECKS, LEAD, PROJECT, Record, Trees, Version
+from agent_team.engine.core.state import LIVE
+from agent_team.engine.core.trees import CHECKS, LEAD, PROJECT, Files, Record, Trees, Version
 from agent_team.engine.git import merging, scanning, snapshots
+from agent_team.engine.git.scanning import TICK_SECONDS
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import upgrade
 from agent_team.engine.runtime.run import Run
@@ -24,8 +25,10 @@ from agent_team.engine.store import open_calls
 if TYPE_CHECKING:
     from agent_team.engine.store.open_calls import OpenCall
 
-# The clock that stamps files runs up to a tick behind the real one.
-TICK_SECONDS = 0.02
+# From a call's end to its hook's first reading of the clock, on a busy machine.
+LAG_SECONDS = 5
+# Of a file that is known to be a log, no more copies go into the repository once it is this large.
+LOG_BYTES = 200_000
 
 
 def place_of(run: Run, key: str) -> str:
@@ -44,58 +47,100 @@ def look(
     """Record what has changed since the last look. `leaving` are over, and `ending` stands for them."""
     if place not in run.state.tree.places:
         return []
-    with run.turn("look"):
-        run.refresh()
+    with _turn(run):
         upgrade.sort_changes(run, place)
-        space, files, over = (
-            run.workspace(place),
-            run.state.tree.places[place],
-            {call["id"] for call in leaving},
-        )
+        space, over = run.workspace(place), {call["id"] for call in leaving}
+        # In this order, so that a call which begins during the scan is known.
+        found = _scan(run, place, space, also)
         running = [call for call in _running(run, place) if call["id"] not in over]
-        # An edit's own hook, and a merge, record their files themselves.
-        busy = {space.path_of(call["paths"][0]) for call in running if call["kind"] == "edit"}
-        busy |= (
-            {write["path"] for write in run.state.tree.merging["writes"]} if run.state.tree.merging else set()
-        )
-        now = {path: version for path, version in on_disk(run, place, also).items() if path not in busy}
-        calls = [ending] if ending else []
-        calls += [as_call(run, space, call) for call in running if call["kind"] != "edit"]
-        # Output that a check wrote again is known by its time, even if it reads the same.
-        since = ending.since if ending and ending.by == CHECKS else math.inf
-        again = [p for p, other in files.others.items() if other["under_check"] and other["by"] != CHECKS]
-        records = _record(
-            run, place, now, calls, [p for p in again if now.get(p) and _time(space, p) >= since]
-        )
+        spoken_for = _recorded_elsewhere(run, space, running)
+        now = {path: version for path, version in found.items() if path not in spoken_for}
+        calls = [*([ending] if ending else []), *_commands(run, space, running)]
+        records = _record(run, place, now, calls, _written_again(space, run.state.tree.places[place], ending))
+        if ending and ending.owns:
+            _note_left_out(run, space, ending)
         for call in leaving:
             open_calls.end(str(run.project), call)
     return records
 
 
-def on_disk(run: Run, place: str, also: Collection[str] = (), only: bool = False) -> dict[str, Version]:
-    """The caller has the `look` turn."""
-    state, space = run.state, run.workspace(place)
-    files = state.tree.places[place]
-    logs = [] if only else [path for path, other in files.others.items() if other["is_log"]]
-    known, ignored = also if only else {*files.seen, *also}, {} if place else state.tree.untracked
-    return scanning.scan(
-        space, files.base, run.folder / "indexes" / (place or "project"), known, logs, ignored, only
-    )
+@contextlib.contextmanager
+def _turn(run: Run) -> Iterator[None]:
+    with run.turn("look"):
+        run.refresh()
+        run.cache_state()
+        yield
+
+
+def on_disk(run: Run, place: str, paths: Collection[str]) -> dict[str, Version]:
+    """Just these files as they are now. Nothing is recorded."""
+    with _turn(run):
+        return _read(run, place, paths)
+
+
+def _read(run: Run, place: str, paths: Collection[str]) -> dict[str, Version]:
+    base = run.state.tree.places[place].base
+    return scanning.read(run.workspace(place), base, _indexes(run, place), paths)
+
+
+def _scan(run: Run, place: str, space: Workspace, also: Collection[str] = ()) -> dict[str, Version]:
+    """All files that may differ from the last look, as they are now."""
+    files, indexes = run.state.tree.places[place], _indexes(run, place)
+    differing = scanning.differing(space, files.base, indexes, {} if place else run.state.tree.untracked)
+    logs = (path for path, other in files.others.items() if other["is_log"])
+    too_large = {path for path in logs if snapshots.size(space.file(path)) > LOG_BYTES} | space.too_large
+    return scanning.read(space, files.base, indexes, {*differing, *files.seen, *also} - too_large)
+
+
+def _indexes(run: Run, place: str) -> Path:
+    return run.folder / "indexes" / (place or "project")
+
+
+def _recorded_elsewhere(run: Run, space: Workspace, running: list[OpenCall]) -> set[str]:
+    """A merge records its own files, and so does the hook that is about to follow an edit."""
+    merge = run.state.tree.merging
+    edited = (space.path_of(call["paths"][0]) for call in running if call["kind"] == "edit")
+    just_edited = {path for path in edited if path and _time(space, path) > time.time() - LAG_SECONDS}
+    return just_edited | {write["path"] for write in (merge["writes"] if merge else [])}
+
+
+def _written_again(space: Workspace, files: Files, ending: Call | None) -> list[str]:
+    """What a check has written a second time is known by its time, even if it reads the same."""
+    if not ending or ending.by != CHECKS:
+        return []
+    once = (path for path, other in files.others.items() if other["under_check"] and other["by"] != CHECKS)
+    return [path for path in once if files.seen[path] and _time(space, path) >= ending.since]
+
+
+def _note_left_out(run: Run, space: Workspace, writer: Call) -> None:
+    """A huge file or a repository that a writer has just made among its files is in no diff."""
+    made = [path for path in space.too_large if _time(space, path) >= writer.since]
+    # Only `git init` and `git clone` write that file.
+    firsts = {path: space.file(path) / ".git/description" for path in space.nested}
+    made += [
+        f"{path}/" for path, file in firsts.items() if file.exists() and file.stat().st_ctime >= writer.since
+    ]
+    if new := [
+        p for p in made if globs.covers(writer.owns, p.rstrip("/")) and p not in run.state.tree.hidden
+    ]:
+        run.record(events.Hidden(paths=new))
 
 
 def _running(run: Run, place: str) -> Iterator[OpenCall]:
-    live = {worker.key for worker in run.state.live()}
     for call in open_calls.listed(str(run.project)):
-        worker = run.state.known_as(call["key"])
-        is_over = (
-            not _is_alive(call["pid"])
-            if call["kind"] == "check"
-            else worker and call["key"] not in live and not call.get("lead")
-        )
-        if is_over and call["kind"] != "command":
+        if _is_abandoned(run, call):
             open_calls.end(str(run.project), call)
-        elif not is_over and call.get("place", place_of(run, call["key"])) == place:
+        elif call.get("place", place_of(run, call["key"])) == place:
             yield call
+
+
+def _is_abandoned(run: Run, call: OpenCall) -> bool:
+    if call["at"] < run.state.opened_at:
+        return True
+    if call["kind"] == "check":
+        return not _is_alive(call["pid"])
+    worker = None if call.get("lead") else run.state.known_as(call["key"])
+    return worker is not None and worker.status not in LIVE
 
 
 def _is_alive(pid: int) -> bool:
@@ -118,40 +163,48 @@ def as_call(run: Run, space: Workspace, call: OpenCall, since: float = 0, doubtf
     )
 
 
+def _commands(run: Run, space: Workspace, running: Iterable[OpenCall]) -> list[Call]:
+    """No hook follows a call that the user declines, and the lead may make no other for a long time."""
+    commands = (call for call in running if call["kind"] != "edit")
+    return [as_call(run, space, call, doubtful=call.get("lead", False)) for call in commands]
+
+
 def _record(
     run: Run, place: str, now: Mapping[str, Version], calls: Sequence[Call], touched: Collection[str] = ()
 ) -> list[Record]:
     space, files = run.workspace(place), run.state.tree.places[place]
-    last = {**space.versions(files.base, [path for path in now if path not in files.seen]), **files.seen}
+    last = last_seen(space, files, now)
     paths = [path for path, version in now.items() if version != last[path] or path in touched]
-    repeated = [path for path in paths if path in files.others or path in files.work]
-    untracked, records = _untracked(space, repeated), []
+    untracked = _untracked(space, [path for path in paths if path in files.others or path in files.work])
+    records, overwritten, merge = [], {}, partial(merging.cleanly, space)
     for path in paths:
-        is_appended = path in untracked and _is_appended(space, path, last[path])
-        change = Seen(
-            path, last[path], now[path], _time(space, path, not last[path]), path in untracked, is_appended
-        )
-        call, merge = authorship.author(change, calls), partial(merging.cleanly, space)
+        old, is_untracked = last[path], path in untracked
+        is_appended = is_untracked and _is_appended(space, path, old)
+        change = Seen(path, old, now[path], _time(space, path, not old), is_untracked, is_appended)
+        call, other = authorship.author(change, calls), files.others.get(path)
         records.append(authorship.record(files, change, call, merge, run.state.team["protected"]))
+        if call and other and other["by"] != CHECKS and records[-1]["matters"]:
+            overwritten[path] = old  # it may hold an edit of the user's that no snapshot has
     if records:
-        _keep_replaced(run, place, records)
+        space.keep_files(run.id, overwritten)
+        if place == PROJECT:
+            _keep_put_back(run, records)
         run.record(events.FilesChanged(place=place, records=records))
     return records
 
 
-def _keep_replaced(run: Run, place: str, records: list[Record]) -> None:
+def last_seen(space: Workspace, files: Files, paths: Collection[str]) -> dict[str, Version]:
+    unchanged = space.versions(files.base, [path for path in paths if path not in files.seen])
+    return {path: files.seen[path] if path in files.seen else unchanged[path] for path in paths}
+
+
+def _keep_put_back(run: Run, records: list[Record]) -> None:
     """A stray change may hold an edit that the user made during the command, so putting it back keeps a copy."""
-    space, files = run.workspace(place), run.state.tree.places[place]
-    gone = (r["path"] for r in records if not r["stray"] and r["matters"] and r["path"] in files.strays)
-    replaced = {path: files.seen[path] for path in gone if files.seen[path] and not place}
-    for label in space.labels:
-        if names := space.names(label, replaced):
-            tree = snapshots.tree_with(
-                space.home(label), None, {name: replaced[p] for name, p in names.items()}
-            )
-            ref = snapshots.ref(run.id, f"put-back-{tree[:8]}")
-            git.run(space.home(label), "update-ref", ref, tree)
-            run.record(events.PutBack(paths=list(names.values()), ref=ref))
+    space, files = run.workspace(), run.state.tree.files
+    mended = (record["path"] for record in records if record["matters"] and not record["stray"])
+    replaced = {path: files.seen[path] for path in mended if path in files.strays and files.seen[path]}
+    for label, ref in space.keep_files(run.id, replaced, "put-back-").items():
+        run.record(events.PutBack(paths=list(space.names(label, replaced).values()), ref=ref))
 
 
 def _untracked(space: Workspace, paths: list[str]) -> set[str]:
@@ -180,50 +233,53 @@ def _time(space: Workspace, path: str, is_new: bool = False) -> float:
     return max([file.lstat().st_ctime, *moved])
 
 
-def edited(run: Run, call: OpenCall) -> list[Record]:
+def edited(run: Run, call: OpenCall) -> None:
     """After an edit. What the file held just before it may be news too, and is not the caller's."""
-    place, project = place_of(run, call["key"]), str(run.project)
-    with run.turn("look"):
-        run.refresh()
-        space, records = run.workspace(place), []
+    place = place_of(run, call["key"])
+    with _turn(run):
+        space = run.workspace(place)
         if place in run.state.tree.places and (path := space.path_of(call["paths"][0])):
             upgrade.sort_changes(run, place, but=path)
-            files, (label, name) = run.state.tree.places[place], space.locate(path)
-            last = files.seen.get(path) or space.versions(files.base, [path])[path]
+            files = run.state.tree.places[place]
+            last = last_seen(space, files, [path])[path]
             if last or path in files.seen or not is_ignored(space, path):
-                copy, now = open_calls.saved(project, call, "before"), on_disk(run, place, [path], only=True)
-                blob = os.path.exists(copy) and git.run(
-                    space.top(label), "hash-object", "-w", f"--path={name}", copy
-                )
-                before = f"{(now.get(path) or last or '100644')[:6]} {blob}" if blob else ""
-                others = (
-                    other
-                    for other in _running(run, place)
-                    if other["kind"] != "edit" and other["key"] != call["key"]
-                )
-                _record(run, place, {path: before}, [as_call(run, space, other) for other in others])
-                records = _record(run, place, now, [as_call(run, space, call)._replace(since=0)])
-        open_calls.end(project, call)
-    return records
+                now = _read(run, place, [path])
+                before = _before_edit(run, space, call, path, like=last or now.get(path, ""))
+                others = (other for other in _running(run, place) if other["key"] != call["key"])
+                if before != last:
+                    _record(run, place, {path: before}, _commands(run, space, others))
+                _record(run, place, now, [as_call(run, space, call)._replace(since=0)])
+        open_calls.end(str(run.project), call)
+
+
+def _before_edit(run: Run, space: Workspace, call: OpenCall, path: str, like: Version) -> Version:
+    """The copy that the guard took, with the mode of `like`."""
+    copy, (label, name) = open_calls.saved(str(run.project), call, "before"), space.locate(path)
+    if not os.path.exists(copy):
+        return ""
+    mode = like[:6] if like.startswith("100") else "100644"
+    return f"{mode} {git.run(space.top(label), 'hash-object', '-w', f'--path={name}', copy)}"
 
 
 def is_ignored(space: Workspace, path: str) -> bool:
     label, name = space.locate(path)
-    return (
-        git.call(space.top(label), "--no-literal-pathspecs", "check-ignore", "-q", "--", name).returncode == 0
-    )
+    asked = git.call(space.top(label), "--no-literal-pathspecs", "check-ignore", "-q", "--", f"./{name}")
+    return asked.returncode == 0
 
 
-def settle(run: Run, key: str) -> None:
+def catch_up(run: Run, key: str) -> None:
     """Look before an agent's next command, or when it stops. A call of its that never ended is over now."""
-    place = place_of(run, key)
-    calls = [call for call in open_calls.listed(str(run.project)) if call["key"] == key]
-    over = [call for call in calls if call["kind"] != "background"]
+    place, project = place_of(run, key), str(run.project)
+    over = [
+        call for call in open_calls.listed(project) if call["key"] == key and call["kind"] != "background"
+    ]
     command = next((call for call in reversed(over) if call["kind"] != "edit"), None)
-    space = run.workspace(place)
-    look(run, place, as_call(run, space, command, doubtful=True) if command else None, over)
-    for call in over:
-        open_calls.end(str(run.project), call)
+    look(run, place, as_call(run, run.workspace(place), command, doubtful=True) if command else None, over)
+    for call in over:  # before gate A there is no look to end them
+        open_calls.end(project, call)
+
+
+settle = catch_up
 
 
 @contextlib.contextmanager
@@ -249,10 +305,14 @@ def activity(run: Run) -> str:
 def trees(run: Run, place: str = PROJECT) -> tuple[Trees, Trees]:
     """The place without the team's work, and with it. Both hold all that others changed, but for logs."""
     space, files = run.workspace(place), run.state.tree.places[place]
-    noise = {path for path, other in files.others.items() if other["is_log"]}
-    new = {p: version for p, version in files.seen.items() if p not in noise}
-    with_work = space.with_versions(
-        files.base, new | {path: work["after"] for path, work in files.work.items()}
-    )
-    without = space.with_versions(with_work, {path: work["before"] for path, work in files.work.items()})
-    return space.keep(run.id, without), space.keep(run.id, with_work)
+    logs = {path for path, other in files.others.items() if other["is_log"]}
+    others = {
+        path: version for path, version in files.seen.items() if path not in logs and path not in files.work
+    }
+
+    def tree(side: Literal["before", "after"]) -> Trees:
+        versions = others | {path: work[side] for path, work in files.work.items()}
+        made = space.with_versions(files.base, versions)
+        return made if made == files.base else space.keep(run.id, made)
+
+    return tree("before"), tree("after")

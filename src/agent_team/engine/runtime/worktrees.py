@@ -13,7 +13,7 @@ from agent_team.engine.core import authorship, events
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Merging, Worker
 from agent_team.engine.core.trees import PROJECT, Trees, Write
-from agent_team.engine.git import commits, merging, snapshots
+from agent_team.engine.git import commits, merging, scanning, snapshots
 from agent_team.engine.proof import ignored
 from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
@@ -21,6 +21,7 @@ from agent_team.engine.store import paths
 
 # The client names the branch of a subagent's worktree so, and that of a workflow's agent.
 CLIENT_BRANCH = ("worktree-agent-", "worktree-wf_")
+NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 
 
 def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Isolated, list[str]]:
@@ -37,12 +38,10 @@ def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Iso
         content, conflicts, follows = start, list(found), ""
     space = run.workspace()
     space.keep(run.id, start)
-    made = create(
-        run, worker.name, {label: _commit(space.home(label), content[label]) for label in start}, cwd
-    )
-    return events.Isolated(
-        task=task.id, worktrees=made, start=start, content=content, follows=follows
-    ), conflicts
+    heads = {label: _commit(space.home(label), content[label]) for label in start}
+    made = create(run, worker.name, heads, cwd)
+    isolated = events.Isolated(task=task.id, worktrees=made, start=start, content=content, follows=follows)
+    return isolated, conflicts
 
 
 def create(run: Run, name: str, heads: Mapping[str, str], cwd: Path | None = None) -> dict[str, str]:
@@ -60,14 +59,12 @@ def create(run: Run, name: str, heads: Mapping[str, str], cwd: Path | None = Non
             place = run.folder / "trees" / name / repository.name
         if (place / ".git").exists():
             branch = commits.branch(place)
-            git.run(
-                place, "-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--force", "--detach", commit
-            )
+            git.run(place, *NO_HOOKS, "checkout", "--quiet", "--force", "--detach", commit)
             if branch.startswith(CLIENT_BRANCH):
                 git.call(place, "update-ref", "-d", f"refs/heads/{branch}")
         else:
             add = ("worktree", "add", "--quiet", "--force", "--detach", str(place), commit)
-            git.run(repository, "-c", "core.hooksPath=/dev/null", *add)
+            git.run(repository, *NO_HOOKS, *add)
         ignored.include(repository, place)
         made[label] = str(place)
     return made
@@ -79,7 +76,7 @@ def _fresh_worktree(run: Run, repository: Path, cwd: Path) -> Path | None:
     taken = {place for worker in run.state.workers() for place in worker.worktree.places.values()}
     if not top or top == repository or str(top) in taken or str(top) not in checkouts(repository)[1:]:
         return None
-    is_new = (top / ".git").stat().st_mtime >= run.state.opened_at - tracking.TICK_SECONDS
+    is_new = (top / ".git").stat().st_mtime >= run.state.opened_at - scanning.TICK_SECONDS
     return top if is_new and not git.probe(top, "status", "--porcelain", "--untracked-files=no") else None
 
 
@@ -143,24 +140,18 @@ def merge(run: Run) -> events.Event:
     state, space, planned = run.state, run.workspace(), run.state.tree.merging
     assert planned
     writes = {write["path"]: write for write in planned["writes"]}
-    with run.turn("look"):
-        now = tracking.on_disk(run, PROJECT, writes, only=True)
-        # A file that is neither old nor new was edited since a first try, and keeps that edit.
-        due = {
-            p: merging.cleanly(space, p, w["old"], w["new"], now.get(p, w["old"])) for p, w in writes.items()
-        }
-        merging.check_out(
-            space, {path: new for path, new in due.items() if new is not None and new != now.get(path)}
-        )
-    records = []
+    now, cleanly = tracking.on_disk(run, PROJECT, writes), partial(merging.cleanly, space)
+    due, records = {}, []
     for path, write in writes.items():
+        # A file that is neither old nor new was edited since a first try, and keeps that edit.
+        merged = cleanly(path, write["old"], write["new"], now.get(path, write["old"]))
+        if merged is not None and merged != now.get(path):
+            due[path] = merged
         task = run.tasks.get(write["task"])
-        call = authorship.Call(write["task"], state.owns(task) if task else [path], [path])
-        change, cleanly = (
-            authorship.Seen(path, write["old"], write["new"], 0, True),
-            partial(merging.cleanly, space),
-        )
+        call = authorship.Call(write["task"], state.owns(task) if task else [path], named=[path])
+        change = authorship.Seen(path, write["old"], write["new"], at=0, is_untracked=True)
         records.append(authorship.record(state.tree.files, change, call, cleanly, state.team["protected"]))
+    merging.check_out(space, due)
     joiner = run.graph.joiner.id if run.graph.joiner else ""
     return events.Merged(
         tasks=planned["tasks"], conflicts=planned["conflicts"], joiner=joiner, records=records

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
     Event = tuple[int, float, str, dict[str, Any]]
 
-VERSION = 1
+# 2 has events that 0.1.0 cannot read. The tables are the same.
+VERSION = 2
 TABLES = f"""
 BEGIN;
 CREATE TABLE events (seq INTEGER PRIMARY KEY, at REAL NOT NULL, kind TEXT NOT NULL, data TEXT NOT NULL);
@@ -55,8 +56,8 @@ class Ledger:
         self.db = sqlite3.connect(path, timeout=50 if patient else 0.2, isolation_level=None)
         if create:
             self.db.executescript(TABLES)
-        [(version,)] = self.query("PRAGMA user_version")
-        if version > VERSION:
+        [(self.version,)] = self.query("PRAGMA user_version")
+        if self.version > VERSION:
             raise TeamError(f"run {os.path.basename(folder)} is from a newer agent-team. Update the plugin.")
 
     def query(self, sql: str, *values: object) -> list[Any]:
@@ -85,7 +86,12 @@ class Ledger:
         except ValueError as error:
             raise Damaged(self.folder, error) from error
 
+    def time_of(self, seq: int) -> float | None:
+        return next((at for (at,) in self.query("SELECT at FROM events WHERE seq = ?", seq)), None)
+
     def append(self, kind: str, data: dict[str, Any]) -> None:
+        if self.version < VERSION:
+            self.query(f"PRAGMA user_version = {VERSION}")
         self.query(
             "INSERT INTO events (at, kind, data) VALUES (?, ?, ?)", time.time(), kind, json.dumps(data)
         )

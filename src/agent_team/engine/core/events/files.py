@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import latest, reopen
@@ -53,12 +55,13 @@ class Hidden(Event, stored_as="hidden"):
     """Files that a writer added, and that are in no diff and no commit."""
 
     paths: list[str]
+    mended: Collection[str] = ()  # gone by now, or in git's sight
 
     def apply(self, state: State) -> None:
-        state.tree.hidden = sorted({*state.tree.hidden, *self.paths})
+        state.tree.hidden = sorted({*state.tree.hidden, *self.paths}.difference(self.mended))
 
     def describe(self) -> str:
-        return f"Added, but ignored by git or too large: {text.some(self.paths)}."
+        return f"Added, but out of git's sight: {text.some(self.paths)}." if self.paths else ""
 
 
 class MergePlanned(Event, stored_as="merge_planned"):
