@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ import pytest
 
 from agent_team.engine.runtime import process
 from harness import FIXED, REPOSITORY, report
-from scenarios import SUM, plan, verdict
+from scenarios import SUM, gate, plan, verdict
 
 
 def run(script, tmp_path, timeout=30, wrapper=""):
@@ -103,7 +104,7 @@ def test_reports_past_the_size_limit_are_sent_back_and_blocked_never_is(table):
     table.spawn()
     assert "over 200,000 bytes" in table.finish("fix", "x" * 300_000 + report())
     assert table.finish("fix", f"```json\n{json.dumps({'status': 'blocked', 'needs': 'a.py'})}\n```") is None
-    assert "Retry lets it write: a.py" in table.question
+    assert table.run.state.progress("fix").hold["needs"] == ["a.py"]
 
 
 def test_a_check_ends_when_its_hook_is_killed(tmp_path):
@@ -126,7 +127,8 @@ def test_a_test_that_newly_fails_under_a_waiver_is_pointed_out(table):
     table.ask("Waive")
     table.build({"results": "FAIL: test_old\nFAIL: test_sum\n"})
     table.review(verdict(ids=["sum"]))
-    assert "  - [new] FAIL: test_sum\n  - FAIL: test_old" in table.question
+    table.end_turn()
+    assert re.search(r"\[new\] FAIL: test_sum\s+- FAIL: test_old", gate(table.project))
 
 
 @pytest.mark.parametrize("line", [". ./env.sh && echo >> made", "echo >> made; export MODE='c;i' && true"])

@@ -56,7 +56,7 @@ def test_owning_what_git_does_not_see_is_pointed_out(table, path):
     table.type("fix it")
     tasks = [{**FIX, "owns": ["calc.py", "new/file.py", path]}]
     table.write_plan(plan(tasks=tasks))
-    assert f"Git does not see {path}, so" in table.question
+    assert f"Git does not see {path}, so" in str(table.run.state.plan.warnings)
     table.write_plan(plan(tasks=tasks, isolation="worktree"))
     assert [f"Git does not see `{path}`" in fault for fault in table.step["faults"]] == [True]
 
