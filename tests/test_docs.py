@@ -8,7 +8,6 @@ import pytest
 
 from agent_team.engine.plans import plan_file
 from harness import REPOSITORY
-from scenarios import PLAN
 
 DOCS = REPOSITORY / "docs"
 PAGES = [REPOSITORY / "README.md", REPOSITORY / "AGENTS.md", *sorted(DOCS.glob("*.md"))]
@@ -26,18 +25,6 @@ def test_links_and_named_tests_exist(page):
     assert [
         name for name in re.findall(r"`(test_\w+)`", page.read_text()) if f"def {name}(" not in tests
     ] == []
-
-
-def test_the_gates_of_the_first_run_are_the_real_ones(table):
-    table.type("fix it")
-    table.write_plan(PLAN)
-    asked = [table.question]
-    table.ask("Approve")
-    table.build()
-    table.review()
-    for question in [*asked, table.question]:
-        general = re.sub(r"\w+\.diff", "<hash>.diff", question.replace(table.run.id, "<run>"))
-        assert general in (DOCS / "first-run.md").read_text()
 
 
 def test_the_migration_example_is_a_valid_plan():

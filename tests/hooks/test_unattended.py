@@ -15,7 +15,8 @@ def checked_by(command, **more):
 
 
 @pytest.fixture(autouse=True)
-def trusted(monkeypatch):
+def trusted(table, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
     monkeypatch.setattr(team, "load", lambda project: {**team.shipped(), "trusted_commands": ["grep -q"]})
 
 

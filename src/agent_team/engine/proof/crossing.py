@@ -24,7 +24,7 @@ NOT_FOUND = 127
 KEPT_OUTPUT = 2000
 # A syntax error in any language, and a failure even for a shell that reads on.
 SPOILED = ")]} spoiled, to see whether any check reads this file\nexit 1\n"
-ON_OLD, ON_NEW, ON_SPOILED = "on the old code", "in a copy", "with the changed files spoiled"
+ON_OLD, ON_NEW, ON_SPOILED = "on the old code", "on the new code", "with the changed files spoiled"
 
 
 @dataclass

@@ -101,7 +101,9 @@ def places_to_look(state: State, graph: Graph, task: Task) -> str:
     if state.tree.hidden:
         lines.append(f"Added, but ignored by git, so in no commit: {text.some(state.tree.hidden, 20)}.")
     if known["old_copy"]:
-        lines.append(f"A copy of the old code (run it there, not from an install): {known['old_copy']}")
+        lines.append(
+            f"The whole project before the work (import from there, not an install): {known['old_copy']}"
+        )
     return text.bullets(lines)
 
 
