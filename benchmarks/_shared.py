@@ -1,8 +1,13 @@
-"""What the benchmarks share: a scratch project with the hooks at hand, and fair timing."""
+"""What the benchmarks share: a scratch project with the hooks at hand, and fair timing.
+
+With --cpu, processor time is measured in place of the time that passes.
+"""
 
 from __future__ import annotations
 
+import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -38,17 +43,37 @@ def command(*words: str, stdin: str = "", cwd: Path | None = None) -> Callable[[
     )
 
 
+def hook(script: str, payload: dict[str, object], cwd: Path | None = None) -> Callable[[], bytes]:
+    """The command as the client runs it."""
+    events = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"].values()
+    lines = (handler["command"] for groups in events for group in groups for handler in group["hooks"])
+    line = next(line for line in lines if f"/{script}.sh" in line)
+    return command("sh", "-c", line, stdin=json.dumps(payload), cwd=cwd or Path(str(payload["cwd"])))
+
+
+def cpu_seconds() -> float:
+    """Of this process and its finished children. On a busy machine it is steadier than the clock."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def compare(
-    label: str, case: Callable[[], object], reference: Callable[[], object], limit: float, runs: int
+    label: str,
+    case: Callable[[], object],
+    reference: Callable[[], object],
+    limit: float,
+    runs: int,
+    prepare: Callable[[], object] = lambda: None,
 ) -> bool:
     """Time the two in turns, so that a busy moment weighs on both, and print the ratio of their medians."""
+    clock = cpu_seconds if "--cpu" in sys.argv else time.perf_counter
     times: tuple[list[float], list[float]] = ([], [])
     for _ in range(runs + 1):
+        prepare()
         for action, taken in zip((case, reference), times):
-            start = time.perf_counter()
+            start = clock()
             action()
-            taken.append(time.perf_counter() - start)
+            taken.append(clock() - start)
     ours, theirs = (statistics.median(taken[1:]) for taken in times)
     within = ours / theirs <= limit
-    print(f"{label:58} {ours * 1000:7.1f} ms {ours / theirs:5.2f}x {'<=' if within else 'OVER'} {limit}")
+    print(f"{label:62} {ours * 1000:7.1f} ms {ours / theirs:5.2f}x {'<=' if within else 'OVER'} {limit}")
     return within

@@ -1,4 +1,4 @@
-"""A snapshot of a large repository, and the next step of a large plan. Run: python benchmarks/engine.py"""
+"""Looking at a large repository, and the next step of a large plan. Run: python benchmarks/engine.py"""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from _shared import ROOT, command, compare, scratch_table
+from _shared import ROOT, command, compare, hook, scratch_table
 
 from agent_team.engine.config.team import load
 from agent_team.engine.core import events
@@ -16,8 +16,9 @@ from agent_team.engine.git.snapshots import Workspace
 from scenarios import SUM, plan, task
 
 
-def snapshot(folder: Path) -> bool:
-    project = scratch_table(folder).project
+def large_repository(folder: Path) -> list[bool]:
+    table = scratch_table(folder)
+    project = table.project
     project.write({f"pkg{n // 2500}/mod{n // 25}/file{n}.py": f"VALUE = {n}\n" for n in range(50_000)})
     time.sleep(1.1)  # git rereads files that are as new as its index
     project.git("config", "gc.auto", "0")
@@ -25,7 +26,27 @@ def snapshot(folder: Path) -> bool:
     project.write({"calc.py": "changed", "pkg3/mod300/file7500.py": "changed", "pkg4/new.py": "new"})
     space = Workspace(project.path, ["."], load(project.path)["caches"])
     status = command("git", "status", cwd=project.path)
-    return compare("snapshot of 50,000 files / git status", space.snapshot, status, 2, 15)
+    results = [compare("50,000 files: a snapshot / git status", space.snapshot, status, 2, 15)]
+
+    table.start()
+    table.spawn()
+    call = {"session_id": table.session, "agent_id": table.agents["fix"], "cwd": str(project.path)}
+    call |= {"tool_name": "Bash", "tool_use_id": "call", "hook_event_name": "PostToolUse"}
+    make, cat = ({**call, "tool_input": {"command": line}} for line in ("make", "cat calc.py"))
+    before, after = hook("guard", make), hook("after-change", make)
+
+    def run_make() -> None:
+        before()
+        project.write({"calc.py": f"# {time.time()}\n"})
+
+    results.append(compare("50,000 files: the hook before a command / git status", before, status, 2.5, 15))
+    results.append(compare("50,000 files: the hook after it / git status", after, status, 2.5, 15, run_make))
+    assert table.whose.team == ["calc.py"]
+    reads, nothing = hook("after-change", cat), command("sh", "-c", ":")
+    return [
+        *results,
+        compare("the hook after one that reads / sh -c :", reads, nothing, 2, 40, hook("guard", cat)),
+    ]
 
 
 def next_step(folder: Path, size: int) -> Callable[[], bytes]:
@@ -47,7 +68,8 @@ def next_step(folder: Path, size: int) -> Callable[[], bytes]:
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         large, small = next_step(Path(scratch, "large"), 400), next_step(Path(scratch, "small"), 4)
-        results = [compare("next: 400 tasks / 4 tasks", large, small, 2, 30), snapshot(Path(scratch, "many"))]
+        results = [compare("next: 400 tasks / 4 tasks", large, small, 2, 15)]
+        results += large_repository(Path(scratch, "many"))
     return int(not all(results))
 
 

@@ -2,65 +2,99 @@
 
 from __future__ import annotations
 
-import json
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 
-from _shared import ROOT, command, compare, scratch_table
+from _shared import command, compare, hook, scratch_table
 
 from agent_team.engine.core import events
-
-HOOKS = json.loads((ROOT / "hooks/hooks.json").read_text())["hooks"]
-
-
-def hook(script: str, payload: dict[str, object]) -> Callable[[], bytes]:
-    """The command as the client runs it."""
-    handlers = (handler for groups in HOOKS.values() for group in groups for handler in group["hooks"])
-    line = next(handler["command"] for handler in handlers if f"/{script}.sh" in handler["command"])
-    return command("sh", "-c", line, stdin=json.dumps(payload))
+from agent_team.engine.core.state import Result
+from agent_team.engine.core.trees import OUTSIDE, PROJECT, Other, Record
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.store import open_calls
+from table import EVENTS
 
 
-def guards(folder: Path, count: int) -> dict[str, Callable[[], bytes]]:
+def in_a_run(folder: Path, count: int) -> dict[str, Callable[[], object]]:
+    """The hooks on a builder's and the lead's tool calls, in a run with this many events."""
     table = scratch_table(folder)
     table.start()
     table.spawn()
     run = table.run
-    with run.locked():
-        while len(run.ledger.events()) < count:
-            run.record(events.Irregular(text=f"Event {len(run.state.irregularities)}"))
-    caller = {"session_id": table.session, "agent_id": table.agents["fix"], "cwd": str(run.project)}
-    calls = {
-        "an edit that is allowed": ("Edit", {"file_path": "calc.py"}),
-        "an edit that is refused": ("Edit", {"file_path": "test_calc.py"}),
-        "a command": ("Bash", {"command": "sed -i 's/-/+/' calc.py && python3 -m unittest -q 2>&1 | tail"}),
-    }
+    grow(run, count)
+    lead = {"session_id": table.session, "cwd": str(run.project), "transcript_path": ""}
+
+    def on(script: str, tool: str, by_lead: bool = False, **given: str) -> Callable[[], bytes]:
+        call = {"tool_name": tool, "tool_input": given, "tool_use_id": "call", "tool_response": {}}
+        agent = {} if by_lead else {"agent_id": table.agents["fix"]}
+        return hook(script, {**lead, **agent, **call, "hook_event_name": EVENTS.get(script, "PreToolUse")})
+
+    def around(before: Callable[[], bytes], after: Callable[[], bytes]) -> Callable[[], object]:
+        return lambda: (before(), table.project.write({"calc.py": f"# {time.time()}\n"}), after())
+
+    edit, sed = {"file_path": str(run.project / "calc.py")}, {"command": "sed -i 's/-/+/' calc.py"}
+    reading = {"command": "git log --oneline | head -3 && grep -n add calc.py"}
+    # A command that only reads leaves no open call, so the hook after it starts no Python.
+    assert (on("guard", "Bash", **reading)(), open_calls.listed(str(run.project))) == (b"", [])
     made = {
-        name: hook("guard", {**caller, "tool_name": t, "tool_input": given})
-        for name, (t, given) in calls.items()
+        "the guard allows an edit": on("guard", "Edit", **edit),
+        "the guard refuses an edit": on("guard", "Edit", file_path="test_calc.py"),
+        "the guard allows a command that reads": on("guard", "Bash", **reading),
+        "before and after an edit": around(on("guard", "Edit", **edit), on("plan-written", "Edit", **edit)),
+        "before and after a command": around(on("guard", "Bash", **sed), on("after-change", "Bash", **sed)),
+        "a builder reads its brief": on("read", "Read", file_path=str(run.brief_file("fix", 1))),
+        "the lead's spawn is refused": on("before-call", "Agent", True, subagent_type="other", prompt="Go."),
     }
-    assert [b"deny" in call() for call in made.values()] == [False, True, False]
+    assert ["deny" in str(call()) for call in made.values()] == ["refus" in name for name in made]
+    assert table.whose.team == ["calc.py"]
     return made
+
+
+def grow(run: Run, count: int) -> None:
+    """Of every ten events, six are changes, two a check, and two refusals."""
+    with run.locked():
+        for n in range((count - len(run.ledger.events())) // 10):
+            path, log = f"notes/{n % 50}.md", f"checks/{n}.log"
+            other = Other(by=OUTSIDE, times=n, under_check=False, is_log=False)
+            change = Record(path=path, version="", work=None, other=other, stray=None, matters=True)
+            result = Result(
+                command="make", status="fail", exit=1, flaky=False, output="x" * 500, seconds=1, tree=str(n)
+            )
+            for event in [
+                *[events.FilesChanged(place=PROJECT, records=[change])] * 6,
+                events.CheckStarted(command="make", timeout=600, log=log),
+                events.Checked(result=result, log=log),
+                *[events.Refused(who="fix", what="Bash git push", why="It publishes.")] * 2,
+            ]:
+                run.ledger.append(event.kind, vars(event))
+
+
+def idle(folder: Path) -> list[bool]:
+    project, nothing = scratch_table(folder).project, command("sh", "-c", ":")
+    other = {"tool_name": "Skill", "tool_input": {"skill": "another:skill"}, "padding": "x" * 400}
+    project.git("worktree", "add", ".claude/worktrees/w")
+    cases = {
+        "an edit's hook": hook("guard", {}, project.path),
+        "the same in a worktree": hook("guard", {}, project / ".claude/worktrees/w"),
+        "the hook after a command": hook("after-change", {}, project.path),
+        "another skill's hook": hook("skill", other, project.path),
+    }
+    return [compare(f"no run: {name} / sh -c :", case, nothing, 2, 200) for name, case in cases.items()]
 
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
-        scratch_table(Path(scratch, "idle"))
-        nothing = command("sh", "-c", ":")
-        other = {"tool_name": "Skill", "tool_input": {"skill": "another:skill"}, "padding": "x" * 400}
-        results = [
-            compare("no run: an edit's hook / sh -c :", hook("guard", {}), nothing, 2, 200),
-            compare("no run: another skill's hook / sh -c :", hook("skill", other), nothing, 2, 200),
-        ]
-        short, long = guards(Path(scratch, "short"), 200), guards(Path(scratch, "long"), 2000)
+        results = idle(Path(scratch, "idle"))
+        short, long = in_a_run(Path(scratch, "short"), 200), in_a_run(Path(scratch, "long"), 20_000)
         python = command("python3", "-I", "-S", "-c", "import json")
+        guards = (name for name in long if name.startswith("the guard"))
+        results += [compare(f"{name} / import json", long[name], python, 1.75, 40) for name in guards]
         results += [
-            compare(f"in a run: {name} / import json", call, python, 1.75, 100) for name, call in long.items()
+            compare(f"20,000 / 200 events: {name}", long[name], short[name], 1.2, 15) for name in long
         ]
-        first = next(iter(long))
-        # Equal work; the allowance is for noise.
-        results.append(compare("in a run: 2,000 events / 200 events", long[first], short[first], 1.05, 100))
     return int(not all(results))
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import subprocess
 import time
 from functools import partial
@@ -10,7 +11,7 @@ from agent_team import hooks
 from agent_team.engine.core import authorship
 from agent_team.hooks import calls
 from harness import FIXED, report, write_tree
-from scenarios import PLAN, newest, verdict
+from scenarios import API, PLAN, SUM, newest, plan, verdict
 
 EVENTS = {
     "typed": "UserPromptExpansion",
@@ -21,6 +22,17 @@ EVENTS = {
     "call-failed": "PostToolUseFailure",
     "stop": "Stop",
 }
+# Starting Python for each check, and for each of the proof's trials, is a third of a whole run's time.
+QUICK = "grep -q 'a + b' calc.py"
+
+
+def seeds(usual):
+    """AGENT_TEAM_TEST_SEEDS=200 tries more."""
+    return range(int(os.environ.get("AGENT_TEAM_TEST_SEEDS", usual)))
+
+
+def quick(**changes):
+    return plan(**{"criteria": [{**SUM, "check": QUICK}, API], **changes})
 
 
 class Table:
@@ -143,8 +155,8 @@ class Table:
         self.edit(task, {"calc.py": FIXED} if files is None else files)
         return self.finish(task, message)
 
-    def review(self, message=None):
-        [task] = self.spawn()
+    def review(self, message=None, task=None):
+        [task] = [task] if task else self.spawn()
         return self.finish(task, message or verdict())
 
     def guard(self, task, tool, **given):

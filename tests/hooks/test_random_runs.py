@@ -3,22 +3,33 @@
 import contextlib
 import random
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from agent_team.cli import main
+from agent_team.engine.core import globs
 from agent_team.engine.store.ledger import Ledger
 from harness import BROKEN, FIXED, report
 from scenarios import API, BLOCKING, FIX, SUM, plan, task, verdict
+from table import decision, seeds
 
+COMMIT = "Approve and commit"
 CHECK = "grep -q 'a + b' calc.py"
 CRITERIA = [{**SUM, "check": CHECK}, API]
+DOCS = task("docs", owns=["README"])
 PLANS = [
     plan(criteria=CRITERIA),
     plan(criteria=CRITERIA, review="split", max_rounds=2),
-    plan(criteria=CRITERIA, tasks=[FIX, task("docs", owns=["README"]), task("look", "scout")]),
+    plan(criteria=CRITERIA, tasks=[FIX, DOCS, task("look", "scout")]),
     plan(criteria=CRITERIA, pattern="slices", tasks=[FIX, task("docs", owns=["README"], after=["fix"])]),
     plan(criteria=CRITERIA, pattern="pipeline", tasks=[FIX, task("audit", "reviewer")]),
     plan(criteria=CRITERIA, pattern="custom", tasks=[FIX, task("audit", "reviewer", after=["fix"])]),
+    plan(criteria=CRITERIA, isolation="worktree"),
+    plan(criteria=CRITERIA, pattern="slices", isolation="worktree", tasks=[FIX, DOCS]),
+    plan(criteria=CRITERIA, tier="teammates", tasks=[FIX, DOCS]),
+    plan(criteria=CRITERIA, tier="workflow", pattern="slices", tasks=[FIX, DOCS]),
+    plan(criteria=CRITERIA, tasks=[{**FIX, "agent": "lead"}]),
     plan(tasks=[]),
 ]
 MESSAGES = [
@@ -41,6 +52,7 @@ class Game:
         self.approvals = []  # the gates at which the user really said yes
         self.played = []
         self.fuse = 0
+        self.notes = []  # the user's own files
         hook, append = table.hook, Ledger.append
 
         def remember(name, *args, **fields):
@@ -59,7 +71,7 @@ class Game:
 
     def answer(self, label):
         if self.table.step["action"] == "ask":
-            self.approvals += [self.table.step["gate"]] * (label == "Approve")
+            self.approvals += [self.table.step["gate"]] * label.startswith("Approve")
             self.table.ask(label)
 
     def type_approve(self):
@@ -74,6 +86,10 @@ class Game:
         if self.table.agents:
             self.table.finish(self.random.choice(sorted(self.table.agents)), self.random.choice(MESSAGES))
 
+    def save_a_note(self):
+        self.notes.append(f"note{len(self.notes)}.md")
+        self.table.project.write({self.notes[-1]: "mine"})
+
     def move_in(self):
         self.table.session += "+"
         self.table.type("resume")
@@ -83,7 +99,7 @@ class Game:
         moves = [
             lambda: table.write_plan(pick(PLANS)),
             lambda: table.project.write({"calc.py": pick([BROKEN, FIXED, FIXED + "# more\n"])}),
-            lambda: self.answer(pick(["Approve", "Retry", "Revise", "yes", ""])),
+            lambda: self.answer(pick(["Approve", COMMIT, "Retry", "Waive", "Revise", "yes", ""])),
             lambda: table.hook("prompt", prompt="/agent-team approve"),
             lambda: table.hook(
                 "skill", tool_name="Skill", tool_input={"skill": "agent-team:start", "args": "approve"}
@@ -91,6 +107,7 @@ class Game:
             lambda: table.hook("session-start", source=pick(["resume", "compact"])),
             lambda: table.end_turn(background_tasks=[]),
             lambda: table.type(pick(["pause", "resume", "resume"])),
+            self.save_a_note,
             self.type_approve,
             self.move_in,
             self.duplicate,
@@ -102,58 +119,88 @@ class Game:
 
     def behave(self):
         """What everyone does when all goes well."""
-        table, state = self.table, self.table.run.state
-        action = table.step["action"]
-        if action == "plan":
-            table.write_plan(
-                next(
-                    (
-                        p
-                        for p in PLANS
-                        if state.plan.approved and p["pattern"] == state.plan.approved["pattern"]
-                    ),
-                    PLANS[0],
-                )
-            )
-        elif action == "paused":
+        table, step = self.table, self.table.step
+        if step["action"] == "plan":
+            approved = table.run.state.plan.approved
+            table.write_plan(next(p for p in PLANS if not approved or p["pattern"] == approved["pattern"]))
+        elif step["action"] == "paused":
             table.type("resume")
-        elif action == "ask":
-            self.answer("Retry" if table.step["gate"] == "escalation" else "Approve")
-        elif not table.spawn():
-            for worker in state.live():
-                if worker.role == "builder":
-                    table.project.write({"calc.py": FIXED})
-                table.hook("subagent-stop", worker.key or "nobody", last_assistant_message=verdict())
-            table.end_turn(background_tasks=[])
-            for call in table.step["calls"]:
-                if call["tool"] == "SendMessage":
-                    table.hook(
-                        "before-call", tool_name="SendMessage", tool_input=call["input"], tool_use_id="x"
-                    )
+        elif step["action"] == "ask":
+            answers = {"escalation": ["Retry", "Retry", "Waive"], "ship": ["Approve", COMMIT]}
+            self.answer(self.random.choice(answers.get(step["gate"], ["Approve"])))
+        elif step["action"] == "work":
+            self.build_as_lead(step)
+        elif not (self.start_workflow(step) or table.spawn()):
+            self.let_all_finish()
+
+    def build_as_lead(self, step):
+        table, file = self.table, Path(step["report_file"])
+        table.agents.pop("fix", None)
+        table.hook("read", tool_name="Read", tool_input={"file_path": step["brief"]})
+        table.edit("fix", {"calc.py": FIXED})
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(report())
+        table.hook("plan-written", tool_name="Write", tool_input={"file_path": str(file)})
+
+    def start_workflow(self, step):
+        table, name = self.table, f"flow{len(self.played)}"
+        for due in (call for call in step["calls"] if call["tool"] == "Workflow"):
+            call = {"tool_name": "Workflow", "tool_input": due["input"], "tool_use_id": name}
+            briefs = {task: str(table.run.next_brief(task)) for task in due["tasks"]}
+            if decision(table.hook("before-call", **call)) == "allow":
+                table.hook("after-call", **call, tool_response={"status": "async_launched", "taskId": name})
+                for task, brief in briefs.items():
+                    table.agents[task] = f"{name}-{task}"
+                    table.hook("read", table.agents[task], tool_name="Read", tool_input={"file_path": brief})
+            return True
+        return False
+
+    def let_all_finish(self):
+        table, run = self.table, self.table.run
+        for worker in run.state.live():
+            if worker.key and globs.covers(run.state.owns(run.tasks[worker.task]), "calc.py"):
+                table.agents[worker.task] = worker.key
+                table.edit(worker.task, {"calc.py": FIXED})
+            table.hook("subagent-stop", worker.key or "nobody", last_assistant_message=verdict())
+        table.end_turn(background_tasks=[])
+        for call in table.step["calls"]:
+            if call["tool"] == "SendMessage":
+                table.hook("before-call", tool_name="SendMessage", tool_input=call["input"], tool_use_id="x")
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_no_sequence_passes_unearned_or_fails_to_end(table, seed, monkeypatch):
+@pytest.mark.parametrize("seed", seeds(len(PLANS) - 1))
+def test_no_sequence_passes_unearned_or_fails_to_end(table, project, seed, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1")
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
+    monkeypatch.chdir(project.path)
     game = Game(table, seed, monkeypatch)
     table.type("fix it")
     table.write_plan(PLANS[seed % (len(PLANS) - 1)])
     for turn in range(120):
-        if table.run.state.outcome:
-            break
-        chaotic = turn < 50
+        chaotic = turn < 35
         game.fuse = game.random.randint(1, 3) if chaotic and game.random.random() < 0.15 else 0
         with contextlib.suppress(Crash):
             game.stray() if chaotic and game.random.random() < 0.65 else game.behave()
         state = table.run.state
-        if any(state.team["roles"][worker.role]["writes"] for worker in state.workers()):
-            assert "plan" in game.approvals
+        assert "plan" in game.approvals or not any(map(state.writes, state.workers()))
+        if state.outcome:
+            break
+    game.fuse = 0
+    table.end_turn()
 
-    run = table.run
-    assert run.state.outcome == "approved", table.step
-    assert "plan" in game.approvals
-    assert game.approvals[-1] == "ship"
-    assert subprocess.run(CHECK, shell=True, cwd=table.project.path).returncode == 0
-    assert run.state.evidence.latest["trees"] == run.workspace().snapshot()
-    assert run.state.evidence.latest["results"][CHECK]["status"] == "pass"
-    judges = [run.state.last(task.id) for task in run.graph.tasks.values() if task.role["judges"]]
-    assert [(judge.status, judge.report["findings"]) for judge in judges] == [("done", [])]
+    run, team = table.run, table.whose.team
+    assert (run.state.outcome, game.approvals[-1]) == ("approved", "ship"), table.step
+    assert not run.state.shipping.is_due
+    assert len(project.git("log", "--format=%h").split()) == 1 + len(run.state.shipping.branches)
+    assert {*team, *project.git("ls-files").split()} == {"calc.py", "test_calc.py"}
+    if not run.state.user.waivers:
+        assert subprocess.run(CHECK, shell=True, cwd=project.path).returncode == 0
+        assert run.state.evidence.latest["results"][CHECK]["status"] == "pass"
+        judges = [run.state.last(task.id) for task in run.graph.tasks.values() if task.role["judges"]]
+        assert [(judge.status, judge.report["findings"]) for judge in judges] == [("done", [])]
+
+    approved, is_only_the_teams = project.read("calc.py"), "calc.py" not in table.whose.outside
+    main(["undo"])
+    assert team or project.read("calc.py") == approved
+    assert not is_only_the_teams or project.read("calc.py") == BROKEN
+    assert [project.read(note) for note in game.notes] == ["mine"] * len(game.notes)

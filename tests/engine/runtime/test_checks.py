@@ -11,7 +11,7 @@ import pytest
 
 from agent_team.engine.runtime import process
 from harness import FIXED, REPOSITORY, report
-from scenarios import SUM, gate, plan, verdict
+from scenarios import SUM, gate, plan, task, verdict
 
 
 def run(script, tmp_path, timeout=30, wrapper=""):
@@ -154,3 +154,21 @@ def test_such_a_character_in_a_report_stops_nothing(table, character):
     table.build()
     table.review(verdict({"severity": "blocking", "file": f"a{character}", "text": character}))
     assert table.spawn() == ["fix"]
+
+
+def test_a_check_that_needs_the_builders_ignored_file_is_not_flaky(table):
+    table.project.write({".gitignore": "local.cfg\n"})
+    checking(table, "test -e local.cfg", tasks=[task("fix")])
+    assert table.build()
+    table.edit("fix", {"local.cfg": ""})
+    assert (table.finish("fix"), table.run.state.evidence.flaky) == (None, [])
+
+
+@pytest.mark.parametrize("answer", ["Retry", "Waive"])
+def test_a_baseline_that_runs_out_of_time_is_one_question(table, answer):
+    slow = {**SUM, "check": "grep -q + calc.py || sleep 60", "timeout": 1}
+    table.start(plan(criteria=[slow]))
+    assert table.run.step().gate.topic == "timeout"
+    table.ask(answer)
+    assert table.build() is None
+    assert table.run.state.user.timeouts == ({slow["check"]: 4} if answer == "Retry" else {})

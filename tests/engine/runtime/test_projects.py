@@ -4,6 +4,7 @@ import pytest
 
 from harness import BROKEN, CALC, FIXED, Project, report
 from scenarios import FIX, SUM, plan, task, verdict
+from table import quick
 
 ALL = {"id": "fix", "role": "builder", "objective": "Fix it."}
 
@@ -151,3 +152,72 @@ def test_a_migration_sends_a_pilot_batch_first(table):
     table.finish("move.1", report("Watch for default exports."))
     assert table.spawn() == ["move.2", "move.3"]
     assert "Watch for default exports." in table.run.brief_file("move.3", 1).read_text()
+
+
+def test_a_partial_clone_needs_no_object_that_it_lacks(table, monkeypatch, tmp_path):
+    table.project.write({"far/away.txt": "not fetched"})
+    table.project.commit("Far")
+    table.project.git("config", "uploadpack.allowFilter", "true")
+    table.project.git(
+        "clone", "--filter=blob:none", "--sparse", table.project.path.as_uri(), str(tmp_path / "part")
+    )
+    move(table, monkeypatch, tmp_path / "part")
+    table.project.git("remote", "set-url", "origin", str(tmp_path / "gone"))
+    table.start(quick())
+    table.build()
+    table.review()
+    assert (table.where, table.whose.team, table.whose.outside) == ("ask ship", ["calc.py"], [])
+
+
+def test_a_merge_in_progress_is_named_at_gate_a_and_stops_no_worktree(table, project):
+    project.git("checkout", "-b", "other")
+    project.write({"other.txt": ""})
+    project.commit("Other")
+    project.git("checkout", "main")
+    project.git("merge", "--no-ff", "--no-commit", "other")
+    table.start(quick(isolation="worktree"))
+    assert "A merge is in progress" in str(table.run.state.plan.warnings)
+    table.build()
+    table.review()
+    table.ask("Approve and commit")
+    assert "a merge is in progress" in table.run.state.commit
+    assert project.git("status", "--porcelain") == " M calc.py\nA  other.txt"
+
+
+def test_strict_line_endings_stop_nothing(table, project):
+    project.git("config", "core.autocrlf", "input")
+    project.git("config", "core.safecrlf", "true")
+    project.write({"notes.txt": "mine\r\n"})
+    table.start(quick(isolation="worktree"))
+    table.build({"calc.py": FIXED.replace("\n", "\r\n")})
+    table.review()
+    table.ask("Approve and commit")
+    assert project.git("show", "--name-only", "--format=") == "calc.py"
+
+
+def test_a_huge_untracked_file_is_named_and_never_copied(table, project):
+    with (project / "dump.bin").open("wb") as file:
+        file.truncate(500_000_000)
+    table.start(quick(tasks=[ALL]))
+    assert "dump.bin" in str(table.run.state.plan.warnings)
+    table.spawn()
+    assert "model.bin" in table.shell("fix", "dd if=/dev/null of=model.bin bs=1 seek=500000000")
+    sizes = project.git("cat-file", "--batch-all-objects", "--batch-check=%(objectsize)").split()
+    assert (max(map(int, sizes)) < 1000, table.run.state.tree.hidden) == (True, ["model.bin"])
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_worktree_gets_the_ignored_files_that_worktreeinclude_names(table, project, listed):
+    project.write({".gitignore": ".env\n", ".env": "KEY=1", ".worktreeinclude": ".env\n" * listed})
+    table.start(quick(isolation="worktree"))
+    assert (
+        ".env. List what the checks need in .worktreeinclude" in str(table.run.state.plan.warnings)
+    ) != listed
+    table.spawn()
+    assert (table.tree("fix") / ".env").exists() == listed
+
+
+def test_a_repository_that_git_does_not_trust_gets_gits_own_fix(table, monkeypatch):
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    assert f"git config --global --add safe.directory {table.project.path}" in table.type("fix it")["reason"]

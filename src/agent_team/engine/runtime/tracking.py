@@ -15,7 +15,7 @@ from agent_team.engine import git
 from agent_team.engine.core import authorship, events, globs
 from agent_team.engine.core.authorship import Call, Seen
 from agent_team.engine.core.state import LIVE
-from agent_team.engine.core.trees import CHECKS, LEAD, PROJECT, Files, Record, Trees, Version
+from agent_team.engine.core.trees import CHECKS, LEAD, PROJECT, TARGET, Files, Record, Trees, Version
 from agent_team.engine.git import merging, scanning, snapshots
 from agent_team.engine.git.scanning import TICK_SECONDS
 from agent_team.engine.git.snapshots import Workspace
@@ -179,7 +179,9 @@ def _record(
     files = replace(files, others=outputs | files.others)
     last = last_seen(space, files, now)
     paths = [path for path, version in now.items() if version != last[path] or path in touched]
-    untracked = _untracked(space, [path for path in paths if path in files.others or path in files.work])
+    untracked = _untracked(
+        space, place, [path for path in paths if path in files.others or path in files.work]
+    )
     records, overwritten, merge = [], {}, partial(merging.cleanly, space)
     for path in paths:
         old, is_untracked = last[path], path in untracked
@@ -211,11 +213,12 @@ def _keep_put_back(run: Run, records: list[Record]) -> None:
         run.record(events.PutBack(paths=list(space.names(label, replaced).values()), ref=ref))
 
 
-def _untracked(space: Workspace, paths: list[str]) -> set[str]:
-    """Those that are not in the user's last commit."""
+def _untracked(space: Workspace, place: str, paths: list[str]) -> set[str]:
+    """Those that are not in the user's last commit, or in the branch under review."""
     if not paths:
         return set()
-    heads = {label: git.tree_of(space.home(label), "HEAD") for label in space.labels}
+    top = space.top if place == TARGET else space.home
+    heads = {label: git.tree_of(top(label), "HEAD") for label in space.labels}
     return {path for path, version in space.versions(heads, paths).items() if not version}
 
 

@@ -34,7 +34,7 @@ def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Iso
     else:
         tracking.look(run)
         needed = [other for other in run.state.unmerged() if other.task in run.graph.ancestors(task)]
-        start, found = _combine(run, tracking.trees(run)[1], needed)
+        start, found = _combine(run, _as_seen(run), needed)
         content, conflicts, follows = start, list(found), ""
     space = run.workspace()
     space.keep(run.id, start)
@@ -42,6 +42,11 @@ def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Iso
     made = create(run, worker.name, heads, cwd)
     isolated = events.Isolated(task=task.id, worktrees=made, start=start, content=content, follows=follows)
     return isolated, conflicts
+
+
+def _as_seen(run: Run) -> Trees:
+    """The project at the last look, with everybody's changes."""
+    return run.workspace().with_versions(run.state.tree.base, run.state.tree.files.seen)
 
 
 def create(run: Run, name: str, heads: Mapping[str, str], cwd: Path | None = None) -> dict[str, str]:
@@ -125,7 +130,7 @@ def _plan_merge(run: Run) -> Merging:
     tasks = {p: w.task for w in workers for p in space.differences(w.worktree.start, w.worktree.result)}
     # What is about to be overwritten is read first, whether or not git would look at it.
     tracking.look(run, also=tasks)
-    now = space.keep(run.id, space.with_versions(run.state.tree.base, run.state.tree.files.seen))
+    now = space.keep(run.id, _as_seen(run))
     tip, conflicts = _combine(run, now, workers)
     space.keep(run.id, tip)
     changed = space.differences(now, tip)
