@@ -121,8 +121,7 @@ class Game:
         """What everyone does when all goes well."""
         table, step = self.table, self.table.step
         if step["action"] == "plan":
-            approved = table.run.state.plan.approved
-            table.write_plan(next(p for p in PLANS if not approved or p["pattern"] == approved["pattern"]))
+            table.write_plan(self.random.choice(PLANS[:-1]))  # until one is a valid amendment
         elif step["action"] == "paused":
             table.type("resume")
         elif step["action"] == "ask":
@@ -149,9 +148,9 @@ class Game:
             briefs = {task: str(table.run.next_brief(task)) for task in due["tasks"]}
             if decision(table.hook("before-call", **call)) == "allow":
                 table.hook("after-call", **call, tool_response={"status": "async_launched", "taskId": name})
-                for task, brief in briefs.items():
-                    table.agents[task] = f"{name}-{task}"
-                    table.hook("read", table.agents[task], tool_name="Read", tool_input={"file_path": brief})
+                for owner, brief in briefs.items():
+                    table.agents[owner] = f"{name}-{owner}"
+                    table.hook("read", table.agents[owner], tool_name="Read", tool_input={"file_path": brief})
             return True
         return False
 

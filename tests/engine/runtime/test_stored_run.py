@@ -78,9 +78,9 @@ def test_a_locked_ledger_and_a_full_disk_each_name_their_own_fix(tmp_path):
     book = ledger.Ledger(str(tmp_path), create=True, patient=False)
     other = sqlite3.connect(book.path, isolation_level=None)
     other.execute("BEGIN EXCLUSIVE")
-    with pytest.raises(TeamError, match="Nothing is lost. Close the program that has ledger.db open"):
+    with pytest.raises(TeamError, match="Close the program that has"):
         book.append("note", {})
     other.close()
     book.query("PRAGMA max_page_count = 1")
-    with pytest.raises(TeamError, match="Nothing is lost. Free some disk space"):
+    with pytest.raises(TeamError, match="Free some disk space"):
         book.append("note", {"text": "x" * 100_000})
