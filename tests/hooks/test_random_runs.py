@@ -201,5 +201,6 @@ def test_no_sequence_passes_unearned_or_fails_to_end(table, project, seed, monke
     approved, is_only_the_teams = project.read("calc.py"), "calc.py" not in table.whose.outside
     main(["undo"])
     assert team or project.read("calc.py") == approved
-    assert not is_only_the_teams or project.read("calc.py") == BROKEN
+    at_gate_a = project.git("show", f"{run.state.tree.base['.']}:calc.py") + "\n"
+    assert not is_only_the_teams or project.read("calc.py") == at_gate_a
     assert [project.read(note) for note in game.notes] == ["mine"] * len(game.notes)

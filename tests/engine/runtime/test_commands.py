@@ -191,3 +191,11 @@ def test_an_edit_of_the_users_that_a_builder_overwrites_is_on_a_ref(table, proje
     table.edit("fix", {"calc.py": FIXED + "# again\n"})
     assert table.whose.mixed == ["calc.py"]
     assert project.git("grep", "mine", *project.git("for-each-ref", "--format=%(refname)").split())
+
+
+def test_a_restore_spares_a_line_of_the_users_that_touches_the_teams(table, project):
+    at_work(table, WIDE)
+    table.edit("fix", {"notes.md": "one\ntwo\nteam\n"})
+    project.write({"notes.md": "one\ntwo\nteam\nmine\n"})
+    table.shell("fix", "git restore notes.md")
+    assert project.read("notes.md").endswith("mine\n")

@@ -171,7 +171,8 @@ def _without_own_change(
     back = stray["before"] if stray and stray["by"] == caller.by else work["before"] if work else last
     if not work:
         return back, back
-    return back, merging.cleanly(space, path, work["after"], back, last) or back
+    spared = None if work["mixed"] else merging.cleanly(space, path, work["after"], back, last)
+    return back, last if spared is None else spared  # lines that cannot be told apart all stay
 
 
 def _about_strays(run: Run, place: str, caller: Call) -> list[str]:
