@@ -10,9 +10,10 @@ import pytest
 from agent_team.engine.core import events
 from harness import FIXED, REPOSITORY, report, write_tree
 from scenarios import SUM, plan
+from table import quick
 from views.support import as_if_cloned, finish, forge
 
-APART = plan(isolation="worktree")
+APART = quick(isolation="worktree")
 EVERYTHING = ("cleanup", "--yes", "--older-than", "0")
 
 
@@ -41,7 +42,7 @@ def test_it_lists_first_and_spares_a_recent_run(table, cli, project):
 
 
 def test_the_typed_verb_only_says_how_to_go_ahead(table):
-    table.start()
+    table.start(quick())
     table.spawn()
     table.type("abort")  # and the client is closed before the lead's turn ends
     for _ in range(2):
@@ -50,7 +51,7 @@ def test_the_typed_verb_only_says_how_to_go_ahead(table):
 
 
 def test_it_closes_a_run_whose_lead_never_did(table, cli, project):
-    table.start()
+    table.start(quick())
     table.run.record(events.Ended(outcome="aborted"))
     cli("cleanup", "--yes")
     assert not (project / ".agent-team/open").exists()

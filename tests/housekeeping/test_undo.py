@@ -1,10 +1,11 @@
 import pytest
 
 from harness import BROKEN, CALC, FIXED, Project, report
-from scenarios import FIX, plan, task
+from scenarios import FIX, task
+from table import quick
 from views.support import as_if_cloned, finish
 
-ANYTHING = plan(tasks=[task("fix")])
+ANYTHING = quick(tasks=[task("fix")])
 WIDE = task("fix", owns=["calc.py", "../other/calc.py"])
 MINE = FIXED + "# mine\n"
 
@@ -87,14 +88,14 @@ def test_an_edit_while_a_builder_is_blocked_is_the_users(table, cli, project):
 def test_a_further_repository_is_undone_too(table, cli, project, tmp_path):
     other = Project.create(tmp_path / "other")
     finish(
-        table, {"calc.py": FIXED, "../other/calc.py": FIXED}, plan(repositories=["../other"], tasks=[WIDE])
+        table, {"calc.py": FIXED, "../other/calc.py": FIXED}, quick(repositories=["../other"], tasks=[WIDE])
     )
     assert list(cli("undo", "--json").json["refs"]) == [".", "../other"]
     assert project.read("calc.py") == other.read("calc.py") == BROKEN
 
 
 def test_what_no_task_owned_stays(table, cli, project):
-    table.start()
+    table.start(quick())
     table.build()
     project.write({"notes": "written by the user meanwhile"})
     table.review()
@@ -112,7 +113,7 @@ def test_a_run_aborted_in_mid_work_is_undone(table, cli, project):
 
 
 def test_work_that_never_reached_the_project_leaves_nothing_to_undo(table, cli, project):
-    table.start(plan(isolation="worktree"))
+    table.start(quick(isolation="worktree"))
     table.build(message=report(status="blocked"))
     project.write({"calc.py": MINE})
     table.type("abort")
@@ -121,7 +122,7 @@ def test_work_that_never_reached_the_project_leaves_nothing_to_undo(table, cli, 
 
 
 def test_merged_work_is_undone_and_its_commit_stays(table, cli, project):
-    table.start(plan(isolation="worktree"))
+    table.start(quick(isolation="worktree"))
     table.build()
     table.review()
     table.ask("Approve and commit")
@@ -146,7 +147,7 @@ def test_ignored_files_of_the_users_are_never_removed(table, cli, project):
 
 def test_it_refuses_an_open_run_a_cloned_one_and_a_lost_base(table, cli, project):
     project.write({"notes": "so that the base is no commit's tree"})
-    table.start(plan(tasks=[FIX]))
+    table.start(quick(tasks=[FIX]))
     table.build()
     assert "Type `/agent-team abort` first" in cli("undo").err
     table.type("abort")
@@ -160,5 +161,5 @@ def test_it_refuses_an_open_run_a_cloned_one_and_a_lost_base(table, cli, project
 
 
 def test_with_json_an_error_is_json_too(table, cli):
-    table.start()
+    table.start(quick())
     assert "is still open" in cli("undo", "--json").json["error"]

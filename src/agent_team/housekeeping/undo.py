@@ -91,6 +91,6 @@ def carry_out(run: Run, undo: Undo) -> dict[str, str]:
     for label, tree in space.with_versions(run.state.tree.base, undo.now).items():
         if space.names(label, undo.back):
             refs[label] = snapshots.ref(run.id, KEPT + tree[:8])
-            git.run(space.home(label), "update-ref", refs[label], tree)
+            snapshots.set_ref(space.home(label), refs[label], tree)
     merging.check_out(space, undo.back)
     return refs

@@ -199,3 +199,24 @@ def test_a_restore_spares_a_line_of_the_users_that_touches_the_teams(table, proj
     project.write({"notes.md": "one\ntwo\nteam\nmine\n"})
     table.shell("fix", "git restore notes.md")
     assert project.read("notes.md").endswith("mine\n")
+
+
+def test_a_pull_during_a_lone_builders_command_is_outside(table, project):
+    def pull():
+        project.write({"notes.md": "pulled\n"})
+        project.git("commit", "-m", "Theirs", "notes.md")
+
+    at_work(table, task("fix"))
+    table.shell("fix", "sh install.sh", meanwhile=pull)
+    assert (table.whose.team, table.whose.outside) == (["calc.py", "deps.lock"], ["notes.md"])
+
+
+def test_an_edit_to_a_file_that_git_holds_with_crlf_is_only_the_teams(table, project):
+    project.write({"calc.py": BROKEN.replace("\n", "\r\n")})
+    project.commit("From Windows")
+    project.git("config", "core.autocrlf", "input")
+    table.start(quick())
+    table.spawn()
+    table.edit("fix", {"calc.py": FIXED.replace("\n", "\r\n")})
+    assert (commit(table), table.whose.outside) == (["calc.py"], [])
+    assert project.git("show", "--numstat", "--format=") == "1\t1\tcalc.py"

@@ -49,7 +49,7 @@ def in_conflict(project, tmp_path):
 def test_a_build_works_in(table, monkeypatch, tmp_path, shape, isolation):
     move(table, monkeypatch, shape(table.project, tmp_path))
     index = table.project.git("ls-files", "--stage")
-    table.start(plan(isolation=isolation))
+    table.start(quick(isolation=isolation))
     table.spawn()
     folder = table.tree("fix")
     assert table.guard("fix", "Write", file_path=str(folder / "test_calc.py"))
@@ -65,7 +65,7 @@ def test_a_build_works_in(table, monkeypatch, tmp_path, shape, isolation):
 
 
 def test_odd_names_and_binary_and_huge_files(table):
-    table.start(plan(tasks=[ALL]))
+    table.start(quick(tasks=[ALL]))
     odd = {
         "a b/ünï*.txt": "x",
         ":(top)-n\nl": "x",
@@ -99,7 +99,7 @@ def test_an_edit_inside_a_submodule_is_seen(table, tmp_path):
 def test_a_further_repository_has_its_own_snapshots_ownership_and_commit(table, tmp_path, isolation):
     api = Project.create(tmp_path / "api", CALC)
     tasks = [{**FIX, "owns": ["calc.py", "../api/calc.py"]}]
-    table.start(plan(repositories=["../api"], isolation=isolation, tasks=tasks))
+    table.start(quick(repositories=["../api"], isolation=isolation, tasks=tasks))
     table.spawn()
     space = table.run.workspace("fix-1" if isolation == "worktree" else "")
     assert "do not own ../api/test_calc.py" in table.guard(
@@ -115,7 +115,7 @@ def test_a_further_repository_has_its_own_snapshots_ownership_and_commit(table, 
 
 def test_a_commit_that_would_take_the_users_work_is_not_made(table):
     table.project.write({"calc.py": "def add(a, b):\n    return a * b\n"})
-    table.start()
+    table.start(quick())
     table.build()
     table.review()
     table.ask("Approve and commit")
@@ -124,7 +124,7 @@ def test_a_commit_that_would_take_the_users_work_is_not_made(table):
 
 
 def test_a_replacement_takes_over_the_worktree_of_a_lost_builder(table):
-    table.start(plan(isolation="worktree"))
+    table.start(quick(isolation="worktree"))
     table.spawn()
     table.edit("fix", {"calc.py": FIXED})
     table.hook("session-start", source="resume")
@@ -134,7 +134,7 @@ def test_a_replacement_takes_over_the_worktree_of_a_lost_builder(table):
 
 
 def test_in_its_own_worktree_a_builder_answers_for_what_it_does_not_own(table):
-    table.start(plan(isolation="worktree"))
+    table.start(quick(isolation="worktree"))
     table.spawn()
     table.edit("fix", {"test_calc.py": "import unittest\n"})
     assert "You changed test_calc.py, which you do not own" in table.finish("fix")

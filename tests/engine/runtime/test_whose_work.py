@@ -7,6 +7,7 @@ import pytest
 from agent_team.engine.core import globs
 from harness import BROKEN, CALC, FIXED, Project, report
 from scenarios import BLOCKING, FIX, SUM, TESTS, plan, task, verdict
+from table import quick
 
 LONE = task("fix")
 FORMAT = f"sed -i.bak 's/ *$//' calc.py; rm calc.py.bak; {TESTS}"
@@ -36,7 +37,7 @@ def test_a_check_may_rewrite_its_report_from_an_earlier_day(table, isolation):
 
 @pytest.mark.parametrize("isolation", ["shared", "worktree"])
 def test_a_generated_file_that_its_owner_edits_is_work(table, isolation):
-    table.start(plan(tasks=[LONE], setup="echo a > made.cfg; echo b > other.cfg", isolation=isolation))
+    table.start(quick(tasks=[LONE], setup="echo a > made.cfg; echo b > other.cfg", isolation=isolation))
     table.spawn()
     table.edit("fix", {"calc.py": FIXED, "made.cfg": "edited\n"})
     table.finish("fix")
@@ -55,16 +56,16 @@ def test_owning_what_git_does_not_see_is_pointed_out(table, path):
     table.project.git("init", "vendor")
     table.type("fix it")
     tasks = [{**FIX, "owns": ["calc.py", "new/file.py", path]}]
-    table.write_plan(plan(tasks=tasks))
+    table.write_plan(quick(tasks=tasks))
     assert f"Git does not see {path}, so" in str(table.run.state.plan.warnings)
-    table.write_plan(plan(tasks=tasks, isolation="worktree"))
+    table.write_plan(quick(tasks=tasks, isolation="worktree"))
     assert [f"Git does not see `{path}`" in fault for fault in table.step["faults"]] == [True]
 
 
 def test_a_merge_keeps_an_edit_that_git_was_told_to_skip(table):
     table.project.git("update-index", "--skip-worktree", "notes.md")
     table.project.write({"notes.md": "mine\n"})
-    table.start(plan(tasks=[LONE], isolation="worktree"))
+    table.start(quick(tasks=[LONE], isolation="worktree"))
     table.spawn()
     table.edit("fix", {"calc.py": FIXED, "notes.md": "theirs\n"})
     table.finish("fix")
@@ -72,7 +73,7 @@ def test_a_merge_keeps_an_edit_that_git_was_told_to_skip(table):
 
 
 def test_a_later_round_starts_from_the_merged_work_not_from_a_lost_attempt(table):
-    table.start(plan(isolation="worktree"))
+    table.start(quick(isolation="worktree"))
     table.spawn()
     table.finish("fix", report("Stuck.", status="blocked"))
     table.ask("Retry")
@@ -85,7 +86,7 @@ def test_a_later_round_starts_from_the_merged_work_not_from_a_lost_attempt(table
 
 
 def test_the_commit_leaves_out_what_changed_with_no_builder_at_work(table):
-    table.start(plan(tasks=[LONE]))
+    table.start(quick(tasks=[LONE]))
     table.project.write({"before.txt": "mine"})
     table.build()
     table.project.write({"notes.md": "mine"})
@@ -97,7 +98,7 @@ def test_the_commit_leaves_out_what_changed_with_no_builder_at_work(table):
 
 
 def test_an_edit_before_the_reviewer_starts_stays_out_of_its_diff_and_the_commit(table):
-    table.start()
+    table.start(quick())
     table.build({"calc.py": FIXED + "\n\n"})
     table.project.write({"calc.py": FIXED + "\n\n# mine\n"})
     table.review()
@@ -110,7 +111,7 @@ def test_an_edit_before_the_reviewer_starts_stays_out_of_its_diff_and_the_commit
 
 @pytest.mark.parametrize(("mended", "then"), [(True, "ask ship"), (False, "spawn")])
 def test_the_users_unfinished_edit_starts_no_builder_unasked(table, mended, then):
-    table.start()
+    table.start(quick())
     table.build()
     table.review()
     table.project.write({"calc.py": BROKEN})
@@ -125,7 +126,7 @@ def test_the_users_unfinished_edit_starts_no_builder_unasked(table, mended, then
 
 @pytest.mark.parametrize(("path", "then"), [("server.log", "done approved"), ("calc.py", "ask ship")])
 def test_only_a_change_to_the_teams_files_voids_an_approval(table, path, then):
-    table.start()
+    table.start(quick())
     table.build()
     table.review()
     table.end_turn()
@@ -137,7 +138,7 @@ def test_only_a_change_to_the_teams_files_voids_an_approval(table, path, then):
 def test_a_commit_hook_that_rewrites_the_work_is_reported(table):
     table.project.write({".git/hooks/pre-commit": "#!/bin/sh\necho '#' >> calc.py; git add calc.py\n"})
     (table.project / ".git/hooks/pre-commit").chmod(0o755)
-    table.start()
+    table.start(quick())
     table.build()
     table.review()
     table.ask("Approve and commit")
@@ -147,7 +148,7 @@ def test_a_commit_hook_that_rewrites_the_work_is_reported(table):
 
 def test_nothing_is_committed_into_a_bisection(table):
     table.project.git("bisect", "start")
-    table.start()
+    table.start(quick())
     table.build()
     table.review()
     table.ask("Approve and commit")
@@ -173,7 +174,7 @@ def test_untracked_source_that_a_formatter_touches_stays_work(table, isolation):
 
 
 def test_a_merge_keeps_the_users_edit_to_a_generated_file(table):
-    table.start(plan(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation="worktree"))
+    table.start(quick(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation="worktree"))
     table.spawn()
     table.project.write({"made.cfg": "a\nmine\n"})
     table.edit("fix", {"calc.py": FIXED})
@@ -196,7 +197,7 @@ def test_an_amendment_may_drop_a_repository_that_has_leftovers(table):
     table.start(plan(criteria=criteria, repositories=["../api"]))
     assert table.where == "ask escalation"
     table.ask("leave the api out")
-    table.write_plan(plan())
+    table.write_plan(quick())
     table.ask("Approve")
     assert table.build() is None
 
@@ -205,7 +206,7 @@ def test_a_merge_may_turn_a_link_into_a_folder(table):
     table.project.write({"shared/x.py": "x = 1\n"})
     os.symlink("shared", table.project / "lib")
     table.project.commit("link")
-    table.start(plan(tasks=[LONE], isolation="worktree"))
+    table.start(quick(tasks=[LONE], isolation="worktree"))
     table.spawn()
     table.shell("fix", "rm lib")
     table.edit("fix", {"lib/x.py": "x = 2\n", "calc.py": FIXED})
@@ -214,7 +215,7 @@ def test_a_merge_may_turn_a_link_into_a_folder(table):
 
 
 def test_a_leftover_link_is_not_claimed_when_its_target_changes(table):
-    table.start(plan(tasks=[LONE], setup="ln -sf $PWD/calc.py link.py"))
+    table.start(quick(tasks=[LONE], setup="ln -sf $PWD/calc.py link.py"))
     table.build()
     assert table.whose.team == ["calc.py"]
 
@@ -259,7 +260,7 @@ def test_an_amendment_that_drops_a_finished_task_still_commits_its_work(table):
 
 
 def test_an_edit_to_a_generated_file_survives_a_crash(table):
-    table.start(plan(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation="worktree"))
+    table.start(quick(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation="worktree"))
     table.spawn()
     table.edit("fix", {"calc.py": FIXED})
     table.edit("fix", {"made.cfg": "edited\n"})
@@ -275,7 +276,7 @@ def test_a_merged_file_that_git_skips_is_shown(table):
     table.project.write({"notes.md": "one\n"})
     table.project.commit("notes")
     table.project.git("update-index", "--skip-worktree", "notes.md")
-    table.start(plan(tasks=[LONE], isolation="worktree"))
+    table.start(quick(tasks=[LONE], isolation="worktree"))
     table.spawn()
     table.edit("fix", {"calc.py": FIXED})
     table.edit("fix", {"notes.md": "theirs\n"})
@@ -288,7 +289,7 @@ def test_a_merged_file_that_git_skips_is_shown(table):
 def test_a_builder_may_turn_a_file_into_a_folder(table):
     table.project.write({"config": "a\n"})
     table.project.commit("config")
-    table.start(plan(tasks=[LONE]))
+    table.start(quick(tasks=[LONE]))
     table.spawn()
     table.shell("fix", "rm config")
     table.edit("fix", {"config/a.txt": "a\n", "calc.py": FIXED})
@@ -300,13 +301,13 @@ def test_a_change_to_gitignore_neither_adds_nor_removes_the_users_files(table):
     table.project.write(
         {".gitignore": "local.cfg\nlib/\n", "local.cfg": "secret", "lib/old": "", "todo.txt": ""}
     )
-    table.start(plan(tasks=[LONE]))
+    table.start(quick(tasks=[LONE]))
     table.build({"calc.py": FIXED, ".gitignore": "*.txt\n", "lib/new.py": ""})
     assert changed(table) == [".gitignore", "calc.py", "lib/new.py"]
 
 
 def test_work_that_the_user_has_committed_is_not_committed_again(table):
-    table.start()
+    table.start(quick())
     table.build()
     table.review()
     table.project.git("commit", "-am", "Mine")
@@ -317,7 +318,7 @@ def test_work_that_the_user_has_committed_is_not_committed_again(table):
 def test_a_commit_hook_finds_files_by_pattern(table):
     table.project.write({".git/hooks/pre-commit": "#!/bin/sh\ngit diff --cached --quiet -- '*.py'\n"})
     (table.project / ".git/hooks/pre-commit").chmod(0o755)
-    table.start()
+    table.start(quick())
     table.build()
     table.review()
     table.ask("Approve and commit")
@@ -325,7 +326,7 @@ def test_a_commit_hook_finds_files_by_pattern(table):
 
 
 def test_the_users_edit_to_a_generated_file_between_rounds_is_not_committed(table):
-    table.start(plan(tasks=[LONE], setup="echo a > made.cfg"))
+    table.start(quick(tasks=[LONE], setup="echo a > made.cfg"))
     table.build()
     table.review()
     table.project.write({"made.cfg": "my password"})
@@ -340,7 +341,7 @@ def test_the_users_edit_to_a_generated_file_between_rounds_is_not_committed(tabl
     ("isolation", "answer"), [("shared", "Retry"), ("shared", "Waive"), ("worktree", "Retry")]
 )
 def test_what_the_user_changes_for_a_blocked_builder_is_not_committed(table, isolation, answer):
-    table.start(plan(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation=isolation))
+    table.start(quick(tasks=[LONE], setup="test -e made.cfg || echo a > made.cfg", isolation=isolation))
     table.spawn()
     table.edit("fix", {"calc.py": FIXED, "made.cfg": "edited\n"})
     table.finish("fix", report("I have no token.", status="blocked"))
@@ -356,7 +357,7 @@ def test_what_the_user_changes_for_a_blocked_builder_is_not_committed(table, iso
 
 
 def test_what_a_waived_builder_left_in_its_worktree_is_committed(table):
-    table.start(plan(isolation="worktree"))
+    table.start(quick(isolation="worktree"))
     table.spawn()
     table.edit("fix", {"calc.py": FIXED})
     table.finish("fix", report("I have no token.", status="blocked"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Optional
 
 from agent_team.engine.core import globs
@@ -23,6 +23,7 @@ class Call(NamedTuple):
     named: Sequence[str] = ()  # what it plainly writes
     since: float = 0
     doubtful: bool = False  # it never ended, so it may never have run
+    pulled: Mapping[str, Version] = {}  # what came into the user's branch meanwhile, which no agent may move
 
 
 class Seen(NamedTuple):
@@ -57,7 +58,7 @@ def author(change: Seen, calls: Sequence[Call]) -> Call | None:
         is_owner, is_writer = globs.covers(call.owns, path), bool(call.owns)
         return _names(call, path), _is_given(call, path), call.by == CHECKS, is_owner, is_writer
 
-    running = (call for call in calls if change.at >= call.since)
+    running = (call for call in calls if change.at >= call.since and call.pulled.get(path) != change.new)
     return max(
         (call for call in running if not call.doubtful or _is_meant(call, path)), key=claim, default=None
     )
@@ -140,6 +141,13 @@ def extend(work: Work | None, change: Seen, call: Call, merge: Merge, generated:
     else:
         work["after"], work["mixed"] = change.new, True
     return work if work["before"] != work["after"] else None
+
+
+def formatted(files: Files, path: str, old: Version, other: Other | None, merge: Merge) -> Record:
+    """A check's rewrite of one of the team's files joins the work. `other` is what was known before it."""
+    new = files.seen[path]
+    work = extend(files.work[path], Seen(path, old, new, at=0), Call(CHECKS), merge)
+    return Record(path=path, version=new, work=work, other=other, stray=files.strays.get(path), matters=False)
 
 
 def disown(files: Files, path: str) -> Record:

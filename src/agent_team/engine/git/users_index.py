@@ -11,12 +11,12 @@ from agent_team.engine.git import snapshots
 
 
 def save(top: Path, to: Path) -> str:
-    """Returns the commit that it belongs to. Git replaces an index whole, so a link to it is as good as a copy."""
+    """Returns HEAD's tree. Git replaces an index whole, so a link to it is as good as a copy."""
     try:
         os.link(git.index_file(top), to)
     except OSError:
         snapshots.copy_index(top, to)
-    return git.commit_id(top, "HEAD")
+    return git.tree_of(top, "HEAD")
 
 
 def restore(top: Path, saved: Path, head: str, only: Collection[str] | None) -> list[str]:
@@ -28,8 +28,7 @@ def restore(top: Path, saved: Path, head: str, only: Collection[str] | None) -> 
     names = {name for name in map(_name, was ^ now) if only is None or name in only}
     if names:
         # If HEAD has moved, the user committed or pulled meanwhile, and the index rightly followed.
-        then = git.tree_of(top, head) if head else git.run(top, "mktree")
-        names -= {entry.name for entry in snapshots.entries(top, then, git.tree_of(top, "HEAD"))}
+        names -= {entry.name for entry in snapshots.entries(top, head, git.tree_of(top, "HEAD"))}
     if names:
         # One call, so that no kill leaves the entries out. Mode 0 removes all stages of a name.
         nothing = "0" * len(next(iter(was ^ now)).split()[1])

@@ -14,7 +14,7 @@ from agent_team.engine import git
 from agent_team.engine.core import authorship, events, globs, text
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import Result, State
-from agent_team.engine.core.trees import CHECKS, PROJECT, Other, Record, Version
+from agent_team.engine.core.trees import PROJECT, Other, Version
 from agent_team.engine.git import merging
 from agent_team.engine.plans import exit_codes
 from agent_team.engine.proof import copies, packages
@@ -84,8 +84,8 @@ class Checker:
         result, moved = self._once(command, timeout)
         if result["status"] == "unstable" or (result["status"] == "fail" and (rerun or moved)):
             result, again = self._once(command, timeout)
-            if settled := {path: seen[path] for path in moved if path in files.work and path not in again}:
-                self._take_formatting(command, timeout, settled, others)
+            if rewritten := {path: seen[path] for path in moved if path in files.work and path not in again}:
+                self._take_formatting(command, timeout, rewritten, others)
         return result
 
     def elsewhere(self, command: str, folder: Path, timeout: float, why: str = "") -> process.Outcome:
@@ -149,25 +149,17 @@ class Checker:
     ) -> None:
         """The team's files changed once under a check. If a copy shows that the check does that, it is work."""
         run, space = self.run, self.run.workspace(self.place)
-        start = space.with_versions(tracking.trees(run, self.place)[1], was)
+        start, made = space.with_versions(tracking.trees(run, self.place)[1], was), {}
         with copies.scratch(space, start, run.folder, "format") as copy:
             self.elsewhere(command, copy.folder, timeout, "to see what it rewrites")
-            places = ((path, *space.locate(path)) for path in was)
-            made = {
-                path: git.probe(
-                    space.top(label), "hash-object", f"--path={name}", str(copy.top(label) / name)
-                )
-                for path, label, name in places
-            }
+            for path in was:
+                label, name = space.locate(path)
+                file = str(copy.top(label) / name)
+                made[path] = git.probe(space.top(label), "hash-object", f"--path={name}", file)
         with run.locked() as state:
-            files, merge, records = state.tree.places[self.place], partial(merging.cleanly, space), []
-            for path in (path for path in was if files.seen[path][7:] == made[path] and path in files.work):
-                change = authorship.Seen(path, was[path], files.seen[path], 0)
-                work = authorship.extend(files.work[path], change, authorship.Call(CHECKS), merge)
-                other, stray = others.get(path), files.strays.get(path)
-                records.append(
-                    Record(path=path, version=change.new, work=work, other=other, stray=stray, matters=False)
-                )
+            files, merge = state.tree.places[self.place], partial(merging.cleanly, space)
+            same = (path for path in was if path in files.work and files.seen[path][7:] == made[path])
+            records = [authorship.formatted(files, path, was[path], others.get(path), merge) for path in same]
             run.record(events.FilesChanged(place=self.place, records=records))
 
     def _neighbours_files(self) -> list[str]:

@@ -46,7 +46,7 @@ def before(
     shared = [] if worker and worker.worktree.places else space.labels
     heads = {label: users_index.save(space.home(label), _saved_index(run, name, label)) for label in shared}
     facts = {"paths": paths, "restores": restores, "stages": stages, "stays": background}
-    open_calls.begin(str(run.project), call_id, key, "command", lead=not worker, heads=heads, **facts)
+    open_calls.begin(str(run.project), call_id, key, "command", heads=heads, **facts)
 
 
 def after(run: Run, call: OpenCall, seconds: float | None, in_background: bool) -> str:
@@ -64,10 +64,9 @@ def after(run: Run, call: OpenCall, seconds: float | None, in_background: bool) 
     else:
         if call["restores"] and place == PROJECT:
             notes += _spare_the_users_edits(run, call, caller)
-        if (in_background or call["stays"]) and not call["lead"]:
-            open_calls.begin(
-                project, call["id"], call["key"], "background", at=call["at"], paths=call["paths"]
-            )
+        if (in_background or call["stays"]) and caller.by != LEAD:
+            facts = {name: call[name] for name in ("at", "paths", "heads")}
+            open_calls.begin(project, call["id"], call["key"], "background", **facts)
         tracking.look(run, place, caller, [call], also=_tracked(run, place, caller))
         notes += _restore_index(run, call)
     if caller.owns:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from agent_team.engine import git
 from agent_team.engine.core import events, text
 from agent_team.engine.core.state import Evidence, Result
-from agent_team.engine.core.trees import PROJECT, Trees
+from agent_team.engine.core.trees import PROJECT, Change, Trees, Version
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import checks, tracking, worktrees
 from agent_team.engine.runtime.checks import Checker
@@ -47,21 +47,16 @@ def collect_evidence(run: Run) -> events.Event:
     space, files = run.workspace(place), state.tree.places[place]
     old, new = tracking.trees(run, place)
     old = old if run.graph.writers else _compared_with(run, space)
-    changes, reviewed = space.changes(old, new), state.evidence.reviewed
-    # Of what differs from the last review, only the team's part is news to a reviewer.
-    ours = {change["path"] for change in [*changes, *(reviewed["changes"] if reviewed else [])]}
-    since = (
-        {p: was for p, (was, _) in space.differences(reviewed["trees"], new).items() if p in ours}
-        if reviewed
-        else {}
-    )
-    on_disk = [
+    changes = space.changes(old, new)
+    since = _since_review(space, state.evidence.reviewed, new, changes)
+    # With what is on disk, so that an outside edit to one of the team's files opens gate B again.
+    work = [
         (path, work["before"], work["after"], files.seen[path]) for path, work in sorted(files.work.items())
     ]
     evidence = Evidence(
         trees=new,
         old=old,
-        key=text.digest([on_disk, {command: ran["status"] for command, ran in results.items()}]),
+        key=text.digest([work, {command: ran["status"] for command, ran in results.items()}]),
         results=results,
         changes=changes,
         diff=_write_diff(run, space, old, new) if old else "",
@@ -69,6 +64,18 @@ def collect_evidence(run: Run) -> events.Event:
         delta=_write_diff(run, space, space.with_versions(new, since), new) if since else "",
     )
     return events.Joined(evidence=evidence, changes=files.changes)
+
+
+def _since_review(
+    space: Workspace, reviewed: Evidence | None, new: Trees, changes: list[Change]
+) -> dict[str, Version]:
+    """The team's files that differ from the last review, as they were then. The rest is no news to a reviewer."""
+    if not reviewed:
+        return {}
+    teams = {change["path"] for change in [*changes, *reviewed["changes"]]}
+    return {
+        path: was for path, (was, _) in space.differences(reviewed["trees"], new).items() if path in teams
+    }
 
 
 def _compared_with(run: Run, space: Workspace) -> Trees:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from pathlib import Path
@@ -50,9 +51,8 @@ def red_checks(run: Run, task: Task, worker: Worker) -> list[Result]:
     wanted = {task.check: float(state.team["limits"]["check_seconds"])} if task.check else {}
     others = [other for other in run.graph.writers if other is not task]
     if not others or (task.role["joins"] and all(map(state.is_finished, others))):
-        wanted |= checks.commands(
-            state, (c for c in run.graph.plan["criteria"] if c["id"] not in state.user.waived)
-        )
+        criteria = (item for item in run.graph.plan["criteria"] if item["id"] not in state.user.waived)
+        wanted |= checks.commands(state, criteria)
     if not wanted:
         return []
     checker = Checker(run, tracking.place_of(run, worker.key), task.id)
@@ -94,7 +94,7 @@ def _is_hidden(run: Run, path: str) -> bool:
 
 
 def _files(path: Path) -> list[Path]:
-    inside = [file for _, file in zip(range(MOST_HIDDEN + 1), path.rglob("*"))] if path.is_dir() else [path]
+    inside = list(itertools.islice(path.rglob("*"), MOST_HIDDEN + 1)) if path.is_dir() else [path]
     return [file for file in inside if file.is_file()] if len(inside) <= MOST_HIDDEN else []
 
 
@@ -104,11 +104,8 @@ def disown(run: Run, worker: Worker, paths: list[str]) -> None:
     with run.locked() as state:
         files = state.tree.places[place]
         strays = authorship.strays_of(files, worker.task)
-        own = [
-            p
-            for p, work in files.work.items()
-            if globs.covers(paths, p) and (work["task"] == worker.task or p in strays)
-        ]
+        changed = (path for path, work in files.work.items() if work["task"] == worker.task or path in strays)
+        own = [path for path in changed if globs.covers(paths, path)]
         if written := [path for path in own if files.work[path]["named"]]:
             said = f"{worker.task} disowns {text.some(written)}, which it wrote itself, so that is still its work."
             run.record(events.Irregular(text=said))

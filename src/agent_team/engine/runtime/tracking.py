@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Literal
 from agent_team.engine import git
 from agent_team.engine.core import authorship, events, globs
 from agent_team.engine.core.authorship import Call, Seen
-from agent_team.engine.core.state import LIVE
+from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.core.trees import CHECKS, LEAD, PROJECT, TARGET, Files, Record, Trees, Version
 from agent_team.engine.git import merging, scanning, snapshots
 from agent_team.engine.git.scanning import TICK_SECONDS
@@ -129,19 +129,18 @@ def _note_left_out(run: Run, space: Workspace, writer: Call) -> None:
 
 def _running(run: Run, place: str) -> Iterator[OpenCall]:
     for call in open_calls.listed(str(run.project)):
-        if _is_abandoned(run, call):
+        worker = worker_of(run, call)
+        is_over = worker is not None and worker.status not in LIVE
+        # A command that outlasts its worker is left for its own hook to end.
+        if _is_abandoned(run, call) or (is_over and call["kind"] != "command"):
             open_calls.end(str(run.project), call)
-        elif call.get("place", place_of(run, call["key"])) == place:
+        elif not is_over and call.get("place", place_of(run, call["key"])) == place:
             yield call
 
 
 def _is_abandoned(run: Run, call: OpenCall) -> bool:
-    if call["at"] < run.state.opened_at:
-        return True
-    if call["kind"] == "check":
-        return not _is_alive(call["pid"])
-    worker = None if call.get("lead") else run.state.known_as(call["key"])
-    return worker is not None and worker.status not in LIVE
+    """Left by an earlier run, or by a hook that was killed."""
+    return call["at"] < run.state.opened_at or (call["kind"] == "check" and not _is_alive(call["pid"]))
 
 
 def _is_alive(pid: int) -> bool:
@@ -152,8 +151,20 @@ def _is_alive(pid: int) -> bool:
     return True
 
 
+def worker_of(run: Run, call: OpenCall) -> Worker | None:
+    """None for the lead, unless it held a task when the call began."""
+    worker = run.state.known_as(call["key"])
+    if (
+        worker
+        and worker.spawned_at <= call["at"]
+        and (worker.status in LIVE or call["at"] <= worker.ended_at)
+    ):
+        return worker
+    return None
+
+
 def as_call(run: Run, space: Workspace, call: OpenCall, since: float = 0, doubtful: bool = False) -> Call:
-    worker = run.state.known_as(call["key"]) if not call.get("lead") else None
+    worker = worker_of(run, call)
     task = run.tasks.get(worker.task) if worker else None
     return Call(
         by=CHECKS if call["kind"] == "check" else worker.task if worker else LEAD,
@@ -161,13 +172,19 @@ def as_call(run: Run, space: Workspace, call: OpenCall, since: float = 0, doubtf
         named=[path for path in map(space.path_of, call["paths"]) if path and path != "."],
         since=max(call["at"] - TICK_SECONDS, since),
         doubtful=doubtful,
+        pulled=_pulled(space, call.get("heads", {})),
     )
+
+
+def _pulled(space: Workspace, heads: Trees) -> dict[str, Version]:
+    now = {label: git.tree_of(space.home(label), "HEAD") for label in heads}
+    return {path: new for path, (_, new) in space.differences(heads, now).items()}
 
 
 def _commands(run: Run, space: Workspace, running: Iterable[OpenCall]) -> list[Call]:
     """No hook follows a call that the user declines, and the lead may make no other for a long time."""
-    commands = (call for call in running if call["kind"] != "edit")
-    return [as_call(run, space, call, doubtful=call.get("lead", False)) for call in commands]
+    calls = (as_call(run, space, call) for call in running if call["kind"] != "edit")
+    return [call._replace(doubtful=call.by == LEAD) for call in calls]
 
 
 def _record(
@@ -251,7 +268,7 @@ def edited(run: Run, call: OpenCall) -> None:
             last = last_seen(space, files, [path])[path]
             if last or path in files.seen or not is_ignored(space, path):
                 now = _read(run, place, [path])
-                before = _before_edit(run, space, call, path, like=last or now.get(path, ""))
+                before = _before_edit(run, space, call, path, last)
                 others = (other for other in _running(run, place) if other["key"] != call["key"])
                 if before != last:
                     _record(run, place, {path: before}, _commands(run, space, others))
@@ -259,13 +276,17 @@ def edited(run: Run, call: OpenCall) -> None:
         open_calls.end(str(run.project), call)
 
 
-def _before_edit(run: Run, space: Workspace, call: OpenCall, path: str, like: Version) -> Version:
-    """The copy that the guard took, with the mode of `like`."""
+def _before_edit(run: Run, space: Workspace, call: OpenCall, path: str, last: Version) -> Version:
+    """The copy that the guard took."""
     copy, (label, name) = open_calls.saved(str(run.project), call, "before"), space.locate(path)
     if not os.path.exists(copy):
         return ""
-    mode = like[:6] if like.startswith("100") else "100644"
-    return f"{mode} {git.run(space.top(label), 'hash-object', '-w', f'--path={name}', copy)}"
+    top, mode = space.top(label), last[:6] if last.startswith("100") else "100644"
+    version = f"{mode} {git.run(top, 'hash-object', '-w', f'--path={name}', copy)}"
+    # Git leaves the line endings alone in a file that it holds with CRLF, but `hash-object` does not know that.
+    if version != last and b"\r\n" in merging.content(top, last):
+        return f"{mode} {git.run(top, 'hash-object', '-w', '--no-filters', copy)}"
+    return version
 
 
 def is_ignored(space: Workspace, path: str) -> bool:
