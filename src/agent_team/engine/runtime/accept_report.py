@@ -24,7 +24,7 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
         return send_back(
             run, worker, f"Your report was not accepted.\n{text.bullets(faults[:20])}\n{advice}", hold
         )
-    tracking.settle(run, worker.key)
+    tracking.catch_up(run, worker.key)
     if task.role["writes"] and report.get("not_mine"):
         inspection.disown(run, worker, report["not_mine"])
     if report["status"] == "blocked":

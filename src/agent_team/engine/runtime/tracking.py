@@ -307,9 +307,6 @@ def catch_up(run: Run, key: str) -> None:
         open_calls.end(project, call)
 
 
-settle = catch_up
-
-
 @contextlib.contextmanager
 def checking(run: Run, place: str) -> Iterator[None]:
     """Around one of the plan's own commands. The caller has just looked."""
