@@ -96,7 +96,7 @@ def test_a_plans_text_cannot_pose_as_the_gates(table):
 def test_commands_too_long_for_the_question_are_never_shortened(table):
     table.type("fix it")
     table.write_plan(plan(setup=["echo " + "a" * 3000]))
-    assert "too long for here" in table.question
+    assert "2 commands will run" in table.question
     assert "a" * 3000 in (table.run.folder / "gate.md").read_text()
 
 
@@ -149,7 +149,7 @@ def test_the_spawn_cap_asks_the_user(table):
     for _ in range(18):
         table.spawn()
         table.hook("session-start", source="resume")
-    assert "reached its cap of 18 spawns" in table.question
+    assert "reached its cap of 18 agents" in table.question
     table.ask("Retry")
     assert table.spawn() == ["fix"]
 

@@ -40,5 +40,5 @@ def test_it_lists_every_command_with_its_options_and_no_other():
 def test_it_lists_every_verb_and_no_other():
     table = "\n".join(line for line in MANUAL.splitlines() if line.startswith("| `/agent-team"))
     listed = {verbs.parse(typed)[0] for typed in re.findall(r"`/agent-team (.*?)`", table)}
-    known = [*verbs.ANSWERS, *verbs.STEERING, *instant_verbs.VERBS]
+    known = [*verbs.ANSWERS, *verbs.STEERING, *instant_verbs.VERBS, *(f"{v}: x" for v in verbs.SHIPPING)]
     assert listed == {verbs.parse(verb)[0] for verb in known}

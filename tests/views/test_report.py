@@ -9,7 +9,7 @@ from agent_team.views import markdown
 from agent_team.views.report import diff, findings, story, timeline
 from harness import FIXED, report
 from scenarios import BLOCKING, FIX, MINOR, plan, task, verdict
-from views.support import WIDER, as_if_cloned, finish, forge, two_rounds
+from views.support import as_if_cloned, finish, forge, two_rounds
 
 
 def sections(cli):
@@ -77,10 +77,10 @@ def test_an_evaluator_confirms_or_drops_a_critics_findings(table):
 def test_a_void_review_and_a_send_back_are_in_sight(table, cli):
     table.start()
     assert table.build({"calc.py": "def add(a, b):\n    return 0\n"})
-    table.project.write({"calc.py": FIXED})
+    table.edit("fix", {"calc.py": FIXED})
     table.finish("fix")
     table.spawn()
-    table.project.write({"calc.py": WIDER})
+    table.shell("judge.reviewer", "python3 -c \"open('calc.py', 'a').write('#')\"")
     table.finish("judge.reviewer", verdict(MINOR))
     assert fates(table) == ["void"]
     refusals = sections(cli)["refusals"]
@@ -89,8 +89,9 @@ def test_a_void_review_and_a_send_back_are_in_sight(table, cli):
 
 
 def test_a_run_that_writes_a_document_shows_it(table, cli):
-    table.start(plan(pattern="research", criteria=[], tasks=[task("look", "scout")]))
-    table.review(report())
+    table.start(plan(pattern="research", criteria=[], tasks=[task("a", "scout"), task("b", "scout")]))
+    for name in table.spawn():
+        table.finish(name)
     table.spawn()
     table.run.document_file.write_text("The answer is <b>42</b>.")
     table.finish("merge.synthesizer")

@@ -109,9 +109,9 @@ def test_a_wide_run_fits_the_clients_limit_and_a_status_line(table, cli, project
     table.start(plan(pattern="slices", contract="None.", tasks=tasks, criteria=criteria))
     said = instant_verbs.status(project.path)
     assert len(said) < 10_000
-    assert "and 48 pending" in said
+    assert "and 47 pending" in said
     assert len(cli("status", "--line").out) <= 81
-    assert len(cli("status", "--json").json["tasks"]) == 62
+    assert len(cli("status", "--json").json["tasks"]) == 61
 
 
 def test_watch_follows_a_run_to_its_end(table, project):

@@ -6,6 +6,7 @@ import argparse
 import json
 import sys
 import tempfile
+import textwrap
 import time
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def run(args: argparse.Namespace) -> int:
             time.sleep(READING_SECONDS if sys.stdout.isatty() else 0)
 
     folder = _new_folder(args.out)
-    say(f"{lookup.SCRIPTED_NOTE}\n")
+    say(f"{textwrap.fill(lookup.SCRIPTED_NOTE, 78)}\n")
     played = script.play(folder, say)
     page = report.write(played)
     if args.json:

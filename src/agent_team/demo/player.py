@@ -14,6 +14,7 @@ from agent_team.hooks.dispatch import dispatch
 from agent_team.hooks.guard import rules
 from agent_team.hooks.handlers import after_change, before_change
 from agent_team.hooks.protocol import Reply
+from agent_team.views import gate_text
 from agent_team.views.lookup import SCRIPTED
 
 
@@ -40,12 +41,14 @@ class Player:
             raise TeamError(f"the script's plan was refused: {' '.join(faults)} Is git installed?")
 
     def ask(self) -> str:
-        """Put the open gate to the user, and return its question."""
+        """Put the open gate to the user, and return its whole text."""
         asked = self._due("AskUserQuestion")[0]["input"]
         self._hook(
             "before-call", "PreToolUse", tool_name="AskUserQuestion", tool_input=asked, tool_use_id="ask"
         )
-        return str(self._due("AskUserQuestion")[0]["input"]["questions"][0]["question"])
+        gate = self.run.step().gate
+        assert gate
+        return gate_text.notice(self.run, gate, gate_text.WIDTH)
 
     def answer(self, choice: str) -> None:
         call = {"tool_name": "AskUserQuestion", "tool_input": {}, "tool_use_id": "ask"}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shutil
-import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from agent_team.engine import git
 from agent_team.engine.core import events
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
+from agent_team.views import gate_text, layout
 
 Say = Callable[[str], None]
 
@@ -22,24 +22,26 @@ def play(folder: Path, say: Say) -> Run:
     say(f"> /agent-team {sample.REQUEST}")
     player = Player(folder, sample.REQUEST)
     player.plan(sample.PLAN)
-    _gate(player, "Gate A", say)
+    _gate(player, say)
 
     [builder] = player.start()
-    say("Round 1. The builder tries to change the test, which it does not own:")
-    say(_quoted(player.write(builder, "test_slug.py", "")))
-    _build(player, builder, sample.FIRST_TRY, "slugify() keeps letters and digits only.", say)
+    say("Round 1. The builder tries to change site.cfg, which it does not own:")
+    say(_quoted("\n".join(layout.wrap(player.write(builder, "site.cfg", ""), gate_text.WIDTH, rest=""))))
+    player.write(builder, "test_slug.py", sample.NEW_TESTS)
+    _build(player, builder, sample.FIRST_TRY, sample.FIRST_SUMMARY, say)
     [reviewer] = player.start()
-    say("A fresh reviewer reads the diff.")
+    say("All green. The engine now runs the new tests on the old code, and the old")
+    say("tests on the new code. A fresh reviewer gets that, and reads the diff.")
     player.report(reviewer, "The tests pass, but accented titles break.", **sample.FIRST_REVIEW)
     say(_quoted(f"Blocking: {sample.FIRST_REVIEW['findings'][0]['text']}"))
 
     [builder] = player.start()
     say("\nRound 2. The finding goes back to a builder.")
-    _build(player, builder, sample.FIXED, "Accents are taken off before the words are split.", say)
+    _build(player, builder, sample.FIXED, sample.SECOND_SUMMARY, say)
     [reviewer] = player.start()
     say("Another fresh reviewer passes it, with one minor finding.")
     player.report(reviewer, "Every criterion holds.", **sample.SECOND_REVIEW)
-    _gate(player, "Gate B", say)
+    _gate(player, say)
     player.end_turn()
     say(f"The run is {events.OUTCOMES[player.run.state.outcome]}.")
     return player.run
@@ -56,14 +58,14 @@ def _create_project(folder: Path) -> None:
     git.run(folder, *git.IDENTITY, "-c", "core.hooksPath=/dev/null", *commit)
 
 
-def _gate(player: Player, name: str, say: Say) -> None:
-    say(f"\n{name}\n{_quoted(player.ask())}")
+def _gate(player: Player, say: Say) -> None:
+    say(f"\n{_quoted(player.ask())}")
     say("> Approve\n")
     player.answer("Approve")
 
 
 def _build(player: Player, builder: str, code: str, said: str, say: Say) -> None:
-    say("The builder writes slug.py and reports. The engine runs the checks itself:")
+    say("The builder does its work and reports. The engine runs the checks itself:")
     player.write(builder, "slug.py", code)
     if objection := player.report(builder, said):
         raise TeamError(f"the demo's checks fail on this machine. Run `agent-team doctor`.\n{objection}")
@@ -73,4 +75,4 @@ def _build(player: Player, builder: str, code: str, said: str, say: Say) -> None
 
 
 def _quoted(words: str) -> str:
-    return textwrap.indent(words, "  │ ")
+    return "\n".join(f"  │ {line}".rstrip() for line in words.splitlines())

@@ -68,7 +68,9 @@ def change_shipping(run: Run, payload: Payload, what: str, value: str, how: str)
     gate = gatekeeper.show(run)
     assert gate
     if how == "typed":
-        return protocol.answer_at_once(f"{said}\n\n{lead_messages.gate_notice(run, gate)}")
+        gate_text.write(run, gate)
+        recap = asking.words(run, gate)
+        return protocol.answer_at_once(f"{said}\n\n{recap}\n{lead_messages.typed_answers(run, gate)}")
     told = lead_messages.tell(run, run.step(), said)
     return asking.without_echo(
         payload, protocol.context(payload["hook_event_name"], told, f"agent-team: {said}")

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import textwrap
+from functools import partial
 
-from agent_team.engine.core import text
+from agent_team.engine.core import text, verdicts
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
@@ -13,7 +14,8 @@ from agent_team.engine.runtime.run import Run, folders
 from agent_team.engine.store import paths
 from agent_team.hooks import asking, calls, modes, protocol, tiers, tool_calls
 from agent_team.hooks.protocol import Payload, Reply
-from agent_team.views import closing, gate_text, headline, layout
+from agent_team.views import closing, gate_text, headline, layout, summary
+from agent_team.views.gates import escalation
 
 # The client cuts a hook's text at 10,000 characters.
 MAX_CHARACTERS = 9500
@@ -25,14 +27,16 @@ def reply(run: Run, payload: Payload, step: Step, preface: str = "") -> Reply:
 
 
 def status(run: Run, step: Step) -> str:
-    return f"agent-team: {headline.line(run, step)}"
+    return f"agent-team: {headline.line(run, step, partial(summary.name, run))}"
 
 
 def tell(run: Run, step: Step, preface: str = "") -> str:
     if step.gate:
         gate_text.write(run, step.gate)
         paths.write(run.folder / "told", run.state.lead.session + step.gate.key)
-    message = "\n".join(filter(None, [status(run, step), preface, _advice(run, step)]))[:MAX_CHARACTERS]
+    message = "\n".join(
+        filter(None, [f"agent-team: {headline.line(run, step)}", preface, _advice(run, step)])
+    )[:MAX_CHARACTERS]
     if step.gate:
         return message + tool_calls.line(asking.TOOL, asking.stand_in(step.gate)) * modes.can_ask(run)
     for call in calls.for_step(run, step):
@@ -52,12 +56,13 @@ def was_told(run: Run, gate: Gate) -> bool:
 def gate_notice(run: Run, gate: Gate) -> str:
     """For the user, where no question is asked. A second time it is short, so as not to bury what the lead said."""
     gate_text.write(run, gate)
-    if asking.was_noticed(run, gate):
-        top = f"agent-team · {gate_text.HEADERS[gate.kind]} is open"
-        return (
-            f"{top}\n{gate_text.question(run, gate, gate_text.terminal_width())}\n{typed_answers(run, gate)}"
-        )
-    return f"{asking.notice(run, gate)}\n\n{typed_answers(run, gate)}"
+    if not asking.was_noticed(run, gate):
+        return f"{asking.notice(run, gate)}\n\n{typed_answers(run, gate)}"
+    was_asked = run.state.user.shown and run.state.user.shown["call"] and gate_text.shows_notices()
+    recap = [] if was_asked else [gate_text.question(run, gate, gate_text.terminal_width())]
+    return "\n".join(
+        [f"agent-team · {gate_text.HEADERS[gate.kind]} is open", *recap, typed_answers(run, gate)]
+    )
 
 
 def typed_answers(run: Run, gate: Gate) -> str:
@@ -82,7 +87,8 @@ def _advice(run: Run, step: Step) -> str:
                 f"You are the builder of the task in {brief}. When it is done, write your report to {report}"
             )
         return (
-            "You build this task. Reading its brief gives it to you; your edits may follow in the same reply."
+            "You build this task. Reading its brief gives it to you; your edits may follow in the same reply. "
+            f'When done, write {{"status": "done", "summary": "…"}} to {report}; that too may go in the same reply.'
         )
     if step.gate:
         return _at_a_gate(run, step.gate)
@@ -113,7 +119,14 @@ def _at_a_gate(run: Run, gate: Gate) -> str:
         return "Nobody is there to ask. End your turn: the gate is on the screen."
     if not modes.can_ask(run):
         return f"Questions are off in this mode, and the user types an answer. Now {ending}."
-    return f"Make this call as it is; the engine puts the gate's text in. Without that tool, {ending}."
+    ask = f"Make this call as it is; the engine puts the gate's text in. Without that tool, {ending}."
+    failed = [
+        f"`{text.line(ran['command'], 200)}` {verdicts.outcome(ran)}:\n"
+        + textwrap.indent(text.ending(ran["output"], 6) + "\n", "  > ")
+        for ran in escalation.failed_at_the_start(run, gate)[:3]
+    ]
+    mend = f"If the command itself is at fault, mend it in {run.plan_file} instead of asking. "
+    return "".join([*failed, mend * bool(failed), ask])
 
 
 def _planning(run: Run) -> str:

@@ -6,7 +6,6 @@ import shlex
 
 from agent_team.engine import git
 from agent_team.engine.core import shipping, text
-from agent_team.engine.core.plan import LEAD
 from agent_team.engine.git import commits
 from agent_team.engine.runtime.run import Run
 from agent_team.resources import command
@@ -18,8 +17,7 @@ MOST_CHARACTERS = 2500
 
 def render(run: Run) -> str:
     state = run.state
-    agents = sum(worker.tier != LEAD for worker in state.workers())
-    used = f"{text.count(agents, 'agent')}, {state.cost.tokens:,} tokens without cache reads"
+    used = f"{text.count(summary.agents(run), 'agent')}, {state.cost.tokens:,} tokens without cache reads"
     sections = [*(_result(run) if state.outcome == "approved" else _left(run)), Section("Used", [used])]
     said = layout.render(sections, most=MOST_CHARACTERS, rest="/agent-team report").replace("\n\n", "\n")
     steps = [step for label, branch in state.shipping.branches.items() for step in _steps(run, label, branch)]

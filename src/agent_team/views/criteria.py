@@ -31,6 +31,7 @@ LABELS = {
     "passes": Label("=", "", "passing"),
 }
 DOUBTFUL = ("unproven", "untried")
+SETTLED = ("proven", "holds", "passes")  # by a check
 
 
 class Outcome(NamedTuple):
@@ -55,6 +56,10 @@ def worst_first(run: Run) -> list[Outcome]:
     return sorted(outcomes, key=lambda found: list(LABELS).index(found.label))
 
 
+def count(number: int) -> str:
+    return f"{number} {'criterion' if number == 1 else 'criteria'}"
+
+
 def tally(labels: Iterable[str]) -> str:
     counts = Counter(labels)
     return ", ".join(f"{counts[name]} {label.counted}" for name, label in LABELS.items() if counts[name])
@@ -77,7 +82,7 @@ def outcome(run: Run, item: Criterion) -> Outcome:
         check = (
             f"Its check {verdicts.outcome(now)}." if now else "" if said else "Nobody checked or judged it."
         )
-    is_settled = label in ("proven", "holds", "passes") or (now and mark != "pass" and said and said["pass"])
+    is_settled = label in SETTLED or (now and mark != "pass" and said and said["pass"])
     judgement = said["evidence"] if said and not is_settled else ""
     return Outcome(item, mark, _evidence(run, item, label), label, check, judgement)
 

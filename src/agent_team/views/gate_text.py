@@ -17,8 +17,9 @@ from agent_team.views.layout import Section
 HEADERS = {"plan": "Gate A", "stage": "Stage gate", "ship": "Gate B", "escalation": "Escalation"}
 # The client refuses a question over 2,000 characters, and moves a notice over 10,000 to a file.
 MAX_QUESTION, MAX_NOTICE = 2000, 9400
-# At 80 by 24 it leaves a notice 75 columns, and a question 74 and these rows above four answers.
-WIDTH, QUESTION_ROWS, GOAL_ROWS = 74, 13, 3
+# At 80 by 24 a notice has 75 columns and a question 74. Above four answers, a question has ten rows, and three
+# more if the dialog's header may scroll away.
+WIDTH, QUESTION_ROWS, MOST_ROWS, GOAL_ROWS = 74, 10, 13, 3
 
 
 def file(run: Run) -> Path:
@@ -62,17 +63,19 @@ def question(run: Run, gate: Gate, width: int | None = None) -> str:
     page = _page(run, gate)
     title = layout.wrap(_title(page), width)
     title = title if layout.rows(title, WIDTH) <= GOAL_ROWS else layout.wrap(page.question, width)
-    blocks = [layout.wrap(part.short, width) if part.short else [] for part in page.recap]
+    blocks = [layout.bare(part.short, width) for part in page.recap]
 
     def fits(blocks: list[list[str]], rows: int) -> bool:
         lines = [*title, *(line for block in blocks for line in block)]
         return layout.rows(lines, WIDTH) <= rows and layout.size("\n".join(lines)) <= MAX_QUESTION
 
     for n in reversed(range(len(blocks))):
-        whole = layout.lines(page.recap[n], width)
-        if whole and fits([*blocks[:n], whole, *blocks[n + 1 :]], QUESTION_ROWS):
+        whole = layout.lines(section := page.recap[n].whole, width)
+        room = MOST_ROWS if section.weight == layout.ALARM else QUESTION_ROWS
+        is_free = layout.rows(whole, WIDTH) <= layout.rows(blocks[n], WIDTH)
+        if whole and fits([*blocks[:n], whole, *blocks[n + 1 :]], 2 * MOST_ROWS if is_free else room):
             blocks[n] = whole
-    while blocks and not fits(blocks, 2 * QUESTION_ROWS):
+    while blocks and not fits(blocks, 2 * MOST_ROWS):
         blocks.remove(max(blocks, key=lambda block: len("".join(block))))
     return "\n".join([*title, *(line for block in blocks for line in block)])
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from agent_team.engine.core import events, text
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run
@@ -20,15 +22,18 @@ JOBS = {
 }
 
 
-def line(run: Run, step: Step) -> str:
+def line(run: Run, step: Step, name: Callable[[str], str] = str) -> str:
+    """`name` words a task's id."""
     state = run.state
     if step.action == "done":
         return f"run {run.id} is {events.OUTCOMES[state.outcome]}"
     counted = state.round and run.graph.writers
-    return f"{f'round {state.round} of {state.max_rounds}, ' if counted else ''}{waiting_for(run, step)}"
+    return (
+        f"{f'round {state.round} of {state.max_rounds}, ' if counted else ''}{waiting_for(run, step, name)}"
+    )
 
 
-def waiting_for(run: Run, step: Step) -> str:
+def waiting_for(run: Run, step: Step, name: Callable[[str], str] = str) -> str:
     if step.gate:
         return GATES[step.gate.kind]
     if step.action == "plan":
@@ -40,7 +45,9 @@ def waiting_for(run: Run, step: Step) -> str:
     if step.work:
         return f"the lead builds {step.work.id}"
     if step.action == "spawn":
-        return f"starting {text.some([task.id for task in step.start] + [worker.task for worker in step.resume])}"
+        due = [task.id for task in step.start] + [worker.task for worker in step.resume]
+        return f"starting {text.some([*map(name, due)])}"
     if step.action == "wait":
-        return f"waiting for {text.some([w.task for w in run.state.live()]) or JOBS.get(step.job or '', 'the engine')}"
+        at_work = text.some([name(worker.task) for worker in run.state.live()])
+        return f"waiting for {at_work or JOBS.get(step.job or '', 'the engine')}"
     return step.action

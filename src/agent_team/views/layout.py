@@ -10,6 +10,7 @@ from agent_team.engine.core import text
 
 # How much room a section may claim when not everything fits.
 BACKGROUND, NEWS, ALARM = 1, 4, 40
+TAG_COLUMN = 12
 
 
 class Item(NamedTuple):
@@ -66,11 +67,19 @@ def lines(section: Section, width: int | None = None, left_out: str = "") -> lis
     items = section.entries
     if not items:
         return wrap(left_out, width, f"{section.heading}: ") if left_out else []
+    if not section.heading:
+        return [line for item in items for line in bare(item, width)]
     if items == [Item(items[0].words)] and not left_out:
         return wrap(items[0].words, width, f"{section.heading}: ")
     column = max(len(item.tag or "-") for item in items)
     listed = [line for item in items for line in _item(item, column, width)]
     return [*wrap(f"{section.heading}:", width), *listed, *(wrap(left_out, width, "  ") if left_out else [])]
+
+
+def bare(item: Item, width: int | None) -> list[str]:
+    """Under no heading."""
+    first = item.tag and item.tag.ljust(TAG_COLUMN)
+    return wrap(item.words, width, first, " " * (len(first) or 2)) if item.words else []
 
 
 def _item(item: Item, column: int, width: int | None) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from agent_team.engine.core import authorship, text
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.errors import TeamError
-from agent_team.views import cost, criteria, lookup, overview, units
+from agent_team.views import cost, criteria, lookup, overview, summary, units
 
 
 def gather(project: Path) -> list[dict[str, Any]]:
@@ -36,8 +36,8 @@ def _row(run: Run) -> dict[str, Any]:
         f"{passed} of {len(now['criteria'])} criteria pass" if state.round and now["criteria"] else "",
         text.count(cost.spent(now["tokens"]["total"]), "token"),
     ]
-    said = [f"{row['id']}: {row['activity']}" for row in now["tasks"] if row["activity"]]
-    summary = [
+    said = [f"{summary.name(run, row['id'])}: {row['activity']}" for row in now["tasks"] if row["activity"]]
+    lines = [
         *lookup.notes(run),
         now["goal"],
         ", ".join(filter(None, facts)),
@@ -56,7 +56,7 @@ def _row(run: Run) -> dict[str, Any]:
         "tokens": now["tokens"]["total"],
         "files": changed,
         "criteria": now["criteria"],
-        "summary": [text.line(line, 200) for line in summary if line],
+        "summary": [text.line(line, 200) for line in lines if line],
         "progress_file": str(run.folder / "progress.md"),
     }
 

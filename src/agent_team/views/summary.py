@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from agent_team.engine.core import authorship, proof, text, verdicts
+from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.trees import Change
 from agent_team.engine.runtime.run import Run
@@ -28,7 +29,7 @@ def sections(run: Run) -> list[Section]:
         ),
         unreviewed(run),
         *([testing.changed_tests(state), untested(run)] if builds else []),
-        *([built(run)] if builds else _document(run)),
+        *([built(run)] if builds else document(run)),
         notes(run),
         set_aside(run),
         _findings(run, "minor"),
@@ -58,6 +59,11 @@ def name(run: Run, task: str) -> str:
     """A task as the user knows it. The ids that the engine makes up mean nothing to them."""
     known = run.tasks.get(task)
     return known.role_name if known and not known.origin else task
+
+
+def agents(run: Run) -> int:
+    """How many have started. The lead is none, even where it builds."""
+    return sum(worker.tier != LEAD for worker in run.state.workers())
 
 
 def _author(run: Run, worker: Worker) -> str:
@@ -108,7 +114,12 @@ def built(run: Run) -> Section:
     """In the builders' own words. A later round's cover only that round."""
     done = [w for w in run.state.workers() if run.state.writes(w) and w.report and w.status == "done"]
     done.sort(key=lambda worker: worker.round)
-    said = [w.report["summary"] + f" ({_author(run, w)})" * (len(done) > 1) for w in done if w.report]
+    several, rounds = len({w.task for w in done}) > 1, len({w.round for w in done}) > 1
+    said = [
+        Item(f"{name(run, w.task)}: " * several + w.report["summary"], f"round {w.round}" * rounds)
+        for w in done
+        if w.report
+    ]
     return Section("What was built", said)
 
 
@@ -158,7 +169,7 @@ def _change(run: Run) -> list[Section]:
     return [Section(heading, files(changes), BACKGROUND, text.count(len(changes), "changed file"))]
 
 
-def _document(run: Run) -> list[Section]:
+def document(run: Run) -> list[Section]:
     if not run.state.evidence.document:
         return []
     authors = [run.state.reported(task.id) for task in verdicts.authors(run.graph)]

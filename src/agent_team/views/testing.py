@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from agent_team.engine.core import authorship, text, verdicts
 from agent_team.engine.core.proof import ChangedTest, Piece, Search
 from agent_team.engine.core.state import State
@@ -14,14 +16,17 @@ HOW = {
     "changed": "a test was rewritten",
 }
 MOST_PIECES = 6
+NAMING = ("FAIL:", "FAIL ", "FAILED ", "ERROR:", "ERROR ", "--- FAIL", "not ok ", "✕ ")
 
 
 def failing_lines(output: str) -> list[str]:
     """The lines in which common test runners name a failed test, or else the last line."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    starts = ("FAIL:", "FAIL ", "FAILED ", "ERROR:", "ERROR ", "--- FAIL", "not ok ", "✕ ")
-    named = [line for line in lines if line.startswith(starts) or line.endswith("... FAILED")]
-    return named[:20] or lines[-1:]
+    return [*filter(_names_a_test, lines)][:20] or lines[-1:]
+
+
+def _names_a_test(line: str) -> bool:
+    return (line.startswith(NAMING) and not line.startswith("FAILED (")) or line.endswith("... FAILED")
 
 
 def still_red(state: State) -> Section:
@@ -30,10 +35,15 @@ def still_red(state: State) -> Section:
     for command, now in (state.evidence.latest["results"] if state.evidence.latest else {}).items():
         known = failing_lines((state.evidence.baseline or {}).get(command, now)["output"])
         failing = failing_lines(now["output"]) if now["status"] != "pass" else []
-        lines += [line if line in known else f"[new] {line}" for line in failing]
+        lines += [line if _vague(line) in map(_vague, known) else f"[new] {line}" for line in failing]
     lines.sort(key=lambda line: not line.startswith("[new]"))
     new = sum(line.startswith("[new]") for line in lines)
     return Section("Still red", lines, ALARM, f"A check is still red{f', with {new} new' * bool(new)}.")
+
+
+def _vague(line: str) -> str:
+    """A runner's last line, which stands in where it names no test, changes with each count and time."""
+    return line if _names_a_test(line) else re.sub(r"[\d.]+", "", line)
 
 
 def changed_tests(state: State, with_output: bool = True) -> Section:
@@ -83,7 +93,11 @@ def untested(found: list[Piece], search: Search | None, most: int = MOST_PIECES)
     ending = f"The time budget ran out after {search['tried']} of {pieces}." if ran_out else search["reason"]
     if places or ran_out:
         said = f"no check fails without {text.some(places, most)}." if places else "none found so far."
-        short = text.count(len(places), "untested change") if places else ""
+        short = (
+            text.count(len(places), "untested change")
+            if places
+            else "The search for untested changes ran out of time."
+        )
         return Section("Untested", [f"{said} {ending}"], short=short)
-    which = f"any one of the {pieces}" if search["pieces"] > 1 else "the change"
-    return Section("Tested", [f"a check fails without {which}. {ending}"], BACKGROUND)
+    said = f"taking back any one of the {pieces} makes a check fail. {ending}"
+    return Section("Tested", [said] if search["pieces"] > 1 else [], BACKGROUND)

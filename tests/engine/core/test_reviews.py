@@ -3,7 +3,7 @@
 import pytest
 
 from harness import FIXED, report
-from scenarios import BLOCKING, FIX, MINOR, PLAN, plan, task, verdict
+from scenarios import BLOCKING, FIX, MINOR, PLAN, gate, plan, task, verdict
 
 DOCS = task("docs", owns=["README.md"])
 
@@ -49,7 +49,7 @@ def test_waiving_a_review_does_not_hide_what_the_last_one_found(table):
     table.build({"calc.py": FIXED + "# again\n"})
     table.review(report("No tools.", status="blocked"))
     table.ask("Waive")
-    assert "add() gained a parameter. (its next review was waived)" in table.question
+    assert "add() gained a parameter. (its next review was waived)" in gate(table.project)
 
 
 def test_a_conflict_is_resolved_before_a_planned_reviewer_starts(table):
@@ -85,7 +85,7 @@ def test_a_lone_builder_that_was_waived_is_not_started_again_unasked(table):
     table.review(verdict(BLOCKING, failed=["sum"]))
     assert "the work of a task that you waived" in table.question
     table.ask("Waive")
-    assert "[WAIVED] sum" in table.question
+    assert "! waived    add(2, 3) is 5" in table.question
     assert len(table.run.state.tasks["fix"].attempts) == 1
 
 
@@ -127,8 +127,9 @@ def test_a_builder_does_not_inherit_the_work_of_a_scout_with_its_id(table):
 
 
 def test_a_document_given_as_a_message_is_there_for_its_reviewer_and_follows_a_revision(table):
-    table.start(plan(pattern="research", criteria=[], tasks=[task("look", "scout")]))
-    table.build({})
+    table.start(plan(pattern="research", criteria=[], tasks=[task("a", "scout"), task("b", "scout")]))
+    for name in table.spawn():
+        table.finish(name)
     for answer in ("It is blue.", "It is green."):
         table.review(report(answer))
         assert answer in table.run.document_file.read_text()
@@ -165,14 +166,14 @@ def test_waiving_a_voided_review_does_not_hide_the_last_finding(table):
     table.build()
     table.review(verdict(BLOCKING))
     table.build({"calc.py": FIXED + "# again\n"})
-    for n in range(2):
+    for _ in range(2):
         table.end_turn()
         [name] = table.spawn()
-        table.project.write({"calc.py": FIXED + "#" * (n + 1) + "\n"})
+        table.shell(name, "python3 -c \"open('calc.py', 'a').write('#')\"")
         table.finish(name, verdict(BLOCKING))
     table.ask("Waive")
     assert table.where == "ask ship"
-    assert "gained a parameter" in table.question
+    assert "gained a parameter" in gate(table.project)
 
 
 def test_waiving_a_review_does_not_hide_a_failed_criterion(table):
@@ -182,7 +183,7 @@ def test_waiving_a_review_does_not_hide_a_failed_criterion(table):
     table.build({"calc.py": FIXED + "# again\n"})
     table.review(report("No tools.", status="blocked"))
     table.ask("Waive")
-    assert "I looked at api" in table.question
+    assert "I looked at api" in gate(table.project)
 
 
 def test_an_evaluator_that_overrules_a_failed_criterion_is_shown(table):

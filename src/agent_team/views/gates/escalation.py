@@ -6,24 +6,25 @@ from collections.abc import Callable
 
 from agent_team.engine.core import answers, globs, text, verdicts
 from agent_team.engine.core.gates import Gate
+from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import Result
 from agent_team.engine.core.step import already_red, max_spawns, timed_out
 from agent_team.engine.runtime.run import Run
 from agent_team.views import summary
 from agent_team.views.gates import result
-from agent_team.views.gates.page import Page, above, line
+from agent_team.views.gates.page import Page, Recap, above, line, repeated
 from agent_team.views.layout import ALARM, Item, Section
 
-OUTPUT_LINES, OUTPUT_CHARACTERS = 12, 1200
+OUTPUT_LINES = 12
 HOLDS = {"blocked": "is blocked", "red": "cannot get its checks to pass", "failed": "did not finish"}
 
 
 def page(run: Run, gate: Gate) -> Page:
     what, sections, recap = TOPICS[gate.topic](run, gate)
-    return Page(f"{what}. What now?", "", sections, [s for s in recap if s.entries or not s.heading])
+    return Page(f"{what}. What now?", "", sections, recap)
 
 
-Told = tuple[str, list[Section], list[Section]]
+Told = tuple[str, list[Section], list[Recap]]
 
 
 def _task(run: Run, gate: Gate) -> Told:
@@ -38,11 +39,8 @@ def _task(run: Run, gate: Gate) -> Told:
     given = _paths("Retry lets it write", [path + _other_owners(run, gate.task, path) for path in granted])
     notes, failed = summary.notes(run), _failures(list(newest.values()))
     what = f"{summary.name(run, gate.task)} {HOLDS[hold['reason']]}"
-    return (
-        what,
-        [why, failed, notes, refused, given],
-        [above([notes]), _ends(list(newest.values())), why, refused, given],
-    )
+    recap = [above([notes]), *repeated(_ends(list(newest.values())), why, refused, given)]
+    return what, [why, failed, notes, refused, given], recap
 
 
 def _paths(heading: str, paths: list[str]) -> Section:
@@ -58,7 +56,7 @@ def _other_owners(run: Run, asker: str, path: str) -> str:
 def _failures(results: list[Result], lines: int = OUTPUT_LINES) -> Section:
     items = []
     for ran in results:
-        output = [line for line in text.tail(ran["output"], OUTPUT_CHARACTERS).splitlines() if line.strip()]
+        output = [line for line in text.ending(ran["output"], OUTPUT_LINES).splitlines() if line.strip()]
         said = f"It {verdicts.outcome(ran)}{':' if output else '.'}"
         items.append(Item(ran["command"], "$", [said], output[-lines:], is_code=True))
     return Section("What ran", items, ALARM, f"{text.count(len(items), 'command')} failed; read above.")
@@ -68,20 +66,31 @@ def _ends(results: list[Result]) -> Section:
     return _failures(results, lines=1)
 
 
+def failed_at_the_start(run: Run, gate: Gate) -> list[Result]:
+    """The commands that this gate is about, if they failed before any work."""
+    evidence = run.state.evidence
+    if gate.topic not in ("baseline", "timeout"):
+        return [*filter(None, [evidence.setup_failure])] if gate.topic == "setup" else []
+    commands = dict.fromkeys(item["check"] for item in _stuck(run, gate))
+    return [(evidence.baseline or {})[command] for command in commands]
+
+
+def _stuck(run: Run, gate: Gate) -> list[Criterion]:
+    return (timed_out if gate.topic == "timeout" else already_red)(run.state, run.graph)
+
+
 def _setup(run: Run, gate: Gate) -> Told:
-    failed = [*filter(None, [run.state.evidence.setup_failure])]
-    return "The set-up failed, before any work", [_failures(failed)], [_ends(failed)]
+    failed = failed_at_the_start(run, gate)
+    return "The set-up failed, before any work", [_failures(failed)], repeated(_ends(failed))
 
 
 def _baseline(run: Run, gate: Gate) -> Told:
-    is_slow, before = gate.topic == "timeout", run.state.evidence.baseline or {}
-    items = (timed_out if is_slow else already_red)(run.state, run.graph)
-    failed = list({item["check"]: before[item["check"]] for item in items}.values())
+    is_slow, items, failed = gate.topic == "timeout", _stuck(run, gate), failed_at_the_start(run, gate)
     what = "A check ran into its timeout" if is_slow else "A check that should pass is already red"
     waive = Section(
         "Waive goes on without", [item["text"] for item in items], short="Waive goes on without them."
     )
-    return f"{what}, before any work", [_failures(failed), waive], [waive, _ends(failed)]
+    return f"{what}, before any work", [_failures(failed), waive], repeated(waive, _ends(failed))
 
 
 def _unfinished(run: Run, gate: Gate) -> Told:
@@ -99,7 +108,11 @@ def _unfinished(run: Run, gate: Gate) -> Told:
 def _limit(run: Run, gate: Gate) -> Told:
     said = Section("It says", [run.state.cost.limit], ALARM, "Its words are above.")
     kept = "Finished work is kept, and Retry goes on from there."
-    return "The team has met a rate or usage limit", [said, Section("So far", [kept])], [line(kept), said]
+    return (
+        "The team has met a rate or usage limit",
+        [said, Section("So far", [kept])],
+        [line(kept), *repeated(said)],
+    )
 
 
 def _cap(run: Run, gate: Gate) -> Told:
@@ -112,10 +125,10 @@ def _cap(run: Run, gate: Gate) -> Told:
     tasks = [task for task in graph.tasks.values() if not state.is_idle(task)]
     told = [
         Section("So far", [f"{sum(map(state.is_finished, tasks))} of {text.count(len(tasks), 'task')} done"]),
-        Section("Retry", [f"starts the next {text.count(gate.wanted, 'agent')}, then asks again"]),
+        Section("Retry", [f"starts {text.count(gate.wanted, 'more agent')}, then asks again"]),
         Section("Waive", ["lifts the cap"]),
     ]
-    return what, told, told
+    return what, told, repeated(*told)
 
 
 TOPICS: dict[str, Callable[[Run, Gate], Told]] = {

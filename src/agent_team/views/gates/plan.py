@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 
-from agent_team.engine.core import shipping, text
+from agent_team.engine.core import text
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan, TaskSpec
 from agent_team.engine.core.step import max_spawns
 from agent_team.engine.runtime import workers
 from agent_team.engine.runtime.run import Run
-from agent_team.views import summary
-from agent_team.views.gates.page import Page, above, line
+from agent_team.views import criteria, summary
+from agent_team.views.gates.page import Page, above, line, repeated
 from agent_team.views.layout import ALARM, BACKGROUND, NEWS, Item, Section
 
 
@@ -19,8 +19,7 @@ def page(run: Run) -> Page:
     state, plan = run.state, run.state.plan.latest
     assert plan
     graph, target = run.graph_of(plan), plan["target"]
-    checks = [item["check"] for item in plan["criteria"]] + [task["check"] for task in plan["tasks"]]
-    commands = plan["setup"] + list(dict.fromkeys(filter(None, checks)))
+    commands = _all_commands(plan)
     changes = _difference(state.plan.approved, plan) if state.plan.approved else []
 
     amended = Section(
@@ -29,40 +28,47 @@ def page(run: Run) -> Page:
         ALARM,
         f"{text.count(len(changes), 'change')} to what you approved: read above.",
     )
-    criteria, notes, team = _criteria(plan, commands), summary.notes(run), _team(graph)
+    judged, notes, team = _criteria(plan, commands), summary.notes(run), _team(graph)
     risks = summary.counted("Risks", plan["risks"], "risk")._replace(weight=3 * NEWS)
     warnings = summary.counted("Worth a look", state.plan.warnings + _cost(run, graph), "warning")
     tools = sorted({tool for task in graph.tasks.values() for tool in task.tools})
-    runs = _commands(commands, state.team["check_wrapper"])
+    known = _all_commands(state.plan.approved) if state.plan.approved and changes else []
+    wrapper = state.team["check_wrapper"]
     sections = [
         amended,
         Section("Approach", [plan["approach"]], 2 * NEWS),
         Section("What every worker is told", [plan["context"]], BACKGROUND),
         Section("What the builders agree on", [plan["contract"]], BACKGROUND),
         notes,
-        criteria,
+        judged,
         Section("Who does what", [_task(task, graph) for task in plan["tasks"]]),
         Section("Other repositories", [", ".join(plan["repositories"])], ALARM),
         Section(
             "Reviews",
             [f"{target['head']} ({target['head_commit'][:9]}) from {target['base']}"] if target else [],
         ),
-        Section("Team", [f"{team}. {_caps(run, graph)}."], 3 * NEWS),
+        Section("Team", [team], 3 * NEWS),
+        Section("Pattern", [_caps(run, graph)], 3 * NEWS),
         _commit(run, graph),
-        runs,
+        _commands(commands, wrapper),
         risks,
         warnings._replace(weight=3 * NEWS),
     ]
     recap = [
-        above([criteria, risks, notes, warnings]),
+        above([risks, warnings, notes, judged]),
         line(f"Team: {team}."),
         line(f"MCP tools: {text.some(tools)}" if tools else ""),
-        *(section for section in (runs, amended) if section.entries),
+        *repeated(_commands([command for command in commands if command not in known], wrapper), amended),
     ]
     what = (
         "this change of plan" if changes else "going on with this plan" if state.plan.resumed else "this plan"
     )
     return Page(f"Approve {what}?", plan["goal"], sections, recap)
+
+
+def _all_commands(plan: Plan) -> list[str]:
+    checks = [item["check"] for item in plan["criteria"]] + [task["check"] for task in plan["tasks"]]
+    return plan["setup"] + list(dict.fromkeys(filter(None, checks)))
 
 
 def _criteria(plan: Plan, commands: list[str]) -> Section:
@@ -72,13 +78,16 @@ def _criteria(plan: Plan, commands: list[str]) -> Section:
         number = f" {commands.index(item['check']) + 1}" if item["check"] and len(commands) > 1 else ""
         words = item["text"] + " (should pass already)" * item["regression"]
         items.append(Item(words, f"command{number}" if item["check"] else "reviewer"))
-    short = f"{len(items)} {'criterion' if len(items) == 1 else 'criteria'}"
-    return Section("Criteria, and what decides each", items, 2 * NEWS, short)
+    return Section("Criteria, and what decides each", items, 2 * NEWS, criteria.count(len(items)))
 
 
 def _commands(commands: list[str], wrapper: str) -> Section:
     where = f"inside `{text.command(wrapper)}`" if wrapper else "outside the permission prompts and sandbox"
-    items = [Item(c, f"{n} $" if len(commands) > 1 else "$", is_code=True) for n, c in enumerate(commands, 1)]
+    digits = len(str(len(commands)))
+    items = [
+        Item(c, f"{n:{digits}} $" if len(commands) > 1 else "$", is_code=True)
+        for n, c in enumerate(commands, 1)
+    ]
     short = f"{text.count(len(items), 'command')} will run {where}: read above."
     return Section(f"Commands that will run, {where}", items, ALARM, short)
 
@@ -114,8 +123,8 @@ def _caps(run: Run, graph: Graph) -> str:
     caps = [text.count(plan["max_rounds"], "round")] if graph.writers else []
     caps.append(text.count(max_spawns(run.state, graph), "agent"))
     caps += [text.count(plan["budget_tokens"], "token")] if plan["budget_tokens"] else []
-    how = f"The {plan['pattern']} pattern" + f", as {plan['tier']}" * (plan["tier"] != "subagents")
-    return f"{how}{', in worktrees' * (plan['isolation'] == 'worktree')}: at most {', '.join(caps)}"
+    how = plan["pattern"] + f", with {plan['tier']}" * (plan["tier"] != "subagents")
+    return f"{how}{', in worktrees' * (plan['isolation'] == 'worktree')}; at most {' and '.join(caps)}"
 
 
 def _cost(run: Run, graph: Graph) -> list[str]:
@@ -126,8 +135,8 @@ def _cost(run: Run, graph: Graph) -> list[str]:
 
 
 def _commit(run: Run, graph: Graph) -> Section:
-    chosen = run.state.shipping.branch
-    branch = graph.plan.get("branch", "") if chosen is None else shipping.branch(run.state)
+    chosen = run.state.shipping.branch  # at an earlier gate B
+    branch = graph.plan.get("branch", "") if chosen is None else chosen
     said = f"{branch or 'the one that you are on'}, if you choose to commit at gate B"
     return Section("Branch", [said] if graph.writers else [])
 

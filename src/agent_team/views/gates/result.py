@@ -7,27 +7,28 @@ from agent_team.engine.core.gates import Gate
 from agent_team.engine.git import commits
 from agent_team.engine.runtime.run import Run
 from agent_team.views import criteria, summary
-from agent_team.views.gates.page import Page, above, line
+from agent_team.views.gates.page import Page, Recap, above, line, repeated
 from agent_team.views.layout import ALARM, NEWS, Item, Section
+
+AS_AN_ANSWER = "As your answer below, leave out the /agent-team."
 
 
 def ship(run: Run) -> Page:
     sections, goal = summary.sections(run), run.graph.plan["goal"]
     if not run.graph.writers:
-        document = [s._replace(short=f"Document: {s.items[0]}") for s in sections if s.heading == "Document"]
-        return Page("Approve the document?", goal, sections, recap(run, sections, *document))
+        facts = [Recap(Item(""), section) for section in summary.document(run)[:1]]
+        facts.append(line(f"Document: {run.document_file.relative_to(run.project).as_posix()}"))
+        return Page("Approve the document?", goal, sections, recap(run, sections, *facts))
     latest, since = run.state.evidence.latest, _since(run)
     if not latest or not latest["changes"]:
         return Page("Approve the result?", goal, [*sections[:1], since, *sections[1:]], recap(run, sections))
     diff = (run.folder / latest["diff"]).relative_to(run.project).as_posix()
     commit = _commit(run)
-    sections = [since, *sections, Section("Diff", [f"/agent-team diff, or {diff}"]), commit]
-    return Page(
-        "Approve the result?",
-        goal,
-        sections,
-        recap(run, sections[1:-1], line(commit.short), line(since.short)),
+    news = (
+        line(since.short) if since.entries else Recap(Item(""), summary.built(run)._replace(heading="Built"))
     )
+    whole = [since, *sections, Section("Diff", [f"/agent-team diff, or {diff}"]), commit]
+    return Page("Approve the result?", goal, whole, recap(run, sections, news, line(commit.short)))
 
 
 def stage(run: Run, gate: Gate) -> Page:
@@ -43,37 +44,44 @@ def stage(run: Run, gate: Gate) -> Page:
     # The steps to come have yet to meet the criteria and to review the work, so neither is an alarm.
     sections = [s for s in summary.sections(run) if s.heading != "Unreviewed"]
     told = [Section("Result", reports, 3 * NEWS), *sections]
-    said = Section("Result", [item.words for item in reports], short="Its result is above.")
+    said = Section("Result", [item.words for item in reports], ALARM, "Its result is above.")
     who = text.some([summary.name(run, name) for name in names]) or "This step"
-    return Page(f"{who} has finished. Go on?", "", told, [above(sections), said])
+    return Page(
+        f"{who} has finished. Go on?",
+        "",
+        told,
+        [above(s for s in sections if s.weight != ALARM), *_alarms(sections), *repeated(said)],
+    )
 
 
-def recap(run: Run, sections: list[Section], *facts: Section) -> list[Section]:
-    """Counts, then facts, then the alarms, of which the worst is last."""
-    outcomes = criteria.worst_first(run)
-    tally = criteria.tally(found.label for found in outcomes)
-    alarms = [section for section in sections if section.weight == ALARM]
-    doubts = []
-    for label in ("failed", *criteria.DOUBTFUL):
-        texts = [found.criterion["text"] for found in outcomes if found.label == label]
-        heading = f"{criteria.LABELS[label].sign} {label.capitalize()}"
-        short = f"{heading}: {len(texts)} of {len(outcomes)} criteria; read above."
-        doubts += [Section(heading, texts, short=short)] if texts else []
-    # An empty diff and blocking findings, which stand before the criteria.
-    first = next((n for n, section in enumerate(sections) if section.heading == "Criteria"), 0)
-    worst = [_marked(section) for section in alarms if section in sections[:first]]
-    others = [_marked(section) for section in alarms if section not in sections[:first]]
+def recap(run: Run, sections: list[Section], *facts: Recap) -> list[Recap]:
+    """Counts, facts, the criteria and the alarms: the worse, the later."""
+    outcomes, marked = criteria.worst_first(run), []
+    for label in reversed(criteria.LABELS):
+        if items := [Item(found.criterion["text"], found.tag) for found in outcomes if found.label == label]:
+            short = Item(f"{len(items)} of {criteria.count(len(outcomes))}", items[0].tag)
+            marked.append(Recap(short, Section("", items, NEWS if label in criteria.SETTLED else ALARM)))
+    untested = [
+        Recap(Item(s.short and f"? {s.short}"), s._replace(heading="? Untested", weight=ALARM))
+        for s in sections
+        if s.heading == "Untested"
+    ]
     return [
-        above(section for section in sections if section.weight != ALARM),
+        above(section for section in sections if section.weight != ALARM and section.heading != "Untested"),
         *facts,
-        line(tally and f"Criteria: {tally}."),
-        *reversed([*worst, *doubts, *others]),
+        *marked,
+        *untested,
+        *_alarms(sections),
     ]
 
 
-def _marked(alarm: Section) -> Section:
-    is_plain = all(item == Item(item.words) for item in alarm.entries)
-    return Section(f"! {alarm.heading}", alarm.items if is_plain else [], short=f"! {alarm.short}")
+def _alarms(sections: list[Section]) -> list[Recap]:
+    marked = []
+    for alarm in (section for section in reversed(sections) if section.weight == ALARM):
+        is_plain = all(item == Item(item.words) for item in alarm.entries)
+        whole = Section(f"! {alarm.heading}", alarm.items if is_plain else [], ALARM)
+        marked.append(Recap(Item(f"! {alarm.short}"), whole))
+    return marked
 
 
 def _commit(run: Run) -> Section:
@@ -84,10 +92,7 @@ def _commit(run: Run) -> Section:
     items = [
         Item(branch, "branch"),
         Item(subject, "message", body.split("\n\n")),
-        Item(
-            "/agent-team branch: <name> or /agent-team message: <text>; the same words work as an answer below",
-            "to change",
-        ),
+        Item("/agent-team branch: <name> · /agent-team message: <text>", "to change", [AS_AN_ANSWER]),
     ]
     short = f"Commit: on {chosen or here or 'a detached HEAD'}, “{subject}”"
     return Section("If you commit", items, 3 * NEWS, short)

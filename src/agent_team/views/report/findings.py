@@ -71,6 +71,8 @@ def _fate(run: Run, story: Story, finding: Finding, by: Worker, stands: bool) ->
 def _standing(run: Run, finding: Finding, by: Worker) -> tuple[str, str]:
     if not run.graph.writers:
         return "reported", "It is part of the result."
+    if finding.get("preexisting"):
+        return "there before", "The old code has this fault too, so it starts no round."
     if finding["severity"] == "minor":
         return "left", "A minor finding is shown at gate B, and starts no round."
     if run.state.progress(by.task).overruled:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, lookup, overview, units
+from agent_team.views import cost, criteria, lookup, overview, summary, units
 from agent_team.views.overview import Overview
 from agent_team.views.report import findings, sections, timeline
 from agent_team.views.report import story as stories
@@ -26,20 +26,22 @@ OUTCOMES = {
 
 def render(run: Run) -> str:
     now, story = overview.gather(run), stories.tell(run)
-    parts: dict[str, Content] = {
-        "Timeline": timeline.render(run, story),
-        "Criteria": sections.criteria(run, story),
-        "Findings": sections.findings(findings.fates(run, story)),
-        "Document": sections.document(run),
-        "Diff": sections.changes(run),
-        "Checks": sections.checks(story),
-        "Refusals and irregularities": sections.objections(run, story),
-        "Tokens": sections.tokens(run, now["tokens"]),
-        "Record": sections.record(run),
+    parts: dict[tuple[str, str], Content] = {
+        ("criteria", "Criteria"): sections.criteria(run, story),
+        ("gaps", "What the checks do not show"): sections.gaps(run),
+        ("built", "What was built"): sections.built(run),
+        ("findings", "Findings"): sections.findings(run, findings.fates(run, story)),
+        ("document", "Document"): sections.document(run),
+        ("timeline", "Timeline"): timeline.render(run, story),
+        ("diff", "Diff"): sections.changes(run),
+        ("checks", "Checks"): sections.checks(story),
+        ("refusals", "Worth a look"): sections.objections(run, story),
+        ("tokens", "Tokens"): sections.tokens(run, now["tokens"]),
+        ("record", "Record"): sections.record(run),
     }
     body = [
-        tag("section", tag("h2", heading), content, id=heading.split()[0].lower())
-        for heading, content in parts.items()
+        tag("section", tag("h2", heading), content, id=id)
+        for (id, heading), content in parts.items()
         if content
     ]
     style = Html(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))
@@ -72,15 +74,19 @@ def _figures(run: Run, now: Overview, story: stories.Story) -> list[tuple[Conten
     if now["criteria"]:
         passed = sum(row["mark"] == "pass" for row in now["criteria"])
         figures.append((f"{passed} of {len(now['criteria'])}", "criteria pass"))
+        labels = [row["label"] for row in now["criteria"]]
+        figures += [
+            (str(labels.count(name)), name) for name in ("proven", *criteria.DOUBTFUL) if name in labels
+        ]
     if state.plan.approved and run.graph.writers:
         figures.append((f"{state.round} of {state.max_rounds}", "rounds used"))
     if changes := state.evidence.latest and state.evidence.latest["changes"]:
         added, removed = sum(c["added"] for c in changes), sum(c["removed"] for c in changes)
         size = [tag("span.good", f"+{added:,}"), " ", tag("span.bad", f"-{removed:,}")]
         figures.append((size, f"in {text.count(len(changes), 'file')}"))
-    agents = sum(1 for _ in state.workers())
+    agents = summary.agents(run)
     figures.append((str(agents), "agent" if agents == 1 else "agents"))
     if used := cost.spent(now["tokens"]["total"]):
         figures.append((units.rounded(used), "tokens"))
     flagged = len(story.objections) + len(sections.irregular(run))
-    return [*figures, (str(flagged), "refused or irregular")]
+    return [*figures, (str(flagged), "worth a look")]

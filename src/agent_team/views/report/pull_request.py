@@ -1,65 +1,110 @@
-"""The report as a pull request's description. Check output is left out, since it can hold secrets."""
+"""The result and its proof, as a pull request's description. Check output is left out: it can hold secrets."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import accumulate
+
 from agent_team.engine.core import authorship, events, text, verdicts
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, lookup, markdown, overview
-from agent_team.views.overview import Overview
+from agent_team.views import cost, criteria, layout, lookup, markdown, overview, summary, testing
+from agent_team.views.layout import Item, Section
+from agent_team.views.overview import CriterionRow, Overview
 from agent_team.views.report import findings, sections, story
 
-# GitHub takes 65,536 characters.
-MOST_ITEMS = 30
-WIDTH = 300
+# GitHub takes 65,536 characters, and there are nine lists.
+LIST_CHARACTERS, MOST_ITEMS, WIDTH = 6500, 30, 1000
 
 
 def render(run: Run) -> str:
-    now, plan = overview.gather(run), lookup.plan(run)
-    checks = {item["id"]: item["check"] for item in plan["criteria"]} if plan else {}
-    criteria = [
-        f"- [{'x' if row['mark'] == 'pass' else ' '}] {markdown.plain(row['text'], WIDTH)} "
-        f"({'' if row['mark'] == 'pass' else row['mark'].lower() + ': '}{markdown.plain(row['evidence'], WIDTH)})"
-        + (f" {markdown.code(text.line(checks[row['id']], WIDTH))}" if checks[row["id"]] else "")
-        for row in now["criteria"]
-    ]
+    now = overview.gather(run)
+    return markdown.document(
+        f"# {markdown.plain(now['goal'], 300)}",
+        *(f"> {note}" for note in lookup.notes(run)),
+        *(_result(run, now) if lookup.plan(run) else []),
+        markdown.section("Worth knowing", _listed(_flagged(run))),
+        markdown.plain(_footer(run, now)),
+    )
+
+
+def _result(run: Run, now: Overview) -> list[str]:
+    state = run.state
+    order = list(criteria.LABELS)
+    rows = sorted(now["criteria"], key=lambda row: order.index(row["label"]))
     found = [
         f"- **{markdown.plain(fate.finding['severity'])}, {fate.label}:** "
         + markdown.plain(verdicts.describe(fate.finding), WIDTH)
         for fate in findings.fates(run, story.tell(run))
     ]
-    flagged = [f"- **{kind}:** {markdown.plain(said, WIDTH)}" for kind, said in sections.irregular(run)]
-    if run.state.refusals:
-        flagged.append(f"- The guards refused {text.count(run.state.refusals, 'action')}.")
-    return markdown.document(
-        f"# {markdown.plain(now['goal'], WIDTH)}",
-        *(f"> {note}" for note in lookup.notes(run)),
-        markdown.plain(plan["approach"], 2000) if plan else "",
+    said = [summary.built(run), *(s for s in summary.document(run) if s.heading == "Summary")]
+    built = [_item(item) for section in said for item in section.entries]
+    return [
+        _sentence(summary.nothing_changed(run)),
+        built[0].removeprefix("- ") if len(built) == 1 else _listed(built),
+        markdown.section("Criteria", _listed([_criterion(run, row) for row in rows])),
+        _sentence(summary.no_proof(run)),
+        _sentence(summary.untested(run)),
+        _section(testing.changed_tests(state, with_output=False)),
+        _section(summary.notes(run)),
+        _section(Section("Risks", run.graph.plan["risks"])),
         markdown.section("Changes", _listed(_changes(run))),
-        markdown.section("Criteria", _listed(criteria)),
         markdown.section("Review", _listed(found)),
-        markdown.section("Worth knowing", _listed(flagged)),
-        markdown.plain(_footer(run, now)),
+    ]
+
+
+def _criterion(run: Run, row: CriterionRow) -> str:
+    item = next(item for item in run.graph.plan["criteria"] if item["id"] == row["id"])
+    found = criteria.outcome(run, item)
+    reasons = " ".join(found.reasons) if found.label == row["label"] else row["evidence"]
+    label = "judged, with no check" if row["label"] == "judged" else row["label"]
+    check = f"\n  {markdown.code(text.line(item['check'], WIDTH))}" if item["check"] else ""
+    return (
+        f"- [{'x' if row['mark'] == 'pass' else ' '}] {markdown.plain(row['text'], WIDTH)}\n"
+        f"  **{label.capitalize()}.** {markdown.plain(reasons, WIDTH)}{check}"
     )
 
 
-def _listed(lines: list[str]) -> str:
-    more = [f"- and {len(lines) - MOST_ITEMS} more"] if len(lines) > MOST_ITEMS else []
-    return "\n".join(lines[:MOST_ITEMS] + more)
+def _sentence(section: Section) -> str:
+    return "".join(f"**{section.heading}:** {markdown.plain(item.words, WIDTH)}" for item in section.entries)
+
+
+def _section(section: Section) -> str:
+    return markdown.section(section.heading, _listed(map(_item, section.entries)))
+
+
+def _item(item: Item) -> str:
+    code = text.fenced("\n".join(text.printable(line[:WIDTH]) for line in item.code)).split("\n")
+    block = [f"{code[0]}diff", *code[1:]] if item.code else []
+    return "\n  ".join([f"- {markdown.plain(layout.flat(item), 2 * WIDTH)}", *block])
+
+
+def _listed(items: Iterable[str]) -> str:
+    every = list(items)
+    fit = min(MOST_ITEMS, sum(total <= LIST_CHARACTERS for total in accumulate(map(len, every))))
+    return "\n".join(every[:fit] + ([f"- and {len(every) - fit} more"] if len(every) > fit else []))
 
 
 def _changes(run: Run) -> list[str]:
     evidence, tests = run.state.evidence.latest, set(authorship.changed_tests(run.state))
-    verbs = {"A": "new, ", "D": "deleted, "}
     return [
-        f"- {markdown.code(c['path'])} ({verbs.get(c['status'], '')}{'a test, ' if c['path'] in tests else ''}"
+        f"- {markdown.code(c['path'])} ({summary.STATUSES.get(c['status'], '')}{'a test, ' * (c['path'] in tests)}"
         f"+{c['added']:,} -{c['removed']:,})"
         for c in (evidence["changes"] if evidence else [])
     ]
 
 
+def _flagged(run: Run) -> list[str]:
+    flagged = [
+        f"- {'**Waived:** ' * (kind == 'waived')}{markdown.plain(said, 300)}"
+        for kind, said in sections.irregular(run)
+    ]
+    refusals = run.state.refusals
+    return flagged + ([f"- The guards refused {text.count(refusals, 'action')}."] if refusals else [])
+
+
 def _footer(run: Run, now: Overview) -> str:
     state = run.state
-    used = [text.count(sum(1 for _ in state.workers()), "agent"), text.count(state.round, "round")]
+    used = [text.count(summary.agents(run), "agent"), text.count(state.round, "round")]
     if tokens := cost.spent(now["tokens"]["total"]):
         used.append(f"{text.count(tokens, 'token')} without cache reads")
     ending = events.OUTCOMES[state.outcome] if state.outcome else "still open, and not approved"

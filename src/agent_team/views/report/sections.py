@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from agent_team.engine.core import authorship, text, verdicts
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import Usage
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, history, lookup, summary, units
+from agent_team.views import cost, history, lookup, overview, summary, testing, units
+from agent_team.views import criteria as outcomes
+from agent_team.views.layout import Section
 from agent_team.views.report import diff
 from agent_team.views.report.findings import Fate
 from agent_team.views.report.markup import Content, Html, chip, fold, table, tag
@@ -25,25 +29,77 @@ def criteria(run: Run, story: Story) -> Content:
     plan = lookup.plan(run)
     if not plan or not plan["criteria"]:
         return None
+    order = list(outcomes.LABELS)
+    labels = {item["id"]: overview.criterion(run, item)["label"] for item in plan["criteria"]}
     rows = [
         [
-            _criterion(item, story),
+            _criterion(run, item, story),
             _before(run, item),
             *(_mark(marks.get(item["id"])) for marks in story.marks.values()),
+            chip(labels[item["id"]], outcomes.LABELS[labels[item["id"]]].tone),
         ]
-        for item in plan["criteria"]
+        for item in sorted(plan["criteria"], key=lambda item: order.index(labels[item["id"]]))
     ]
-    headings = ["Criterion", "Before", *(f"Round {number}" for number in story.marks)]
-    return tag("div.card", table("criteria", headings, rows))
+    headings = ["Criterion", "Before", *(f"Round {number}" for number in story.marks), "Evidence"]
+    notes = [summary.nothing_changed(run), summary.no_proof(run)]
+    return tag("div.card", table("criteria", headings, rows), map(_note, notes))
 
 
-def _criterion(item: Criterion, story: Story) -> Content:
-    said = [
-        tag("small", f"Round {number}, {marks[item['id']][1]}")
+def _note(section: Section) -> Content:
+    return [tag("p.note", f"{section.heading}: {item.words}") for item in section.entries]
+
+
+def _criterion(run: Run, item: Criterion, story: Story) -> Content:
+    earlier = [
+        f"Round {number}, {said}"
         for number, marks in story.marks.items()
-        if item["id"] in marks and ("judged" in marks[item["id"]][1] or "flaky" in marks[item["id"]][1])
+        if "judged failed" in (said := marks.get(item["id"], ("", ""))[1]) or "flaky" in said
     ]
-    return [tag("b", item["text"]), tag("small", tag("code", item["check"])) if item["check"] else None, said]
+    now = outcomes.outcome(run, item)
+    reasons = [] if now.label in ("open", "failed") and earlier else now.reasons
+    before = (run.state.evidence.baseline or {}).get(item["check"])
+    if now.label == "unproven" and before and before["status"] != "pass":
+        reasons = [f"{now.check} So its failure before the work proves nothing.", *reasons[1:]]
+    check = tag("small", tag("code", item["check"])) if item["check"] else None
+    return [tag("b", item["text"]), check, [tag("small", said) for said in earlier + reasons]]
+
+
+def built(run: Run) -> Content:
+    if not lookup.plan(run):
+        return None
+    said = [(item.tag, "", item.words) for item in summary.built(run).entries]
+    said += [("note", "info", item.words) for item in summary.notes(run).entries]
+    said += [("risk", "warn", risk) for risk in run.graph.plan["risks"]]
+    items = [
+        tag("li.said", chip(kind, tone) if kind else None, tag("p", words)) for kind, tone, words in said
+    ]
+    return tag("ul.card.items", items) if items else None
+
+
+def gaps(run: Run) -> Content:
+    """What a green check does not show."""
+    proof = verdicts.proof(run.state)
+    if not proof:
+        return None
+    items = [_gap("changed test", item.words, item.code) for item in testing.changed_tests(run.state).entries]
+    items += [
+        _gap(
+            "untested",
+            f"{testing.place(piece)}: no check fails without this change",
+            piece["excerpt"].splitlines(),
+        )
+        for piece in proof["untested"]
+    ]
+    note = tag("li", tag("small", proof["search"]["reason"])) if proof["search"]["reason"] else None
+    return tag("ul.card.items", items, note) if items or note else None
+
+
+def _gap(kind: str, words: str, lines: Sequence[str]) -> Html:
+    tones = {"+": "added", "-": "removed"}
+    code = (
+        tag("pre.diff", (tag(f"span.{tones.get(line[:1], '')}", line) for line in lines)) if lines else None
+    )
+    return tag("li", tag("div.top", chip(kind, "warn"), tag("span", words)), code)
 
 
 def _before(run: Run, item: Criterion) -> Html:
@@ -58,11 +114,11 @@ def _mark(marked: tuple[str, str] | None) -> Html:
     return tag(f"span.chip.{tone}", label, title=text.line(marked[1], 400))
 
 
-def findings(fates: list[Fate]) -> Content:
-    return tag("ul.card.items", map(_finding, fates)) if fates else None
+def findings(run: Run, fates: list[Fate]) -> Content:
+    return tag("ul.card.items", (_finding(run, fate) for fate in fates)) if fates else None
 
 
-def _finding(fate: Fate) -> Html:
+def _finding(run: Run, fate: Fate) -> Html:
     finding = fate.finding
     place = ":".join(str(finding[key]) for key in ("file", "line") if finding.get(key))
     top = [
@@ -70,7 +126,7 @@ def _finding(fate: Fate) -> Html:
         tag("code", place) if place else None,
         tag("span.end", chip(fate.label, FATES.get(fate.label, ""))),
     ]
-    source = f"From {fate.by.task}, round {fate.by.round}. {fate.detail}"
+    source = f"From {summary.name(run, fate.by.task)}, round {fate.by.round}. {fate.detail}"
     return tag("li", tag("div.top", top), tag("p", finding["text"]), tag("small", source))
 
 
@@ -94,7 +150,7 @@ def changes(run: Run) -> Content:
     if not evidence or not evidence["changes"]:
         return None
     files = diff.render(lookup.own_file(run, evidence["diff"]), evidence["diff"])
-    tests = authorship.changed_tests(run.state)
+    tests = [] if verdicts.proof(run.state) else authorship.changed_tests(run.state)
     notes = [
         ""
         if files

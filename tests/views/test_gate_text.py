@@ -1,0 +1,322 @@
+"""What the gates say, and how it reaches the user."""
+
+import json
+import re
+import shlex
+import subprocess
+
+import pytest
+
+from agent_team.demo import sample
+from agent_team.engine.core import events
+from agent_team.views import gate_text, layout
+from harness import CALC, FIXED, REPOSITORY, report
+from harness.project import TEST
+from scenarios import API, FIX, MINOR, PLAN, SUM, gate, plan, task, verdict
+
+OPEN = {**FIX, "owns": ["*.py"]}
+GUARD = {
+    "id": "suite",
+    "text": "Nothing else breaks",
+    "check": "python3 -c 'import calc'",
+    "regression": True,
+}
+
+
+def told(reply):
+    return reply["hookSpecificOutput"]["additionalContext"]
+
+
+def at_gate_b(table, planned=PLAN, files=None, built=None, judged=None):
+    table.start(planned)
+    table.spawn()
+    table.edit("fix", {"calc.py": FIXED} if files is None else files)
+    assert not table.finish("fix", built)
+    table.review(judged or verdict(ids=[item["id"] for item in planned["criteria"]]))
+    notice = table.end_turn()["systemMessage"]
+    assert table.where == "ask ship"
+    return notice
+
+
+def in_order(said, *parts):
+    places = [said.index(part) for part in parts]
+    return places == sorted(places)
+
+
+def test_the_gate_is_a_notice_and_the_lead_gets_a_tiny_call_that_the_hook_fills(table):
+    table.type("fix it")
+    reply = table.write_plan(PLAN)
+    assert all(part in reply["systemMessage"] for part in ("Fix the operator.", API["text"], SUM["check"]))
+    assert len(told(reply)) < 400 and PLAN["goal"] not in told(reply)
+
+    tiny = json.loads(told(reply).rpartition("AskUserQuestion ")[2])
+    call = {"tool_name": "AskUserQuestion", "tool_use_id": "ask"}
+    pinned = table.hook("before-call", **call, tool_input=tiny)["hookSpecificOutput"]["updatedInput"]
+    assert pinned == table.step["calls"][0]["input"]
+    response = {**pinned, "answers": {table.question: "Approve"}}
+    echo = table.hook("after-call", **call, tool_input=pinned, tool_response=response)
+    assert echo["hookSpecificOutput"]["updatedToolOutput"]["answers"] == {"Gate A": "Approve"}
+    assert table.where == "spawn"
+
+
+def test_a_host_that_may_drop_notices_gets_the_gate_in_the_question(table, monkeypatch):
+    table.type("fix it")
+    table.write_plan(PLAN)
+    assert API["text"] not in table.question
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-py")
+    assert f"end your turn with the text of {gate_text.where(table.run)}" in told(table.write_plan(PLAN))
+    assert all(part in table.question for part in ("Fix the operator.", API["text"], SUM["check"]))
+
+
+def test_a_gate_that_no_notice_has_shown_is_in_the_question(table):
+    table.start()
+    table.build()
+    table.review()
+    assert "Reviewer: I looked at api." in table.question
+    table.end_turn()
+    assert "Reviewer: I looked at api." not in table.question
+
+
+def test_an_answer_to_the_users_question_is_not_buried_under_the_gate(table):
+    at_gate_b(table)
+    assert "gate.md" in told(table.ask("Why did it change calc.py?"))
+    assert len(table.end_turn()["systemMessage"].splitlines()) == 2
+
+
+def test_gate_a_says_who_builds_with_what_and_where_to(table):
+    table.type("fix it")
+    table.write_plan(plan(tasks=[{**FIX, "agent": "lead"}], branch="fix/add"))
+    assert "Team: the lead builds, in this session; 1 agent: 1 reviewer" in table.question
+    assert "Branch: fix/add" in gate(table.project)
+    table.write_plan(plan(tasks=[{**FIX, "tools": ["mcp__docs__search"]}]))
+    assert "mcp__docs__search" in table.question and "2 agents" in table.question
+
+
+def test_an_amended_plan_leads_with_the_difference_and_asks_only_about_new_commands(table):
+    table.start()
+    table.write_plan(plan(branch="fix/add", criteria=[SUM, API, GUARD]))
+    assert in_order(gate(table.project), "added criterion suite", "branch: none → fix/add", "Approach")
+    assert GUARD["check"] in table.question and SUM["check"] not in table.question
+
+
+def test_forty_tasks_fit_the_client_and_no_command_or_sentence_gives_way(table, monkeypatch):
+    objective = "Move this module to the new storage interface, and keep its public names. " * 3
+    tasks = [
+        task(f"part-{n}", owns=[f"part{n}/"], check=f"test -d part{n}", objective=objective.strip())
+        for n in range(40)
+    ]
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
+    table.type("fix it")
+    notice = table.write_plan(plan(pattern="slices", contract="None.", tasks=tasks))["systemMessage"]
+    shown = notice.count("May write: ")
+    assert 8000 < len(notice) < 10_000 and 10 < shown < 40
+    assert f"… and {40 - shown} more in gate.md" in notice and gate_text.where(table.run) in notice
+    assert " ".join(notice.split()).count(objective.strip()) == shown
+    assert all(f"$ test -d part{n}\n" in notice for n in range(40))
+    assert gate(table.project).count(objective.strip()) == 40
+    assert len(table.question.splitlines()) <= 10 and "41 commands will run" in table.question
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-ts")
+    assert layout.size(table.question) <= 2000 and gate_text.where(table.run) in table.question
+
+
+def test_thirty_findings_keep_the_blocking_ones_first_and_whole(table):
+    words = "This branch returns before the lock is released, so a second caller waits for ever. " * 4
+    findings = [
+        {
+            "severity": "minor" if n < 25 else "blocking",
+            "file": "calc.py",
+            "line": n + 1,
+            "text": words.strip(),
+        }
+        for n in range(30)
+    ]
+    table.start(plan(max_rounds=1))
+    table.build()
+    table.review(verdict(*findings))
+    notice = table.end_turn()["systemMessage"]
+    assert len(notice) < 10_000 and "more in gate.md" in notice
+    assert in_order(notice, *(f"calc.py:{line}: {words.strip()}" for line in (26, 27, 28, 29, 30, 1)))
+    assert table.question.endswith("! 5 blocking findings")
+    assert gate(table.project).count(words.strip()) == 30
+
+
+def test_proof_a_reviewers_word_and_a_guard_each_look_like_what_they_are(table, cli):
+    notice = at_gate_b(table, plan(criteria=[SUM, API, GUARD]))
+    assert in_order(
+        notice, f"~ judged  {API['text']}", f"✓ proven  {SUM['text']}", f"= holds   {GUARD['text']}"
+    )
+    assert not re.search("unproven|untried|!", notice + table.question)
+    rows = cli("status", "--json").json["criteria"]
+    assert [(row["label"], "proof" in row) for row in rows] == [
+        ("proven", True),
+        ("judged", False),
+        ("holds", True),
+    ]
+    assert rows[0]["proof"] == "proven"
+    assert "Criteria: 1 only judged, 1 proven, 1 as before" in cli("runs").out
+
+
+@pytest.mark.parametrize("files", [{"calc.py": FIXED}])
+def test_a_green_check_that_proves_nothing_is_first_in_the_gate_and_last_in_the_question(table, cli):
+    added = {"calc.py": FIXED + "\n\nLIMIT = 3\n", "test_calc.py": TEST}
+    notice = at_gate_b(
+        table, plan(criteria=[API, {**SUM, "check": "python3 -m unittest test_calc"}], tasks=[OPEN]), added
+    )
+    assert in_order(notice, f"! unproven  {SUM['text']}", "It passes on the old code too.", "~ judged")
+    assert "Untested: no check fails without calc.py:" in notice
+    assert in_order(table.question, "~ judged", f"! unproven  {SUM['text']}")
+    assert "tests were changed" not in notice, "a new test is no changed one"
+    status = cli("status", "--json").json
+    assert (status["criteria"][1]["proof"], status["untested"][0]["file"]) == ("unproven", "calc.py")
+    assert all("failed before" not in cli(*args).out for args in (["status"], ["report", "--markdown"]))
+    assert "**Unproven.**" in cli("report", "--markdown").out
+
+
+@pytest.mark.parametrize("files", [{**CALC, "calc.py": FIXED}])
+def test_an_empty_diff_is_said_first_and_offers_no_commit_details(table):
+    notice = at_gate_b(table, files={})
+    assert notice.splitlines()[4] == "Nothing changed: the diff is empty."
+    assert table.question.endswith("! Nothing changed: the diff is empty.")
+    assert "If you commit" not in notice
+
+
+@pytest.mark.parametrize("files", [{**CALC, "calc.py": FIXED}])
+def test_a_refactoring_with_only_a_guard_is_called_unproven(table):
+    at_gate_b(
+        table, plan(criteria=[{**SUM, "regression": True}]), {"calc.py": FIXED.replace("a + b", "b + a")}
+    )
+    assert "! The change is unproven: no check tells the new code from the old" in table.question
+
+
+def test_a_rewritten_assertion_shows_its_old_and_new_line(table, cli):
+    notice = at_gate_b(table, plan(tasks=[OPEN]), {"test_calc.py": TEST.replace(", 5)", ", -1)")})
+    lines = "- self.assertEqual(add(2, 3), 5)", "+ self.assertEqual(add(2, 3), -1)"
+    assert in_order(notice, "test_calc.py:8: a test was rewritten", *lines)
+    assert in_order(cli("report", "--markdown").out, "```diff", *lines)
+    assert "! Existing tests were changed" in table.question
+
+
+def test_a_search_that_ran_out_of_time_says_so(table):
+    at_gate_b(table)
+    run = table.run
+    search = {"status": "ran_out", "tried": 2, "pieces": 9, "reason": ""}
+    run.record(
+        events.Proved(proof={**run.state.evidence.proof, "search": search}, of=run.state.evidence.proved)
+    )
+    assert "The time budget ran out after 2 of 9 changed pieces." in table.question
+
+
+def test_no_note_is_hidden(table):
+    table.start()
+    table.spawn()
+    table.finish("fix", report("No access.", status="blocked", notes=["The mirror is down."]))
+    assert "The mirror is down. (builder)" in table.end_turn()["systemMessage"]
+    table.ask("Retry")
+    table.spawn()
+    table.edit("fix", {"calc.py": FIXED})
+    table.finish("fix", report("It adds now.", notes=["Floats are untested."]))
+    passed = [{"id": id, "pass": True, "evidence": "Seen."} for id in ("sum", "api")]
+    table.review(
+        report(criteria=passed, findings=[{**MINOR, "preexisting": True}], notes=["I had no network."])
+    )
+    notice = table.end_turn()["systemMessage"]
+    said = "It adds now.", "The mirror is down.", "Floats are untested.", "I had no network. (reviewer)"
+    assert in_order(notice, *said, f"Faults that were there before: calc.py: {MINOR['text']}")
+
+
+def test_after_revise_the_gate_leads_with_what_changed_since(table):
+    at_gate_b(table, plan(tasks=[OPEN]))
+    table.ask("Add a module of helpers")
+    table.project.write({"notes.txt": "mine"})
+    [name] = table.spawn()
+    table.edit(name, {"helpers.py": "X = 1\n"})
+    table.finish(name, report("I added helpers.py."))
+    table.review()
+    since = table.end_turn()["systemMessage"].split("\n\n")[2]
+    assert in_order(
+        since, "Since you last looked", "Add a module of helpers", "I added", "helpers.py (new, +1 -0)"
+    )
+    assert "calc.py" not in since and "notes.txt" not in since
+
+
+def test_the_summary_ends_with_commands_that_really_push_and_open_the_pull_request(table, project, tmp_path):
+    branch, title = "fix/it's-$HOME", 'Fix `add`; it\'s "$(wrong)"'
+    project.git("init", "--bare", str(tmp_path / "remote.git"))
+    project.git("remote", "add", "fork", str(tmp_path / "remote.git"))
+    project.git("push", "fork", "main")
+    at_gate_b(table)
+    assert f"Commit: on {branch}" in table.type(f"branch: {branch}")["reason"]
+    table.ask(f"message: {title}")
+    assert title in table.question
+    *summary, heading, push, create = told(table.ask("Approve and commit")).splitlines()
+    assert heading == "To push and open the pull request:" and len(summary) <= 6
+
+    gh = f'gh() {{ printf "%s\\n" "$@"; cat; }}; set -eo pipefail\n{push} >&2\n{create}'
+    given = subprocess.run(
+        ["bash", "-c", gh], cwd=project.path, capture_output=True, text=True, check=True
+    ).stdout
+    assert given.splitlines()[:9] == [
+        *shlex.split("pr create --base main --title"),
+        title,
+        "--body-file",
+        "-",
+        "# add() returns the sum",
+    ]
+    assert project.git("show", f"fork/{branch}:calc.py") == FIXED.rstrip()
+
+
+def test_the_exit_code_is_zero_only_at_a_clean_gate_b_or_after_it(table, cli):
+    def code():
+        return cli("status", "--exit-code").code
+
+    assert code() == cli("status", "--exit-code", "--line").code == 1
+    table.start()
+    table.build()
+    assert (code(), cli("status").code) == (1, 0)
+    table.review()
+    assert code() == 0
+    table.ask("Approve and commit")
+    table.end_turn()
+    assert code() == 0
+
+
+@pytest.mark.parametrize("answer", ["Abort", "Waive"])
+def test_the_exit_code_is_one_after_an_abort_or_a_waiver(table, cli, answer):
+    table.start(plan(max_rounds=1))
+    table.build()
+    table.review(verdict({**MINOR, "severity": "blocking"}))
+    table.ask(answer)
+    assert (table.where, cli("status", "--exit-code").code) in (("ask ship", 1), ("done aborted", 1))
+
+
+@pytest.mark.parametrize(
+    ("changes", "title", "said"),
+    [
+        ({"setup": ["echo no mirror; exit 3"]}, "The set-up failed", "no mirror"),
+        ({"criteria": [{**SUM, "regression": True}]}, "A check that should pass is already red", "FAILED"),
+        (
+            {"criteria": [{**SUM, "check": "sleep 9; true", "timeout": 1}]},
+            "A check ran into its timeout",
+            "timed out",
+        ),
+    ],
+)
+def test_a_command_that_fails_before_any_work_is_shown_to_the_user_and_the_lead(table, changes, title, said):
+    table.type("fix it")
+    table.write_plan(plan(**changes))
+    reply = table.ask("Approve")
+    assert table.question.startswith(title)
+    assert all(said in words for words in (table.question, reply["systemMessage"], told(reply)))
+    assert "If the command itself is at fault" in told(reply)
+
+
+def test_the_gates_of_the_first_run_are_the_real_ones(cli, tmp_path):
+    said = cli("demo", "--out", str(tmp_path / "demo")).out
+    manual = (REPOSITORY / "docs/first-run.md").read_text()
+    gates = re.findall(r"^  │ agent-team · Gate.*\n(?:  │.*\n)+", said, re.M)
+    assert len(gates) == 2 and sample.REQUEST in manual
+    for shown in gates:
+        assert (
+            re.sub(r"runs/\S+\.diff", "runs/<run>/diffs/<hash>.diff", re.sub("(?m)^  │ ?", "", shown))
+            in manual
+        )
