@@ -91,7 +91,8 @@ def svg(screens: list[list[str]]) -> str:
             parts.append(f"<text {at} {style}>{html.escape(word)}</text>")
         top += height + 8
     font = 'font-family="ui-monospace, Menlo, Consolas, DejaVu Sans Mono, monospace" font-size="14"'
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:g}" height="{top - 8}" viewBox="0 0 {width:g} {top - 8}"'
+    size = f'width="{width:g}" height="{top - 8}" viewBox="0 0 {width:g} {top - 8}"'
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size}'
     return "\n".join([f"{head} {font}>", "<title>The board, and gate B</title>", *parts, "</svg>\n"])
 
 

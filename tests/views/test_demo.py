@@ -23,7 +23,9 @@ def test_the_demo_runs_on_a_bare_python_and_says_that_it_is_scripted(tmp_path, t
 
     state = Run(page.parent).state
     assert (state.outcome, state.round, state.refusals, state.cost.tokens) == ("approved", 2, 1, 0)
-    assert "AssertionError" in state.evidence.baseline[sample.PLAN["criteria"][0]["check"]]["output"]
+    proofs = [state.evidence.proof["checks"][item["check"]] for item in sample.PLAN["criteria"][:2]]
+    assert [found["proof"] for found in proofs] == ["proven", "unproven"]
+    assert "AssertionError" in proofs[0]["output"]
     assert (page.parents[3] / "slug.py").read_text() == sample.FIXED
     assert not folders(tmp_path)
 

@@ -224,6 +224,21 @@ def test_no_note_is_hidden(table):
     assert in_order(notice, *said, f"Faults that were there before: calc.py: {MINOR['text']}")
 
 
+def test_a_stage_gate_raises_no_alarm_about_work_that_is_still_to_come(table):
+    table.start(plan(pattern="pipeline", tasks=[task("look", "scout"), FIX]))
+    table.review(report("The operator is wrong."))
+    notice = table.end_turn()["systemMessage"]
+    assert f"not yet  {SUM['text']}" in notice and not re.search("failed|red|Nothing changed", notice)
+    assert table.question == "look has finished. Go on?\nResult: look: The operator is wrong."
+
+
+def test_a_document_can_be_read_at_its_gate(table):
+    table.start(plan(pattern="research", criteria=[], tasks=[task("look", "scout")]))
+    table.review("It is blue, since air scatters short waves.\n" + report("Blue."))
+    table.review(report(findings=[]))
+    assert "> It is blue, since air scatters short waves." in table.end_turn()["systemMessage"]
+
+
 def test_after_revise_the_gate_leads_with_what_changed_since(table):
     at_gate_b(table, plan(tasks=[OPEN]))
     table.ask("Add a module of helpers")
@@ -293,7 +308,7 @@ def test_the_exit_code_is_one_after_an_abort_or_a_waiver(table, cli, answer):
     ("changes", "title", "said"),
     [
         ({"setup": ["echo no mirror; exit 3"]}, "The set-up failed", "no mirror"),
-        ({"criteria": [{**SUM, "regression": True}]}, "A check that should pass is already red", "FAILED"),
+        ({"criteria": [{**SUM, "regression": True}]}, "A check that should pass is already red", "FAIL"),
         (
             {"criteria": [{**SUM, "check": "sleep 9; true", "timeout": 1}]},
             "A check ran into its timeout",

@@ -43,7 +43,7 @@ def page(table):
     table.start(plan(goal=HOSTILE, approach=text, criteria=criteria, tasks=[{**FIX, "owns": ["*.py"]}]))
     table.spawn()
     table.guard("fix", "Write", file_path=f"<b>{LONG}.txt")
-    table.project.write({"calc.py": f"{FIXED}# {text}\n", "<i>.py": ""})
+    table.edit("fix", {"calc.py": f"{FIXED}# {text}\n", "<i>.py": ""})
     table.finish("fix", report(summary=text))
     table.review(verdict({"severity": "minor", "file": f"<u>{LONG}", "text": text}))
     used = {"input": 1_234_567, "output": 89_012, "cache_write": 345_678, "cache_read": 90_123_456}
@@ -73,5 +73,5 @@ def test_text_stays_text_and_nothing_is_fetched(browser, page):
         browser.evaluate("document.querySelectorAll('script, img, link, a, u, [src], [onerror]').length") == 0
     )
     assert browser.evaluate("document.querySelector('h1').textContent") == HOSTILE
-    for section in ("criteria", "findings", "diff", "checks", "record"):
+    for section in ("criteria", "built", "findings", "diff", "checks", "record"):
         assert HOSTILE in browser.evaluate(f"document.getElementById('{section}').textContent"), section

@@ -9,7 +9,7 @@ from agent_team.views import markdown
 from agent_team.views.report import diff, findings, story, timeline
 from harness import FIXED, report
 from scenarios import BLOCKING, FIX, MINOR, plan, task, verdict
-from views.support import as_if_cloned, finish, forge, two_rounds
+from views.support import WIDER, as_if_cloned, finish, forge, two_rounds
 
 
 def sections(cli):
@@ -35,9 +35,9 @@ def test_two_rounds_are_told_in_full(table, cli):
         "fix-2",
         "judge.reviewer-2",
     ]
-    assert "python3 -m unittest -q fail pass pass" in page["criteria"]
-    assert page["criteria"].endswith("— fail pass")
-    assert "cleared add() gained a parameter. From judge.reviewer, round 1. Sent to fix" in page["findings"]
+    assert page["criteria"].endswith("fail pass pass proven")
+    assert "— fail pass judged" in page["criteria"]
+    assert "cleared add() gained a parameter. From reviewer, round 1. Sent to fix" in page["findings"]
     assert "AssertionError: -1 != 5" in page["checks"]
     assert "- return a - b + return a + b" in page["diff"]
     assert "refused lead Bash git push" in page["refusals"]
@@ -80,7 +80,7 @@ def test_a_void_review_and_a_send_back_are_in_sight(table, cli):
     table.edit("fix", {"calc.py": FIXED})
     table.finish("fix")
     table.spawn()
-    table.shell("judge.reviewer", "python3 -c \"open('calc.py', 'a').write('#')\"")
+    table.edit("judge.reviewer", {"calc.py": WIDER})
     table.finish("judge.reviewer", verdict(MINOR))
     assert fates(table) == ["void"]
     refusals = sections(cli)["refusals"]
@@ -128,9 +128,10 @@ def test_markdown_is_a_pull_requests_description(table, cli, tmp_path):
     two_rounds(table)
     table.ask("Approve")
     said = cli("report", "--markdown").out
-    assert said.startswith("# add() returns the sum\n\nFix the operator.\n")
+    assert said.startswith("# add() returns the sum\n\n- round 1: Done.\n") and "Fix the operator" not in said
     assert "- `calc.py` (+1 -1)" in said
-    assert "- [x] add(2, 3) is 5 (failed before, passes now) `python3 -m unittest -q`" in said
+    assert "- [x] add(2, 3) is 5\n  **Proven.** It failed before the work" in said
+    assert "unchanged\n  **Judged, with no check.** Reviewer: I looked at api." in said
     assert "- **minor, left:** calc.py: add() has no docstring." in said
     assert str(tmp_path) not in said
     cli("report", "--markdown", "--out", str(tmp_path / "pr.md"))

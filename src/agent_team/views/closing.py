@@ -33,7 +33,7 @@ def _result(run: Run) -> list[Section]:
     where = run.state.commit or "Nothing is committed; the changes are in the working tree."
     return [
         Section("Criteria", [criteria.tally(found.label for found in criteria.worst_first(run))]),
-        Section("Mind", alarms),
+        Section("Keep in mind", alarms),
         *(section for section in sections if section.heading in kept),
         Section("Git", [where] if run.graph.writers else [], layout.ALARM),
     ]

@@ -19,7 +19,7 @@ def full(now: Overview, most: int | None = None) -> str:
     worst_first = sorted(now["criteria"], key=lambda row: list(criteria.LABELS).index(row["label"]))
     judged = [
         f"  [{row['mark']}] {text.line(row['id'], 40)}: {text.line(row['text'], 80)} "
-        f"({text.line(_evidence(row), 200)})"
+        f"({text.line(row['evidence'], 120)}){_proof(row)}"
         for row in (worst_first if most else now["criteria"])
     ]
     untested = testing.untested(now["untested"], now["untested_search"])
@@ -38,10 +38,10 @@ def full(now: Overview, most: int | None = None) -> str:
     return text.printable("\n".join(lines))
 
 
-def _evidence(row: CriterionRow) -> str:
+def _proof(row: CriterionRow) -> str:
     if row["label"] in criteria.DOUBTFUL:
-        return f"{row['evidence']}, but {row['label']}: {row['proof_reason']}"
-    return row["evidence"] + ": proven" * (row["label"] == "proven")
+        return f", but {row['label']}: {text.line(row['proof_reason'], 200)}"
+    return ", proven" * (row["label"] == "proven")
 
 
 def stage(now: Overview) -> str:

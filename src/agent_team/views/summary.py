@@ -107,12 +107,21 @@ def unreviewed(run: Run) -> Section:
 
 def untested(run: Run) -> Section:
     made = verdicts.proof(run.state)
-    return testing.untested(made["untested"], made["search"]) if made else testing.untested([], None)
+    return (
+        testing.untested(made["untested"], made["search"])
+        if made and made["checks"]
+        else testing.untested([], None)
+    )
 
 
 def built(run: Run) -> Section:
     """In the builders' own words. A later round's cover only that round."""
-    done = [w for w in run.state.workers() if run.state.writes(w) and w.report and w.status == "done"]
+    state = run.state
+    # One whose checks stayed red counts too, if the user went on with its work.
+    counts = (
+        w for w in state.workers() if state.writes(w) and (w.status == "done" or w is state.last(w.task))
+    )
+    done = [w for w in counts if w.report and w.report["status"] == "done"]
     done.sort(key=lambda worker: worker.round)
     several, rounds = len({w.task for w in done}) > 1, len({w.round for w in done}) > 1
     said = [

@@ -166,10 +166,10 @@ def test_waiving_a_voided_review_does_not_hide_the_last_finding(table):
     table.build()
     table.review(verdict(BLOCKING))
     table.build({"calc.py": FIXED + "# again\n"})
-    for _ in range(2):
+    for n in range(2):
         table.end_turn()
         [name] = table.spawn()
-        table.shell(name, "python3 -c \"open('calc.py', 'a').write('#')\"")
+        table.edit(name, {"calc.py": FIXED + "#" * (n + 1) + "\n"})
         table.finish(name, verdict(BLOCKING))
     table.ask("Waive")
     assert table.where == "ask ship"

@@ -50,9 +50,9 @@ def test_an_everyday_job_reaches_gate_b_with_everything_in_sight(table, project)
 
     shown = gate(project)
     assert table.where == "ask ship"
-    assert "Granted beyond the plan: fix: ops.py" in shown
-    assert f"Flaky (failed, then passed on the same tree): {TESTS} flaky" in shown
-    assert "suite already failed before the work" in shown
+    assert "You let fix also write ops.py" in shown
+    assert f"Flaky, since it failed and then passed on the same files: {TESTS} flaky" in shown
+    assert "already failed before the work" in shown
     assert "test_old_one" in shown
     assert "test_old_two" in shown
     assert "add() has no docstring." in shown
@@ -118,7 +118,7 @@ def test_success_claimed_on_a_red_check_is_sent_back_twice_then_goes_to_the_user
 
     crew.type("waive")
     assert table.where == "ask ship"
-    assert "[WAIVED] sum: failed before, check failed with exit 1" in gate(project)
+    assert "! waived  add(2, 3) is 5\n            Its check failed with exit 1" in gate(project)
 
 
 def test_a_review_that_skips_a_criterion_or_gives_no_report_is_no_pass(table):
@@ -148,7 +148,7 @@ def test_the_users_index_stash_and_unfinished_work_are_left_alone(table, project
 
     crew = Crew(table, USUAL | {"builder": writes({"calc.py": "# mine\n\n\n" + FIXED}, report())})
     crew.approved(PLAN)
-    assert "Changed: 1 file, +1 -1" in gate(project)
+    assert "Changed in 1 round: calc.py (+1 -1)\n" in gate(project)
     assert project.git("diff", "--cached", "--name-only") == "staged.txt"
 
     crew.type("approve and commit")

@@ -10,7 +10,7 @@ from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import Result
 from agent_team.engine.core.step import already_red, max_spawns, timed_out
 from agent_team.engine.runtime.run import Run
-from agent_team.views import summary
+from agent_team.views import summary, testing
 from agent_team.views.gates import result
 from agent_team.views.gates.page import Page, Recap, above, line, repeated
 from agent_team.views.layout import ALARM, Item, Section
@@ -34,7 +34,8 @@ def _task(run: Run, gate: Gate) -> Told:
     newest = {
         ran["command"]: ran for ran in state.evidence.failures.values() if ran["command"] in hold["checks"]
     }
-    why = Section("Why", [hold["text"]], ALARM, "Why: read above.")
+    is_plain = hold["reason"] == "red" and newest  # from what ran
+    why = Section("Why", [] if is_plain else [hold["text"]], ALARM, "Why: read above.")
     refused = _paths("Cannot be granted", [path for path in hold["needs"] if path not in granted])
     given = _paths("Retry lets it write", [path + _other_owners(run, gate.task, path) for path in granted])
     notes, failed = summary.notes(run), _failures(list(newest.values()))
@@ -53,17 +54,22 @@ def _other_owners(run: Run, asker: str, path: str) -> str:
     return f" (which {text.some(names)} owns too)" if names else ""
 
 
-def _failures(results: list[Result], lines: int = OUTPUT_LINES) -> Section:
+def _last_lines(output: str) -> list[str]:
+    return [line for line in text.ending(output, OUTPUT_LINES).splitlines() if line.strip()]
+
+
+def _failures(results: list[Result], excerpt: Callable[[str], list[str]] = _last_lines) -> Section:
     items = []
     for ran in results:
-        output = [line for line in text.ending(ran["output"], OUTPUT_LINES).splitlines() if line.strip()]
-        said = f"It {verdicts.outcome(ran)}{':' if output else '.'}"
-        items.append(Item(ran["command"], "$", [said], output[-lines:], is_code=True))
+        lines = excerpt(ran["output"])
+        items.append(
+            Item(ran["command"], "$", [f"It {verdicts.outcome(ran)}{':' if lines else '.'}"], lines, True)
+        )
     return Section("What ran", items, ALARM, f"{text.count(len(items), 'command')} failed; read above.")
 
 
 def _ends(results: list[Result]) -> Section:
-    return _failures(results, lines=1)
+    return _failures(results, lambda output: testing.failing_lines(output)[:3])
 
 
 def failed_at_the_start(run: Run, gate: Gate) -> list[Result]:

@@ -41,7 +41,7 @@ def page(run: Run) -> Page:
         Section("What the builders agree on", [plan["contract"]], BACKGROUND),
         notes,
         judged,
-        Section("Who does what", [_task(task, graph) for task in plan["tasks"]]),
+        Section("Who does what", [_task(task, graph) for task in plan["tasks"]], 3 * NEWS),
         Section("Other repositories", [", ".join(plan["repositories"])], ALARM),
         Section(
             "Reviews",

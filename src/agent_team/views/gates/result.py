@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core import shipping, text
+from agent_team.engine.core import shipping, text, verdicts
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.git import commits
 from agent_team.engine.runtime.run import Run
-from agent_team.views import criteria, summary
+from agent_team.views import criteria, lookup, summary
 from agent_team.views.gates.page import Page, Recap, above, line, repeated
-from agent_team.views.layout import ALARM, NEWS, Item, Section
+from agent_team.views.layout import ALARM, BACKGROUND, NEWS, Item, Section
 
 AS_AN_ANSWER = "As your answer below, leave out the /agent-team."
 
@@ -18,7 +18,7 @@ def ship(run: Run) -> Page:
     if not run.graph.writers:
         facts = [Recap(Item(""), section) for section in summary.document(run)[:1]]
         facts.append(line(f"Document: {run.document_file.relative_to(run.project).as_posix()}"))
-        return Page("Approve the document?", goal, sections, recap(run, sections, *facts))
+        return Page("Approve the document?", goal, [*_document(run), *sections], recap(run, sections, *facts))
     latest, since = run.state.evidence.latest, _since(run)
     if not latest or not latest["changes"]:
         return Page("Approve the result?", goal, [*sections[:1], since, *sections[1:]], recap(run, sections))
@@ -41,8 +41,16 @@ def stage(run: Run, gate: Gate) -> Page:
         for name in names
         if (worker := run.state.reported(name)) and worker.report
     ]
-    # The steps to come have yet to meet the criteria and to review the work, so neither is an alarm.
-    sections = [s for s in summary.sections(run) if s.heading != "Unreviewed"]
+    # What the steps to come have yet to do is no alarm.
+    is_built = all(map(run.state.is_finished, run.graph.writers))
+    early = ("Unreviewed", *(() if is_built else ("Nothing changed", "Criteria", "Still red")))
+    sections = [section for section in summary.sections(run) if section.heading not in early]
+    outcomes = criteria.worst_first(run)
+    if outcomes and not is_built:
+        met = [
+            Item(found.criterion["text"], "met" if found.mark == "pass" else "not yet") for found in outcomes
+        ]
+        sections.append(Section("Criteria", met))
     told = [Section("Result", reports, 3 * NEWS), *sections]
     said = Section("Result", [item.words for item in reports], ALARM, "Its result is above.")
     who = text.some([summary.name(run, name) for name in names]) or "This step"
@@ -82,6 +90,14 @@ def _alarms(sections: list[Section]) -> list[Recap]:
         whole = Section(f"! {alarm.heading}", alarm.items if is_plain else [], ALARM)
         marked.append(Recap(Item(f"! {alarm.short}"), whole))
     return marked
+
+
+def _document(run: Run) -> list[Section]:
+    """Its own text, unless that is a list of the findings that the gate has anyway."""
+    if any(verdicts.findings(run.state, run.graph, severity) for severity in ("blocking", "minor")):
+        return []
+    lines = lookup.own_file(run, run.document_file.name).splitlines()
+    return [Section("It reads", [Item(words, ">") for words in lines], BACKGROUND)]
 
 
 def _commit(run: Run) -> Section:
