@@ -280,6 +280,27 @@ def test_the_summary_ends_with_commands_that_really_push_and_open_the_pull_reque
     assert project.git("show", f"fork/{branch}:calc.py") == FIXED.rstrip()
 
 
+def test_a_commit_on_the_default_branch_is_offered_no_pull_request(table):
+    at_gate_b(table)
+    assert told(table.ask("Approve and commit")).endswith("To push:\n  git push -u origin main")
+
+
+def test_files_that_are_not_as_planned_are_each_named(table):
+    table.project.write({".gitignore": "secret.py\n", "README.md": "Old.\n"})
+    table.project.commit("More")
+    table.start(plan(tasks=[{**FIX, "owns": ["calc.py", "secret.py"]}]))
+    table.spawn()
+    table.project.write({"mine.txt": "The user's."})
+    table.edit("fix", {"calc.py": FIXED, "secret.py": "", "deps.lock": "1\n", "README.md": "New.\n"})
+    while table.finish("fix", report(not_mine=["README.md"])):
+        pass
+    table.review()
+    notice = table.end_turn()["systemMessage"]
+    said = "in no diff or commit: secret.py", "beyond the plan: deps.lock", "says its builder: README.md"
+    assert in_order(notice, *said, "from outside, so not the team's: mine.txt")
+    assert "! Added, but ignored by git, so in no diff or commit: secret.py" in table.question
+
+
 def test_the_exit_code_is_zero_only_at_a_clean_gate_b_or_after_it(table, cli):
     def code():
         return cli("status", "--exit-code").code

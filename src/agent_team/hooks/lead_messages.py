@@ -54,11 +54,11 @@ def was_told(run: Run, gate: Gate) -> bool:
 
 
 def gate_notice(run: Run, gate: Gate) -> str:
-    """For the user, where no question is asked. A second time it is short, so as not to bury what the lead said."""
+    """For the user, where no question is asked. A terminal still has the first, so a second one is short."""
     gate_text.write(run, gate)
-    if not asking.was_noticed(run, gate):
+    if not (gate_text.shows_notices() and asking.was_noticed(run, gate)):
         return f"{asking.notice(run, gate)}\n\n{typed_answers(run, gate)}"
-    was_asked = run.state.user.shown and run.state.user.shown["call"] and gate_text.shows_notices()
+    was_asked = run.state.user.shown and run.state.user.shown["call"]
     recap = [] if was_asked else [gate_text.question(run, gate, gate_text.terminal_width())]
     return "\n".join(
         [f"agent-team · {gate_text.HEADERS[gate.kind]} is open", *recap, typed_answers(run, gate)]

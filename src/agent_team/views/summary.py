@@ -27,6 +27,7 @@ def sections(run: Run) -> list[Section]:
         Section(
             "Waived", state.user.waivers, ALARM, f"You gave {text.count(len(state.user.waivers), 'waiver')}."
         ),
+        hidden(run),
         unreviewed(run),
         *([testing.changed_tests(state), untested(run)] if builds else []),
         *([built(run)] if builds else document(run)),
@@ -102,6 +103,12 @@ def unreviewed(run: Run) -> Section:
         return _alarm("Unreviewed", "Nobody reviewed the change.")
     names = latest["unreviewed"] if reviewed["trees"] != latest["trees"] else []
     heading = "Changed after the review, so unreviewed"
+    return Section(heading, [", ".join(names)], ALARM, f"{heading}: {text.some(names, 3)}")
+
+
+def hidden(run: Run) -> Section:
+    """The checks pass with these files, and a commit would lack them."""
+    heading, names = "Added, but ignored by git, so in no diff or commit", run.state.tree.hidden
     return Section(heading, [", ".join(names)], ALARM, f"{heading}: {text.some(names, 3)}")
 
 
@@ -192,7 +199,6 @@ def worth_a_look(run: Run) -> Section:
     state = run.state
     whose = authorship.whose(state, run.graph)
     listed = {
-        "Added, but ignored by git, so in no diff or commit": state.tree.hidden,
         "Holds an edit from outside that cannot be told apart": whose.mixed,
         "Changed beyond the plan": whose.beyond_plan,
         "Edited since, and that edit is not in the diff": whose.edited_since,

@@ -208,8 +208,9 @@ def irregular(run: Run) -> list[tuple[str, str]]:
     state = run.state
     found = state.irregularities
     if lookup.plan(run):
-        unreviewed = [section.short for section in [summary.unreviewed(run)] if section.entries]
-        found = unreviewed + [item.words for item in summary.worth_a_look(run).entries]
+        alarms = [summary.hidden(run), summary.unreviewed(run)]
+        found = [f"{alarm.heading}: {item.words}" for alarm in alarms for item in alarm.entries]
+        found += [item.words for item in summary.worth_a_look(run).entries]
     return [
         *(("waived", said) for said in state.user.waivers),
         *(("worth a look", said) for said in found if not said.startswith("The guards refused")),
