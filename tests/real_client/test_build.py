@@ -27,8 +27,8 @@ def test_two_rounds_headless_from_an_installed_clone(client, model, project):
     assert (where(client), step(client)["round"]) == ("ask ship", 2)
     assert "add() gained a parameter." in model.agent("fix-2").brief
     assert "add() gained a parameter." in model.agent("judge.reviewer-2").brief
-    assert "[pass] sum: failed before, passes now" in gate(project)
-    assert "Irregular" not in gate(project)
+    assert "proven  add(2, 3) is 5" in gate(project)
+    assert "Worth a look" not in gate(project)
 
     client.run("/agent-team approve", "-c")
     assert where(client) == "done approved"
@@ -44,7 +44,7 @@ def test_one_round_in_a_terminal(client, model, project):
     terminal.send("/agent-team fix the failing test")
     terminal.see(r"\$ python3 -m unittest -q")
     terminal.answer("Approve")
-    terminal.see("failed before, passes now")
+    terminal.see(r"proven +add\(2, 3\) is 5")
     terminal.answer("Approve")
     terminal.see("is approved")
     assert project.read("calc.py") == FIXED

@@ -86,7 +86,7 @@ def test_a_plan_changed_after_gate_a_needs_approval_again(client, model, project
     cast(model, PLAN).when("starting fix", widen)
     approved(client)
     assert where(client) == "ask plan"
-    assert "task fix, owns: ['calc.py'] → ['calc.py', 'test_calc.py']" in gate(project)
+    assert "task fix, owns: calc.py → calc.py, test_calc.py" in gate(project)
     assert project.read("calc.py") == BROKEN
 
 

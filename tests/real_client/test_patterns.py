@@ -133,7 +133,7 @@ def test_worktree_slices_in_conflict_merge_with_nothing_lost(client, model, proj
     client.run("/agent-team build it in slices")
     assert "both own list.txt, so they may conflict" in gate(project)
     client.run("/agent-team approve", "-c")
-    assert "[pass] sum" in gate(project)
+    assert "proven  add(2, 3) is 5" in gate(project)
     finish(client, project)
     merged = [project.read(name) for name in ("list.txt", "left.txt", "calc.py", "draft.txt")]
     assert merged == ["one\nmine\nleft\nright\n", "L", FIXED, "edited meanwhile"]

@@ -181,7 +181,7 @@ def test_subagents_stand_in_when_the_user_refuses_the_tool(client, model, projec
     session.answer("Approve")
     assert [prompt["tool_name"] for prompt in session.permissions] == ["Workflow"]
     assert tools_of(lead).count("Workflow") == 1
-    assert "the Workflow tool was refused" in session.question["question"]
+    assert "the Workflow tool was refused" in gate(project)
     assert session.question["header"] == "Gate B"
 
 

@@ -41,8 +41,9 @@ def test_review_of_a_branch_leaves_the_users_checkout_alone(table, project):
     crew.plan(reading("review", "critic", "logic", "style", target=target, criteria=[SUM]))
     project.git("branch", "--force", "theirs", "main")  # the commits were pinned
     crew.type("approve")
-    assert "It covers calc.py." in crew.agent("logic").brief
-    assert "[pass] sum: passes now" in gate(project)
+    assert "+    return a + b" in crew.agent("logic").brief
+    assert "later.txt" not in crew.agent("logic").brief
+    assert "passes  add(2, 3) is 5" in gate(project)
     assert "Blocking" not in gate(project)
     assert "add() gained a parameter. (style)" in finish(table)
     assert (project.read("calc.py"), project.git("status", "--porcelain")) == (BROKEN, "?? mine.txt")
