@@ -28,11 +28,12 @@ def test_two_rounds_headless_from_an_installed_clone(client, model, project):
     assert "add() gained a parameter." in model.agent("fix-2").brief
     assert "add() gained a parameter." in model.agent("judge.reviewer-2").brief
     assert "proven  add(2, 3) is 5" in gate(project)
+    assert "in 2 rounds: calc.py (+1 -1)" in gate(project)
     assert "Worth a look" not in gate(project)
 
     client.run("/agent-team approve", "-c")
     assert where(client) == "done approved"
-    assert "1 file, +1 -1, in 2 rounds" in lead.steps[-1]
+    assert "Nothing is committed" in lead.steps[-1]
     assert project.read("calc.py") == FIXED
     assert project.git("status", "--porcelain") == " M calc.py"
     assert not (project / ".agent-team/open").exists()

@@ -254,7 +254,7 @@ def test_eight_workers_finish_at_once(client, model, project):
     )
     approved(client)
     assert where(client) == "ask ship"
-    assert "8 files" in gate(project)
+    assert gate(project).count(".txt (new, +1 -0)") == 8
     assert {len(progress.attempts) for progress in newest(project).state.tasks.values()} == {1}
     assert "SendMessage" not in [call.tool for call in lead.calls]
     assert sum("<task-id>" in request.news for request in model.agent("lead").requests) <= 4

@@ -69,6 +69,7 @@ def _answer(name: str, project: str, payload: Payload) -> Reply:
     run = Run.current(Path(project))
     if not run:
         return None
+    run.cache_state()
     if run.is_native and name not in ("session-start", "watch"):
         forks.follow(run, payload)
     state, run.shell = run.state, shell.of_session(run.state.lead.session)
