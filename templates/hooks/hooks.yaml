@@ -14,7 +14,7 @@
 - {name: before-call, event: PreToolUse, matcher: "Agent|Workflow|AskUserQuestion|SendMessage|TaskUpdate|ExitPlanMode|EnterWorktree|ExitWorktree", when: run, timeout: 7200, status: running any checks that are due}
 - {name: hand-back, event: PreToolUse, matcher: SubagentHandback, when: run, timeout: 7200, status: running any checks that are due}
 - {name: permission, event: PermissionRequest, matcher: "Write|Edit|MultiEdit", when: run, timeout: 60}
-- {name: after-call, event: PostToolUse, matcher: "Agent|Workflow|AskUserQuestion|TaskStop|EnterWorktree|ExitWorktree", when: run, timeout: 7200, status: running any checks that are due}
+- {name: after-call, event: PostToolUse, matcher: "Agent|Workflow|AskUserQuestion|TaskStop|ExitPlanMode|EnterWorktree|ExitWorktree", when: run, timeout: 7200, status: running any checks that are due}
 - {name: plan-written, event: PostToolUse, matcher: "Write|Edit|MultiEdit|NotebookEdit", when: run, timeout: 7200, status: running any checks that are due}
 - {name: after-change, event: PostToolUse, matcher: "^(Bash|PowerShell|Monitor|mcp__.*)$", when: changed, timeout: 600}
 - {name: change-failed, event: PostToolUseFailure, matcher: "^(Bash|PowerShell|Monitor|mcp__.*)$", when: changed, timeout: 600}

@@ -113,6 +113,7 @@ def test_from_plan_mode_one_approval_starts_the_work(client, model, project):
     assert session.question["header"] == "Gate B"
     session.answer("Approve")
     assert (where(client), project.read("calc.py")) == ("done approved", FIXED)
+    assert [call.tool for call in model.lead.calls][2:5] == ["ExitPlanMode", "Agent", "Agent"]
     assert "ExitPlanMode" not in [prompt["tool_name"] for prompt in session.permissions]
 
 

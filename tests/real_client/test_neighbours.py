@@ -180,7 +180,7 @@ def test_workers_get_the_users_models_and_the_tools_that_the_plan_names(client, 
     cast(model, plan(tasks=[{**FIX, "tools": ["mcp__db__query"], "model": "inherit"}]), builder=builder)
     session = client.session("--mcp-config", json.dumps(servers))
     session.send("/agent-team fix it")
-    assert "CLAUDE_CODE_SUBAGENT_MODEL puts workers on claude-haiku-4-5" in gate(project)
+    assert "1 builder (opus), 1 reviewer (claude-haiku-4-5)" in gate(project)
     session.answer("Approve")
 
     assert session.question["header"] == "Gate B"

@@ -6,11 +6,27 @@ import os
 import re
 from pathlib import Path
 
+from agent_team.client import transcripts
+from agent_team.engine.core.graph import Task
+from agent_team.engine.plans import plan_rules
+from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 
 MODEL_FLAG = "CLAUDE_CODE_SUBAGENT_MODEL"
 # Built in, with no model of its own and every tool. No call can add a tool to an agent that lists its own.
 GENERAL = "general-purpose"
+
+
+def model(run: Run, task: Task) -> str:
+    """The plan's choice, an installed agent's, a customization's, the user's for all subagents, the role's."""
+    if not task.model and task.agent and names_a_model(run.project, task.agent):
+        return ""
+    default = "" if task.role.get("model_chosen") else default_model()
+    chosen = task.model or default or task.role["model"]
+    if chosen != "inherit":
+        return chosen
+    leads = transcripts.model(run.state)
+    return next((alias for alias in plan_rules.MODELS if alias in leads), chosen)
 
 
 def default_model() -> str:

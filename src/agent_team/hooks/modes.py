@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from agent_team.client import transcripts
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
@@ -9,6 +11,7 @@ from agent_team.hooks.protocol import Payload
 
 LEAVE_PLAN_MODE = "ExitPlanMode"
 APPROVED_IN_PLAN_MODE = "plan, approved"
+LEAVING_SECONDS = 5
 NOTES = {
     "default": "Workers will stop to ask before edits and commands. Shift+Tab and /permissions change that.",
     "acceptEdits": "Workers will stop to ask before commands that you have not allowed in /permissions.",
@@ -30,13 +33,21 @@ def note(run: Run, payload: Payload) -> None:
 
 
 def note_answer(run: Run) -> None:
-    """The user's approval of the plan is their leave to end plan mode. Nothing else is."""
+    """An answer in plan mode that lets the work go on is the user's leave to end that mode."""
     if _current(run) == "plan" and run.state.plan.confirmed and not run.state.outcome:
         paths.write(run.folder / "mode", APPROVED_IN_PLAN_MODE)
 
 
 def may_leave_plan_mode(run: Run) -> bool:
     return _current(run) == APPROVED_IN_PLAN_MODE and run.state.plan.confirmed
+
+
+def stays_in_plan_mode(run: Run) -> bool:
+    """The client makes a spawn side by side with the ExitPlanMode before it, so that is given time to end."""
+    deadline = time.monotonic() + LEAVING_SECONDS
+    while may_leave_plan_mode(run) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return may_leave_plan_mode(run)
 
 
 def can_ask(run: Run) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from agent_team.client import agents, transcripts
+from agent_team.client import agents
 from agent_team.engine import git
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.plan import LEAD
@@ -14,18 +14,6 @@ from agent_team.engine.plans import plan_rules
 from agent_team.engine.runtime.run import Run
 
 Call = dict[str, Any]
-
-
-def model(run: Run, task: Task) -> str:
-    """The plan's choice, an installed agent's, a customization's, the user's for all subagents, the role's."""
-    if not task.model and task.agent and agents.names_a_model(run.project, task.agent):
-        return ""
-    default = "" if task.role.get("model_chosen") else agents.default_model()
-    chosen = task.model or default or task.role["model"]
-    if chosen != "inherit":
-        return chosen
-    leads = transcripts.model(run.state)
-    return next((alias for alias in plan_rules.MODELS if alias in leads), chosen)
 
 
 def agent_type(task: Task) -> str:
@@ -39,7 +27,7 @@ def agent(run: Run, task: Task) -> dict[str, Any]:
         "subagent_type": agent_type(task),
     }
     # The Agent tool takes only aliases. Any other model comes from the agent's file, or the user's variable.
-    if (chosen := model(run, task)) in plan_rules.MODELS:
+    if (chosen := agents.model(run, task)) in plan_rules.MODELS:
         given["model"] = chosen
     # A repository with no commit cannot have the client's worktree: the engine makes one.
     if task.isolated and git.commit_id(run.project, "HEAD"):

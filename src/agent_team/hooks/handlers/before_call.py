@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from agent_team.client import agents
 from agent_team.engine.core import answers, events
 from agent_team.engine.runtime import background, gatekeeper, workers
 from agent_team.engine.runtime.run import Run
@@ -41,7 +42,7 @@ def by_lead(run: Run, payload: Payload) -> Reply:
 
 
 def _spawn(run: Run, payload: Payload) -> Reply:
-    if modes.may_leave_plan_mode(run):
+    if modes.stays_in_plan_mode(run):
         why = (
             "Not started: workers cannot write in plan mode. Without ExitPlanMode, ask the user to leave it."
         )
@@ -63,7 +64,7 @@ def _spawn(run: Run, payload: Payload) -> Reply:
                 why = "A worker gets its brief and nothing else, so the prompt was put back."
                 run.record(events.Refused(who="lead", what=what, why=why))
             for task in tasks:
-                workers.spawn(run, task, call, tier.name, tool_calls.model(run, task))
+                workers.spawn(run, task, call, tier.name, agents.model(run, task))
             rewrites.pin(run, payload, pinned)
             return protocol.allow(
                 {**pinned, **{key: given[key] for key in given if key == "run_in_background"}}

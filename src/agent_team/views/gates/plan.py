@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 
+from agent_team.client.agents import model
 from agent_team.engine.core import text
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan, TaskSpec
 from agent_team.engine.core.step import max_spawns
-from agent_team.engine.runtime import workers
 from agent_team.engine.runtime.run import Run
 from agent_team.views import criteria, summary
 from agent_team.views.gates.page import Page, above, line, repeated
@@ -28,7 +28,7 @@ def page(run: Run) -> Page:
         ALARM,
         f"{text.count(len(changes), 'change')} to what you approved: read above.",
     )
-    judged, notes, team = _criteria(plan, commands), summary.notes(run), _team(graph)
+    judged, notes, team = _criteria(plan, commands), summary.notes(run), _team(run, graph)
     risks = summary.counted("Risks", plan["risks"], "risk")._replace(weight=3 * NEWS)
     warnings = summary.counted("Worth a look", state.plan.warnings + _cost(run, graph), "warning")
     tools = sorted({tool for task in graph.tasks.values() for tool in task.tools})
@@ -110,9 +110,9 @@ def _agents(graph: Graph) -> list[Task]:
     return [task for task in graph.tasks.values() if not (task.on_demand or task.by_lead)]
 
 
-def _team(graph: Graph) -> str:
+def _team(run: Run, graph: Graph) -> str:
     agents = _agents(graph)
-    kinds = Counter((t.role_name, " on ".join(filter(None, [t.agent, workers.model(t)]))) for t in agents)
+    kinds = Counter((t.role_name, " on ".join(filter(None, [t.agent, model(run, t)]))) for t in agents)
     listed = ", ".join(f"{text.count(number, role)} ({who})" for (role, who), number in kinds.items())
     lead = "the lead builds, in this session; " * any(task.by_lead for task in graph.tasks.values())
     return f"{lead}{text.count(len(agents), 'agent')}{f': {listed}' if listed else ''}"
