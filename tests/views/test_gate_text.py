@@ -290,7 +290,7 @@ def test_files_that_are_not_as_planned_are_each_named(table):
     table.project.commit("More")
     table.start(plan(tasks=[{**FIX, "owns": ["calc.py", "secret.py"]}]))
     table.spawn()
-    table.project.write({"mine.txt": "The user's."})
+    table.project.write({"mine.txt": "The user's.", **{f"pulled/{n}.txt": "" for n in range(45)}})
     table.edit("fix", {"calc.py": FIXED, "secret.py": "", "deps.lock": "1\n", "README.md": "New.\n"})
     while table.finish("fix", report(not_mine=["README.md"])):
         pass
@@ -298,6 +298,7 @@ def test_files_that_are_not_as_planned_are_each_named(table):
     notice = table.end_turn()["systemMessage"]
     said = "in no diff or commit: secret.py", "beyond the plan: deps.lock", "says its builder: README.md"
     assert in_order(notice, *said, "from outside, so not the team's: mine.txt")
+    assert all(f"pulled/{n}.txt" in notice for n in range(45))
     assert "! Added, but ignored by git, so in no diff or commit: secret.py" in table.question
 
 

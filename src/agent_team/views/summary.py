@@ -13,6 +13,7 @@ from agent_team.views import criteria, layout, testing
 from agent_team.views.layout import ALARM, BACKGROUND, Item, Section
 
 STATUSES = {"A": "new, ", "D": "deleted, "}
+PATHS_A_LINE = 20
 
 
 def sections(run: Run) -> list[Section]:
@@ -195,6 +196,11 @@ def document(run: Run) -> list[Section]:
     ]
 
 
+def _by_the_line(paths: list[str]) -> list[str]:
+    """All of them, in parts that can be left to gate.md one at a time."""
+    return [", ".join(paths[start : start + PATHS_A_LINE]) for start in range(0, len(paths), PATHS_A_LINE)]
+
+
 def worth_a_look(run: Run) -> Section:
     state = run.state
     whose = authorship.whose(state, run.graph)
@@ -211,10 +217,11 @@ def worth_a_look(run: Run) -> Section:
     found = [
         *state.irregularities,
         *(f"Flaky, since it failed and then passed on the same files: {c}" for c in state.evidence.flaky),
-        *(f"{heading}: {text.some(paths, 20)}" for heading, paths in listed.items() if paths),
+        *(f"{heading}: {names}" for heading, paths in listed.items() for names in _by_the_line(paths)),
         *(
-            f"Put back: {text.some(paths, 20)}; what that replaced is on {ref}"
+            f"Put back: {names}; what that replaced is on {ref}"
             for ref, paths in state.tree.put_back.items()
+            for names in _by_the_line(paths)
         ),
         *(
             f"You let {name(run, id)} also write {', '.join(t.granted)}"
