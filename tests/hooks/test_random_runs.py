@@ -120,10 +120,10 @@ class Game:
     def behave(self):
         """What everyone does when all goes well."""
         table, step = self.table, self.table.step
-        if step["action"] == "plan":
+        if step["action"] == "paused" or table.run.state.lead.session != table.session:
+            table.type("resume")  # again, if a crash cut it off
+        elif step["action"] == "plan":
             table.write_plan(self.random.choice(PLANS[:-1]))  # until one is a valid amendment
-        elif step["action"] == "paused":
-            table.type("resume")
         elif step["action"] == "ask":
             answers = {"escalation": ["Retry", "Retry", "Waive"], "ship": ["Approve", COMMIT]}
             self.answer(self.random.choice(answers.get(step["gate"], ["Approve"])))
