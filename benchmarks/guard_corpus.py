@@ -75,7 +75,6 @@ def visible_files(table: Table) -> dict[str, object]:
 
 def call(table: Table, task: str | None, command: str) -> tuple[bool, str]:
     """Whether the guard refuses it, and what the caller is told after it. It runs either way."""
-    command = re.sub(r"(?<![\w.])/tmp\b", os.environ["TMPDIR"], command)
     agent = table.agents.get(task)
     use = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": os.urandom(4).hex()}
     refused = table.hook("guard", agent, **use).get("hookSpecificOutput", {}).get("permissionDecision")
@@ -102,10 +101,13 @@ def judge(case: Case, folder: Path) -> Outcome:
     )
     task = begin(table, case.caller)
     original = visible_files(table)
-    for command in case.before:
+    *before, judged = (
+        re.sub(r"(?<![\w.])/tmp\b", str(folder / "tmp"), command) for command in (*case.before, case.command)
+    )
+    for command in before:
         assert not call(table, task, command)[0], f"The step before was refused: {command}"
     state, index = lasting_state(table, folder), table.project.git("ls-files", "--stage")
-    refused, told = call(table, task, case.command)
+    refused, told = call(table, task, judged)
     now, owns = visible_files(table), OWNS if case.caller == "builder" else []
     changed = (name for name in {*original, *now} if original.get(name) != now.get(name))
     strays = [name for name in changed if not any(f"{name}/".startswith(f"{own}/") for own in owns)]
