@@ -120,8 +120,8 @@ class Access:
             return f"You do not own {name}. {way}{'' if os.path.lexists(real) else f' {SCRATCH}'}"
         if self.is_lead:
             return (
-                f"The lead does not change files ({name}), since nobody would check that work. "
-                f"Give it to a builder in the plan: {self.own_files[0]}"
+                f"The lead does not change files ({name}) except as a task's builder. If a task is yours, "
+                f"Read its brief first; otherwise give the change to a builder in the plan: {self.own_files[0]}"
             )
         if not self.claim:
             return self.unclaimed()
