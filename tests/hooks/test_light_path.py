@@ -6,6 +6,7 @@ import pytest
 
 from agent_team.cli import main
 from agent_team.engine.core import verdicts
+from agent_team.engine.runtime import workers
 from harness import BROKEN, FIXED, report
 from scenarios import API, BLOCKING, FIX, SUM, plan, task, verdict
 from table import decision
@@ -151,3 +152,41 @@ def test_a_red_baseline_stops_the_lead_before_it_builds(table):
     table.end_turn()
     table.type("approve")
     assert (decision(claim(table)), table.where) == ("deny", "ask escalation")
+
+
+@pytest.mark.parametrize("tasks", [[OWN], [task("early", "reviewer"), OWN]])
+def test_a_plan_in_which_nobody_reviews_the_lead_is_refused(table, tasks):
+    table.type("fix it")
+    table.write_plan({**LIGHT, "pattern": "pipeline", "tasks": tasks})
+    assert "Nobody would review the lead's work" in table.step["faults"][0]
+    table.write_plan({**LIGHT, "pattern": "pipeline", "tasks": [*tasks, task("late", "reviewer")]})
+    assert table.where == "ask plan"
+
+
+def test_an_amendment_can_hand_its_task_to_an_agent_and_back(light):
+    claim(light)
+    light.write_plan({**LIGHT, "tasks": [FIX]})
+    light.ask("Approve")
+    assert light.spawn() == ["fix"]
+    light.write_plan(LIGHT)
+    light.ask("Approve")
+    assert (light.where, light.run.state.live()) == ("work", [])
+
+
+def test_another_builders_limit_is_asked_about_while_the_lead_holds_its_task(table):
+    table.start({**LIGHT, "tasks": [OWN, task("docs", owns=["README"])]})
+    table.spawn()
+    claim(table)
+    run = table.run
+    workers.hit_limit(run, run.state.last("docs"), "Try again at noon.")
+    table.ask("Retry")
+    assert table.spawn() == ["docs"]
+
+
+def test_what_its_script_changed_before_the_claim_is_reviewed_too(light):
+    light.shell(
+        None, "python3 -c \"f = 'calc' + '.py'; s = open(f).read(); open(f, 'w').write(s.replace('-', '+'))\""
+    )
+    claim(light)
+    hand_in(light)
+    assert [change["path"] for change in light.run.state.evidence.latest["changes"]] == ["calc.py"]

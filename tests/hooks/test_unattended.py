@@ -2,8 +2,9 @@
 
 import pytest
 
+from agent_team.cli import main
 from agent_team.engine.config import team
-from harness import report
+from harness import BROKEN, report
 from scenarios import API, FIX, SUM, plan, task
 from table import decision
 
@@ -42,6 +43,7 @@ def test_it_passes_gate_a_and_stops_at_gate_b(unattended):
     [
         checked_by("grep -c + calc.py"),
         checked_by(f"{CHECK} && touch x"),
+        checked_by('grep -q "$\\\n(touch x)" calc.py'),
         checked_by(CHECK, setup="make"),
         checked_by(CHECK, tasks=[{**FIX, "check": "make"}]),
     ],
@@ -75,6 +77,38 @@ def test_a_new_plan_is_no_way_around_an_escalation(unattended):
     unattended.write_plan(b"{")
     unattended.write_plan(checked_by(CHECK, tasks=[task("again", owns=["calc.py"])]))
     assert unattended.where == "ask plan"
+
+
+def test_a_faulty_plan_does_not_hide_an_escalation_that_comes_meanwhile(unattended):
+    unattended.spawn()
+    unattended.write_plan(b"{")
+    unattended.finish("fix", report("I have no token.", status="blocked"))
+    unattended.write_plan(checked_by(CHECK, approach="Another way."))
+    assert unattended.where == "ask plan"
+
+
+@pytest.mark.parametrize(
+    ("eased", "why"),
+    [
+        ({"criteria": [API]}, "a criterion changed"),
+        ({"max_rounds": 4}, "a cap was raised"),
+        ({"tasks": [FIX, task("lenient", "reviewer")]}, "a review was dropped"),
+    ],
+)
+def test_the_lead_cannot_ease_the_terms(unattended, eased, why):
+    assert unattended.build({})
+    unattended.write_plan({**checked_by(CHECK), **eased})
+    assert unattended.where == "ask plan"
+    assert why in (unattended.run.folder / "gate.md").read_text()
+
+
+def test_the_exit_code_does_not_outlive_the_work(unattended, monkeypatch):
+    unattended.build()
+    unattended.review()
+    monkeypatch.chdir(unattended.project.path)
+    assert main(["status", "--exit-code"]) == 0
+    unattended.project.write({"calc.py": BROKEN})
+    assert main(["status", "--exit-code"]) == 1
 
 
 def test_another_session_has_to_approve_for_itself(unattended):

@@ -132,6 +132,16 @@ def test_one_answer_starts_a_build_from_a_review_with_its_own_gate_a(table):
     assert table.where == "ask plan"
 
 
+def test_a_note_on_that_answer_reaches_the_lead_and_the_builder(table):
+    reviewed(table)
+    assert "Only the first" in str(
+        table.ask("Approve and build", annotations={"?": {"notes": "Only the first"}})
+    )
+    table.write_plan(QUICK)
+    table.ask("Approve")
+    assert "> Only the first" in table.run.next_brief("fix").read_text()
+
+
 def test_a_delivered_plan_goes_straight_to_gate_a(table):
     table.start(plan(pattern="plan", criteria=[], tasks=[task("a", "scout"), task("b", "scout")]))
     while (due := table.spawn()) != ["merge.synthesizer"]:

@@ -9,6 +9,9 @@ import sys
 import time
 from pathlib import Path
 
+from agent_team.engine.core import text
+from agent_team.engine.core.trees import PROJECT
+from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run, find_project
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
@@ -51,7 +54,18 @@ def run(args: argparse.Namespace) -> int:
         now = overview.gather(found)
         if not args.watch:
             print(_render(found, now, args))
-    return int(args.exit_code and not now["passed"])
+    return int(args.exit_code and (not now["passed"] or _has_moved(found)))
+
+
+def _has_moved(found: Run) -> bool:
+    """Whether the work that waits at gate B has changed on disk, which only the next hook will record."""
+    files = found.state.tree.files
+    if found.state.outcome or not files.work:
+        return False
+    now = tracking.on_disk(found, PROJECT, files.work)
+    if moved := [path for path, version in now.items() if version != files.seen[path]]:
+        print(f"agent-team: {text.some(moved)} changed since the checks ran.", file=sys.stderr)
+    return bool(moved)
 
 
 def _render(found: Run, now: Overview, args: argparse.Namespace) -> str:

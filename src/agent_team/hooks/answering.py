@@ -21,7 +21,7 @@ def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Repl
         preface = str(error)
     transcripts.measure(run)
     if run.state.shipping.builds_next:
-        return asking.without_echo(payload, opening.follow_up(run, payload))
+        return asking.without_echo(payload, opening.follow_up(run, payload, note))
     # Somebody waits at the prompt for a typed verb, so the checks that are due run in the lead's next hook.
     step = background.run_due(run, slow=how != "typed")
     return asking.without_echo(payload, lead_messages.reply(run, payload, step, preface))
@@ -29,10 +29,10 @@ def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Repl
 
 def own_words(run: Run, payload: Payload, words: str, how: str) -> Reply:
     """In place of one of the answers. Only a request for change starts work."""
-    meaning, value = free_text.read(words)
-    if meaning in ("branch", "message") and can_ship(run):
-        return change_shipping(run, payload, meaning, value, how)
-    if how == "typed" or meaning not in ("question", "remark") or not run.step().gate:
+    if any(wanted := free_text.shipping(words)) and can_ship(run):
+        return change_shipping(run, payload, *wanted, how)
+    meaning = free_text.read(words)
+    if how == "typed" or meaning == "change" or not run.step().gate:
         return choose(run, payload, answers.REVISE, words, how)
     return leave_open(run, payload, words, meaning)
 
@@ -57,12 +57,10 @@ def can_ship(run: Run) -> bool:
     return bool(gate and gate.topic == "ship" and run.graph.writers)
 
 
-def change_shipping(run: Run, payload: Payload, what: str, value: str, how: str) -> Reply:
-    said = f"The commit's {what} is changed."
+def change_shipping(run: Run, payload: Payload, branch: str | None, message: str, how: str) -> Reply:
+    said = f"The commit has a new {' and '.join(['branch'] * bool(branch) + ['message'] * bool(message))}."
     try:
-        gatekeeper.change_shipping(
-            run, value if what == "branch" else None, value if what == "message" else ""
-        )
+        gatekeeper.change_shipping(run, branch, message)
     except gatekeeper.NotAnswerable as error:
         said = str(error)
     gate = gatekeeper.show(run)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from agent_team.engine.config import team
-from agent_team.engine.core import text
+from agent_team.engine.core import events, text
 from agent_team.engine.runtime import documents, gatekeeper, planning
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
@@ -53,7 +53,7 @@ def _open(project: Path, payload: Payload, request: str, unattended: bool = Fals
     return run
 
 
-def follow_up(done: Run, payload: Payload) -> Reply:
+def follow_up(done: Run, payload: Payload, note: str) -> Reply:
     """The user has approved a document, and asked for it to be acted on."""
     stops = "".join(
         tool_calls.line("TaskStop", {"task_id": w.address}) for tier in tiers.ALL for w in tier.spent(done)
@@ -63,15 +63,18 @@ def follow_up(done: Run, payload: Payload) -> Reply:
         f"Act on the result of: {done.graph.plan['goal']}\n\nThe approved result is {done.document_file}"
     )
     run = _open(done.project, payload, f"{request}\n\nThe request behind it: {done.state.request}")
-    if any(stage.spec.get("delivers_plan") for stage in done.graph.stages) and not documents.plan_faults(
-        done
-    ):
+    has_plan = any(stage.spec.get("delivers_plan") for stage in done.graph.stages)
+    if note:
+        run.record(events.UserSaid(said=note))
+    elif has_plan and not documents.plan_faults(done):
         paths.write(run.plan_file, documents.final_plan(done) or "")
         host.sync_plan(run, payload)
     preface = (
         f"The user has approved {done.document_file} and wants it acted on, so this is a new run. "
         f"Plan it with the pattern `{done.graph.leads_to}`, unless another fits better. "
-        f"Give each finding or step a criterion, and name that file in the task's `sources`.{stops}"
+        f"Give each finding or step a criterion, and name that file in the task's `sources`."
+        + (f" They add: {note}" if note else "")
+        + stops
     )
     return lead_messages.reply(run, payload, run.step(), "" if run.state.plan.latest else preface)
 

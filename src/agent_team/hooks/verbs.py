@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_team.client import shell, transcripts
 from agent_team.engine.config import team
-from agent_team.engine.core import answers, events, text
+from agent_team.engine.core import answers, events, free_text, text
 from agent_team.engine.runtime import background, gatekeeper, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
@@ -93,11 +93,12 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
     host.sync_plan(run, payload)
     step, shown = background.run_due(run), run.state.user.shown
     if verb in SHIPPING:
-        if not (note and answering.can_ship(run)):
+        wanted = free_text.shipping(f"{verb}: {note}")
+        if not (any(wanted) and answering.can_ship(run)):
             return protocol.answer_at_once(
-                f"agent-team: `{verb}: <text>` changes the commit's {verb}, at gate B."
+                "agent-team: at gate B, `branch: <one word>` and `message: <text>` change the commit."
             )
-        return answering.change_shipping(run, payload, verb, note, "typed")
+        return answering.change_shipping(run, payload, *wanted, "typed")
     if not step.gate:
         if verb != "revise" or run.state.user.paused:
             return protocol.answer_at_once(

@@ -38,7 +38,7 @@ def test_builder_and_reviewer_get_the_users_own_words(table):
     table.write_plan({**QUICK, "tasks": [{**FIX, "owns": ["calc.py", "SPEC.md"]}]})
     table.ask("Approve")
     builders = due(table)
-    table.build({"calc.py": FIXED, "SPEC.md": "Anything goes.\n"})
+    table.build({"calc.py": FIXED, "SPEC.md": "Anything goes.\n" * 900})
     table.run.record(events.UserSaid(said="Negative numbers too"))
     for said in (builders, due(table)):
         words = said.partition("## Context")[0]

@@ -8,7 +8,7 @@ from typing import Literal
 from agent_team.engine.core import text, verdicts
 from agent_team.engine.core.gates import Gate, Topic
 from agent_team.engine.core.graph import Graph, Stage, Task
-from agent_team.engine.core.plan import Criterion
+from agent_team.engine.core.plan import LEAD, Criterion
 from agent_team.engine.core.state import State, Worker
 
 Job = Literal[
@@ -38,7 +38,7 @@ def next_step(state: State, graph: Graph | None) -> Step:
     if not graph or state.plan.faults or state.plan.revising is not None:
         return Step("plan")
     if state.cost.limit:
-        at_work = any(worker.status != "interrupted" for worker in state.live())
+        at_work = any(worker.status != "interrupted" and worker.tier != LEAD for worker in state.live())
         return Step("wait") if at_work else _ask("limit", sum(1 for _ in state.workers()))
     gate_a = next(index for index, stage in enumerate(graph.stages) if stage.spec.get("gate") == "plan")
     if not state.plan.confirmed and state.plan.approved:

@@ -26,6 +26,7 @@ def faults(plan: Plan, team: Team, approved: Plan | None) -> list[Fault]:
         graph = expand(team, {**plan, "tasks": known})
         found += _stages(plan, team, graph)
         found += _sharing(graph, plan)
+        found += _unreviewed_lead(graph, plan)
     return found
 
 
@@ -91,6 +92,22 @@ def _lead(plan: Plan, team: Team) -> Iterator[Fault]:
         else:
             continue
         yield Fault(("tasks", index, "agent"), cause, "Remove `agent`, so that a fresh agent does the task.")
+
+
+def _unreviewed_lead(graph: Graph, plan: Plan) -> Iterator[Fault]:
+    stages = {task.id: number for number, stage in enumerate(graph.stages) for task in stage.tasks}
+    reviews = [task for task in graph.tasks.values() if task.reviews and not task.on_demand]
+    for index, spec in enumerate(plan["tasks"]):
+        own = spec["id"]
+        if (
+            spec["agent"] == LEAD
+            and own in stages
+            and not any(
+                stages[review.id] > stages[own] or own in graph.ancestors(review) for review in reviews
+            )
+        ):
+            fix = f"Add a task that reviews it, with `{own}` in its `after`."
+            yield Fault(("tasks", index, "agent"), "Nobody would review the lead's work.", fix)
 
 
 def _fixed(plan: Plan, approved: Plan, team: Team) -> Iterator[Fault]:

@@ -37,7 +37,9 @@ def find(kinds: Kinds, doctests: bool) -> list[ChangedTest]:
         for hunk in file.hunks:
             is_void = languages.is_inert("hunk" + _suffix(file), file.new, file.without(hunk))
             if not is_void and (is_settings or not _only_adds(file, hunk)):
-                found.append(_describe(file, hunk, is_settings))
+                found.append(
+                    _describe(file, hunk if is_settings else _without_additions(file, hunk), is_settings)
+                )
     for file in kinds.source:
         if old := set(languages.tests_inside(file.path, file.old, doctests)):
             new = set(languages.tests_inside(file.path, file.new, doctests))
@@ -78,6 +80,13 @@ def _only_adds(file: File, hunk: Hunk) -> bool:
     after = next((line for line in lines(file.new)[hunk.at + len(hunk.new) :] if line.strip()), "")
     is_open = bool(TEST.match(last)) and _depth(after) > _depth(last)
     return not (is_open or last.lstrip().startswith(("@", "#[")))
+
+
+def _without_additions(file: File, hunk: Hunk) -> Hunk:
+    """New tests that follow a rewritten line would bury it."""
+    starts = (at for at, line in enumerate(hunk.new) if at and hunk.old and TEST.match(line))
+    end = next((at for at in starts if _only_adds(file, Hunk(hunk.at + at, [], hunk.new[at:]))), None)
+    return Hunk(hunk.at, hunk.old, hunk.new[:end])
 
 
 def _is_addition(line: str, known: set[str]) -> bool:

@@ -62,7 +62,8 @@ def _has_old_tests(check: Check, kinds: Kinds) -> bool:
     for file in kinds.tests:
         if file.entry.old:
             words = set(re.findall(r"\w+", file.new)).difference(re.findall(r"\w+", file.old))
-            added.update(filter(TEST_NAME.fullmatch, names & words))
+            defined = re.findall(r"\b(?:class|def|func|fn) +(\w+)", file.new)
+            added.update(name for name in names & words if TEST_NAME.fullmatch(name) or name in defined)
         elif file not in kinds.settings:
             added.add(os.path.splitext(os.path.basename(file.path))[0])
     is_asked_for = any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", check.command) for name in added)

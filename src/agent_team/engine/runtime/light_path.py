@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 
-from agent_team.engine.core import events
+from agent_team.engine.core import authorship, events, globs, trees
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Worker
-from agent_team.engine.runtime import accept_report, background
+from agent_team.engine.git import merging
+from agent_team.engine.runtime import accept_report, background, tracking
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.stored_run import StoredRun
 from agent_team.engine.store import paths
@@ -30,11 +32,23 @@ def claim(run: Run, brief: Path, key: str) -> bool:
         return False
     background.run_due(run, slow=True)
     files(run, task)[1].parent.mkdir(exist_ok=True)
+    tracking.look(run)
     with run.locked():
         if run.step().work is task and not at_work(run):
             run.record(events.Spawned(task=task.id, role=task.role_name, model="", call="", tier=LEAD))
             run.record(events.Claimed(task=task.id, key=key, transcript=""))
+            _own_early_changes(run, task)
     return at_work(run) is not None
+
+
+def _own_early_changes(run: Run, task: Task) -> None:
+    """What a script of the lead's changed in the task's files before the claim is its work too, and is reviewed."""
+    files, call = run.state.tree.files, authorship.Call(task.id, run.state.owns(task))
+    early = [path for path in authorship.strays_of(files, trees.LEAD) if globs.covers(call.owns, path)]
+    merge, protected = partial(merging.cleanly, run.workspace()), run.state.team["protected"]
+    changes = (authorship.Seen(path, files.strays[path]["before"], files.seen[path], 0) for path in early)
+    if records := [authorship.record(files, change, call, merge, protected) for change in changes]:
+        run.record(events.FilesChanged(place=trees.PROJECT, records=records))
 
 
 def take_report(run: Run) -> str | None:

@@ -12,6 +12,7 @@ from agent_team import resources
 from agent_team.engine import git
 from agent_team.engine.core import events, text
 from agent_team.engine.core.plan import Plan
+from agent_team.engine.core.step import next_step
 from agent_team.engine.core.trees import Trees, Untracked
 from agent_team.engine.git import commits, snapshots
 from agent_team.engine.plans import plan_file as plans
@@ -36,9 +37,6 @@ def sync(
     digest = hashlib.sha256(data).hexdigest()
     if digest == run.state.plan.digest and not written:
         return
-    # A new plan, even a faulty one, must not be the lead's way around a question that waits for the user.
-    if run.state.plan.unattended and (gate := run.step().gate) and gate.topic != "plan":
-        run.record(events.UnattendedEnded())
     plan, found = plans.read(data, run.state.team, run.project, run.state.plan.approved)
     faults = [text.line(str(fault), 400) for fault in found[:MAX_FAULTS]]
     if len(found) > MAX_FAULTS:
@@ -49,14 +47,13 @@ def sync(
         run.record(events.PlanRefused(digest=digest, faults=faults))
         return
     warnings = [*_warnings(run, plan), *notes()]
-    untrusted = _untrusted(run, plan) if run.state.plan.unattended else []
-    warnings += [
-        f"Not in trusted_commands, so this unattended run waits: {text.command(c)}" for c in untrusted
-    ]
     with run.locked() as state:
         previous = state.plan.latest
-        trusted = state.plan.unattended and not untrusted
-        run.record(events.PlanProposed(digest=digest, plan=plan, warnings=warnings, trusted=trusted))
+        reasons = list(_why_to_wait(run, plan)) if state.plan.unattended else []
+        trusted = state.plan.unattended and not reasons
+        run.record(
+            events.PlanProposed(digest=digest, plan=plan, warnings=warnings + reasons, trusted=trusted)
+        )
         if previous and not state.plan.approved:
             _ask_again(run, previous, plan)
 
@@ -111,6 +108,32 @@ def base(run: Run) -> tuple[Trees, dict[str, Untracked]]:
     labels = snapshots.repositories(run.project, run.state.plan.latest["repositories"])
     space = replace(run.workspace(), labels=labels)
     return space.keep(run.id, space.snapshot()), space.list_untracked()
+
+
+def _why_to_wait(run: Run, plan: Plan) -> Iterator[str]:
+    """Why a plan of an unattended run needs the user after all."""
+    for command in _untrusted(run, plan):
+        yield f"Not in trusted_commands, so this unattended run waits: {text.command(command)}"
+    state, old = run.state, run.state.plan.approved
+    if not old or state.plan.revising is not None:
+        return
+    # A new plan must not be the lead's way around a question, a failure or a cap.
+    as_approved = replace(state, plan=replace(state.plan, latest=old, confirmed=True, faults=[]))
+    was_tried = any(
+        state.writes(worker) and (worker.sent_back or worker.report) for worker in state.workers()
+    )
+    tasks, budget = run.graph_of(plan).tasks, old["budget_tokens"]
+    faults = {
+        "a question was waiting for you": next_step(as_approved, run.graph).gate,
+        "a criterion changed after the work was tried": was_tried
+        and any(c not in plan["criteria"] for c in old["criteria"]),
+        "a review was dropped": any(
+            task.reviews and name not in tasks for name, task in run.graph.tasks.items()
+        ),
+        "a cap was raised": plan["max_rounds"] > old["max_rounds"]
+        or (budget and not 0 < plan["budget_tokens"] <= budget),
+    }
+    yield from (f"This unattended run waits, since {fault}." for fault, is_so in faults.items() if is_so)
 
 
 def _untrusted(run: Run, plan: Plan) -> list[str]:

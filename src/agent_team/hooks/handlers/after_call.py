@@ -93,8 +93,8 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
         return protocol.context("PostToolUse", f"{lead_messages.status(run, run.step())}\n{advice}")
     labels = {label.lower(): label for label in answers.offered(gate, run.graph)} if gate else {}
     host.sync_plan(run, payload)
-    if given.lower() in labels:
-        return answering.choose(run, payload, labels[given.lower()], annotation.get("notes", ""), "question")
+    if label := labels.get(given.lower().rstrip(".!")):
+        return answering.choose(run, payload, label, annotation.get("notes", ""), "question")
     return answering.own_words(run, payload, given, "question")
 
 

@@ -50,7 +50,7 @@ def _task(project: Path, payload: Payload, words: str) -> Reply:
         return protocol.answer_at_once(
             f"agent-team: did you mean `/agent-team {meant}`? If that is a task, say more."
         )
-    run = Run.current(project) if free_text.read(task)[0] == "question" else None
+    run = Run.current(project) if free_text.read(task) == "question" else None
     if run and opening.leads(run, payload) and run.step().gate:
         return answering.leave_open(run, payload, task, "question")
     return opening.open_run(project, payload, task, bool(unattended))

@@ -53,7 +53,13 @@ class PlanApproved(Event, stored_as="plan_approved"):
         elif state.plan.latest != state.plan.approved or not state.plan.resumed:
             _amend(state, state.plan.approved, state.plan.latest, self.reopened)
             if self.unattended:
-                irregular(state, "The lead changed the plan in mid-run, and nobody was asked.")
+                gone = [
+                    c["text"]
+                    for c in state.plan.approved["criteria"]
+                    if c not in state.plan.latest["criteria"]
+                ]
+                lost = f" It changed or dropped: {text.some(gone)}." if gone else ""
+                irregular(state, f"The lead changed the plan in mid-run, and nobody was asked.{lost}")
         started = any(worker.round for worker in state.workers())
         # An amendment may add a repository; the others keep their base once work has begun.
         tree = state.tree
@@ -114,7 +120,7 @@ def _outdated(state: State, old: Plan, new: Plan) -> list[str]:
 
 
 def _asks(task: Task) -> tuple[object, ...]:
-    return task.role_name, task.objective, task.check, task.sources
+    return task.role_name, task.objective, task.check, task.sources, task.by_lead
 
 
 class RevisionAsked(Event, stored_as="revision_asked", says="The user asked for a changed plan. {note}"):
@@ -127,10 +133,3 @@ class RevisionAsked(Event, stored_as="revision_asked", says="The user asked for 
             state.user.words.append({"asked": "", "said": self.note})
         state.extra_rounds += self.extra_round
         state.user.wish = self.note if self.extra_round else state.user.wish
-
-
-class UnattendedEnded(
-    Event, stored_as="unattended_ended", says="From here on, a changed plan waits for the user."
-):
-    def apply(self, state: State) -> None:
-        state.plan.unattended = state.plan.trusted = False

@@ -20,15 +20,11 @@ def of(run: StoredRun) -> str:
     parts = [_quoted(run.state.request)]
     for words in later:
         lead_in = f'Asked "{text.line(words["asked"], 300)}":' if words["asked"] else "Later:"
-        parts.append(f"{lead_in}\n{_quoted(words['said'][:4000])}")
+        parts.append(f"{lead_in}\n{_quoted(words['said'])}")
     named = _named_files(run, "\n".join([run.state.request, *(words["said"] for words in later)]))
-    return "\n\n".join(
-        parts
-        + [
-            f"They name {name}, which says:\n{text.fenced(said)}" if said else f"They name {name}."
-            for name, said in named.items()
-        ]
-    )
+    for name, said in named.items():
+        parts.append(f"They name {name}, which says:\n{text.fenced(said)}" if said else f"They name {name}.")
+    return "\n\n".join(parts)
 
 
 def _quoted(words: str) -> str:
@@ -40,18 +36,21 @@ def _named_files(run: StoredRun, words: str) -> dict[str, str]:
     names = dict.fromkeys(
         (quoted or bare).rstrip(".:!?").removeprefix("./") for quoted, bare in PATH.findall(words)
     )
-    found = [name for name in names if os.path.isfile(run.project / os.path.expanduser(name))][:MOST_FILES]
-    return {name: _prose(run, name) for name in found}
+    found = ((name, _as_the_user_left_it(run, name)) for name in names)
+    texts = {name: content for name, content in found if content is not None}
+    return dict(list(texts.items())[:MOST_FILES])
 
 
-def _prose(run: StoredRun, name: str) -> str:
-    """As the user left it: a builder cannot rewrite what its work is judged by."""
-    file = run.project / os.path.expanduser(name)
-    if not name.lower().endswith(PROSE) or file.stat().st_size > MOST_QUOTED_BYTES:
-        return ""
-    space, path = run.workspace(), os.path.relpath(file, run.project)
-    work = run.state.tree.files.work.get(path)
-    content = (
-        merging.content(space.home(space.locate(path)[0]), work["before"]) if work else file.read_bytes()
+def _as_the_user_left_it(run: StoredRun, name: str) -> str | None:
+    """None if there is no such file. A builder cannot rewrite or remove what its work is judged by."""
+    file, is_prose = run.project / os.path.expanduser(name), name.lower().endswith(PROSE)
+    path, space = os.path.relpath(file, run.project), run.workspace()
+    if work := run.state.tree.files.work.get(path):
+        content = merging.content(space.home(space.locate(path)[0]), work["before"]) if is_prose else b""
+    elif os.path.isfile(file):
+        content = file.read_bytes() if is_prose and file.stat().st_size <= MOST_QUOTED_BYTES else b""
+    else:
+        return None
+    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n") * (
+        len(content) <= MOST_QUOTED_BYTES
     )
-    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
