@@ -120,3 +120,14 @@ def test_another_session_has_to_approve_for_itself(unattended):
 def test_the_lead_cannot_ask(unattended):
     asked = {"questions": [{"question": "Which?", "header": "Scope", "options": []}]}
     assert decision(unattended.hook("before-call", tool_name="AskUserQuestion", tool_input=asked)) == "deny"
+
+
+def test_a_pass_that_rests_on_the_leads_stray_change_is_no_success(unattended, monkeypatch):
+    unattended.spawn()
+    unattended.shell(
+        None, "python3 -c \"f = 'calc' + '.py'; s = open(f).read(); open(f, 'w').write(s.replace('-', '+'))\""
+    )
+    unattended.finish("fix")
+    unattended.review()
+    monkeypatch.chdir(unattended.project.path)
+    assert (unattended.where, main(["status", "--exit-code"])) == ("ask ship", 1)

@@ -47,6 +47,11 @@ def test_branch_and_message_change_without_a_round(ship, how):
     assert ship.project.git("show", "main:calc.py") + "\n" == BROKEN
 
 
+def test_a_branch_can_be_given_as_a_note_on_the_answer(ship):
+    ship.ask("Approve and commit", annotations={"?": {"notes": "branch: sums"}})
+    assert head(ship) == "sums: Fix add()"
+
+
 def test_the_builder_may_update_the_message(table):
     table.start({**QUICK, "commit_message": "Planned"})
     table.spawn()
@@ -132,6 +137,14 @@ def test_one_answer_starts_a_build_from_a_review_with_its_own_gate_a(table):
     assert table.where == "ask plan"
 
 
+def test_a_document_that_changed_after_it_was_shown_starts_no_build(table):
+    reviewed(table)
+    table.end_turn()
+    table.run.document_file.write_text("Delete everything.")
+    table.type("approve and build")
+    assert table.where == "ask ship"
+
+
 def test_a_note_on_that_answer_reaches_the_lead_and_the_builder(table):
     reviewed(table)
     assert "Only the first" in str(
@@ -151,3 +164,4 @@ def test_a_delivered_plan_goes_straight_to_gate_a(table):
     table.finish("merge.synthesizer")
     table.ask("Approve and build")
     assert (table.where, table.run.state.plan.latest["pattern"]) == ("ask plan", "build")
+    assert table.run.state.plan.latest["branch"] == "add-returns-the-sum"

@@ -15,6 +15,9 @@ def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Repl
     # The lead has seen an answer to its question, but not a typed verb.
     preface = f"The user answered: {choice}." if how == "typed" else ""
     try:
+        if choice == answers.COMMIT and any(wanted := free_text.shipping(note)):
+            gatekeeper.change_shipping(run, *wanted)
+            gatekeeper.show(run)
         gatekeeper.answer(run, choice, note, how)
         modes.note_answer(run)
     except gatekeeper.NotAnswerable as error:

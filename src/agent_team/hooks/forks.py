@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from agent_team.engine.core import events
+from agent_team.engine.core.plan import LEAD
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import protocol, sessions
 from agent_team.hooks.protocol import Payload, Reply
@@ -23,7 +24,8 @@ def follow(run: Run, payload: Payload) -> None:
         brought = any(name and name in mentioned for w in state.live() for name in (w.key, w.address))
         # A verb may be a fork's first prompt, before its transcript shows whose fork it is.
         is_lead = standing == protocol.LEADS or "command_name" in payload
-        if session != state.lead.session and (brought or (is_lead and not state.live())):
+        has_agents = any(worker.tier != LEAD for worker in state.live())
+        if session != state.lead.session and (brought or (is_lead and not has_agents)):
             sessions.note(str(run.folder), session, protocol.LEADS)
             run.record(events.LeadMoved(lead=session, transcript=payload.get("transcript_path", "")))
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -59,24 +61,33 @@ def follow_up(done: Run, payload: Payload, note: str) -> Reply:
         tool_calls.line("TaskStop", {"task_id": w.address}) for tier in tiers.ALL for w in tier.spent(done)
     )
     waking.close(done)
-    request = (
-        f"Act on the result of: {done.graph.plan['goal']}\n\nThe approved result is {done.document_file}"
-    )
-    run = _open(done.project, payload, f"{request}\n\nThe request behind it: {done.state.request}")
-    has_plan = any(stage.spec.get("delivers_plan") for stage in done.graph.stages)
+    plan = done.graph.plan
+    request = f"Act on {done.document_file.relative_to(done.project)}, the result of: {done.state.request}"
+    run = _open(done.project, payload, request)
     if note:
         run.record(events.UserSaid(said=note))
-    elif has_plan and not documents.plan_faults(done):
-        paths.write(run.plan_file, documents.final_plan(done) or "")
+    elif delivered := documents.delivered_plan(done):
+        if planning.needs_a_branch(done.project):
+            delivered.setdefault(
+                "branch", "-".join(re.findall("[a-z0-9]+", delivered["goal"].lower())[:5]) or run.id
+            )
+        paths.write(run.plan_file, json.dumps(delivered, indent=2, ensure_ascii=False))
         host.sync_plan(run, payload)
-    preface = (
+    advice = [
         f"The user has approved {done.document_file} and wants it acted on, so this is a new run. "
         f"Plan it with the pattern `{done.graph.leads_to}`, unless another fits better. "
-        f"Give each finding or step a criterion, and name that file in the task's `sources`."
-        + (f" They add: {note}" if note else "")
-        + stops
+        "Give each finding or step a criterion, and name that file in the task's `sources`.",
+        *([f"They add: {note}"] if note else []),
+        *(
+            [f"It is about `{plan['target']['head']}`, which the user must have checked out."]
+            if plan["target"]
+            else []
+        ),
+        *_team_notes(run),
+    ]
+    return lead_messages.reply(
+        run, payload, run.step(), ("" if run.state.plan.latest else "\n".join(advice)) + stops
     )
-    return lead_messages.reply(run, payload, run.step(), "" if run.state.plan.latest else preface)
 
 
 def _team_notes(run: Run) -> list[str]:

@@ -6,7 +6,7 @@ import time
 from typing import TypedDict
 
 from agent_team.client import transcripts
-from agent_team.engine.core import answers, events, proof, verdicts
+from agent_team.engine.core import answers, authorship, events, proof, verdicts
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.proof import Piece, Search
@@ -82,6 +82,9 @@ def gather(run: Run, live: bool = True) -> Overview:
     rows, made = [criterion(run, item) for item in plan["criteria"]] if plan else [], verdicts.proof(state)
     is_through = state.outcome == "approved" or bool(step.gate and step.gate.topic == "ship")
     is_met = all(row["mark"] == "pass" for row in rows) and not state.user.waivers
+    # The checks ran on what is on disk, and a commit would leave these changes out.
+    meddled = authorship.whose(state, run.graph).by_readers if plan and run.graph.writers else {}
+    is_met = is_met and not any(state.tree.files.strays[path]["before"] for path in meddled)
     return Overview(
         run=run.id,
         goal=lookup.title(run),

@@ -208,7 +208,9 @@ def worth_a_look(run: Run) -> Section:
         "Holds an edit from outside that cannot be told apart": whose.mixed,
         "Changed beyond the plan": whose.beyond_plan,
         "Edited since, and that edit is not in the diff": whose.edited_since,
-        "Changed by an agent that only reads, so not the team's": list(whose.by_readers),
+        "Changed by the lead or an agent that only reads, so not the team's, though the checks ran with it": list(
+            whose.by_readers
+        ),
         "Not the team's, says its builder": whose.disowned,
         "Changed from outside, so not the team's": whose.outside,
         "Left behind by checks, not the team's work": whose.check_outputs,

@@ -103,6 +103,7 @@ BUILDER_MAY_NOT = [
     "sqlite3 .env < wipe.sql",
     'out="$(git commit -am x)"',
     'echo "pushed: `git push`"',
+    'echo "$\\\n(git push)"',
     "git bisect start HEAD HEAD~9",
     "git --git-dir .git push",
     "git pull --stat",

@@ -19,7 +19,8 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
     to_weigh = any(other and other.report and other.report.get("findings") for other in seen)
     report, faults = reports.read(message, task, run.graph, run.project, _opponents(run, task), to_weigh)
     if not report:
-        advice = "End your message with the fenced `json` block that your brief shows."
+        how = "Write the file again, with" if task.by_lead else "End your message with"
+        advice = f"{how} the `json` block that your brief shows."
         hold = Hold(reason="failed", text=f"It gave no usable report. {faults[0]}", needs=[], checks=[])
         return send_back(
             run, worker, f"Your report was not accepted.\n{text.bullets(faults[:20])}\n{advice}", hold

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import json
+from typing import Any
 
 from agent_team.engine.core import events, text, verdicts
 from agent_team.engine.core.state import State
@@ -73,7 +75,7 @@ def _review(words: str, confirmed: list[Finding], raised: list[tuple[str, Findin
     return [words, *([] if confirmed else ["No finding was confirmed."]), *sections]
 
 
-def final_plan(run: Run) -> str | None:
+def _final_block(run: Run) -> str | None:
     """The JSON that the document ends with."""
     content = (
         run.document_file.read_text(encoding="utf-8", errors="replace") if run.document_file.is_file() else ""
@@ -81,9 +83,20 @@ def final_plan(run: Run) -> str | None:
     return reports.last_block(content)
 
 
+def delivered_plan(run: Run) -> dict[str, Any] | None:
+    """The plan that a run was asked for, if another run can take it."""
+    if not any(stage.spec.get("delivers_plan") for stage in run.graph.stages) or plan_faults(run):
+        return None
+    try:
+        found = json.loads(_final_block(run) or "")
+    except ValueError:
+        return None  # The lead writes it anew.
+    return found if isinstance(found, dict) and isinstance(found.get("goal"), str) else None
+
+
 def plan_faults(run: Run) -> list[str]:
     """What keeps another run from taking the plan that the document ends with."""
-    block = final_plan(run)
+    block = _final_block(run)
     if block is None:
         return [f"{run.document_file} does not end with a plan in a fenced `json` block."]
     _, faults = plan_file.read(block.encode(), run.state.team, None)

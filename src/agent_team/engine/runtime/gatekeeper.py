@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 
 from agent_team.engine.core import answers, events, text
-from agent_team.engine.core.answers import APPROVE, COMMIT, RETRY
+from agent_team.engine.core.answers import APPROVE, BUILD, COMMIT, RETRY
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.plans import plan_project
 from agent_team.engine.proof import copies
@@ -39,7 +39,7 @@ def show(run: Run, call: str = "") -> Gate | None:
 
 def answer(run: Run, choice: str, note: str, how: str) -> None:
     gate, known = run.step().gate, dict(run.state.tree.files.mattered)
-    if gate and gate.topic in ("ship", "stage", "changed") and choice in (APPROVE, COMMIT, RETRY):
+    if gate and gate.topic in ("ship", "stage", "changed") and choice in (APPROVE, BUILD, COMMIT, RETRY):
         recheck_tree(run)
         # A change from outside is no part of the work, so the answer stands if the checks still pass.
         if background.run_due(run, slow=True).gate != gate and run.graph.writers:

@@ -144,23 +144,21 @@ def _untrusted(run: Run, plan: Plan) -> list[str]:
     return trust.untrusted([*plan["setup"][len(team["setup"]) :], *checks], team["trusted_commands"])
 
 
+def needs_a_branch(project: Path) -> bool:
+    """Whether a commit should go on a new branch: the user is on the default one, or on none."""
+    top = git.toplevel(project)
+    return top is not None and commits.branch(top) in ("", commits.default_branch(top))
+
+
 def about_the_branch(project: Path) -> str:
     """What the lead needs to propose `branch` and `commit_message`, to spare it a command."""
-    top = git.toplevel(project)
-    if not top:
+    if not (top := git.toplevel(project)):
         return ""
-    now, subjects = (
-        commits.branch(top),
-        git.probe(top, "log", "-4", "--no-merges", "--format=%s").splitlines(),
-    )
-    where = f"The user is on `{text.line(now, 80)}`" if now else "The user is on no branch"
-    advice = (
-        ", so propose a new `branch`"
-        if now in ("", commits.default_branch(top))
-        else ", so leave `branch` out"
-    )
+    now = text.line(commits.branch(top), 80)
+    if needs_a_branch(project):
+        said = f"The user is on {f'`{now}` (the default branch)' if now else 'no branch'}, so propose a new `branch`."
+    else:
+        said = f"The user is on `{now}`, so leave `branch` out."
+    subjects = git.probe(top, "log", "-4", "--no-merges", "--format=%s").splitlines()
     recent = " | ".join(text.line(subject, 60) for subject in subjects)
-    return (
-        f"{where}{' (the default branch)' * (bool(now) and now == commits.default_branch(top))}{advice}."
-        + (f" Recent commit subjects: {recent}" if recent else "")
-    )
+    return f"{said} Recent commit subjects: {recent}" if recent else said

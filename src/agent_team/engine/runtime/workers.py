@@ -17,11 +17,6 @@ class Refusal(Exception):
     """Says to an agent what was refused, why, and the one thing to do instead."""
 
 
-def model(task: Task) -> str:
-    """Empty where an installed agent keeps its own."""
-    return task.model or ("" if task.agent else task.role["model"])
-
-
 def spawn(run: Run, task: Task, call: str, tier: str, model: str) -> None:
     """For a task that the current step starts; the caller holds the lock."""
     run.record(events.Spawned(task=task.id, role=task.role_name, model=model, call=call, tier=tier))

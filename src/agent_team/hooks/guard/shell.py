@@ -101,7 +101,8 @@ def subcommands(arguments: list[str]) -> list[list[str]]:
 
 class Scanner:
     def __init__(self, script: str, folder: str | None, variables: dict[str, str]) -> None:
-        self.script, self.position = script.replace(SPLIT, ""), 0
+        # The shell joins lines first, so a break after a `$` hides no substitution.
+        self.script, self.position = script.replace(SPLIT, "").replace("$\\\n", "$"), 0
         self.folder, self.variables = folder, variables
         self.found: list[Command] = []
         self.pushed: list[str | None] = []

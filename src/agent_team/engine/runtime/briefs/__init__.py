@@ -134,13 +134,13 @@ def is_hidden(state: State, reader: Task, author_role: str) -> bool:
 
 
 def _peers(run: StoredRun, task: Task) -> str:
-    if run.state.tier != "teammates" or task.reviews:
+    if run.state.tier != "teammates" or task.reviews or task.by_lead:
         return ""
     peers = [other for other in run.graph.tasks.values() if other.stage is task.stage and other is not task]
     return text.bullets(
         f"{teammate_name(run.state, other.id)}: {text.line(other.objective, 120)}"
         for other in peers[:20]
-        if not other.reviews and not run.state.is_finished(other)
+        if not (other.reviews or other.by_lead) and not run.state.is_finished(other)
     )
 
 
