@@ -102,6 +102,7 @@ def _unreviewed_lead(graph: Graph, plan: Plan) -> Iterator[Fault]:
         if (
             spec["agent"] == LEAD
             and own in stages
+            and graph.tasks[own].builds
             and not any(
                 stages[review.id] > stages[own] or own in graph.ancestors(review) for review in reviews
             )

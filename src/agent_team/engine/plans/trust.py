@@ -20,7 +20,8 @@ def untrusted(commands: Iterable[str], trusted_commands: Iterable[str]) -> list[
 
 def _words(source: str) -> list[str]:
     """The words of one plain command. Anything else has none."""
-    if "\\\n" in source:  # a joined line can hide the start of a substitution
+    joined = source.replace("\\\n", "")
+    if joined != source and not _words(joined):  # a line break can split the `$(` of a substitution
         return []
     try:
         script = shell_syntax.parse(source)
