@@ -196,6 +196,13 @@ def test_a_rewritten_assertion_shows_its_old_and_new_line(table, cli):
     assert "! Existing tests were changed" in table.question
 
 
+def test_a_line_added_inside_a_test_is_shown_but_not_called_a_rewrite(table):
+    longer = TEST.replace("        self.assertEqual", "        add(0, 0)\n        self.assertEqual")
+    notice = at_gate_b(table, plan(tasks=[OPEN]), {"calc.py": FIXED, "test_calc.py": longer})
+    assert in_order(notice, "test_calc.py:8: lines were added to the tests", "+ add(0, 0)")
+    assert "the old ones still pass" in table.question
+
+
 def test_a_search_that_ran_out_of_time_says_so(table):
     at_gate_b(table)
     run = table.run

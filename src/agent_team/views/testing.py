@@ -15,6 +15,7 @@ HOW = {
     "configured": "the test runner's settings changed",
     "changed": "a test was rewritten",
 }
+FATES = {"fail": ", and the old ones now fail", "pass": ", and the old ones still pass", "untried": ""}
 MOST_PIECES = 6
 NAMING = ("FAIL:", "FAIL ", "FAILED ", "ERROR:", "ERROR ", "--- FAIL", "not ok ", "✕ ")
 
@@ -66,15 +67,17 @@ def changed_tests(state: State, with_output: bool = True) -> Section:
         *map(_edit, proof["changed_tests"]),
     ]
     names = list(dict.fromkeys(change["file"] for change in proof["changed_tests"]))
-    short = f"Existing tests were changed{', and the old ones now fail' * fail}: {text.some(names, 3)}"
-    return Section("Existing tests were changed", items, ALARM, short)
+    heading, fate = "Existing tests were changed", FATES[fates[0]["status"]] if fates else ""
+    return Section(heading, items, ALARM, f"{heading}{fate}: {text.some(names, 3)}")
 
 
 def _edit(change: ChangedTest) -> Item:
     lines = [*(f"- {line}" for line in change["old"]), *(f"+ {line}" for line in change["new"])]
     indent = min((len(line[2:]) - len(line[2:].lstrip()) for line in lines if line[2:].strip()), default=0)
     code = [line[:2] + line[2 + indent :] for line in lines]
-    return Item(f"{change['file']}:{change['line']}: {HOW[change['how']]}", code=code)
+    only_added = change["how"] == "changed" and change["new"] and not change["old"]
+    how = "lines were added to the tests" if only_added else HOW[change["how"]]
+    return Item(f"{change['file']}:{change['line']}: {how}", code=code)
 
 
 def place(piece: Piece) -> str:

@@ -48,7 +48,11 @@ def _outcome(state: State, task: Task, item: Criterion, ran: Result | None) -> s
     if not ran:
         return ""
     if task.builds:
-        return "passes now." if ran["status"] == "pass" else f"fails now{_last_line(ran['output'])}"
+        return (
+            "passed at the start."
+            if ran["status"] == "pass"
+            else f"failed at the start{_last_line(ran['output'])}"
+        )
     known = verdicts.proof(state)
     if ran["status"] != "pass" or not known or not task.reviews:
         return f"{verdicts.outcome(ran)}."
