@@ -9,7 +9,7 @@ from functools import partial
 
 from agent_team import hooks
 from agent_team.engine.core import authorship
-from agent_team.hooks import calls
+from agent_team.hooks import step_calls
 from harness import FIXED, report, write_tree
 from scenarios import API, PLAN, SUM, newest, plan, verdict
 
@@ -48,7 +48,7 @@ class Table:
 
     @property
     def step(self):
-        return calls.as_json(self.run)
+        return step_calls.as_json(self.run)
 
     @property
     def where(self):

@@ -173,5 +173,5 @@ def test_a_place_that_cannot_be_written_is_named(table, cli, project):
     table.type("fix it")
     assert "is a folder" in cli("report", "--out", ".").err
     assert "cannot be written" in cli("report", "--out", "calc.py/page.html").err
-    assert "`agent-team runs` lists them" in cli("report", "nope").err
+    assert "agent-team runs` lists them" in cli("report", "nope").err
     assert project.git("status", "--porcelain") == ""

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_team.engine.runtime.run import find_project
 from agent_team.housekeeping import cleanup
-from agent_team.housekeeping.removable import Leftover
+from agent_team.housekeeping.removable import Removable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,5 +45,5 @@ def run(args: argparse.Namespace) -> int:
     return 1 if failures else 0
 
 
-def _as_json(items: list[tuple[Leftover, str]]) -> list[dict[str, str]]:
+def _as_json(items: list[tuple[Removable, str]]) -> list[dict[str, str]]:
     return [{"run": item.run, "kind": item.kind, "what": item.what, "why": why} for item, why in items]

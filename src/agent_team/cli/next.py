@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent_team.engine.runtime.run import Run, find_project, folders
 from agent_team.engine.store.ledger import Damaged
-from agent_team.hooks import calls
+from agent_team.hooks import step_calls
 from agent_team.views import headline
 
 NONE: dict[str, object] = {"run": None, "action": "none", "round": 0, "plan_file": None, "calls": []}
@@ -31,9 +31,9 @@ def run(args: argparse.Namespace) -> int:
     if not newest:
         print(json.dumps(NONE) if args.json else "No run here.")
     elif args.json:
-        print(json.dumps(calls.as_json(newest)))
+        print(json.dumps(step_calls.as_json(newest)))
     else:
         print(headline.line(newest, newest.step()))
-        for call in calls.as_json(newest)["calls"]:
+        for call in step_calls.as_json(newest)["calls"]:
             print(call["tool"], json.dumps(call["input"], ensure_ascii=False))
     return 0

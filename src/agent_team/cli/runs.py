@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 from agent_team.engine.runtime.run import find_project
-from agent_team.views import past
+from agent_team.views import run_list
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +15,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    rows = past.gather(find_project(Path.cwd()))
-    print(json.dumps({"runs": rows}) if args.json else past.render(rows))
+    rows = run_list.gather(find_project(Path.cwd()))
+    print(json.dumps({"runs": rows}) if args.json else run_list.render(rows))
     return 0

@@ -9,11 +9,12 @@ from typing import Any
 from agent_team.engine.config import team
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
-from agent_team.hooks import calls, tool_calls
+from agent_team.hooks import step_calls, worker_calls
 from agent_team.hooks.dispatch import dispatch
 from agent_team.hooks.guard import rules
 from agent_team.hooks.handlers import after_change, before_change
 from agent_team.hooks.protocol import Reply
+from agent_team.resources import command
 from agent_team.views import gate_text
 from agent_team.views.lookup import SCRIPTED
 
@@ -92,13 +93,13 @@ class Player:
     def end_turn(self) -> None:
         self._hook("stop", "Stop")
 
-    def _due(self, tool: str) -> list[tool_calls.Call]:
+    def _due(self, tool: str) -> list[worker_calls.Call]:
         step = self.run.step()
-        due = [call for call in calls.for_step(self.run, step) if call["tool"] == tool]
+        due = [call for call in step_calls.for_step(self.run, step) if call["tool"] == tool]
         if not due:
             raise TeamError(
                 f"the script expected a call of {tool}, but the run's step is `{step.action}`. "
-                f"{self.run.folder / 'history.log'} says why; `agent-team doctor` checks this machine."
+                f"{self.run.folder / 'history.log'} says why; `{command()} doctor` checks this machine."
             )
         return due
 

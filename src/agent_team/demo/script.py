@@ -12,6 +12,7 @@ from agent_team.engine import git
 from agent_team.engine.core import events
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
+from agent_team.resources import command
 from agent_team.views import gate_text, layout
 
 Say = Callable[[str], None]
@@ -68,7 +69,7 @@ def _build(player: Player, builder: str, code: str, said: str, say: Say) -> None
     say("The builder does its work and reports. The engine runs the checks itself:")
     player.write(builder, "slug.py", code)
     if objection := player.report(builder, said):
-        raise TeamError(f"the demo's checks fail on this machine. Run `agent-team doctor`.\n{objection}")
+        raise TeamError(f"the demo's checks fail on this machine. Run `{command()} doctor`.\n{objection}")
     evidence = player.run.state.evidence.latest
     assert evidence
     say(_quoted("\n".join(f"{ran['status']}: {ran['command']}" for ran in evidence["results"].values())))

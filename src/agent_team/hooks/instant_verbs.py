@@ -57,9 +57,9 @@ def report(project: Path) -> str:
 
 
 def runs(project: Path) -> str:
-    from agent_team.views import past
+    from agent_team.views import run_list
 
-    return _cut(past.render(past.gather(project)), f"All of them: {command()} runs")
+    return _cut(run_list.render(run_list.gather(project)), f"All of them: {command()} runs")
 
 
 def diff(project: Path) -> str:

@@ -12,7 +12,7 @@ from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import light_path
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.engine.store import paths
-from agent_team.hooks import asking, calls, modes, protocol, tiers, tool_calls
+from agent_team.hooks import asking, modes, protocol, step_calls, tiers, worker_calls
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import closing, gate_text, headline, layout, summary
 from agent_team.views.gates import escalation
@@ -38,9 +38,9 @@ def tell(run: Run, step: Step, preface: str = "") -> str:
         filter(None, [f"agent-team: {headline.line(run, step)}", preface, _advice(run, step)])
     )[:MAX_CHARACTERS]
     if step.gate:
-        return message + tool_calls.line(asking.TOOL, asking.stand_in(step.gate)) * modes.can_ask(run)
-    for call in calls.for_step(run, step):
-        line = tool_calls.line(call["tool"], tiers.for_step(run, step).as_told(run, call))
+        return message + worker_calls.line(asking.TOOL, asking.stand_in(step.gate)) * modes.can_ask(run)
+    for call in step_calls.for_step(run, step):
+        line = worker_calls.line(call["tool"], tiers.for_step(run, step).as_told(run, call))
         if len(message) + len(line) > MAX_CHARACTERS:
             break  # the rest are handed out when these have been made
         message += line
@@ -75,7 +75,7 @@ def about_stalled(run: Run, step: Step, stalled: list[Worker]) -> str:
         "If nothing is open, make these calls."
     )
     return f"{status(run, step)}\n{advice}" + "".join(
-        tool_calls.line("SendMessage", tool_calls.reminder(run, w)) for w in stalled
+        worker_calls.line("SendMessage", worker_calls.reminder(run, w)) for w in stalled
     )
 
 

@@ -8,7 +8,7 @@ from agent_team.engine.core import events
 from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.plans import reports
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import protocol, refusals, tool_calls
+from agent_team.hooks import protocol, refusals, worker_calls
 from agent_team.hooks.protocol import Payload, Reply
 
 LEAD_NAMES = ("team-lead", "main")
@@ -28,7 +28,7 @@ def objection(run: Run, payload: Payload) -> str | None:
     """Why a SendMessage call is refused, or a TaskUpdate, which mails the task to its new owner."""
     given = payload["tool_input"]
     to = given.get("owner" if payload["tool_name"] == "TaskUpdate" else "to")
-    recipient = tool_calls.addressee(run, to)
+    recipient = worker_calls.addressee(run, to)
     if recipient and _reviews(run, recipient):
         # A shutdown request has room for a reason, so even that waits until the verdict is in.
         return (
@@ -38,7 +38,7 @@ def objection(run: Run, payload: Payload) -> str | None:
         return None
     if (
         not recipient
-        and tool_calls.plain_name(to) not in LEAD_NAMES
+        and worker_calls.plain_name(to) not in LEAD_NAMES
         and any(_reviews(run, w) for w in run.state.live())
     ):
         # An agent has more addresses than hooks are shown, and a new one has none on record yet.
@@ -58,7 +58,7 @@ def _to_teammate(run: Run, sender: Worker, recipient: Worker | None, given: dict
     if not isinstance(message, str):
         return None  # an answer in the client's own protocol
     is_report = sender.status in LIVE and '"status"' in (reports.last_block(message) or "").lower()
-    if is_report and tool_calls.plain_name(given.get("to")) in LEAD_NAMES:
+    if is_report and worker_calls.plain_name(given.get("to")) in LEAD_NAMES:
         return "A report counts only as your last message. End your turn with it, as text."
     if sender.teammate.sent >= MAX_SENT:
         return f"You have sent {MAX_SENT} messages. Finish with what you know, or report `blocked`."
@@ -80,7 +80,7 @@ def note(run: Run, payload: Payload) -> None:
         return
     with run.locked():
         sender = _live_task(_teammate(run, payload))
-        recipient = _live_task(tool_calls.addressee(run, given.get("to")))
+        recipient = _live_task(worker_calls.addressee(run, given.get("to")))
         if sender or recipient:
             run.record(events.Messaged(sender=sender, recipient=recipient))
 

@@ -14,7 +14,7 @@ from agent_team.engine.runtime import documents, gatekeeper, planning
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
-from agent_team.hooks import host, lead_messages, modes, protocol, sessions, tiers, tool_calls, waking
+from agent_team.hooks import client_fit, lead_messages, modes, protocol, sessions, tiers, waking, worker_calls
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import files, gate_text
 
@@ -58,7 +58,7 @@ def _open(project: Path, payload: Payload, request: str, unattended: bool = Fals
 def follow_up(done: Run, payload: Payload, note: str) -> Reply:
     """The user has approved a document, and asked for it to be acted on."""
     stops = "".join(
-        tool_calls.line("TaskStop", {"task_id": w.address}) for tier in tiers.ALL for w in tier.spent(done)
+        worker_calls.line("TaskStop", {"task_id": w.address}) for tier in tiers.ALL for w in tier.spent(done)
     )
     waking.close(done)
     plan = done.graph.plan
@@ -72,7 +72,7 @@ def follow_up(done: Run, payload: Payload, note: str) -> Reply:
                 "branch", "-".join(re.findall("[a-z0-9]+", delivered["goal"].lower())[:5]) or run.id
             )
         paths.write(run.plan_file, json.dumps(delivered, indent=2, ensure_ascii=False))
-        host.sync_plan(run, payload)
+        client_fit.sync_plan(run, payload)
     advice = [
         f"The user has approved {done.document_file} and wants it acted on, so this is a new run. "
         f"Plan it with the pattern `{done.graph.leads_to}`, unless another fits better. "

@@ -16,15 +16,15 @@ from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.hooks import (
     answering,
-    calls,
+    client_fit,
     forks,
-    host,
     instant_verbs,
     lead_messages,
     modes,
     opening,
     protocol,
     sessions,
+    step_calls,
     tiers,
     waking,
 )
@@ -90,7 +90,7 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
     typed_at = transcripts.queued_at(run.state, payload.get("transcript_path", ""), payload.get("prompt", ""))
     if typed_at:
         run.record(events.VerbQueued(typed_at=typed_at))
-    host.sync_plan(run, payload)
+    client_fit.sync_plan(run, payload)
     step, shown = background.run_due(run), run.state.user.shown
     if verb in SHIPPING:
         wanted = free_text.shipping(f"{verb}: {note}")
@@ -158,7 +158,7 @@ def _abort(run: Run, payload: Payload) -> Reply:
     if not leads:
         paths.write(run.folder / waking.ABORTED_ELSEWHERE, "")
     gatekeeper.abort(run)
-    if leads and (calls.for_step(run, run.step()) or not tiers.current(run).announces_ends):
+    if leads and (step_calls.for_step(run, run.step()) or not tiers.current(run).announces_ends):
         return lead_messages.reply(run, payload, run.step())  # only the lead can stop its workers
     said = f"agent-team: run {text.line(run.id, 80)} is aborted. Your files stay as they are."
     if leads:

@@ -9,7 +9,7 @@ from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import background, light_path, workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import host, tiers, tool_calls
+from agent_team.hooks import client_fit, tiers, worker_calls
 from agent_team.hooks.protocol import Payload
 from agent_team.housekeeping import closing
 
@@ -18,7 +18,7 @@ ABORTED_ELSEWHERE = "aborted-elsewhere"  # a file in the run's folder, for the l
 
 def catch_up(run: Run, payload: Payload) -> Step:
     """Take in what changed while the lead was away. Quick enough for a hook that the user waits on."""
-    host.sync_plan(run, payload)
+    client_fit.sync_plan(run, payload)
     transcripts.measure(run)
     lost = [] if run.state.user.paused else silent(run)
     for worker in lost:
@@ -51,7 +51,7 @@ def close(run: Run) -> None:
 
 def close_if_at_rest(run: Run) -> bool:
     """For any session but the lead's, which alone can stop workers. While one may be running, the guard stays."""
-    at_work = (w for w in tool_calls.cut_short(run) if not transcripts.is_silent(run.state, w, time.time()))
+    at_work = (w for w in worker_calls.cut_short(run) if not transcripts.is_silent(run.state, w, time.time()))
     if run.is_native and any(at_work):
         return False
     close(run)

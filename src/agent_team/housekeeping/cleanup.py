@@ -16,19 +16,19 @@ from agent_team.engine.runtime import worktrees
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
-from agent_team.housekeeping import closing, git_things, processes, task_lists
-from agent_team.housekeeping.removable import Leftover
+from agent_team.housekeeping import closing, processes, task_lists, worktrees_and_refs
+from agent_team.housekeeping.removable import Removable
 from agent_team.views import lookup
 
 # A run's folder and snapshots are what `report` and `undo` work from, so they stay for a while.
 DAYS = 7
 
 
-def survey(project: Path, days: float = DAYS) -> list[Leftover]:
+def survey(project: Path, days: float = DAYS) -> list[Removable]:
     """In the order of removal. Nothing is changed."""
     trash = Path(paths.trash(str(project))).glob("*")
     found = [
-        Leftover("an earlier cleanup", "folder", str(path), partial(shutil.rmtree, path)) for path in trash
+        Removable("an earlier cleanup", "folder", str(path), partial(shutil.rmtree, path)) for path in trash
     ]
     for folder in reversed(folders(project)):
         try:
@@ -39,13 +39,13 @@ def survey(project: Path, days: float = DAYS) -> list[Leftover]:
             why = (
                 f"it cannot be read, as `{resources.command()} status {folder.name}` shows; delete it by hand"
             )
-            found.append(Leftover(folder.name, "run", str(folder), why_kept=why))
+            found.append(Removable(folder.name, "run", str(folder), why_kept=why))
     return found
 
 
-def _of_run(run: Run, days: float) -> Iterator[Leftover]:
-    def kept(why: str) -> Leftover:
-        return Leftover(run.id, "run", str(run.folder), why_kept=why)
+def _of_run(run: Run, days: float) -> Iterator[Removable]:
+    def kept(why: str) -> Removable:
+        return Removable(run.id, "run", str(run.folder), why_kept=why)
 
     is_marked = paths.open_run(str(run.project)) == str(run.folder)
     if not run.is_native:
@@ -57,22 +57,22 @@ def _of_run(run: Run, days: float) -> Iterator[Leftover]:
     else:
         yield from processes.find(run)
         if is_marked:
-            yield Leftover(run.id, "marker", "it keeps the hooks running", partial(closing.close, run))
+            yield Removable(run.id, "marker", "it keeps the hooks running", partial(closing.close, run))
         yield from task_lists.find(run)
         for copy in copies.existing(run.folder):
-            yield Leftover(run.id, "copy", str(copy), partial(copies.discard, run.folder))
-        trees = list(git_things.find_worktrees(run))
+            yield Removable(run.id, "copy", str(copy), partial(copies.discard, run.folder))
+        trees = list(worktrees_and_refs.find_worktrees(run))
         yield from trees
         if why := _why_kept(run, days, trees):
             yield kept(why)
         else:
-            yield from git_things.find_refs(run)
-            yield Leftover(
+            yield from worktrees_and_refs.find_refs(run)
+            yield Removable(
                 run.id, "run", str(run.folder), partial(worktrees.discard, run.project, run.folder)
             )
 
 
-def _why_kept(run: Run, days: float, trees: list[Leftover]) -> str:
+def _why_kept(run: Run, days: float, trees: list[Removable]) -> str:
     age = time.time() - run.state.ended_at
     if age < days * 86400:
         return f"it ended {text.duration(age)} ago, and `report` and `undo` need it; see --older-than"
@@ -89,9 +89,9 @@ def _why_kept(run: Run, days: float, trees: list[Leftover]) -> str:
     return ""
 
 
-def carry_out(found: list[Leftover]) -> list[tuple[Leftover, str]]:
+def carry_out(found: list[Removable]) -> list[tuple[Removable, str]]:
     """Returns the failures. After one, the rest of that run stays, so that the next cleanup finds it again."""
-    failures: list[tuple[Leftover, str]] = []
+    failures: list[tuple[Removable, str]] = []
     for item in found:
         if item.remove and any(failed.run == item.run for failed, _ in failures):
             failures.append((item, "left for the next cleanup"))
@@ -103,7 +103,7 @@ def carry_out(found: list[Leftover]) -> list[tuple[Leftover, str]]:
     return failures
 
 
-def listing(heading: str, items: list[tuple[Leftover, str]], most: int | None = None) -> list[str]:
+def listing(heading: str, items: list[tuple[Removable, str]], most: int | None = None) -> list[str]:
     lines = [
         text.line(f"{item.run}, {item.kind}: {item.what}{f' ({note})' if note else ''}", most and 300)
         if item.kind != "run"
@@ -114,11 +114,11 @@ def listing(heading: str, items: list[tuple[Leftover, str]], most: int | None = 
     return [heading, *(f"  {line}" for line in lines[:most] + more)] if lines else []
 
 
-def preview(found: list[Leftover], command: str, most: int | None = None) -> str:
+def preview(found: list[Removable], command: str, most: int | None = None) -> str:
     going = listing("To remove:", [(item, "") for item in found if item.remove], most)
     ending = f"Nothing has been removed yet. To go ahead: {command}" if going else "Nothing to clean up."
     return "\n".join([*kept(found, most), *going, ending])
 
 
-def kept(found: list[Leftover], most: int | None = None) -> list[str]:
+def kept(found: list[Removable], most: int | None = None) -> list[str]:
     return listing("Kept:", [(item, item.why_kept) for item in found if not item.remove], most)

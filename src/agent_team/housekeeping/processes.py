@@ -12,18 +12,18 @@ from pathlib import Path
 
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
-from agent_team.housekeeping.removable import Leftover
+from agent_team.housekeeping.removable import Removable
 
 # From the ledger's note that a check starts to its process's start.
 START_SECONDS = (-0.5, 5)
 
 
-def find(run: Run) -> Iterator[Leftover]:
+def find(run: Run) -> Iterator[Removable]:
     for check in run.state.evidence.running.values():
         for pid in (int(entry.name) for entry in Path("/proc").glob("[0-9]*")):
             if _is_the_check(run, pid, check["at"]):
                 what = f"{pid}, the check `{text.line(check['command'], 80)}`"
-                yield Leftover(run.id, "process", what, partial(_stop, run, pid, check["at"]))
+                yield Removable(run.id, "process", what, partial(_stop, run, pid, check["at"]))
 
 
 def _is_the_check(run: Run, pid: int, at: float) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
-class Leftover(NamedTuple):
+class Removable(NamedTuple):
     """Something that a run left. It has either a way to remove it, or a reason to keep it."""
 
     run: str

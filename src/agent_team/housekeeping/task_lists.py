@@ -10,20 +10,20 @@ from pathlib import Path
 
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.housekeeping.removable import Leftover
+from agent_team.housekeeping.removable import Removable
 
 # The lead's last turn, in which it ticks tasks off, ends after the run does.
 SLACK_SECONDS = 600
 
 
-def find(run: Run) -> Iterator[Leftover]:
+def find(run: Run) -> Iterator[Removable]:
     lists = Path(paths.client_folder(), "tasks")
     for folder in sorted(lists.glob("*/")):
         files = (
             [] if folder.is_symlink() else [file for file in folder.glob("*.json") if _is_the_runs(run, file)]
         )
         if files:
-            yield Leftover(run.id, "tasks", f"{len(files)} in {folder}", partial(_remove, folder, files))
+            yield Removable(run.id, "tasks", f"{len(files)} in {folder}", partial(_remove, folder, files))
 
 
 def _is_the_runs(run: Run, file: Path) -> bool:

@@ -13,6 +13,7 @@ from agent_team.engine.core.plan import Plan
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
+from agent_team.resources import command
 
 if TYPE_CHECKING:
     from agent_team.engine.store.ledger import Event
@@ -35,7 +36,7 @@ def find(project: Path, name: str | None = None) -> Run | None:
     for folder in known:
         if folder.name == name:
             return load(folder)
-    raise TeamError(f"there is no run `{text.line(name, 80)}` here. `agent-team runs` lists them.")
+    raise TeamError(f"there is no run `{text.line(name, 80)}` here. `{command()} runs` lists them.")
 
 
 def require(project: Path, name: str | None = None) -> Run:

@@ -7,7 +7,7 @@ from collections import Counter
 
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, criteria, headline, layout, testing, units
+from agent_team.views import cost, criteria, evidence_gaps, headline, layout, units
 from agent_team.views.overview import CheckRow, CriterionRow, Overview, TaskRow
 
 LINE_WIDTH = 80
@@ -22,7 +22,7 @@ def full(now: Overview, most: int | None = None) -> str:
         f"({text.line(row['evidence'], 120)}){_proof(row)}"
         for row in (worst_first if most else now["criteria"])
     ]
-    untested = testing.untested(now["untested"], now["untested_search"])
+    untested = evidence_gaps.untested(now["untested"], now["untested_search"])
     lines = [
         f"Run {text.line(now['run'], 80)}: {text.line(now['goal'], 200)}",
         f"Stage: {text.line(stage(now), 200)}",

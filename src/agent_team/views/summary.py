@@ -9,7 +9,7 @@ from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.trees import Change
 from agent_team.engine.runtime.run import Run
-from agent_team.views import criteria, layout, testing
+from agent_team.views import criteria, evidence_gaps, layout
 from agent_team.views.layout import ALARM, BACKGROUND, Item, Section
 
 STATUSES = {"A": "new, ", "D": "deleted, "}
@@ -24,13 +24,13 @@ def sections(run: Run) -> list[Section]:
         _findings(run, "blocking"),
         criteria_of(run),
         no_proof(run),
-        testing.still_red(state),
+        evidence_gaps.still_red(state),
         Section(
             "Waived", state.user.waivers, ALARM, f"You gave {text.count(len(state.user.waivers), 'waiver')}."
         ),
         hidden(run),
         unreviewed(run),
-        *([testing.changed_tests(state), untested(run)] if builds else []),
+        *([evidence_gaps.changed_tests(state), untested(run)] if builds else []),
         *([built(run)] if builds else document(run)),
         notes(run),
         set_aside(run),
@@ -116,9 +116,9 @@ def hidden(run: Run) -> Section:
 def untested(run: Run) -> Section:
     made = verdicts.proof(run.state)
     return (
-        testing.untested(made["untested"], made["search"])
+        evidence_gaps.untested(made["untested"], made["search"])
         if made and made["checks"]
-        else testing.untested([], None)
+        else evidence_gaps.untested([], None)
     )
 
 

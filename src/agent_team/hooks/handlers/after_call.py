@@ -10,7 +10,7 @@ from agent_team.engine.runtime import background, gatekeeper, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import (
     answering,
-    host,
+    client_fit,
     lead_messages,
     opening,
     protocol,
@@ -92,7 +92,7 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
         advice = "Nobody answered, so nothing is approved. End your turn; the gate stays open."
         return protocol.context("PostToolUse", f"{lead_messages.status(run, run.step())}\n{advice}")
     labels = {label.lower(): label for label in answers.offered(gate, run.graph)} if gate else {}
-    host.sync_plan(run, payload)
+    client_fit.sync_plan(run, payload)
     if label := labels.get(given.lower().rstrip(".!")):
         return answering.choose(run, payload, label, annotation.get("notes", ""), "question")
     return answering.own_words(run, payload, given, "question")

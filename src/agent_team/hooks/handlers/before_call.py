@@ -10,7 +10,7 @@ from agent_team.engine.runtime import background, gatekeeper, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import (
     asking,
-    host,
+    client_fit,
     lead_messages,
     messages,
     modes,
@@ -18,7 +18,7 @@ from agent_team.hooks import (
     refusals,
     rewrites,
     tiers,
-    tool_calls,
+    worker_calls,
 )
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import gate_text
@@ -95,11 +95,11 @@ def _move(run: Run, payload: Payload) -> Reply:
 
 def _message(run: Run, payload: Payload) -> Reply:
     with run.locked():
-        worker = tool_calls.addressee(run, payload["tool_input"].get("to"))
+        worker = worker_calls.addressee(run, payload["tool_input"].get("to"))
         if not worker or worker.status != "interrupted":
             return messages.deliver(run, payload)
         run.record(events.Continued(task=worker.task))
-    return protocol.allow(tool_calls.reminder(run, worker))
+    return protocol.allow(worker_calls.reminder(run, worker))
 
 
 def _is_a_gate(given: dict[str, Any]) -> bool:
@@ -123,7 +123,7 @@ def _ask(run: Run, payload: Payload) -> Reply:
         return refusals.refuse(
             run, payload, "Only the user answers a gate. Ask without `answers`.", background.run_due(run)
         )
-    host.sync_plan(run, payload)
+    client_fit.sync_plan(run, payload)
     gatekeeper.recheck_tree(run)
     step = background.run_due(run, slow=True)
     gate = gatekeeper.show(run, payload["tool_use_id"])

@@ -6,11 +6,7 @@ from pathlib import Path
 
 from agent_team.engine.runtime import background, light_path
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    host,
-    lead_messages,
-    waking,
-)
+from agent_team.hooks import client_fit, lead_messages, waking
 from agent_team.hooks.protocol import Payload, Reply
 
 
@@ -20,5 +16,5 @@ def plan_written(run: Run, payload: Payload) -> Reply:
         return lead_messages.reply(run, payload, *waking.judge_own_report(run))
     if run.state.outcome or path.resolve() != run.plan_file.resolve():
         return None
-    host.sync_plan(run, payload, written=True)
+    client_fit.sync_plan(run, payload, written=True)
     return lead_messages.reply(run, payload, background.run_due(run))

@@ -6,14 +6,7 @@ from agent_team.engine.core import events
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import background, gatekeeper, light_path, workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    lead_messages,
-    modes,
-    protocol,
-    tiers,
-    tool_calls,
-    waking,
-)
+from agent_team.hooks import lead_messages, modes, protocol, tiers, waking, worker_calls
 from agent_team.hooks.protocol import Payload, Reply
 
 
@@ -23,7 +16,7 @@ def stop(run: Run, payload: Payload) -> Reply:
         if unfinished := next(filter(None, (tier.wind_down(run, payload) for tier in tiers.ALL)), ""):
             return _go_on(unfinished)
         running = {job["id"] for job in payload.get("background_tasks") or []}
-        if any(w.address in running for w in tool_calls.cut_short(run)) and _nudge(run, "workers", 1):
+        if any(w.address in running for w in worker_calls.cut_short(run)) and _nudge(run, "workers", 1):
             return _go_on(lead_messages.tell(run, run.step()))
         waking.close(run)
         return None

@@ -13,7 +13,7 @@ import time
 from agent_team.client import transcripts
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.hooks import lead_messages, tool_calls, waking
+from agent_team.hooks import lead_messages, waking, worker_calls
 from agent_team.hooks.protocol import Payload, Reply
 
 WAKE = 2
@@ -27,7 +27,7 @@ def watch(run: Run, payload: Payload) -> Reply:
         if os.getppid() != client or not _is_on_duty(run, payload["session_id"]):
             break
         if run.state.outcome:
-            if tool_calls.cut_short(run) and (run.folder / waking.ABORTED_ELSEWHERE).exists():
+            if worker_calls.cut_short(run) and (run.folder / waking.ABORTED_ELSEWHERE).exists():
                 _wake(lead_messages.tell(run, run.step()))
         elif transcripts.has_news(run.state, payload.get("transcript_path", "")):
             break

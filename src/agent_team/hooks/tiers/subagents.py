@@ -9,11 +9,9 @@ from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    tool_calls,
-)
+from agent_team.hooks import worker_calls
 from agent_team.hooks.protocol import Payload
-from agent_team.hooks.tool_calls import Call
+from agent_team.hooks.worker_calls import Call
 
 Jobs = Optional[list[dict[str, Any]]]  # what the client says is still running; None if it does not say
 
@@ -52,7 +50,7 @@ class Subagents:
 
     def pinned(self, run: Run, tasks: list[Task]) -> dict[str, Any]:
         """The input that the call runs with, whatever the lead wrote."""
-        return tool_calls.agent(run, tasks[0])
+        return worker_calls.agent(run, tasks[0])
 
     def launched(self, run: Run, response: dict[str, Any]) -> str:
         """The new worker's address."""

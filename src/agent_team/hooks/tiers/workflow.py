@@ -9,12 +9,10 @@ from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    tool_calls,
-)
+from agent_team.hooks import worker_calls
 from agent_team.hooks.protocol import Payload
 from agent_team.hooks.tiers.subagents import Jobs, Subagents
-from agent_team.hooks.tool_calls import Call
+from agent_team.hooks.worker_calls import Call
 
 NAME = "agent-team:stage"
 
@@ -37,7 +35,7 @@ class Workflow(Subagents):
         return step.start if given.get("name") == NAME else []
 
     def pinned(self, run: Run, tasks: list[Task]) -> dict[str, Any]:
-        return {"name": NAME, "args": {"agents": [tool_calls.agent(run, task) for task in tasks]}}
+        return {"name": NAME, "args": {"agents": [worker_calls.agent(run, task) for task in tasks]}}
 
     def may_claim(self, run: Run, worker: Worker, payload: Payload) -> bool:
         return bool(payload.get("agent_id"))  # its agents share one address

@@ -10,7 +10,7 @@ from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import Result
 from agent_team.engine.core.step import already_red, max_spawns, timed_out
 from agent_team.engine.runtime.run import Run
-from agent_team.views import summary, testing
+from agent_team.views import evidence_gaps, summary
 from agent_team.views.gates import result
 from agent_team.views.gates.page import Page, Recap, above, line, repeated
 from agent_team.views.layout import ALARM, Item, Section
@@ -69,7 +69,7 @@ def _failures(results: list[Result], excerpt: Callable[[str], list[str]] = _last
 
 
 def _ends(results: list[Result]) -> Section:
-    return _failures(results, lambda output: testing.failing_lines(output)[:3])
+    return _failures(results, lambda output: evidence_gaps.failing_lines(output)[:3])
 
 
 def failed_at_the_start(run: Run, gate: Gate) -> list[Result]:

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from agent_team.engine.core import authorship, events, text, verdicts
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, criteria, layout, lookup, markdown, overview, summary, testing
+from agent_team.views import cost, criteria, evidence_gaps, layout, lookup, markdown, overview, summary
 from agent_team.views.layout import Item, Section
 from agent_team.views.overview import CriterionRow, Overview
 from agent_team.views.report import findings, sections, story
@@ -44,7 +44,7 @@ def _result(run: Run, now: Overview) -> list[str]:
         markdown.section("Criteria", _listed([_criterion(run, row) for row in rows])),
         _sentence(summary.no_proof(run)),
         _sentence(summary.untested(run)),
-        _section(testing.changed_tests(state, with_output=False)),
+        _section(evidence_gaps.changed_tests(state, with_output=False)),
         _section(summary.notes(run)),
         _section(Section("Risks", run.graph.plan["risks"])),
         markdown.section("Changes", _listed(_changes(run))),

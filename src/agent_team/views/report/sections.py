@@ -8,7 +8,7 @@ from agent_team.engine.core import authorship, text, verdicts
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import Usage
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, history, lookup, overview, summary, testing, units
+from agent_team.views import cost, evidence_gaps, history, lookup, overview, summary, units
 from agent_team.views import criteria as outcomes
 from agent_team.views.layout import Section
 from agent_team.views.report import diff
@@ -81,11 +81,13 @@ def gaps(run: Run) -> Content:
     proof = verdicts.proof(run.state)
     if not proof:
         return None
-    items = [_gap("changed test", item.words, item.code) for item in testing.changed_tests(run.state).entries]
+    items = [
+        _gap("changed test", item.words, item.code) for item in evidence_gaps.changed_tests(run.state).entries
+    ]
     items += [
         _gap(
             "untested",
-            f"{testing.place(piece)}: no check fails without this change",
+            f"{evidence_gaps.place(piece)}: no check fails without this change",
             piece["excerpt"].splitlines(),
         )
         for piece in proof["untested"]

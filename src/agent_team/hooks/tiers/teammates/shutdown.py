@@ -8,17 +8,17 @@ from agent_team.client import team_files
 from agent_team.engine.core import events
 from agent_team.engine.core.state import State
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import tool_calls
+from agent_team.hooks import worker_calls
 from agent_team.hooks.protocol import Payload
 from agent_team.hooks.tiers.teammates import roster
-from agent_team.hooks.tool_calls import Call
+from agent_team.hooks.worker_calls import Call
 
 GRACE_SECONDS = 5
 
 
 def note_request(run: Run, payload: Payload) -> None:
     given = payload["tool_input"]
-    worker = tool_calls.addressee(run, given.get("to"))
+    worker = worker_calls.addressee(run, given.get("to"))
     if worker and worker.tier == "teammates" and given.get("type") == "shutdown_request":
         run.record(events.AskedToLeave(task=worker.task, attempt=worker.attempt))
 
@@ -32,12 +32,12 @@ def wind_down(run: Run, payload: Payload) -> str | None:
     due = requests_to_leave(run) if not reminders else []
     if not due:
         _let_them_leave(run)
-        due = [tool_calls.stop(worker) for worker in roster.present(run.state)]
+        due = [worker_calls.stop(worker) for worker in roster.present(run.state)]
     if not due:
         return None
     run.record(events.Nudged(step="shutdown"))
     advice = "agent-team: the run has ended, and its teammates are still there. Make these calls."
-    return advice + "".join(tool_calls.line(call["tool"], call["input"]) for call in due)
+    return advice + "".join(worker_calls.line(call["tool"], call["input"]) for call in due)
 
 
 def _let_them_leave(run: Run) -> None:
@@ -60,7 +60,7 @@ def _remaining(state: State) -> set[str]:
 
 def requests_to_leave(run: Run) -> list[Call]:
     """For the teammates that are at rest. One at work would read the request only when its turn is over."""
-    request, busy = {"type": "shutdown_request"}, tool_calls.cut_short(run)
+    request, busy = {"type": "shutdown_request"}, worker_calls.cut_short(run)
     return [
         {"tool": "SendMessage", "task": worker.task, "input": {"to": worker.address, "message": request}}
         for worker in roster.present(run.state)

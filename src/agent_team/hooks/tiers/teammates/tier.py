@@ -10,7 +10,7 @@ from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.runtime import briefs
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import tool_calls
+from agent_team.hooks import worker_calls
 from agent_team.hooks.protocol import Payload
 from agent_team.hooks.tiers.subagents import Subagents
 from agent_team.hooks.tiers.teammates import roster, shutdown, task_list
@@ -55,7 +55,7 @@ class Teammates(Subagents):
         given = str(payload.get("agent_type"))
         if payload.get("agent_id"):
             return given == worker.address if worker.address else given.startswith(roster.asked_name(worker))
-        return given.lower() == tool_calls.agent_type(run.graph.tasks[worker.task]).lower()
+        return given.lower() == worker_calls.agent_type(run.graph.tasks[worker.task]).lower()
 
     def stalled(self, run: Run) -> list[Worker]:
         """The live workers, if each is idle until a message comes: none of them will send it."""

@@ -19,10 +19,10 @@ from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.housekeeping import undo
-from agent_team.housekeeping.removable import Leftover
+from agent_team.housekeeping.removable import Removable
 
 
-def find_worktrees(run: Run) -> Iterator[Leftover]:
+def find_worktrees(run: Run) -> Iterator[Removable]:
     state = run.state
     for worker in state.workers():
         if _are_listed(run, worker.name):
@@ -67,11 +67,13 @@ def _is_on_refs(run: Run, trees: Trees) -> bool:
     return all(snapshots.ref(run.id, tree) in _refs(run, label) for label, tree in trees.items())
 
 
-def _worktree(run: Run, place: str, spent: bool, why: str) -> Leftover:
+def _worktree(run: Run, place: str, spent: bool, why: str) -> Removable:
     first = next(iter(run.workspace(place).worktrees.values()))
     if spent:
-        return Leftover(run.id, "worktree", first, partial(_remove_worktrees, run, place))
-    return Leftover(run.id, "worktree", first, why_kept=f"{why}; `git worktree remove --force` gives that up")
+        return Removable(run.id, "worktree", first, partial(_remove_worktrees, run, place))
+    return Removable(
+        run.id, "worktree", first, why_kept=f"{why}; `git worktree remove --force` gives that up"
+    )
 
 
 def _remove_worktrees(run: Run, place: str) -> None:
@@ -101,7 +103,7 @@ def _unmerged(run: Run, label: str) -> dict[str, str]:
     }
 
 
-def find_refs(run: Run) -> Iterator[Leftover]:
+def find_refs(run: Run) -> Iterator[Removable]:
     for label in run.state.tree.base:
         top, refs, unmerged = run.workspace().home(label), _refs(run, label), _unmerged(run, label)
         held = {
@@ -111,17 +113,17 @@ def find_refs(run: Run) -> Iterator[Leftover]:
         held |= {ref: f"unmerged work of {unmerged[ref]}" for ref in refs if ref in unmerged}
         where = "" if label == next(iter(run.state.tree.base)) else f" -C {shlex.quote(label)}"
         for ref, what in held.items():
-            yield Leftover(
+            yield Removable(
                 run.id, "refs", ref, why_kept=f"it holds {what}; `git{where} update-ref -d` gives that up"
             )
         if spent := [ref for ref in refs if ref not in held]:
             what = f"{text.count(len(spent), 'snapshot')} in {top}"
             if _has_namesake(run, top):
-                yield Leftover(
+                yield Removable(
                     run.id, "refs", what, why_kept="a run of this name in another worktree shares them"
                 )
             else:
-                yield Leftover(run.id, "refs", what, partial(_remove_refs, top, spent))
+                yield Removable(run.id, "refs", what, partial(_remove_refs, top, spent))
 
 
 def _has_namesake(run: Run, top: Path) -> bool:

@@ -7,8 +7,8 @@ from typing import Any
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import light_path
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import asking, modes, tiers, tool_calls
-from agent_team.hooks.tool_calls import Call
+from agent_team.hooks import asking, modes, tiers, worker_calls
+from agent_team.hooks.worker_calls import Call
 
 
 def for_step(run: Run, step: Step) -> list[Call]:
@@ -16,18 +16,18 @@ def for_step(run: Run, step: Step) -> list[Call]:
         return [{"tool": asking.TOOL, "input": asking.question(run, step.gate)}]
     if step.action == "done":
         farewells = [call for tier in tiers.ALL for call in tier.farewells(run)]
-        return tool_calls.stops(run, tool_calls.cut_short(run)) + farewells
+        return worker_calls.stops(run, worker_calls.cut_short(run)) + farewells
     replaced = [worker for task in step.start if (worker := run.state.last(task.id)) and worker.stray]
     spent = [worker for tier in tiers.ALL for worker in tier.spent(run)] if step.start else []
     reminders = [
-        {"tool": "SendMessage", "task": w.task, "input": tool_calls.reminder(run, w)} for w in step.resume
+        {"tool": "SendMessage", "task": w.task, "input": worker_calls.reminder(run, w)} for w in step.resume
     ]
     leave = [{"tool": modes.LEAVE_PLAN_MODE, "input": {}}] if modes.may_leave_plan_mode(run) else []
     starts = tiers.for_step(run, step).start(run, step.start)
     if step.work and not light_path.at_work(run):
         brief = str(light_path.files(run, step.work)[0])
         starts = [{"tool": "Read", "task": step.work.id, "input": {"file_path": brief}}]
-    return leave + tool_calls.stops(run, replaced + spent) + reminders + starts
+    return leave + worker_calls.stops(run, replaced + spent) + reminders + starts
 
 
 def as_json(run: Run) -> dict[str, Any]:
