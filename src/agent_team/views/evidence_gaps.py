@@ -5,16 +5,10 @@ from __future__ import annotations
 import re
 
 from agent_team.engine.core import authorship, text, verdicts
-from agent_team.engine.core.proof import ChangedTest, Piece, Search
+from agent_team.engine.core.proof import ChangedTest, Piece, Search, in_words
 from agent_team.engine.core.state import State
 from agent_team.views.layout import ALARM, BACKGROUND, Item, Section
 
-HOW = {
-    "removed": "a test was removed",
-    "skipped": "a test is now skipped",
-    "configured": "the test runner's settings changed",
-    "changed": "a test was rewritten",
-}
 FATES = {"fail": ", and the old ones now fail", "pass": ", and the old ones still pass", "untried": ""}
 MOST_PIECES = 6
 NAMING = ("FAIL:", "FAIL ", "FAILED ", "ERROR:", "ERROR ", "--- FAIL", "not ok ", "✕ ")
@@ -75,9 +69,7 @@ def _edit(change: ChangedTest) -> Item:
     lines = [*(f"- {line}" for line in change["old"]), *(f"+ {line}" for line in change["new"])]
     indent = min((len(line[2:]) - len(line[2:].lstrip()) for line in lines if line[2:].strip()), default=0)
     code = [line[:2] + line[2 + indent :] for line in lines]
-    only_added = change["how"] == "changed" and change["new"] and not change["old"]
-    how = "lines were added to the tests" if only_added else HOW[change["how"]]
-    return Item(f"{change['file']}:{change['line']}: {how}", code=code)
+    return Item(in_words(change), code=code)
 
 
 def place(piece: Piece) -> str:

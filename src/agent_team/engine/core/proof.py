@@ -69,6 +69,20 @@ class Proof(TypedDict):
     old_copy: str  # the project's folder in a copy of the old code, for reviewers; empty if there is none
 
 
+HOW = {
+    "removed": "a test was removed",
+    "skipped": "a test is now skipped",
+    "configured": "the test runner's settings changed",
+    "changed": "a test was rewritten",
+}
+
+
+def in_words(change: ChangedTest) -> str:
+    only_added = change["how"] == "changed" and change["new"] and not change["old"]
+    how = "lines were added to the tests" if only_added else HOW[change["how"]]
+    return f"{change['file']}:{change['line']}: {how}"
+
+
 def of_check(proof: Proof | None, command: str) -> CheckProof:
     """A check's proof, also where none was made: the check is red, or the run is older than proofs."""
     if proof and command in proof["checks"]:

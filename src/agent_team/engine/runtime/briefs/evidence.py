@@ -115,9 +115,7 @@ def _changed_test(change: ChangedTest) -> str:
     lines = [f"-{line.rstrip()}" for line in change["old"][:8]] + [
         f"+{line.rstrip()}" for line in change["new"][:8]
     ]
-    return f"An existing test was {change['how']}, at {change['file']}:{change['line']}:\n" + text.fenced(
-        "\n".join(lines)
-    )
+    return f"{proof.in_words(change)}:\n" + text.fenced("\n".join(lines))
 
 
 def _earlier_reviews(state: State, graph: Graph, task: Task) -> list[Report]:
