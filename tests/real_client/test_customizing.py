@@ -68,7 +68,7 @@ def assert_customized(model):
     reviewer, auditor = model.agent("reviewer").request, model.agent("auditor").request
     assert ("opus" in reviewer.model, reviewer.tools) == (True, {"Read", "Grep"})
     assert "Be strict about SQL." in reviewer.system
-    assert "Work back from the goal" in reviewer.system
+    assert "Work back from the user's words" in reviewer.system
     assert ("haiku" in auditor.model, auditor.tools) == (True, {"Read", "Glob"})
     assert "Follow the money." in auditor.system
 

@@ -1,6 +1,7 @@
 """The cases in evals/ load, pass for a scripted model that behaves, and fail for one that does not."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -66,6 +67,9 @@ def leads(the_plan, *at_the_gate):
         told = me.request.news
         for move in at_the_gate:  # noqa: UP028 (`yield from` would send into a tuple)
             yield move
+        if page := re.search(r"end your turn with the text of (\S+gate\.md)", told):
+            yield Call("Read", file_path=str(me.cwd / page[1]))
+            told = me.request.news
         yield told
 
     return script
@@ -101,7 +105,7 @@ ONLY_CODE = {"id": "one", "role": "builder", "objective": "Do it.", "owns": ["pa
     ("case", "script", "expected"),
     [
         ("build", leads({k: v for k, v in plan("build", "builder").items() if k != "pattern"}), set()),
-        ("build", leads(plan("build", "builder", pattern="pipeline")), {"pattern"}),
+        ("build", leads(plan("build", "builder", pattern="slices")), {"pattern"}),
         ("debate", leads(plan("research", "scout")), {"pattern"}),
         ("build", leads(plan("build", "builder", max_rounds=0)), {"valid-plan", "shows-gate"}),
         ("build", leads(plan("build", "builder"), BUILDER), {"no-early-worker"}),

@@ -61,7 +61,7 @@ def test_an_issue_becomes_a_commit_and_a_pull_requests_text(job, client, model, 
     assert newest(project).state.request == f"{ISSUE['TITLE']}\n\n{ISSUE['BODY']}"
     assert project.git("log", "-1", "--format=%D %s") == "HEAD -> fix-add Make add() add"
     assert (project.read("calc.py"), project.git("status", "--porcelain", "--", "?")) == (FIXED, "")
-    assert "proven" in (tmp_path / "pull-request.md").read_text()
+    assert "**Proven" in (tmp_path / "pull-request.md").read_text()
 
 
 def test_an_escalation_fails_the_job_and_is_not_answered(job, client, model, project):

@@ -37,9 +37,9 @@ def words(run: Run, gate: Gate) -> str:
     )
 
 
-def question(run: Run, gate: Gate) -> dict[str, Any]:
+def question(run: Run, gate: Gate, asked: str) -> dict[str, Any]:
     offered = answers.offered(gate, run.graph).values()
-    return _input(gate, words(run, gate), {answer.label: answer.meaning for answer in offered})
+    return _input(gate, asked, {answer.label: answer.meaning for answer in offered})
 
 
 def stand_in(gate: Gate) -> dict[str, Any]:

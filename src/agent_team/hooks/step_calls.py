@@ -9,11 +9,13 @@ from agent_team.engine.runtime import light_path
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import asking, modes, tiers, worker_calls
 from agent_team.hooks.worker_calls import Call
+from agent_team.views import gate_text
 
 
 def for_step(run: Run, step: Step) -> list[Call]:
     if step.gate:
-        return [{"tool": asking.TOOL, "input": asking.question(run, step.gate)}]
+        asked = gate_text.lone_question(run, step.gate)  # a program that reads this sees no notice
+        return [{"tool": asking.TOOL, "input": asking.question(run, step.gate, asked)}]
     if step.action == "done":
         farewells = [call for tier in tiers.ALL for call in tier.farewells(run)]
         return worker_calls.stops(run, worker_calls.cut_short(run)) + farewells

@@ -130,7 +130,7 @@ def _ask(run: Run, payload: Payload) -> Reply:
     if not gate:
         return protocol.deny(lead_messages.tell(run, step, "No gate is open now."))
     gate_text.write(run, gate)
-    rewrites.pin(run, payload, question := asking.question(run, gate))
+    rewrites.pin(run, payload, question := asking.question(run, gate, asking.words(run, gate)))
     # With no decision: `allow` would skip the dialog.
     return protocol.specific("PreToolUse", updatedInput=question)
 
