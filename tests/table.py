@@ -9,7 +9,7 @@ from functools import partial
 
 from agent_team import hooks
 from agent_team.engine.core import authorship
-from agent_team.hooks import step_calls
+from agent_team.hooks import asking, step_calls
 from harness import FIXED, report, write_tree
 from scenarios import API, PLAN, SUM, newest, plan, verdict
 
@@ -57,7 +57,9 @@ class Table:
 
     @property
     def question(self):
-        return self.step["calls"][0]["input"]["questions"][0]["question"]
+        """As the user is asked it."""
+        run = self.run
+        return asking.words(run, run.step().gate)
 
     @property
     def whose(self):
@@ -91,7 +93,8 @@ class Table:
         """The lead asks the open gate's question, and the user answers."""
         call = {"tool_name": "AskUserQuestion", "tool_use_id": f"call{next(self._ids)}"}
         call["tool_input"] = self.step["calls"][0]["input"]
-        self.hook("before-call", **call)
+        pinned = self.hook("before-call", **call).get("hookSpecificOutput", {})
+        call["tool_input"] = pinned.get("updatedInput", call["tool_input"])
         return self.hook("after-call", **call, tool_response={"answers": {"?": answer}, **response})
 
     def start(self, plan=PLAN):

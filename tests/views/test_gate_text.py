@@ -52,7 +52,9 @@ def test_the_gate_is_a_notice_and_the_lead_gets_a_tiny_call_that_the_hook_fills(
     tiny = json.loads(told(reply).rpartition("AskUserQuestion ")[2])
     call = {"tool_name": "AskUserQuestion", "tool_use_id": "ask"}
     pinned = table.hook("before-call", **call, tool_input=tiny)["hookSpecificOutput"]["updatedInput"]
-    assert pinned == table.step["calls"][0]["input"]
+    assert pinned["questions"][0]["question"] == table.question
+    # A program that reads the next step has no notice above it.
+    assert API["text"] in table.step["calls"][0]["input"]["questions"][0]["question"]
     response = {**pinned, "answers": {table.question: "Approve"}}
     echo = table.hook("after-call", **call, tool_input=pinned, tool_response=response)
     assert echo["hookSpecificOutput"]["updatedToolOutput"]["answers"] == {"Gate A": "Approve"}
