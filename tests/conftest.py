@@ -19,12 +19,17 @@ SLOW_FIXTURES = {"client", "browser"}
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--quick", action="store_true", help="run only what needs no client and no browser")
+    parser.addoption("--thorough", action="store_true", help="also run the tests that are marked so")
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
-    if config.getoption("quick"):
-        config.hook.pytest_deselected(items=[item for item in items if SLOW_FIXTURES & {*item.fixturenames}])
-        items[:] = [item for item in items if not SLOW_FIXTURES & {*item.fixturenames}]
+    def is_wanted(item):
+        if config.getoption("quick") and SLOW_FIXTURES & {*item.fixturenames}:
+            return False
+        return config.getoption("thorough") or not item.get_closest_marker("thorough")
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
 
 
 @pytest.fixture

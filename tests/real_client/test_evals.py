@@ -86,6 +86,7 @@ def test_a_model_that_plans_and_stops_passes(case, role, grade):
 
 
 @pytest.mark.parametrize(("case", "role"), TEAM_CASES.items())
+@pytest.mark.thorough
 def test_a_model_that_ignores_the_skill_fails_every_grader(case, role, grade):
     def script(me):
         calc = str(me.cwd / "calc.py")
@@ -126,6 +127,7 @@ ONLY_CODE = {"id": "one", "role": "builder", "objective": "Do it.", "owns": ["pa
         "silent",
     ],
 )
+@pytest.mark.thorough
 def test_a_slip_fails_just_its_own_graders(case, script, expected, grade):
     assert grade(case, script)[1] == expected
 

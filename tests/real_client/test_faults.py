@@ -4,6 +4,8 @@ import shutil
 import threading
 from pathlib import Path
 
+import pytest
+
 from harness import FIXED, ApiError, Call, Lead, Stall, plays, report, says, writes
 from scenarios import (
     FIX,
@@ -239,6 +241,7 @@ def test_a_crashing_hook_delays_the_run_but_never_passes_it(client, model, proje
     assert where(client) == "ask escalation"
 
 
+@pytest.mark.thorough
 def test_eight_workers_finish_at_once(client, model, project):
     together = threading.Barrier(8, timeout=100)
 

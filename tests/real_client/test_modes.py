@@ -60,7 +60,7 @@ def test_from_task_to_summary_with_each_gate_asked_once(client, model, project, 
     assert asked == ([str(project / "calc.py")] if mode == "default" else [])
 
 
-@pytest.mark.parametrize("mode", ["default", "auto"])
+@pytest.mark.parametrize("mode", [pytest.param("default", marks=pytest.mark.thorough), "auto"])
 def test_the_lead_builds_and_one_fresh_agent_reviews(client, model, project, mode):
     def builder(me):
         assert refused((yield bash("echo >> test_calc.py")))

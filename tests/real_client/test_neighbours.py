@@ -151,7 +151,9 @@ CODER = "---\nname: coder\ndescription: Codes\n---\nYou code.\n"
 @pytest.mark.parametrize(
     "files", [{**CALC, ".claude/skills/mend/SKILL.md": FORKING, ".claude/agents/coder.md": CODER}]
 )
-@pytest.mark.parametrize("agent", [{}, {"agent": "coder"}], ids=["own", "installed"])
+@pytest.mark.parametrize(
+    "agent", [pytest.param({}, marks=pytest.mark.thorough), {"agent": "coder"}], ids=["own", "installed"]
+)
 def test_a_skill_that_forks_works_as_its_builder_and_is_counted(client, model, project, agent):
     def mend(me):
         assert refused((yield bash("echo >> test_calc.py")), "test_calc.py")

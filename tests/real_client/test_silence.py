@@ -21,7 +21,7 @@ def start(client, model, *plans):
     return lead, terminal
 
 
-@pytest.mark.parametrize("entry", ["claude-desktop", "-p"])
+@pytest.mark.parametrize("entry", ["claude-desktop", pytest.param("-p", marks=pytest.mark.thorough)])
 def test_an_idle_lead_is_woken_to_prompt_and_then_replace_a_silent_worker(client, model, project, entry):
     client.customize("limits: {silent_seconds: 4}")
     lead = cast(model, **{"fix-1": plays(Stall()), "fix-2": says(report(status="blocked"))})
@@ -36,6 +36,7 @@ def test_an_idle_lead_is_woken_to_prompt_and_then_replace_a_silent_worker(client
     assert tools == ["Agent", "SendMessage", "TaskStop", "Agent"]
 
 
+@pytest.mark.thorough
 def test_a_workflow_whose_agents_are_silent_is_stopped_and_its_queue_started_again(client, model, project):
     client.customize("limits: {silent_seconds: 5}")
     # More than ever run at once.

@@ -13,7 +13,7 @@ from harness import CALC, FIXED, ApiError, Call, Stall, report, says, writes
 from harness.bills import billed
 from scenarios import FIX, TESTS, cast, command, newest, plan, task, until, verdict, where
 
-both_modes = pytest.mark.parametrize("mode", ["in-process", "tmux"])
+both_modes = pytest.mark.parametrize("mode", ["in-process", pytest.param("tmux", marks=pytest.mark.thorough)])
 
 DOCS = task("docs", owns=["README"])
 SCRIBE = (
@@ -73,7 +73,7 @@ def leaves(last):
     return script
 
 
-@both_modes
+@pytest.mark.parametrize("mode", [pytest.param("in-process", marks=pytest.mark.thorough), "tmux"])
 def test_task_completed_and_teammate_idle_block_and_then_release(client, model, project, mode):
     client.env["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
     heard = {}
@@ -210,6 +210,7 @@ def test_teammates_talk_and_keep_every_promise_in_worktrees(client, model, proje
     model.wait(lambda: terminal.panes == 1)
 
 
+@pytest.mark.thorough
 def test_the_task_list_follows_the_ledger_and_leaves_other_tasks_alone(client, model, project):
     client.env["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
     heard, tried = {}, threading.Event()
@@ -252,6 +253,7 @@ def test_the_task_list_follows_the_ledger_and_leaves_other_tasks_alone(client, m
     model.wait(lambda: "judge.reviewer" not in listed(client))
 
 
+@pytest.mark.thorough
 def test_nudges_are_capped_and_a_blocked_teammate_is_left_in_peace(client, model, project):
     client.env["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
     workers = {"fix-1:unread": says("Hello."), "fix-2": says(report(status="blocked", summary="No key."))}

@@ -60,6 +60,7 @@ def test_a_migration_finishes_and_is_counted(client, model, project, files):
 
 
 @pytest.mark.parametrize("files", [modules(400)])
+@pytest.mark.thorough
 def test_four_hundred_tasks_are_one_short_call_and_one_stop(client, model, project):
     seen = {}
 

@@ -243,6 +243,7 @@ def test_a_reviewer_cannot_edit_and_a_verdict_on_a_changed_file_is_void(table, p
 
 
 @pytest.mark.parametrize("files", [{f"src/{number:02}.py": "old\n" for number in range(1, 41)}])
+@pytest.mark.thorough
 def test_a_migration_of_forty_tasks_finishes_in_waves(table, project, files):
     def ports(me):
         yield Call(
