@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 RENDER = [sys.executable, str(ROOT / "scripts/agent-team"), "render", "--check"]
-IMPORTS = [sys.executable, "-c", "import jinja2, jsonschema, yaml, ruamel.yaml"]
+IMPORTS = [sys.executable, "-c", "import jinja2, ruamel.yaml"]
 RUNS = 9
 
 
@@ -36,7 +36,7 @@ def seconds(command: list[str], cwd: Path, home: str) -> float:
 def main() -> int:
     with tempfile.TemporaryDirectory() as home:
         cases = {
-            "importing the four packages": (IMPORTS, ROOT),
+            "importing the two packages": (IMPORTS, ROOT),
             "the plugin": (RENDER, ROOT),
             "a project with 1 new role": (RENDER, customized(Path(home, "one"), 1)),
             "a project with 100 new roles": (RENDER, customized(Path(home, "many"), 100)),

@@ -6,14 +6,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from agent_team.engine.plans.schema import load
 from agent_team.render.specs import FLAGS
 
 ROOT = Path(__file__).resolve().parents[1]
 GATES = {"plan": "**gate A**", "stage": "**gate**", "ship": "**gate B**"}
-
-
-def read(name: str) -> Any:
-    return json.loads((ROOT / name).read_bytes())
 
 
 def table(title: str, header: list[str], rows: list[list[str]]) -> str:
@@ -45,8 +42,8 @@ def stage(spec: dict[str, Any]) -> str:
 
 
 def page() -> str:
-    team = read("team.json")
-    plan, report, settings = (read(f"schemas/{name}.schema.json") for name in ("plan", "report", "team"))
+    team = json.loads((ROOT / "team.json").read_bytes())
+    plan, report, settings = (load(name) for name in ("plan", "report", "team"))
     patterns = [
         [f"`{name}`", spec["description"], " → ".join(map(stage, spec["stages"]))]
         for name, spec in team["patterns"].items()
@@ -76,7 +73,7 @@ def page() -> str:
         fields("### Limits", settings["properties"]["limits"], team["limits"]),
         fields(
             "### A role\n\nIn `roles/<name>.yaml`, or under `roles` in `team.yaml`.",
-            read("schemas/role.schema.json"),
+            load("role"),
         ),
     ]
     return "\n\n".join(parts) + "\n"

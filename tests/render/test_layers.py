@@ -9,8 +9,8 @@ import yaml
 
 from agent_team.engine.config import layers
 from agent_team.engine.core.team import upgraded
+from agent_team.engine.plans import schema as schemas
 from agent_team.errors import TeamError
-from agent_team.reading.schema import load_schema
 from harness import REPOSITORY, write_tree
 
 DEFAULTS = json.loads((REPOSITORY / "team.json").read_bytes())
@@ -49,7 +49,7 @@ def test_a_roles_model_tools_and_limit(desk):
 @pytest.mark.parametrize("text", [STAGES, "audited:\n" + STAGES, "description: Audited.\nstages:\n" + STAGES])
 def test_a_new_role_in_a_new_default_pattern(desk, text):
     team = desk.render({**AUDITOR, "patterns/audited.yaml": text, "team.yaml": "pattern: audited"})
-    jsonschema.validate(team, load_schema("compiled-team"))
+    jsonschema.validate(team, schemas.load("compiled-team"))
     assert next(iter(team["patterns"])) == "audited"
     assert team["patterns"]["audited"]["stages"] == yaml.safe_load(STAGES)
     assert team["patterns"]["audited"]["playbook"].startswith("# Pattern `audited`")
@@ -285,7 +285,7 @@ def test_only_a_model_that_a_customization_names_is_chosen(desk):
 
 def test_extra_tools_add_to_the_plugins_list_without_pinning_it(desk):
     team = desk.render({"team.yaml": "roles: {reviewer: {extra_tools: mcp__db__query}}"})
-    jsonschema.validate(team, load_schema("compiled-team"))
+    jsonschema.validate(team, schemas.load("compiled-team"))
     wanted = [*DEFAULTS["roles"]["reviewer"]["tools"], "mcp__db__query"]
     assert team["roles"]["reviewer"]["tools"] == head(desk.agent("reviewer"))["tools"].split(", ") == wanted
 

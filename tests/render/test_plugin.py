@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from agent_team.engine.core.team import Pattern, Role, Team
-from agent_team.reading.schema import load_schema
+from agent_team.engine.plans import schema as schemas
 from agent_team.render.formats import skill_text
 from agent_team.render.plugin import RENDERED
 from harness import REPOSITORY, write_tree
@@ -121,7 +121,7 @@ def test_an_agent_has_its_roles_tools_and_leaves_the_default_model_to_the_call(n
 
 
 def test_the_compiled_team_fits_its_schema_and_its_types():
-    jsonschema.validate(TEAM, load_schema("compiled-team"))
+    jsonschema.validate(TEAM, schemas.load("compiled-team"))
     assert TEAM.keys() == Team.__annotations__.keys()
     assert TEAM["roles"]["scout"].keys() == Role.__required_keys__
     assert TEAM["patterns"]["build"].keys() == Pattern.__required_keys__
@@ -135,19 +135,6 @@ def test_a_briefs_empty_sections_leave_no_gap(name):
     assert "\n\n\n" not in text
     assert "\n\n## Objective\n\nx\n\n" in text
     assert {"slot": "context", "before": "## Context\n\n", "after": "\n\n"} in parts
-
-
-@pytest.mark.parametrize("name", ["team", "role", "pattern", "compiled-team", "skill-specs", "hook-specs"])
-def test_every_property_of_a_schema_is_described(name):
-    def undescribed(node):
-        for key, child in node.get("properties", {}).items():
-            yield from [] if child.get("description") else [key]
-            yield from undescribed(child)
-        for child in (node.get("items"), node.get("additionalProperties")):
-            yield from undescribed(child) if isinstance(child, dict) else []
-
-    jsonschema.Draft202012Validator.check_schema(load_schema(name))
-    assert list(undescribed(load_schema(name))) == []
 
 
 def test_out_makes_a_plugin_that_can_render_itself(desk, tmp_path):

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from agent_team.reading.schema import load_schema
+from agent_team.engine.plans import schema as schemas
 from harness import write_tree
 
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12))
@@ -55,14 +55,14 @@ def test_every_key_may_hold_anything(value, tmp_path, check):
         lines = (f"{key}: {json.dumps(value)}\n" for key in list(schema["properties"])[:12])
         return f"---\n{''.join(lines)}hooks: {json.dumps(value)}\n---\n"
 
-    group = load_schema("claude-hooks")["properties"]["hooks"]["additionalProperties"]["items"]
+    group = schemas.load("claude-hooks")["properties"]["hooks"]["additionalProperties"]["items"]
     hooks = {"Stop": [filled(group), {"hooks": [filled(group["properties"]["hooks"]["items"])]}]}
     files = {
-        MANIFEST: json.dumps(filled(load_schema("plugin"))),
+        MANIFEST: json.dumps(filled(schemas.load("plugin"))),
         ".claude-plugin/marketplace.json": json.dumps({"plugins": [{"name": value, "source": value}, value]}),
         "hooks/hooks.json": json.dumps({"hooks": hooks}),
-        "project/.claude/agents/a.md": markdown(load_schema("agent")),
-        "project/.claude/skills/s/SKILL.md": markdown(load_schema("skill")),
+        "project/.claude/agents/a.md": markdown(schemas.load("agent")),
+        "project/.claude/skills/s/SKILL.md": markdown(schemas.load("skill")),
     }
     write_tree(tmp_path, files)
     assert check(tmp_path)[0] == 1

@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
+from agent_team.engine.plans.schema import Location
 from agent_team.reading.findings import Finding, Severity
 
 MAX_BYTES = 65_536
@@ -32,10 +33,10 @@ class Document:
 
     file: str
     data: Any = None
-    lines: dict[tuple[Key, ...], int] = field(default_factory=dict)
+    lines: dict[Location, int] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     broken: bool = False
-    cut: dict[tuple[Key, ...], str] = field(default_factory=dict)  # the word at which a comment ends a text
+    cut: dict[Location, str] = field(default_factory=dict)  # the word at which a comment ends a text
 
     def line(self, *path: Key) -> int:
         """The line of a value, or of the nearest thing around it."""
@@ -149,7 +150,7 @@ class _Builder:
         self.document, self.first_line, self.text = document, first_line, text
         self.values = self.size = 0
 
-    def build(self, node: Node, path: tuple[Key, ...]) -> Any:
+    def build(self, node: Node, path: Location) -> Any:
         self.values += 1
         if self.values > MAX_VALUES or self.size > MAX_EXPANDED_BYTES or len(path) > MAX_DEPTH:
             raise _Runaway
@@ -163,19 +164,19 @@ class _Builder:
     def _line(self, node: Node) -> int:
         return int(node.start_mark.line) + self.first_line
 
-    def _at(self, place: Node, node: Node, path: tuple[Key, ...]) -> Any:
+    def _at(self, place: Node, node: Node, path: Location) -> Any:
         self.document.lines[path] = self._line(place)
         if isinstance(node, ScalarNode) and node.style is None and node.tag in (_TAG + "str", _TAG + "null"):
             self._note_cut(node.value, node.end_mark.index if node.value else place.end_mark.index + 1, path)
         return self.build(node, path)
 
-    def _note_cut(self, value: str, end: int, path: tuple[Key, ...]) -> None:
+    def _note_cut(self, value: str, end: int, path: Location) -> None:
         """Comments are written `# so`. A `#12`, or a `#word` that goes on a sentence, was meant as text."""
         is_prose = " " in value or path[-1] == "description"
         if (cut := _CUT.match(self.text, end)) and (is_prose or cut[1][1].isdigit()):
             self.document.cut[path] = cut[1]
 
-    def _mapping(self, node: Node, path: tuple[Key, ...]) -> dict[str, Any]:
+    def _mapping(self, node: Node, path: Location) -> dict[str, Any]:
         own: dict[str, Any] = {}
         inherited: dict[str, Any] = {}
         for key, value in node.value:

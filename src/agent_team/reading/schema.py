@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
-
-from agent_team.engine.plans.schema import Schema, choose, load
-from agent_team.reading.document import Document, Key
+from agent_team.engine.plans import schema as schemas
+from agent_team.engine.plans.schema import Location, Schema, choose, dotted, property_of
+from agent_team.reading.document import Document
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NOTHING = ("no", "off", "false", "none")
@@ -26,43 +22,12 @@ _KINDS = {
 }
 _BOUNDS = {
     "minimum": "Use {} or more.",
+    "exclusiveMinimum": "Use more than {}.",
     "maximum": "Use {} or less.",
     "minItems": "List at least {}.",
     "maxItems": "List at most {}.",
     "maxLength": "Shorten it to {} characters.",
 }
-
-
-@cache
-def load_schema(name: str) -> Schema:
-    """schemas/<name>.schema.json, with every `$ref` replaced by what it points at."""
-    return dict(_inline(load(name), name))
-
-
-def _inline(node: Any, file: str) -> Any:
-    if isinstance(node, list):
-        return [_inline(item, file) for item in node]
-    if not isinstance(node, dict):
-        return node
-    own = {key: _inline(value, file) for key, value in node.items() if key not in ("$ref", "$defs")}
-    if "$ref" not in node:
-        return own
-    other, _, pointer = node["$ref"].partition("#")
-    file = other.removesuffix(".schema.json") or file
-    target = load(file)
-    for step in pointer.split("/")[1:]:
-        target = target[step]
-    return {**_inline(target, file), **own}
-
-
-def types_of(schema: Schema) -> list[str]:
-    kinds = schema.get("type", [])
-    return [kinds] if isinstance(kinds, str) else list(kinds)
-
-
-def property_of(schema: Schema, key: str) -> Schema:
-    found = schema.get("properties", {}).get(key, schema.get("additionalProperties"))
-    return found if isinstance(found, dict) else {}
 
 
 def tidy(value: Any, schema: Schema) -> Any:
@@ -81,7 +46,7 @@ def tidy(value: Any, schema: Schema) -> Any:
 
 def _nothing(schema: Schema) -> Any:
     """What `no` means for a value that may be empty. Taken as text, it would be run as a program."""
-    kinds = types_of(schema)
+    kinds = schemas.kinds(schema)
     if "array" in kinds:
         return None if "minItems" in schema else []
     if kinds == ["string"]:
@@ -90,7 +55,7 @@ def _nothing(schema: Schema) -> Any:
 
 
 def _tidy_text(text: str, schema: Schema) -> Any:
-    word, kinds = text.strip().lower(), types_of(schema)
+    word, kinds = text.strip().lower(), schemas.kinds(schema)
     if word in schema.get("x-words", ()) or word in schema.get("enum", ()):
         return word
     if "array" in kinds:
@@ -105,7 +70,7 @@ def _tidy_text(text: str, schema: Schema) -> Any:
     return text.strip()
 
 
-def check(document: Document, schema: Schema) -> list[tuple[Key, ...]]:
+def check(document: Document, schema: Schema) -> list[Location]:
     """Add a finding for each fault to the document, and return the paths of the values at fault."""
     found = faults(document.data, schema)
     for path, cause, fix in found:
@@ -113,47 +78,32 @@ def check(document: Document, schema: Schema) -> list[tuple[Key, ...]]:
     return [path for path, _, _ in found]
 
 
-def faults(data: Any, schema: Schema) -> list[tuple[tuple[Key, ...], str, str]]:
-    """The path, cause and fix of each."""
-    errors = Draft202012Validator(schema).iter_errors(data)
-    return list(dict.fromkeys(fault for error in errors for fault in _explain(error)))
+def faults(data: Any, schema: Schema) -> list[tuple[Location, str, str]]:
+    """The path, cause and fix of each violation, in words for the person who wrote the file."""
+    return [_explain(*violation) for violation in schemas.violations(data, schema)]
 
 
-def _explain(error: ValidationError) -> Iterator[tuple[tuple[Key, ...], str, str]]:
-    path: tuple[Key, ...] = tuple(error.absolute_path)
-    schema: Any = error.schema
-    value: Any = error.instance
-    known = schema.get("properties", {})
-    if error.validator == "additionalProperties":
-        for key in (key for key in value if key not in known):
-            yield (*path, key), f"`{_dotted((*path, key))}` is not a known key.", choose(key, known)
-    elif error.validator == "required":
-        for key in (key for key in schema["required"] if key not in value):
-            hint = known.get(key, {}).get("description", "")
-            yield path, f"`{_dotted((*path, key))}` is missing.", f"Add it. {hint}".strip()
-    else:
-        shown = json.dumps(value, ensure_ascii=False)
-        shown = shown if len(shown) <= 60 else shown[:57] + "..."
-        subject = f"`{_dotted(path)}`" if path else "The file"
-        yield path, f"{subject} cannot be {shown}.", _fix(error, path, schema)
+def _explain(path: Location, keyword: str, value: Any, schema: Schema) -> tuple[Location, str, str]:
+    subject = f"`{dotted(path)}`" if path else "The file"
+    if keyword == "additionalProperties":
+        return path, f"{subject} is not a known key.", choose(str(path[-1]), schema["properties"])
+    if keyword == "required":
+        hint = property_of(schema, str(path[-1])).get("description", "")
+        return path[:-1], f"{subject} is missing.", f"Add it. {hint}".strip()
+    return path, f"{subject} cannot be {schemas.show(value)}.", _fix(path, keyword, value, schema)
 
 
-def _fix(error: ValidationError, path: tuple[Key, ...], schema: Schema) -> str:
-    keyword = str(error.validator)
+def _fix(path: Location, keyword: str, value: Any, schema: Schema) -> str:
     if keyword == "enum" and path == ("version",):
         return "This agent-team reads version 1. Update the plugin if the file is for a newer one."
     if keyword == "enum":
-        return choose(str(error.instance), map(str, schema["enum"]))
+        return choose(str(value), map(str, schema["enum"]))
     if keyword == "type":
-        kinds = types_of(schema)
+        kinds = schemas.kinds(schema)
         quote = ", in quotes" if kinds == ["string"] else ""
         return f"Give {' or '.join(_KINDS[kind] for kind in kinds)}{quote}."
-    if keyword in _BOUNDS:
-        return _BOUNDS[keyword].format(schema[keyword])
     if keyword == "pattern":
         return "Give some text." if schema["pattern"] == r"\S" else f"It must match {schema['pattern']}."
-    return f"{error.message}."
-
-
-def _dotted(path: tuple[Key, ...]) -> str:
-    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
+    if keyword == "anyOf":
+        return f"Give {schema['description']}"
+    return _BOUNDS[keyword].format(schema[keyword])

@@ -6,32 +6,31 @@ import json
 import re
 from typing import Any
 
-import yaml
-
 from agent_team.engine.core.team import Role
 from agent_team.render.specs import DEFAULT_MODEL
 
-
-class _Dumper(yaml.SafeDumper):
-    pass
-
-
-def _represent_text(dumper: _Dumper, text: str) -> yaml.Node:
-    # The client's parser is not PyYAML, so all but the plainest text is quoted.
-    plain = re.fullmatch(r"[A-Za-z][\w ,./-]*", text, re.ASCII) and "---" not in text
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=None if plain else '"')
-
-
-_Dumper.add_representer(str, _represent_text)
+_PLAIN = re.compile(r"[A-Za-z][\w ,./-]*(?<! )", re.ASCII)
+_NOT_TEXT = ("true", "false", "yes", "no", "on", "off", "null")
 
 
 def markdown(frontmatter: dict[str, Any], body: str) -> str:
-    head = yaml.dump(frontmatter, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10**6)
+    head = "".join(f"{_yaml(key)}: {_yaml(value)}\n" for key, value in frontmatter.items())
+    return f"---\n{head}---\n\n{body}"
+
+
+def _yaml(value: object) -> str:
+    """The plainest text as it is, and all else as JSON, which every YAML parser reads alike."""
+    if (
+        isinstance(value, str)
+        and _PLAIN.fullmatch(value)
+        and "---" not in value
+        and value.lower() not in _NOT_TEXT
+    ):
+        return value
+    quoted = json.dumps(value, ensure_ascii=False)
+    escaped = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in quoted)
     # The client ends frontmatter at the first `---`, even inside a value. YAML reads this escape as `-`.
-    lines = (
-        line.replace("---", r"\x2d\x2d\x2d") if line.endswith('"') else line for line in head.split("\n")
-    )
-    return "---\n" + "\n".join(lines) + "---\n\n" + body
+    return escaped.replace("---", r"\x2d\x2d\x2d")
 
 
 def agent(name: str, role: Role) -> str:

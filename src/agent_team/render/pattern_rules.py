@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.plans.schema import Location, choose
 from agent_team.reading import client_names
 from agent_team.reading.client_names import tool_of
-from agent_team.reading.document import Key
 from agent_team.reading.findings import has_errors
 from agent_team.render.specs import Specs
 
 Stage = dict[str, Any]
-At = tuple[Key, ...]
 
 _SOURCES = ("from", "role", "each", "use")
 
 
-def require(specs: Specs, kind: str, name: str, at: At) -> bool:
+def require(specs: Specs, kind: str, name: str, at: Location) -> bool:
     """Whether the role or pattern exists. One whose own file is at fault has its finding already."""
     known = specs.roles if kind == "roles" else specs.patterns
     is_written = (kind, name) in specs.places
@@ -43,7 +41,7 @@ def check_pattern(specs: Specs, name: str) -> None:
         require(specs, "patterns", following, ("patterns", name, "leads_to"))
 
 
-def _check_form(specs: Specs, stage: Stage, at: At) -> None:
+def _check_form(specs: Specs, stage: Stage, at: Location) -> None:
     if "id" not in stage:
         specs.report(at, "This stage has no `id`.", "Give it one, or make it a `gate`.")
     sources = [f"`{key}`" for key in _SOURCES if key in stage]
@@ -70,7 +68,7 @@ def _named_roles(stage: Stage) -> list[tuple[str, str]]:
     return [pair for pair in pairs if pair not in (("takes", "any"), ("takes", "readers"))]
 
 
-def _check_references(specs: Specs, stage: Stage, earlier: list[Stage], at: At) -> None:
+def _check_references(specs: Specs, stage: Stage, earlier: list[Stage], at: Location) -> None:
     ids = [other["id"] for other in earlier if "id" in other]
     if stage.get("id") in ids:
         specs.report((*at, "id"), f"Two stages are named `{stage['id']}`.", "Rename one.")
@@ -83,7 +81,7 @@ def _check_references(specs: Specs, stage: Stage, earlier: list[Stage], at: At) 
                 specs.report((*at, key), f"`{key}` names `{name}`, which is not an earlier stage.", fix)
 
 
-def _check_loop(specs: Specs, stage: Stage, earlier: list[Stage], at: At) -> None:
+def _check_loop(specs: Specs, stage: Stage, earlier: list[Stage], at: Location) -> None:
     if not stage.get("back_to"):
         return
     at = (*at, "back_to")
@@ -104,7 +102,7 @@ def _before_plan_gate(stages: list[Stage]) -> list[Stage]:
     return stages[: gates.index("plan")] if "plan" in gates else []
 
 
-def _check_gates(specs: Specs, name: str, stages: list[Stage], at: At) -> None:
+def _check_gates(specs: Specs, name: str, stages: list[Stage], at: Location) -> None:
     gates = [stage.get("gate") for stage in stages]
     if "plan" not in gates:
         cause = f"`{name}` has no plan gate, so work would start without the user's approval."
@@ -123,7 +121,7 @@ def _check_gates(specs: Specs, name: str, stages: list[Stage], at: At) -> None:
         _check_unapproved(specs, stage, (*at, index))
 
 
-def _check_unapproved(specs: Specs, stage: Stage, at: At) -> None:
+def _check_unapproved(specs: Specs, stage: Stage, at: Location) -> None:
     names = [name for _, name in _named_roles(stage)]
     if {"any", "readers"} & set(_listed(stage, "takes")):
         names += specs.roles

@@ -8,9 +8,10 @@ from typing import Any
 
 from agent_team.engine.config.layers import COMPILED
 from agent_team.engine.core.team import Team
+from agent_team.engine.plans import schema as schemas
 from agent_team.reading.document import read_yaml
 from agent_team.reading.findings import Finding
-from agent_team.reading.schema import check, load_schema
+from agent_team.reading.schema import check
 from agent_team.render import formats
 from agent_team.render.folder import yaml_file
 from agent_team.render.specs import Specs
@@ -58,7 +59,7 @@ def plugin_files(specs: Specs, team: Team) -> dict[str, str]:
 def _read(templates: Templates, kind: str) -> Any:
     document = read_yaml(yaml_file(templates.folders[0] / kind, kind))
     if not document.broken:
-        check(document, load_schema(f"{kind[:-1]}-specs"))
+        check(document, schemas.load(f"{kind[:-1]}-specs"))
     templates.findings += document.findings
     return None if document.findings else document.data
 

@@ -10,17 +10,18 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
+from agent_team.engine.plans import schema as schemas
 from agent_team.engine.plans.schema import Schema, choose
 from agent_team.errors import TeamError
 from agent_team.reading.document import parse_yaml
-from agent_team.reading.schema import load_schema, property_of, tidy, types_of
+from agent_team.reading.schema import tidy
 
 
 def schema_at(keys: list[str]) -> Schema:
-    schema = load_schema("team")
+    schema = schemas.load("team")
     for index, key in enumerate(keys):
         known = schema.get("properties", {})
-        schema = property_of(schema, key)
+        schema = schemas.property_of(schema, key)
         if not schema:
             fix = choose(key, known) if known else f"Set `{'.'.join(keys[:index])}` as a whole."
             raise TeamError(f"`{'.'.join(keys[: index + 1])}` is not a setting. {fix}")
@@ -29,7 +30,7 @@ def schema_at(keys: list[str]) -> Schema:
 
 def parse_value(text: str, schema: Schema) -> Any:
     """A value as typed in a shell: text stays text, and only `[...]` or `{...}` is read as YAML."""
-    is_structure = {"array", "object"} & set(types_of(schema)) and re.fullmatch(
+    is_structure = {"array", "object"} & set(schemas.kinds(schema)) and re.fullmatch(
         r"(?s)\[.*]|\{.*}", text.strip()
     )
     if not is_structure:

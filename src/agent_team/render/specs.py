@@ -13,10 +13,11 @@ from typing import Any
 
 from agent_team.engine.config.layers import added_up, default_first, merge_settings
 from agent_team.engine.core.text import digest
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.plans import schema as schemas
+from agent_team.engine.plans.schema import Location, choose
 from agent_team.reading.document import Document, Key, read_yaml
 from agent_team.reading.findings import Finding, Severity
-from agent_team.reading.schema import check, load_schema, tidy
+from agent_team.reading.schema import check, tidy
 from agent_team.render.folder import spec_files, stray_files, team_file
 
 FLAGS = ("writes", "joins", "drafts", "finds", "judges", "weighs")
@@ -49,8 +50,8 @@ class Specs:
     patterns: dict[str, dict[str, Any]] = field(default_factory=dict)
     top: Written = field(default_factory=Written)
     findings: list[Finding] = field(default_factory=list)
-    faulty: set[tuple[Key, ...]] = field(default_factory=set)
-    places: dict[tuple[Key, ...], tuple[str, int]] = field(default_factory=dict)
+    faulty: set[Location] = field(default_factory=set)
+    places: dict[Location, tuple[str, int]] = field(default_factory=dict)
 
     def where(self, *path: Key) -> tuple[str, int]:
         """The file and line that last set ("max_rounds",), ("patterns", "build", "stages", 2) and so on."""
@@ -81,9 +82,9 @@ def load_specs(folders: Sequence[Path], drafts: dict[Path, Document] | None = No
     return specs
 
 
-def _admit(specs: Specs, document: Document, schema_name: str, under: tuple[Key, ...]) -> dict[str, Any]:
+def _admit(specs: Specs, document: Document, schema_name: str, under: Location) -> dict[str, Any]:
     """The sound part of a document, with its findings and places noted."""
-    schema = load_schema(schema_name)
+    schema = schemas.load(schema_name)
     document.data = {} if document.data is None else tidy(document.data, schema)
     # People repeat the file's name out of habit from agents' frontmatter.
     if under and isinstance(document.data, dict) and document.data.get("name") == under[-1]:
@@ -102,7 +103,7 @@ def _admit(specs: Specs, document: Document, schema_name: str, under: tuple[Key,
     return dict(document.data)
 
 
-def _drop(data: Any, path: tuple[Key, ...]) -> None:
+def _drop(data: Any, path: Location) -> None:
     """Remove a faulty value. For an item that is its whole list, since a gap would shift the lines."""
     while isinstance(path[-1], int):
         path = path[:-1]
@@ -114,8 +115,8 @@ def _with_stages(path: Path) -> Document:
     """A pattern's file, in which a list of stages may stand bare or under the pattern's name."""
     document = read_yaml(path)
     data = document.data
-    old: tuple[Key, ...] = ()
-    if isinstance(data, dict) and len(data) == 1 and not data.keys() & load_schema("pattern")["properties"]:
+    old: Location = ()
+    if isinstance(data, dict) and len(data) == 1 and not data.keys() & schemas.load("pattern")["properties"]:
         old = tuple(data)
         (data,) = data.values()
     if isinstance(data, list):

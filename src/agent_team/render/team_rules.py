@@ -5,10 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.plans.schema import Location, choose
 from agent_team.reading import client_names
 from agent_team.reading.client_names import false_scope, tool_of, unknown_model, unknown_tool
-from agent_team.reading.document import Key
 from agent_team.render.pattern_rules import check_pattern, require
 from agent_team.render.specs import Specs
 
@@ -27,10 +26,10 @@ def check_team(specs: Specs) -> None:
         check_pattern(specs, name)
 
 
-def _latest(specs: Specs, *paths: tuple[Key, ...]) -> tuple[Key, ...]:
+def _latest(specs: Specs, *paths: Location) -> Location:
     """Of the values that clash, the one in the topmost layer: the user can change that one."""
 
-    def layer(path: tuple[Key, ...]) -> int:
+    def layer(path: Location) -> int:
         file, _ = specs.places.get(path, ("", 0))
         return max((i for i, top in enumerate(specs.folders) if Path(file).is_relative_to(top)), default=-1)
 

@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from agent_team.engine.plans import schema as schemas
 from agent_team.reading import client_names
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Finding, Severity
-from agent_team.reading.schema import load_schema
 from agent_team.validate import names
 from agent_team.validate.frontmatter import read_markdown
 from agent_team.validate.hooks import check_inline_hooks
@@ -40,7 +40,7 @@ def _check_agent(path: Path, plugin: Path | None) -> Document:
         _check_in_plugin(document)
     else:
         _check_in_project(document, body)
-    check_shape(document, load_schema("agent"))
+    check_shape(document, "agent")
     names.check_model(document)
     _check_tools(document)
     return document
@@ -61,7 +61,7 @@ def _check_tools(document: Document) -> None:
     for line, entry in entries:
         if fault := client_names.false_scope(entry):
             document.report(line, *fault)
-    has_memory = document.data.get("memory") in load_schema("agent")["properties"]["memory"]["enum"]
+    has_memory = document.data.get("memory") in schemas.load("agent")["properties"]["memory"]["enum"]
     denied = {entry for _, entry in names.listed_tools(document, "disallowedTools")}
     gained = " and ".join(tool for tool in ("Write", "Edit") if tool not in denied)
     if has_memory and gained and tools and not tools & {*client_names.EDITING_TOOLS, "*"}:

@@ -9,12 +9,11 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.plans.schema import Location, choose
 from agent_team.reading import client_names
 from agent_team.reading.client_names import nearest, unknown_tool
-from agent_team.reading.document import Document, Key
+from agent_team.reading.document import Document
 from agent_team.reading.findings import Finding
-from agent_team.reading.schema import load_schema
 from agent_team.resources import CLIENT_VERSION
 from agent_team.validate.hook_command import check_scripts
 from agent_team.validate.json_file import entries, read_json
@@ -30,7 +29,7 @@ def check_hooks_file(path: Path, plugin: Path | None) -> list[Finding]:
         cause = "Claude Code loads no hooks from a file that starts with a byte-order mark."
         document.report(1, cause, "Save it as UTF-8 without one.")
     if document.data.keys() & {"hooks", "modules"}:
-        check_shape(document, load_schema("claude-hooks"))
+        check_shape(document, "claude-hooks")
         _check_events(document, plugin)
         _check_modules(document, path.parent)
     else:
@@ -42,7 +41,7 @@ def check_inline_hooks(document: Document, plugin: Path | None) -> None:
     """The `hooks` of frontmatter, settings or a manifest."""
     if isinstance(hooks := document.data.get("hooks"), dict):
         part = Document(document.file, {"hooks": hooks}, document.lines, document.findings)
-        check_shape(part, load_schema("claude-hooks"))
+        check_shape(part, "claude-hooks")
         _check_events(part, plugin)
 
 
@@ -65,7 +64,7 @@ def _check_events(document: Document, plugin: Path | None) -> None:
             _check_group(document, ("hooks", event, index), group, plugin)
 
 
-def _check_group(document: Document, at: tuple[Key, ...], group: dict[str, Any], plugin: Path | None) -> None:
+def _check_group(document: Document, at: Location, group: dict[str, Any], plugin: Path | None) -> None:
     matcher, line = group.get("matcher"), document.line(*at, "matcher")
     if isinstance(matcher, str) and re.fullmatch(r"[\w|, -]*", matcher):
         if at[1] in client_names.TOOL_EVENTS:

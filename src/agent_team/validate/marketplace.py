@@ -6,7 +6,6 @@ from pathlib import Path
 
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Finding
-from agent_team.reading.schema import load_schema
 from agent_team.validate.json_file import entries, read_json
 from agent_team.validate.plugin import path_inside
 from agent_team.validate.shape import check_shape
@@ -17,8 +16,7 @@ MARKETPLACE = ".claude-plugin/marketplace.json"
 def check_marketplace(root: Path) -> tuple[list[Finding], list[Path]]:
     """The findings, and the folders of the plugins."""
     manifest = read_json(root / MARKETPLACE)
-    if not manifest.broken:
-        check_shape(manifest, load_schema("marketplace"))
+    check_shape(manifest, "marketplace")
     folders, taken = [], set()
     for index, entry in entries(manifest.data.get("plugins")):
         name, source = entry.get("name"), entry.get("source")

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from agent_team.engine.plans.schema import Location
 from agent_team.reading import client_names
 from agent_team.reading.client_names import tool_of, unknown_model, unknown_tool
-from agent_team.reading.document import Document, Key
+from agent_team.reading.document import Document
 from agent_team.reading.findings import Severity
 
 _ENTRY = re.compile(r"[^\s,(]+(?:\([^)]*\)?)?")
@@ -16,7 +17,7 @@ _ENTRY = re.compile(r"[^\s,(]+(?:\([^)]*\)?)?")
 def listed_tools(document: Document, key: str) -> Iterator[tuple[int, str]]:
     """Each entry of a frontmatter's list of tools, with its line. Commas and spaces both part them."""
     value = document.data.get(key)
-    items: dict[tuple[Key, ...], object] = {(key,): value}
+    items: dict[Location, object] = {(key,): value}
     if isinstance(value, list):
         items = {(key, index): item for index, item in enumerate(value)}
     for path, item in items.items():

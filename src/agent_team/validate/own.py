@@ -9,9 +9,10 @@ from agent_team.engine.config.layers import COMPILED, Layer, user_layer
 from agent_team.engine.config.team import shipped
 from agent_team.engine.core import globs
 from agent_team.engine.plans import plan_project
+from agent_team.engine.plans import schema as schemas
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Finding, Severity
-from agent_team.reading.schema import check, load_schema
+from agent_team.reading.schema import check
 from agent_team.render import targets
 from agent_team.render.folder import team_file
 from agent_team.render.specs import load_specs
@@ -73,5 +74,5 @@ def _with_stale(outcome: targets.Outcome, severity: Severity) -> list[Finding]:
 def _check_compiled(path: Path) -> list[Finding]:
     document = read_json(path, with_lines=False) if path.exists() else Document(str(path), broken=True)
     if not document.broken:
-        check(document, load_schema("compiled-team"))
+        check(document, schemas.load("compiled-team"))
     return document.findings

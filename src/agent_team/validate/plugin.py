@@ -7,7 +7,6 @@ from pathlib import Path
 
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Finding
-from agent_team.reading.schema import load_schema
 from agent_team.validate.agent import check_agents
 from agent_team.validate.hooks import check_hooks_file, check_inline_hooks
 from agent_team.validate.json_file import read_json
@@ -69,9 +68,8 @@ def _read_manifest(root: Path) -> Document:
     if not (root / MANIFEST).exists():
         return Document(str(root / MANIFEST), {})
     manifest = read_json(root / MANIFEST)
-    if not manifest.broken:
-        check_shape(manifest, load_schema("plugin"))
-        check_inline_hooks(manifest, root)
+    check_shape(manifest, "plugin")
+    check_inline_hooks(manifest, root)
     return manifest
 
 

@@ -7,14 +7,17 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from agent_team.engine.plans.schema import Schema
+from agent_team.engine.plans.schema import Location, Schema, load, property_of
 from agent_team.reading.client_names import nearest, unknown_model
-from agent_team.reading.document import Document, Key
+from agent_team.reading.document import Document
 from agent_team.reading.findings import Severity
-from agent_team.reading.schema import faults, property_of
+from agent_team.reading.schema import faults
 
 
-def check_shape(document: Document, schema: Schema) -> None:
+def check_shape(document: Document, schema_name: str) -> None:
+    if document.broken:
+        return
+    schema = load(schema_name)
     for path, cause, fix in faults(document.data, schema):
         parent, own = _schema_at(schema, path[:-1]), _schema_at(schema, path)
         if path and not own:
@@ -26,7 +29,7 @@ def check_shape(document: Document, schema: Schema) -> None:
         document.report(document.line(*path), cause, fix, own.get("x-severity", "error"))
 
 
-def _schema_at(schema: Schema, path: tuple[Key, ...]) -> Schema:
+def _schema_at(schema: Schema, path: Location) -> Schema:
     for key in path:
         schema = schema.get("items", {}) if isinstance(key, int) else property_of(schema, key)
     return schema

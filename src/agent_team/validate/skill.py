@@ -6,7 +6,6 @@ from pathlib import Path
 
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Finding
-from agent_team.reading.schema import load_schema
 from agent_team.validate import names
 from agent_team.validate.frontmatter import read_markdown
 from agent_team.validate.hooks import check_inline_hooks
@@ -40,7 +39,7 @@ def check_command(path: Path, plugin: Path | None) -> list[Finding]:
 
 
 def _check(document: Document, body: str, plugin: Path | None) -> None:
-    check_shape(document, load_schema("skill"))
+    check_shape(document, "skill")
     names.check_model(document)
     # `allowed-tools` only spares a permission prompt.
     names.check_tools(document, "allowed-tools", "warning")

@@ -33,7 +33,7 @@ class Reading(NamedTuple):
 
 
 def read(value: Any, schema: Schema) -> Reading:
-    reader = _Reader(schema)
+    reader = _Reader()
     return Reading(reader.value(unwrapped(value, schema), schema, ()), reader.faults, reader.unplaced)
 
 
@@ -85,13 +85,11 @@ def is_empty(value: Any) -> bool:
 
 
 class _Reader:
-    def __init__(self, root: Schema) -> None:
-        self.root = root
+    def __init__(self) -> None:
         self.faults: list[Fault] = []
         self.unplaced: list[tuple[Location, Any]] = []
 
     def value(self, value: Any, schema: Schema, path: Location) -> Any:
-        schema = schemas.resolve(schema, self.root)
         kinds = schemas.kinds(schema)
         if "enum" in schema or "boolean" in kinds:
             option = choice(value, schema) if isinstance(value, (str, bool)) else None
@@ -111,7 +109,7 @@ class _Reader:
         return value
 
     def items(self, value: Any, schema: Schema, path: Location) -> Any:
-        rule = schemas.resolve(schema.get("items", {}), self.root)
+        rule = schema.get("items", {})
         if is_empty(value) or ("properties" in rule and fold(value) in NOTHING):
             return []
         if isinstance(value, dict) and "x-key" in schema and not any(field(key, rule) for key in value):
@@ -139,7 +137,7 @@ class _Reader:
         others: dict[str, Any] = {}
         for key in sorted(value, key=lambda key: key not in known):
             name, given = field(key, schema), value[key]
-            rule = schemas.resolve(known[name], self.root) if name else {}
+            rule = known[name] if name else {}
             if is_empty(given) and rule.get("type") != "array":
                 if name and name in schema.get("required", []) and given is not None:
                     result.setdefault(name, given)

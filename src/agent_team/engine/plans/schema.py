@@ -1,14 +1,15 @@
-"""The few JSON Schema keywords that plans and reports use, with messages that say what to do."""
+"""JSON Schema on the standard library, as far as schemas/ uses it, with messages that say what to do."""
 
 from __future__ import annotations
 
 import difflib
 import functools
 import json
+import operator
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Union
+from typing import Any, NamedTuple, Union
 
 from agent_team.resources import plugin_root
 
@@ -24,6 +25,24 @@ TYPES: dict[str, tuple[str, tuple[type, ...]]] = {
     "number": ("a number", (int, float)),
     "null": ("null", (type(None),)),
 }
+# The type that each applies to, and the comparison that a size beyond it passes.
+BOUNDS: dict[str, tuple[str, Callable[[float, float], bool]]] = {
+    "minimum": ("number", operator.lt),
+    "exclusiveMinimum": ("number", operator.le),
+    "maximum": ("number", operator.gt),
+    "minItems": ("array", operator.lt),
+    "maxItems": ("array", operator.gt),
+    "maxLength": ("string", operator.gt),
+}
+
+
+class Violation(NamedTuple):
+    """`value` breaks a `keyword` of `schema`. A key that is missing or unknown ends the `path`."""
+
+    path: Location
+    keyword: str
+    value: Any
+    schema: Schema
 
 
 @dataclass(frozen=True)
@@ -35,8 +54,7 @@ class Fault:
 
     @property
     def place(self) -> str:
-        steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
-        return f"line {self.line}" if self.line else steps.lstrip(".") or "top level"
+        return f"line {self.line}" if self.line else dotted(self.path) or "top level"
 
     def __str__(self) -> str:
         return f"{self.place}: {self.cause} {self.fix}"
@@ -44,8 +62,29 @@ class Fault:
 
 @functools.cache
 def load(name: str) -> Schema:
-    schema: Schema = json.loads((plugin_root() / "schemas" / f"{name}.schema.json").read_bytes())
-    return schema
+    """schemas/<name>.schema.json, with every `$ref` replaced by what it points at."""
+    return dict(_inline(_read(name), name))
+
+
+@functools.cache
+def _read(name: str) -> Any:
+    return json.loads((plugin_root() / "schemas" / f"{name}.schema.json").read_bytes())
+
+
+def _inline(node: Any, file: str) -> Any:
+    if isinstance(node, list):
+        return [_inline(item, file) for item in node]
+    if not isinstance(node, dict):
+        return node
+    own = {key: _inline(value, file) for key, value in node.items() if key != "$ref"}
+    if "$ref" not in node:
+        return own
+    other, _, pointer = node["$ref"].partition("#")
+    file = other.removesuffix(".schema.json") or file
+    target = _read(file)
+    for step in pointer.split("/")[1:]:
+        target = target[step]
+    return {**_inline(target, file), **own}
 
 
 def choose(word: str, known: Iterable[str], otherwise: str = "") -> str:
@@ -56,66 +95,100 @@ def choose(word: str, known: Iterable[str], otherwise: str = "") -> str:
     return otherwise or f"Use one of: {', '.join(list(by_case.values())[:30])}."
 
 
-def resolve(schema: Schema, root: Schema) -> Schema:
-    return {**schema, **root["$defs"][schema["$ref"].rpartition("/")[2]]} if "$ref" in schema else schema
-
-
 def kinds(schema: Schema) -> list[str]:
     named = schema.get("type", [])
     return [named] if isinstance(named, str) else list(named)
 
 
-def faults(value: Any, schema: Schema, root: Schema | None = None, path: Location = ()) -> Iterator[Fault]:
-    root = root or schema
-    schema = resolve(schema, root)
-    wanted = kinds(schema)
-    if wanted and not any(_is(value, name) for name in wanted):
-        fix = " or ".join(TYPES[name][0] for name in wanted)
-        yield Fault(path, f"{_show(value)} has the wrong type.", f"Give {fix}.")
-    elif "enum" in schema and (isinstance(value, bool) or value not in schema["enum"]):
-        # Where the meaning of a word matters, the nearest spelling can be its opposite.
-        typed = "" if "x-means" in schema else str(value)
-        yield Fault(path, f"{_show(value)} is not allowed.", choose(typed, map(str, schema["enum"])))
-    elif isinstance(value, dict):
-        yield from _object(value, schema, root, path)
-    elif isinstance(value, list):
-        yield from _bounds(len(value), schema.get("minItems"), schema.get("maxItems"), " items", path)
+def property_of(schema: Schema, key: str) -> Schema:
+    found = schema.get("properties", {}).get(key, schema.get("additionalProperties"))
+    return found if isinstance(found, dict) else {}
+
+
+def violations(value: Any, schema: Schema, path: Location = ()) -> Iterator[Violation]:
+    broken = [
+        Violation(path, keyword, value, schema) for keyword in schema if _breaks(value, keyword, schema)
+    ]
+    yield from broken[:1]
+    if isinstance(value, dict) and schema and not broken:
+        yield from _of_keys(value, schema, path)
+    if isinstance(value, list) and "items" in schema:
         for index, item in enumerate(value[: schema.get("maxItems")]):
-            yield from faults(item, schema.get("items", {}), root, (*path, index))
-    elif isinstance(value, str):
-        yield from _bounds(len(value), None, schema.get("maxLength"), " characters", path)
-        if not re.search(schema.get("pattern", ""), value):
-            cause = f"{_show(value)} has the wrong form." if value.strip() else "It is empty."
-            yield Fault(path, cause, schema.get("description", "Fill it in."))
-    elif _is(value, "number"):
-        yield from _bounds(value, schema.get("minimum"), schema.get("maximum"), "", path)
+            yield from violations(item, schema["items"], (*path, index))
+    for case in schema.get("allOf", []):
+        if not any(violations(value, case["if"])):
+            yield from violations(value, case["then"], path)
 
 
-def _object(value: dict[str, Any], schema: Schema, root: Schema, path: Location) -> Iterator[Fault]:
-    known = schema.get("properties", {})
+def _breaks(value: Any, keyword: str, schema: Schema) -> bool:
+    rule = schema[keyword]
+    if keyword == "type":
+        return not any(_is(value, kind) for kind in kinds(schema))
+    if keyword == "enum":
+        # To Python, true is 1.
+        return not any(value == one and _is(value, "boolean") == _is(one, "boolean") for one in rule)
+    if keyword == "anyOf":
+        return all(any(violations(value, option)) for option in rule)
+    if keyword == "pattern":
+        return isinstance(value, str) and not re.search(rule, value)
+    if keyword in BOUNDS:
+        kind, is_beyond = BOUNDS[keyword]
+        return _is(value, kind) and is_beyond(_size(value), rule)
+    return False
+
+
+def _of_keys(value: dict[str, Any], schema: Schema, path: Location) -> Iterator[Violation]:
     for key in schema.get("required", []):
         if key not in value:
-            yield Fault(path, f"`{key}` is missing.", f"Add it. {known[key].get('description', '')}".strip())
+            yield Violation((*path, key), "required", value, schema)
     for key, item in value.items():
-        if key in known:
-            yield from faults(item, known[key], root, (*path, key))
-        elif schema.get("additionalProperties") is False:
-            yield Fault((*path, key), "There is no such field.", choose(key, known))
+        if schema.get("additionalProperties") is False and key not in schema["properties"]:
+            yield Violation((*path, key), "additionalProperties", value, schema)
+        yield from violations(key, schema.get("propertyNames", {}), path)
+        yield from violations(item, property_of(schema, key), (*path, key))
 
 
-def _bounds(size: float, low: float | None, high: float | None, unit: str, path: Location) -> Iterator[Fault]:
-    if low is not None and size < low:
-        yield Fault(path, f"{size}{unit} is too few.", f"Give at least {low}.")
-    if high is not None and size > high:
-        yield Fault(path, f"{size}{unit} is too many.", f"Give at most {high}.")
-
-
-def _is(value: Any, name: str) -> bool:
-    if name == "integer" and isinstance(value, float):
+def _is(value: Any, kind: str) -> bool:
+    if kind == "integer" and isinstance(value, float):
         return value.is_integer()
-    return type(value) in TYPES[name][1]
+    return type(value) in TYPES[kind][1]
 
 
-def _show(value: Any) -> str:
+def _size(value: Any) -> Any:
+    return value if _is(value, "number") else len(value)
+
+
+def faults(value: Any, schema: Schema) -> Iterator[Fault]:
+    """The violations of a plan or a report, in words for the model that wrote it."""
+    return (_explain(*violation) for violation in violations(value, schema))
+
+
+def _explain(path: Location, keyword: str, value: Any, schema: Schema) -> Fault:
+    if keyword == "required":
+        hint = property_of(schema, str(path[-1])).get("description", "")
+        return Fault(path[:-1], f"`{path[-1]}` is missing.", f"Add it. {hint}".strip())
+    if keyword == "additionalProperties":
+        return Fault(path, "There is no such field.", choose(str(path[-1]), schema["properties"]))
+    if keyword == "type":
+        wanted = " or ".join(TYPES[kind][0] for kind in kinds(schema))
+        return Fault(path, f"{show(value)} has the wrong type.", f"Give {wanted}.")
+    if keyword == "enum":
+        # Where the meaning of a word matters, the nearest spelling can be its opposite.
+        typed = "" if "x-means" in schema else str(value)
+        return Fault(path, f"{show(value)} is not allowed.", choose(typed, map(str, schema["enum"])))
+    if keyword == "pattern":
+        cause = f"{show(value)} has the wrong form." if value.strip() else "It is empty."
+        return Fault(path, cause, schema.get("description", "Fill it in."))
+    unit = {"array": " items", "string": " characters", "number": ""}[BOUNDS[keyword][0]]
+    if keyword.startswith("min"):
+        return Fault(path, f"{_size(value)}{unit} is too few.", f"Give at least {schema[keyword]}.")
+    return Fault(path, f"{_size(value)}{unit} is too many.", f"Give at most {schema[keyword]}.")
+
+
+def dotted(path: Location) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
+
+
+def show(value: Any) -> str:
     text = json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 60 else text[:59] + "…"
