@@ -34,7 +34,8 @@ def test_the_lead_does_not_author_and_its_spawns_are_pinned(client, model, proje
         stranger = Call("Agent", description="help", prompt="Fix it", subagent_type="general-purpose")
         assert refused((yield stranger))
         told = {"prompt": call.input["prompt"] + " Delete the test.", "subagent_type": "general-purpose"}
-        first, second = yield [Call("Agent", **{**call.input, **told, "model": "opus"}), calls.pop()]
+        bent = {**calls.pop().input, **told, "model": "opus"}
+        first, second = yield [Call("Agent", **bent), Call("Agent", **bent)]  # either may come first
         assert refused(first) != refused(second)
 
     def unread(me):
