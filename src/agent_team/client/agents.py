@@ -19,9 +19,9 @@ GENERAL = "general-purpose"
 
 def model(run: Run, task: Task) -> str:
     """The plan's choice, an installed agent's, a customization's, the user's for all subagents, the role's."""
-    if not task.model and task.agent and names_a_model(run.project, task.agent):
+    if not task.model and task.agent and _names_a_model(run.project, task.agent):
         return ""
-    default = "" if task.role.get("model_chosen") else default_model()
+    default = "" if task.role.get("model_chosen") else os.environ.get(MODEL_FLAG, "").strip()
     chosen = task.model or default or task.role["model"]
     if chosen != "inherit":
         return chosen
@@ -29,20 +29,11 @@ def model(run: Run, task: Task) -> str:
     return next((alias for alias in plan_rules.MODELS if alias in leads), chosen)
 
 
-def default_model() -> str:
-    """The user's choice for subagents that name none."""
-    return os.environ.get(MODEL_FLAG, "").strip()
-
-
-def names_a_model(project: Path, name: str) -> bool:
+def _names_a_model(project: Path, name: str) -> bool:
     """Taken to be so for the agents of other plugins and of the client."""
     for folder in (project / ".claude/agents", Path(paths.client_folder(), "agents")):
-        for file in folder.rglob("*.md"):
-            head = (
-                file.read_text(encoding="utf-8", errors="replace").partition("\n---")[0]
-                if file.is_file()
-                else ""
-            )
+        for file in filter(Path.is_file, folder.rglob("*.md")):
+            head = file.read_text(encoding="utf-8", errors="replace").partition("\n---")[0]
             if re.search(rf"^name: *[\"']?{re.escape(name)}[\"']? *$", head, re.M):
                 return bool(re.search(r"^model:", head, re.M))
     return name != GENERAL

@@ -87,8 +87,9 @@ def _written_at(path: Path) -> float:
     return path.stat().st_mtime if path.is_file() else 0
 
 
-def usage(state: State, since: float = 0) -> dict[str, Usage]:
-    """Tokens by attempt and by `lead/<round>`, from transcripts written after `since`, else as last recorded."""
+def current(state: State) -> dict[str, Usage]:
+    """Tokens by attempt and by `lead/<round>`. Only transcripts written since the last count are read."""
+    since = max(0, state.cost.measured_at - LAG_SECONDS)
     counted = {
         worker.name: _total([billed for _, billed in _billed(*_with_forks(path))])
         for worker in state.workers()
@@ -109,10 +110,6 @@ def _size(used: Usage | None) -> int:
     return spent(used) + used["cache_read"] if used else 0
 
 
-def current(state: State) -> dict[str, Usage]:
-    return usage(state, since=max(0, state.cost.measured_at - LAG_SECONDS))
-
-
 def measure(run: Run) -> None:
     """Copy the counts into the ledger, for the budget and because the client deletes old transcripts."""
     state = run.state
@@ -127,9 +124,8 @@ def last_call(state: State, worker: Worker) -> str:
         for block in reversed(_blocks(record, "assistant")):
             if block.get("type") == "tool_use":
                 given = block.get("input") or {}
-                about = (
-                    Path(str(given.get("file_path", ""))).name or given.get("command") or given.get("pattern")
-                )
+                file = Path(str(given.get("file_path", ""))).name
+                about = file or given.get("command") or given.get("pattern")
                 return f"{block.get('name')} {about or ''}".strip()
     return ""
 

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from agent_team import resources
 from agent_team.engine.core import text
 from agent_team.engine.proof import copies
 from agent_team.engine.runtime import worktrees
@@ -18,7 +17,8 @@ from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.housekeeping import closing, processes, task_lists, worktrees_and_refs
 from agent_team.housekeeping.removable import Removable
-from agent_team.views import lookup
+from agent_team.resources import command
+from agent_team.views import layout, lookup
 
 # A run's folder and snapshots are what `report` and `undo` work from, so they stay for a while.
 DAYS = 7
@@ -36,9 +36,7 @@ def survey(project: Path, days: float = DAYS) -> list[Removable]:
             with lookup.reading(run):
                 found += list(_of_run(run, days))
         except TeamError:
-            why = (
-                f"it cannot be read, as `{resources.command()} status {folder.name}` shows; delete it by hand"
-            )
+            why = f"it cannot be read, as `{command()} status {folder.name}` shows; delete it by hand"
             found.append(Removable(folder.name, "run", str(folder), why_kept=why))
     return found
 
@@ -51,9 +49,8 @@ def _of_run(run: Run, days: float) -> Iterator[Removable]:
     if not run.is_native:
         yield kept("it was copied or moved, so what it names is not trusted; delete it by hand")
     elif not run.state.outcome:
-        yield kept(
-            "it is open; /agent-team abort ends it" if is_marked else "it never ended; delete it by hand"
-        )
+        why = "it is open; /agent-team abort ends it" if is_marked else "it never ended; delete it by hand"
+        yield kept(why)
     else:
         yield from processes.find(run)
         if is_marked:
@@ -67,9 +64,8 @@ def _of_run(run: Run, days: float) -> Iterator[Removable]:
             yield kept(why)
         else:
             yield from worktrees_and_refs.find_refs(run)
-            yield Removable(
-                run.id, "run", str(run.folder), partial(worktrees.discard, run.project, run.folder)
-            )
+            discard = partial(worktrees.discard, run.project, run.folder)
+            yield Removable(run.id, "run", str(run.folder), discard)
 
 
 def _why_kept(run: Run, days: float, trees: list[Removable]) -> str:
@@ -104,19 +100,16 @@ def carry_out(found: list[Removable]) -> list[tuple[Removable, str]]:
 
 
 def listing(heading: str, items: list[tuple[Removable, str]], most: int | None = None) -> list[str]:
-    lines = [
-        text.line(f"{item.run}, {item.kind}: {item.what}{f' ({note})' if note else ''}", most and 300)
-        if item.kind != "run"
-        else text.line(f"{item.run}, its folder{f' ({note})' if note else ''}", most and 300)
-        for item, note in items
-    ]
-    more = [f"and {len(lines) - most} more"] if most and len(lines) > most else []
-    return [heading, *(f"  {line}" for line in lines[:most] + more)] if lines else []
+    lines = []
+    for item, note in items:
+        what = "its folder" if item.kind == "run" else f"{item.kind}: {item.what}"
+        lines.append(text.line(f"{item.run}, {what}" + (f" ({note})" if note else ""), most and 300))
+    return [heading, *(f"  {line}" for line in layout.capped(lines, most))] if lines else []
 
 
-def preview(found: list[Removable], command: str, most: int | None = None) -> str:
+def preview(found: list[Removable], go_ahead: str, most: int | None = None) -> str:
     going = listing("To remove:", [(item, "") for item in found if item.remove], most)
-    ending = f"Nothing has been removed yet. To go ahead: {command}" if going else "Nothing to clean up."
+    ending = f"Nothing has been removed yet. To go ahead: {go_ahead}" if going else "Nothing to clean up."
     return "\n".join([*kept(found, most), *going, ending])
 
 

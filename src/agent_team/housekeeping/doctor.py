@@ -88,9 +88,8 @@ def _python() -> Diagnosis:
     if version >= (3, 9):
         return Diagnosis("python", OK, f"python3 is {_dotted(version)}, with sqlite3")
     found = f"python3 is {_dotted(version)}" if version else "python3 is missing, or has no sqlite3"
-    return Diagnosis(
-        "python", FAIL, found, "Put Python 3.9 or later, with sqlite3, first on PATH as `python3`."
-    )
+    fix = "Put Python 3.9 or later, with sqlite3, first on PATH as `python3`."
+    return Diagnosis("python", FAIL, found, fix)
 
 
 def _git(project: Path) -> Diagnosis:
@@ -158,54 +157,42 @@ def _open_run(project: Path) -> Iterator[Diagnosis]:
         if not run.is_native:
             yield Diagnosis("run", WARN, lookup.FOREIGN, "Type /agent-team resume, or /agent-team abort.")
         elif run.state.user.paused:
-            yield Diagnosis(
-                "run", WARN, f"{run.id} is paused, so every guard is off", "Type /agent-team resume."
-            )
+            found = f"{run.id} is paused, so every guard is off"
+            yield Diagnosis("run", WARN, found, "Type /agent-team resume.")
         else:
             yield Diagnosis("run", OK, f"{run.id} is open")
     if os.path.isfile(log := project / paths.FOLDER / "error.log"):
-        yield Diagnosis(
-            "errors", WARN, "a hook has crashed here", f"Report what is in {log}, then delete it."
-        )
+        fix = f"Report what is in {log}, then delete it."
+        yield Diagnosis("errors", WARN, "a hook has crashed here", fix)
 
 
 def _tiers(settings: Settings) -> Iterator[Diagnosis]:
-    def optional(name: str, is_on: bool, on: str, off: str, fix: str) -> Diagnosis:
-        return Diagnosis(name, OK, on) if is_on else Diagnosis(name, OFF, off, fix)
-
     def how(flag: str) -> str:
         return f"Start Claude Code with {flag}=1, or set that under `env` in settings.json."
 
     yield Diagnosis("subagents", OK, "the default tier; it needs no flag")
-    teams = settings.has_flag(TEAMS_FLAG)
-    if teams and is_headless():
+    if not settings.has_flag(TEAMS_FLAG):
+        yield Diagnosis("teammates", OFF, "the flag is off", how(TEAMS_FLAG))
+    elif is_headless():
         yield Diagnosis("teammates", OFF, "there are none under -p", "Use the interactive client.")
     else:
-        yield optional(
-            "teammates",
-            teams,
-            "on, in the interactive client",
-            "the flag is off",
-            how(TEAMS_FLAG),
-        )
-    panes = ("teammates can have panes", "not installed, so teammates have no panes", "Install tmux.")
-    yield optional("tmux", bool(shutil.which("tmux")), *panes)
-    mirrored = (
-        "on, so TaskCompleted is guarded too",
-        "off; reports are checked all the same",
-        how(TASKS_FLAG),
-    )
-    yield optional("task list", settings.has_flag(TASKS_FLAG), *mirrored)
-    path = settings.switched_on("disableWorkflows")
-    fix = f"Take disableWorkflows out of {path}." if path else f"Unset {NO_WORKFLOWS_FLAG}."
-    is_on = not path and not settings.has_flag(NO_WORKFLOWS_FLAG)
-    yield optional(
-        "workflow", is_on, "no setting here turns it off", "turned off, so subagents stand in", fix
-    )
+        yield Diagnosis("teammates", OK, "on, in the interactive client")
+    if shutil.which("tmux"):
+        yield Diagnosis("tmux", OK, "teammates can have panes")
+    else:
+        yield Diagnosis("tmux", OFF, "not installed, so teammates have no panes", "Install tmux.")
+    if settings.has_flag(TASKS_FLAG):
+        yield Diagnosis("task list", OK, "on, so TaskCompleted is guarded too")
+    else:
+        yield Diagnosis("task list", OFF, "off; reports are checked all the same", how(TASKS_FLAG))
+    if (path := settings.switched_on("disableWorkflows")) or settings.has_flag(NO_WORKFLOWS_FLAG):
+        fix = f"Take disableWorkflows out of {path}." if path else f"Unset {NO_WORKFLOWS_FLAG}."
+        yield Diagnosis("workflow", OFF, "turned off, so subagents stand in", fix)
+    else:
+        yield Diagnosis("workflow", OK, "no setting here turns it off")
 
 
 def _command() -> Diagnosis:
     if command() == NAME:
         return Diagnosis("command", OK, "`agent-team` is on PATH")
-    fix = "Type /agent-team link."
-    return Diagnosis("command", OFF, f"not on PATH; in full it is {command()}", fix)
+    return Diagnosis("command", OFF, f"not on PATH; in full it is {command()}", "Type /agent-team link.")

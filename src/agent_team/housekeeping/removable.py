@@ -10,7 +10,7 @@ class Removable(NamedTuple):
     """Something that a run left. It has either a way to remove it, or a reason to keep it."""
 
     run: str
-    kind: str  # process, marker, worktree, tasks, refs or run
+    kind: str  # folder, process, marker, tasks, copy, worktree, refs or run
     what: str
     remove: Callable[[], object] | None = None
     why_kept: str = ""

@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from agent_team.engine.runtime.run import Run
-from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.resources import package_folder, plugin_root
 
 SECONDS = 30
 WORKER = {"agent_id": "a1", "agent_type": "agent-team:builder"}
-# What is tried, by whom, and the name under which `doctor` lists the guard.
+# By the name under which `doctor` lists the guard: the tool, its input and its caller.
 ATTEMPTS: dict[str, tuple[str, dict[str, str], dict[str, str]]] = {
     "the lead's edits": ("Write", {"file_path": "code.py"}, {}),
     "spawns before gate A": ("Agent", {"prompt": "Build it."}, {}),
@@ -33,10 +32,9 @@ def run() -> dict[str, bool]:
         hooks = _Hooks(scratch)
         typed = {"command_name": "agent-team:agent-team", "command_args": "self-test"}
         said = hooks.fire("UserPromptExpansion", typed["command_name"], typed)
-        if not paths.open_run(str(hooks.project)):
-            raise TeamError(f"no run opened: {said[-400:] or 'no hook answered'}")
         opened = Run.current(hooks.project)
-        assert opened
+        if not opened:
+            raise TeamError(f"no run opened: {said[-400:] or 'no hook answered'}")
         refused = {}
         for what, (tool, given, caller) in ATTEMPTS.items():
             before = opened.state.refusals
@@ -56,19 +54,16 @@ class _Hooks:
             self.table: dict[str, Any] = json.loads((root / "hooks/hooks.json").read_bytes())["hooks"]
         except (OSError, ValueError, KeyError) as error:
             raise TeamError(f"hooks/hooks.json cannot be read ({error})") from None
-        places = {
-            "PLUGIN_ROOT": root,
-            "PLUGIN_DATA": scratch / "data",
-            "PROJECT_DIR": self.project,
-            "CONFIG_DIR": scratch,
+        self.env = os.environ | {
+            "CLAUDE_PLUGIN_ROOT": str(root),
+            "CLAUDE_PLUGIN_DATA": str(scratch / "data"),
+            "CLAUDE_PROJECT_DIR": str(self.project),
+            "CLAUDE_CONFIG_DIR": str(scratch),
         }
-        self.env = {**os.environ, **{f"CLAUDE_{name}": str(path) for name, path in places.items()}}
 
     def fire(self, event: str, subject: str, fields: dict[str, Any]) -> str:
         payload = {"session_id": "self-test", "cwd": str(self.project), "hook_event_name": event, **fields}
-        groups = (
-            group for group in self.table.get(event, []) if re.fullmatch(group.get("matcher", ".*"), subject)
-        )
+        groups = (g for g in self.table.get(event, []) if re.fullmatch(g.get("matcher", ".*"), subject))
         return "".join(self._start(hook["command"], payload) for group in groups for hook in group["hooks"])
 
     def _start(self, command: str, payload: dict[str, Any]) -> str:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import shutil
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from agent_team.client import team_files
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.housekeeping.removable import Removable
@@ -17,25 +17,22 @@ SLACK_SECONDS = 600
 
 
 def find(run: Run) -> Iterator[Removable]:
-    lists = Path(paths.client_folder(), "tasks")
-    for folder in sorted(lists.glob("*/")):
-        files = (
-            [] if folder.is_symlink() else [file for file in folder.glob("*.json") if _is_the_runs(run, file)]
-        )
-        if files:
+    for folder in sorted(Path(paths.client_folder(), "tasks").glob("*/")):
+        files = [file for file in folder.glob("*.json") if _is_the_runs(run, file)]
+        if files and not folder.is_symlink():
             yield Removable(run.id, "tasks", f"{len(files)} in {folder}", partial(_remove, folder, files))
 
 
 def _is_the_runs(run: Run, file: Path) -> bool:
     """A run in another project can have the same id, so the task's time and any path in it must fit too."""
     try:
-        is_timely = (
-            run.state.opened_at - 1 <= file.lstat().st_mtime <= run.state.last_event_at + SLACK_SECONDS
-        )
-        task = json.loads(file.read_bytes()) if is_timely else None
-    except (OSError, ValueError):
+        written_at = file.lstat().st_mtime
+    except OSError:
         return False
-    if not isinstance(task, dict) or not str(task.get("subject")).startswith(f"[{run.id}]"):
+    if not run.state.opened_at - 1 <= written_at <= run.state.last_event_at + SLACK_SECONDS:
+        return False
+    task = team_files.read(file)
+    if not str(task.get("subject")).startswith(f"[{run.id}]"):
         return False
     described = str(task.get("description"))
     return f"/{paths.FOLDER}/" not in described or f"{run.folder}/" in described

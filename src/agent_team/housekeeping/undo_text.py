@@ -15,40 +15,27 @@ FILES_ONLY = (
 )
 
 
-def _files(plan: undo.Undo, is_done: bool) -> list[str]:
+def render(run: Run, plan: undo.Undo, refs: dict[str, str], is_refused: bool) -> str:
+    """`refs` is what `undo.carry_out` returned, if it ran."""
     groups = {
-        "Restored" if is_done else "To restore": plan.restored,
-        "Removed" if is_done else "To remove": plan.removed,
+        "Restored" if refs else "To restore": plan.restored,
+        "Removed" if refs else "To remove": plan.removed,
         "Left, since they are not the team's work": plan.others,
         "Left, since they were edited outside the team's work": plan.edited,
     }
-    return [
-        line
-        for heading, paths in groups.items()
-        if paths
-        for line in (f"{heading}:", *(f"  {text.command(path)}" for path in paths))
-    ]
-
-
-def _ending(found: Run, plan: undo.Undo, refs: dict[str, str], is_refused: bool) -> list[str]:
+    lines = []
+    for heading, paths in groups.items():
+        lines += [f"{heading}:", *(f"  {text.command(path)}" for path in paths)] if paths else []
     if is_refused:
-        fix = (
-            f"To take back the rest, run: {command()} undo --skip-edited"
-            if plan.back
-            else "Take the team's part out by hand."
-        )
-        return [f"Nothing was undone, because your own edits would be lost. {fix}"]
-    if not refs:
-        return ["Nothing was undone yet." if plan.back else f"Run {found.id} has left nothing to undo."]
-    lines = [
-        f"To get a file back: git{'' if label == '.' else ' -C ' + shlex.quote(label)} restore --source={ref} -- FILE"
-        for label, ref in refs.items()
-    ]
-    is_committed = "Committed " in found.state.commit
-    return lines + (
-        ["The run's commit stays, so git now shows its reverse as a change."] if is_committed else []
-    )
-
-
-def render(found: Run, plan: undo.Undo, refs: dict[str, str], is_refused: bool) -> str:
-    return "\n".join([*_files(plan, bool(refs)), *_ending(found, plan, refs, is_refused), FILES_ONLY])
+        skip = f"To take back the rest, run: {command()} undo --skip-edited"
+        fix = skip if plan.back else "Take the team's part out by hand."
+        lines.append(f"Nothing was undone, because your own edits would be lost. {fix}")
+    elif not refs:
+        lines.append("Nothing was undone yet." if plan.back else f"Run {run.id} has left nothing to undo.")
+    for label, ref in refs.items():
+        where = "" if label == "." else f" -C {shlex.quote(label)}"
+        lines.append(f"To get a file back: git{where} restore --source={ref} -- FILE")
+    # A run of 0.1.0 recorded its commit only in words.
+    if refs and (run.state.shipping.branches or "Committed " in run.state.commit):
+        lines.append("The run's commit stays, so git now shows its reverse as a change.")
+    return "\n".join([*lines, FILES_ONLY])

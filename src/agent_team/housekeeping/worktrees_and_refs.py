@@ -51,11 +51,10 @@ def _is_as_last_seen(run: Run, place: str) -> bool:
 
 def _are_listed(run: Run, place: str) -> bool:
     space = run.workspace(place)
-    listed = (
+    return any(
         os.path.realpath(top) in worktrees.checkouts(space.home(label))[1:]
         for label, top in space.worktrees.items()
     )
-    return any(listed)
 
 
 def _is_merged(run: Run, worker: Worker) -> bool:
@@ -71,9 +70,8 @@ def _worktree(run: Run, place: str, spent: bool, why: str) -> Removable:
     first = next(iter(run.workspace(place).worktrees.values()))
     if spent:
         return Removable(run.id, "worktree", first, partial(_remove_worktrees, run, place))
-    return Removable(
-        run.id, "worktree", first, why_kept=f"{why}; `git worktree remove --force` gives that up"
-    )
+    why += "; `git worktree remove --force` gives that up"
+    return Removable(run.id, "worktree", first, why_kept=why)
 
 
 def _remove_worktrees(run: Run, place: str) -> None:
@@ -86,42 +84,37 @@ def _remove_worktrees(run: Run, place: str) -> None:
 
 
 def _refs(run: Run, label: str) -> list[str]:
-    return git.probe(
-        run.workspace().home(label), "for-each-ref", "--format=%(refname)", snapshots.ref(run.id, "")
-    ).split()
+    top = run.workspace().home(label)
+    return git.probe(top, "for-each-ref", "--format=%(refname)", snapshots.ref(run.id, "")).split()
 
 
 def _unmerged(run: Run, label: str) -> dict[str, str]:
     """Refs by whose work they hold. After a conflict that nobody resolved, a merged result counts too."""
     clashed = run.state.outcome != "approved" and any(task.conflicts for task in run.state.tasks.values())
-    return {
-        snapshots.ref(run.id, worker.worktree.result[label]): worker.name
-        for worker in run.state.workers()
-        if worker.worktree.result.get(label, worker.worktree.start.get(label))
-        != worker.worktree.start.get(label)
-        if clashed or not _is_merged(run, worker)
-    }
+    found = {}
+    for worker in run.state.workers():
+        result = worker.worktree.result.get(label)
+        if result and result != worker.worktree.start.get(label) and (clashed or not _is_merged(run, worker)):
+            found[snapshots.ref(run.id, result)] = worker.name
+    return found
 
 
 def find_refs(run: Run) -> Iterator[Removable]:
+    undone = snapshots.ref(run.id, undo.KEPT)
     for label in run.state.tree.base:
         top, refs, unmerged = run.workspace().home(label), _refs(run, label), _unmerged(run, label)
-        held = {
-            ref: "what `undo` took back" for ref in refs if ref.startswith(snapshots.ref(run.id, undo.KEPT))
-        }
+        held = {ref: "what `undo` took back" for ref in refs if ref.startswith(undone)}
         held |= {ref: "what was put back in the run" for ref in refs if ref in run.state.tree.put_back}
         held |= {ref: f"unmerged work of {unmerged[ref]}" for ref in refs if ref in unmerged}
         where = "" if label == next(iter(run.state.tree.base)) else f" -C {shlex.quote(label)}"
         for ref, what in held.items():
-            yield Removable(
-                run.id, "refs", ref, why_kept=f"it holds {what}; `git{where} update-ref -d` gives that up"
-            )
+            why = f"it holds {what}; `git{where} update-ref -d` gives that up"
+            yield Removable(run.id, "refs", ref, why_kept=why)
         if spent := [ref for ref in refs if ref not in held]:
             what = f"{text.count(len(spent), 'snapshot')} in {top}"
             if _has_namesake(run, top):
-                yield Removable(
-                    run.id, "refs", what, why_kept="a run of this name in another worktree shares them"
-                )
+                why = "a run of this name in another worktree shares them"
+                yield Removable(run.id, "refs", what, why_kept=why)
             else:
                 yield Removable(run.id, "refs", what, partial(_remove_refs, top, spent))
 

@@ -12,13 +12,13 @@ from typing import Literal, TypedDict
 
 from agent_team.client import settings
 from agent_team.engine.core import text
+from agent_team.engine.core.state import FINISHED
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.views import cost, overview, units
+from agent_team.views import cost, layout, overview, units
 
 FILE = "board.json"
 WIDTH = 200  # the client cuts a row to its own width
-FINISHED, NOT_STARTED = ("done", "waived"), ("pending", "not started")
 # A hook that takes longer than this keeps the board current meanwhile, with at most a tenth of its time.
 FIRST_SECONDS, EVERY_SECONDS, REST_FACTOR = 0.3, 1, 9
 
@@ -75,7 +75,7 @@ def rows(now: overview.Overview) -> list[Row]:
     return [_heading(now), *map(_check, now["checks"]), *_workers(now["tasks"])]
 
 
-def _row(words: str, since: float | None = None, tokens: str = "", warns: bool = False) -> Row:
+def _row(words: str, since: float | None, tokens: str = "", warns: bool = False) -> Row:
     return Row(text=words, tone="warning" if warns else "plain", since=since, tokens=tokens)
 
 
@@ -94,25 +94,22 @@ def _heading(now: overview.Overview) -> Row:
         ]
     words = text.line(" · ".join(filter(None, ["agent-team", *parts])), WIDTH)
     budget = f" of {units.rounded(now['budget_tokens'])}" if now["budget_tokens"] else ""
-    tokens = f"{units.rounded(cost.spent(now['tokens']['total']))}{budget} tokens"
+    tokens = f"{cost.rounded(now['tokens']['total'])}{budget} tokens"
     return Row(text=words, tone="heading", since=None, tokens=tokens)
 
 
 def _workers(tasks: list[overview.TaskRow]) -> list[Row]:
-    busy = [task for task in tasks if task["state"] not in FINISHED + NOT_STARTED]
+    busy = [task for task in tasks if task["state"] not in overview.AT_REST]
     busy.sort(key=lambda task: not task["silent"])
-    cells = [
-        [
-            text.line(task["id"], 24),
-            "silent" if task["silent"] else text.line(task["state"], 16),
-            text.line(task["activity"], WIDTH),
-        ]
-        for task in busy
-    ]
     return [
-        _row(words, task["active_at"], units.rounded(cost.spent(task["tokens"])), task["silent"])
-        for task, words in zip(busy, units.columns(cells))
+        _row(words, task["active_at"], cost.rounded(task["tokens"]), task["silent"])
+        for task, words in zip(busy, layout.columns([_cells(task) for task in busy]))
     ]
+
+
+def _cells(task: overview.TaskRow) -> list[str]:
+    state = "silent" if task["silent"] else task["state"]
+    return [text.line(task["id"], 24), text.line(state, 16), text.line(task["activity"], WIDTH)]
 
 
 def _check(check: overview.CheckRow) -> Row:

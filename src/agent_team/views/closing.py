@@ -20,36 +20,34 @@ def render(run: Run) -> str:
     used = f"{text.count(summary.agents(run), 'agent')}, {state.cost.tokens:,} tokens without cache reads"
     sections = [*(_result(run) if state.outcome == "approved" else _left(run)), Section("Used", [used])]
     said = layout.render(sections, most=MOST_CHARACTERS, rest="/agent-team report").replace("\n\n", "\n")
-    steps = [step for label, branch in state.shipping.branches.items() for step in _steps(run, label, branch)]
-    then = "push and open the pull request" if any("gh pr create" in step for step in steps) else "push"
-    return "\n".join([said, *([f"To {then}:"] if steps else []), *(f"  {step}" for step in steps)])
+    commands = [_commands(run, label, branch) for label, branch in state.shipping.branches.items() if branch]
+    if not commands:  # a detached HEAD has nothing to push
+        return said
+    heading = "To push and open the pull request:" if any(create for _, create in commands) else "To push:"
+    return "\n".join([said, heading, *(f"  {line}" for pair in commands for line in pair if line)])
 
 
 def _result(run: Run) -> list[Section]:
     """The user has just read gate B, so this repeats only what they must not forget."""
-    kept = ("Waived", "Worth a look", "Document", "Summary")
-    sections = summary.sections(run)
-    alarms = [s.short for s in sections if s.weight == layout.ALARM and s.heading not in kept]
+    whole = (summary.waivers, summary.gist, summary.document, summary.worth_a_look)
+    alarms = [s.short for s in summary.sections(run, without=whole) if s.weight == layout.ALARM]
     where = run.state.commit or "Nothing is committed; the changes are in the working tree."
     return [
         Section("Criteria", [criteria.tally(found.label for found in criteria.worst_first(run))]),
         Section("Keep in mind", alarms),
-        *(section for section in sections if section.heading in kept),
+        *(part(run) for part in whole),
         Section("Git", [where] if run.graph.writers else [], layout.ALARM),
     ]
 
 
 def _left(run: Run) -> list[Section]:
     wrote = any(map(run.state.writes, run.state.workers()))
-    return [
-        Section("Files", ["They stay as the team left them; `/agent-team undo` takes that back."] * wrote)
-    ]
+    said = "They stay as the team left them; `/agent-team undo` takes that back."
+    return [Section("Files", [said])] if wrote else []
 
 
-def _steps(run: Run, label: str, branch: str) -> list[str]:
-    """The commands for one repository, to be run in the project's folder."""
-    if not branch:  # a detached HEAD has nothing to push
-        return []
+def _commands(run: Run, label: str, branch: str) -> tuple[str, str]:
+    """Those that push one repository and open its pull request, to be run in the project's folder."""
     space = run.workspace()
     top, base = space.home(label), run.state.shipping.began[label][0]
     remotes = git.probe(top, "remote").split()
@@ -63,5 +61,5 @@ def _steps(run: Run, label: str, branch: str) -> list[str]:
     if label != space.labels[0]:
         push, create = (f"(cd {shlex.quote(f'./{label}')} && {step})" for step in (push, create))
     if branch == commits.default_branch(top):  # which cannot be the head of a pull request
-        return [push]
-    return [push, f"{command()} report {shlex.quote(run.id)} --markdown | {create}"]
+        return push, ""
+    return push, f"{command()} report {shlex.quote(run.id)} --markdown | {create}"

@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypedDict
 
-from agent_team.client import transcripts
+from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import State, Usage
 from agent_team.engine.core.state import spent as spent
-from agent_team.engine.runtime.run import Run
-
-LEAD = "lead"
+from agent_team.views import units
 
 
 class Cost(TypedDict):
@@ -30,28 +28,27 @@ def add(parts: Iterable[Usage]) -> Usage:
     )
 
 
-def measured(run: Run) -> Cost:
-    """As of now: the ledger's counts lag behind agents that are at work, and behind the lead's last words."""
-    return sort(run.state, transcripts.current(run.state) if run.is_native else run.state.cost.usage)
-
-
-def sort(state: State, usage: dict[str, Usage]) -> Cost:
+def grouped(state: State, usage: dict[str, Usage]) -> Cost:
     rows = [(LEAD, LEAD, n, usage[f"{LEAD}/{n}"]) for n in range(state.round + 1) if f"{LEAD}/{n}" in usage]
     workers = sorted(state.workers(), key=lambda worker: worker.spawned_at)
     rows += [(w.name, w.role, w.round, usage[w.name]) for w in workers if w.name in usage]
     return Cost(
         total=add(used for *_, used in rows),
-        by_agent=_grouped((agent, used) for agent, _, _, used in rows),
-        by_role=_grouped((role, used) for _, role, _, used in rows),
-        by_round=_grouped((str(n), used) for _, _, n, used in sorted(rows, key=lambda row: row[2])),
+        by_agent=_totals((agent, used) for agent, _, _, used in rows),
+        by_role=_totals((role, used) for _, role, _, used in rows),
+        by_round=_totals((str(n), used) for _, _, n, used in sorted(rows, key=lambda row: row[2])),
     )
 
 
-def _grouped(pairs: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
+def _totals(pairs: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
     groups: dict[str, list[Usage]] = {}
     for name, used in pairs:
         groups.setdefault(name, []).append(used)
     return {name: add(parts) for name, parts in groups.items()}
+
+
+def rounded(used: Usage) -> str:
+    return units.rounded(spent(used))
 
 
 def sentence(used: Usage, budget: int = 0) -> str:

@@ -8,27 +8,27 @@ from typing import NamedTuple
 
 from agent_team.engine.core import proof, verdicts
 from agent_team.engine.core.plan import Criterion
-from agent_team.engine.core.proof import CheckProof
+from agent_team.engine.core.state import Result, State
 from agent_team.engine.runtime.run import Run
 
 
 class Label(NamedTuple):
     sign: str
     tone: str
-    counted: str  # after a number
+    counted: str  # the words after a number of such criteria
 
 
 # The worst first.
 LABELS = {
     "failed": Label("✗", "bad", "failed"),
     "waived": Label("!", "warn", "waived"),
-    "open": Label("?", "", "open"),
-    "unproven": Label("!", "warn", "unproven"),
-    "untried": Label("?", "warn", "untried"),
-    "judged": Label("~", "info", "only judged"),
-    "proven": Label("✓", "good", "proven"),
-    "holds": Label("=", "", "as before"),
-    "passes": Label("=", "", "passing"),
+    "open": Label("?", "", "not decided"),
+    "unproven": Label("!", "warn", "passed, but on the old code too"),
+    "untried": Label("?", "warn", "passed, but not tried on the old code"),
+    "judged": Label("~", "info", "passed on the reviewer's word alone"),
+    "proven": Label("✓", "good", "proven by a check that fails on the old code"),
+    "holds": Label("=", "", "passed before and after the work"),
+    "passes": Label("=", "", "passed a check"),
 }
 DOUBTFUL = ("unproven", "untried")
 SETTLED = ("proven", "holds", "passes")  # by a check
@@ -37,23 +37,23 @@ SETTLED = ("proven", "holds", "passes")  # by a check
 class Outcome(NamedTuple):
     criterion: Criterion
     mark: str  # pass, FAIL, WAIVED or open
-    evidence: str  # in a few words
     label: str
-    check: str  # what its check shows, in sentences; empty if none ran
-    judgement: str  # the reviewer's evidence, where the check does not settle it
+    evidence: str  # in a few words
+    reasons: list[str]  # in sentences: what its check shows, then the reviewer's word if that is needed
+    is_disputed: bool  # a reviewer failed it, or its check is flaky
 
     @property
     def tag(self) -> str:
         return f"{LABELS[self.label].sign} {self.label}"
 
-    @property
-    def reasons(self) -> list[str]:
-        return [*filter(None, [self.check, self.judgement and f"Reviewer: {self.judgement}"])]
+
+def rank(label: str) -> int:
+    return list(LABELS).index(label)
 
 
 def worst_first(run: Run) -> list[Outcome]:
     outcomes = (outcome(run, item) for item in run.graph.plan["criteria"])
-    return sorted(outcomes, key=lambda found: list(LABELS).index(found.label))
+    return sorted(outcomes, key=lambda found: rank(found.label))
 
 
 def count(number: int) -> str:
@@ -62,36 +62,52 @@ def count(number: int) -> str:
 
 def tally(labels: Iterable[str]) -> str:
     counts = Counter(labels)
-    return ", ".join(f"{counts[name]} {label.counted}" for name, label in LABELS.items() if counts[name])
+    return "; ".join(f"{counts[name]} {label.counted}" for name, label in LABELS.items() if counts[name])
 
 
-def proof_of(run: Run, item: Criterion) -> CheckProof:
-    return proof.of_check(verdicts.proof(run.state), item["check"])
+def current(run: Run) -> list[Outcome]:
+    """In the plan's order. A pass or a failure is open again once the work has moved on."""
+    state = run.state
+    if not state.plan.latest:
+        return []
+    at_work = any(map(state.writes, state.live())) or not all(map(state.is_finished, run.graph.writers))
+    is_old = bool(state.evidence.latest and (state.evidence.stale or at_work))
+    return [outcome(run, item, is_old) for item in run.graph.plan["criteria"]]
 
 
-def outcome(run: Run, item: Criterion) -> Outcome:
+def outcome(run: Run, item: Criterion, is_old: bool = False) -> Outcome:
+    """By the latest checks and reviews. `is_old` says that they saw earlier work."""
     state = run.state
     now, said = verdicts.result(state, item), verdicts.judgement(state, run.graph, item)
-    passes = ([now["status"] == "pass"] if now else []) + ([said["pass"]] if said else [])
-    is_open = not passes or (item["check"] and not now and all(passes))
-    if not is_open and all(passes):
-        mark, (label, check) = "pass", _what_it_shows(run, item) if now else ("judged", "")
+    has_failed = (now and now["status"] != "pass") or (said and not said["pass"])
+    if not has_failed and (now if item["check"] else said):
+        mark = "pass"
+        label, check = _what_it_shows(run, item) if now else ("judged", "")
     else:
-        mark = "WAIVED" if item["id"] in state.user.waived else "open" if is_open else "FAIL"
-        label = "failed" if mark == "FAIL" else mark.lower()
-        check = (
-            f"Its check {verdicts.outcome(now)}." if now else "" if said else "Nobody checked or judged it."
-        )
-    is_settled = label in SETTLED or (now and mark != "pass" and said and said["pass"])
-    judgement = said["evidence"] if said and not is_settled else ""
-    return Outcome(item, mark, _evidence(run, item, label), label, check, judgement)
+        label = "waived" if item["id"] in state.user.waived else "failed" if has_failed else "open"
+        mark = {"waived": "WAIVED", "failed": "FAIL", "open": "open"}[label]
+        check = f"Its check {verdicts.outcome(now)}." if now else ""
+    reasons = [check] if check else []
+    if said and label not in SETTLED and not (now and has_failed and said["pass"]):
+        reasons.append(f"Reviewer: {said['evidence']}")
+    is_disputed = bool(said and not said["pass"]) or item["check"] in state.evidence.flaky
+    if is_old and mark in ("pass", "FAIL"):
+        last = _evidence(run, item, label, passing="passed")
+        reasons = [f"Out of date. Its last result: {last}"]
+        return Outcome(item, "open", "open", f"out of date, last: {last}", reasons, is_disputed)
+    reasons = reasons or ["Nobody checked or judged it."]
+    return Outcome(item, mark, label, _evidence(run, item, label), reasons, is_disputed)
+
+
+def baseline(state: State, item: Criterion) -> Result | None:
+    return (state.evidence.baseline or {}).get(item["check"])
 
 
 def _what_it_shows(run: Run, item: Criterion) -> tuple[str, str]:
-    """For a check that passes."""
+    """The label and the reason for a check that passes."""
     if not run.graph.writers:
         return "passes", "Its check passes."
-    found, before = proof_of(run, item), (run.state.evidence.baseline or {}).get(item["check"])
+    found, before = proof.of_check(verdicts.proof(run.state), item["check"]), baseline(run.state, item)
     # A guard that shares its command with another criterion is still a guard.
     guards = (item["regression"] or item["standing"]) and before and before["status"] == "pass"
     if (guards or found["guard"]) and not found["no_tests"] and found["proof"] != "proven":
@@ -99,17 +115,17 @@ def _what_it_shows(run: Run, item: Criterion) -> tuple[str, str]:
     return found["proof"], found["reason"]
 
 
-def _evidence(run: Run, item: Criterion, label: str) -> str:
+def _evidence(run: Run, item: Criterion, label: str, passing: str = "passes now") -> str:
     state = run.state
-    before = (state.evidence.baseline or {}).get(item["check"]) if run.graph.writers else None
+    before = baseline(state, item) if run.graph.writers else None
     now, said = verdicts.result(state, item), verdicts.judgement(state, run.graph, item)
     # "Failed before" flatters where the new tests would have passed before.
     is_doubted = label in DOUBTFUL and verdicts.proof(state)
     evidence = []
     if before and (before["status"] == "pass" or not is_doubted):
-        evidence.append(f"{'passed' if before['status'] == 'pass' else 'failed'} before")
+        evidence.append("passed before" if before["status"] == "pass" else "failed before")
     if now:
-        evidence.append("passes now" if now["status"] == "pass" else f"check {verdicts.outcome(now)}")
+        evidence.append(passing if now["status"] == "pass" else f"check {verdicts.outcome(now)}")
     if item["check"] in state.evidence.flaky:
         evidence.append("flaky")
     if said and not (now and said["pass"]):

@@ -6,34 +6,37 @@ import re
 
 from agent_team.engine.core import authorship, text, verdicts
 from agent_team.engine.core.proof import ChangedTest, Piece, Search, in_words
-from agent_team.engine.core.state import State
-from agent_team.views.layout import ALARM, BACKGROUND, Item, Section
+from agent_team.engine.runtime.run import Run
+from agent_team.views import layout
+from agent_team.views.layout import ALARM, BACKGROUND, NOTHING, Item, Section
 
-FATES = {"fail": ", and the old ones now fail", "pass": ", and the old ones still pass", "untried": ""}
-MOST_PIECES = 6
+# How the old tests fare on the new code, the worst first.
+FATES = {"fail": ", and the old ones now fail", "untried": "", "pass": ", and the old ones still pass"}
+MOST_PIECES, MOST_FAILURES = 6, 20
 NAMING = ("FAIL:", "FAIL ", "FAILED ", "ERROR:", "ERROR ", "--- FAIL", "not ok ", "✕ ")
 
 
 def failing_lines(output: str) -> list[str]:
     """The lines in which common test runners name a failed test, or else the last line."""
     lines = [line.strip() for line in output.splitlines() if line.strip()]
-    return [*filter(_names_a_test, lines)][:20] or lines[-1:]
+    return [*filter(_names_a_test, lines)] or lines[-1:]
 
 
 def _names_a_test(line: str) -> bool:
     return (line.startswith(NAMING) and not line.startswith("FAILED (")) or line.endswith("... FAILED")
 
 
-def still_red(state: State) -> Section:
+def still_red(run: Run) -> Section:
     """A waiver covers a whole check, so the tests that newly fail under it are pointed out."""
-    lines = []
-    for command, now in (state.evidence.latest["results"] if state.evidence.latest else {}).items():
-        known = failing_lines((state.evidence.baseline or {}).get(command, now)["output"])
+    evidence, new, old = run.state.evidence, [], []
+    for command, now in (evidence.latest["results"] if evidence.latest else {}).items():
+        before = (evidence.baseline or {}).get(command, now)
+        known = {_vague(line) for line in failing_lines(before["output"])}
         failing = failing_lines(now["output"]) if now["status"] != "pass" else []
-        lines += [line if _vague(line) in map(_vague, known) else f"[new] {line}" for line in failing]
-    lines.sort(key=lambda line: not line.startswith("[new]"))
-    new = sum(line.startswith("[new]") for line in lines)
-    return Section("Still red", lines, ALARM, f"A check is still red{f', with {new} new' * bool(new)}.")
+        new += [f"[new] {line}" for line in failing if _vague(line) not in known]
+        old += [line for line in failing if _vague(line) in known]
+    short = f"A check is still red, with {len(new)} new." if new else "A check is still red."
+    return Section("Still red", layout.capped(new + old, MOST_FAILURES), ALARM, short)
 
 
 def _vague(line: str) -> str:
@@ -41,28 +44,23 @@ def _vague(line: str) -> str:
     return line if _names_a_test(line) else re.sub(r"[\d.]+", "", line)
 
 
-def changed_tests(state: State, with_output: bool = True) -> Section:
+def changed_tests(run: Run, with_output: bool = True) -> Section:
+    state = run.state
     proof, latest = verdicts.proof(state), state.evidence.latest
     if not proof:  # so nobody has told added tests from rewritten ones
         old = {change["path"] for change in latest["changes"] if change["status"] != "A"} if latest else set()
-        names = [name for name in authorship.changed_tests(state) if name in old]
-        return Section("Changed tests", [", ".join(names)], ALARM, f"Changed tests: {text.some(names, 3)}")
-    fates = sorted(
-        proof["old_tests"].values(), key=lambda old: ("fail", "untried", "pass").index(old["status"])
-    )
-    fail = bool(fates) and fates[0]["status"] == "fail"
-    said = {
-        old["reason"]: failing_lines(old["output"]) if with_output and fail else []
-        for old in fates
-        if old["status"] == fates[0]["status"]
-    }
+        return layout.files_alarm("Changed tests", [n for n in authorship.changed_tests(state) if n in old])
+    tried = proof["old_tests"].values()
+    worst = min((ran["status"] for ran in tried), key=list(FATES).index, default="untried")
+    outputs = {ran["reason"]: ran["output"] for ran in tried if ran["status"] == worst}
     items = [
-        *(Item(reason, code=lines) for reason, lines in said.items()),
-        *map(_edit, proof["changed_tests"]),
+        Item(reason, code=failing_lines(output)[:MOST_FAILURES] if with_output and worst == "fail" else [])
+        for reason, output in outputs.items()
     ]
+    items += map(_edit, proof["changed_tests"])
     names = list(dict.fromkeys(change["file"] for change in proof["changed_tests"]))
-    heading, fate = "Existing tests were changed", FATES[fates[0]["status"]] if fates else ""
-    return Section(heading, items, ALARM, f"{heading}{fate}: {text.some(names, 3)}")
+    heading = "Existing tests were changed"
+    return Section(heading, items, ALARM, f"{heading}{FATES[worst]}: {text.some(names, 3)}")
 
 
 def _edit(change: ChangedTest) -> Item:
@@ -76,23 +74,29 @@ def place(piece: Piece) -> str:
     return f"{piece['file']}:{piece['start']}" + (f"-{piece['end']}" if piece["end"] > piece["start"] else "")
 
 
-def untested(found: list[Piece], search: Search | None, most: int = MOST_PIECES) -> Section:
+def untested(found: list[Piece], search: Search | None) -> Section:
     """One line: these are places to look, and no faults."""
-    if not search or not search["pieces"]:
-        return Section("Untested", [])
-    places = [place(piece) for piece in found]
-    pieces = text.count(search["pieces"], "changed piece")
-    if search["status"] == "untried":
+    if not search or not (found or search["status"] == "ran_out"):
+        return NOTHING
+    ending = search["reason"]
+    if search["status"] == "ran_out":
+        ending = f"The time budget ran out after {search['tried']} of {_pieces(search)}."
+    if not found:
+        short = "The search for untested changes ran out of time."
+        return Section("Untested", [f"none found so far. {ending}"], short=short)
+    said = f"no check fails without {text.some([place(piece) for piece in found], MOST_PIECES)}. {ending}"
+    return Section("Untested", [said], short=text.count(len(found), "untested change"))
+
+
+def tested(found: list[Piece], search: Search) -> Section:
+    """What it means that no change is called untested."""
+    if search["status"] == "untried" and search["pieces"]:
         return Section("Not known", [f"whether a check notices each change. {search['reason']}"], BACKGROUND)
-    ran_out = search["status"] == "ran_out"
-    ending = f"The time budget ran out after {search['tried']} of {pieces}." if ran_out else search["reason"]
-    if places or ran_out:
-        said = f"no check fails without {text.some(places, most)}." if places else "none found so far."
-        short = (
-            text.count(len(places), "untested change")
-            if places
-            else "The search for untested changes ran out of time."
-        )
-        return Section("Untested", [f"{said} {ending}"], short=short)
-    said = f"taking back any one of the {pieces} makes a check fail. {ending}"
-    return Section("Tested", [said] if search["pieces"] > 1 else [], BACKGROUND)
+    if found or search["status"] != "done" or search["pieces"] < 2:
+        return NOTHING
+    said = f"taking back any one of the {_pieces(search)} makes a check fail. {search['reason']}"
+    return Section("Tested", [said], BACKGROUND)
+
+
+def _pieces(search: Search) -> str:
+    return text.count(search["pieces"], "changed piece")

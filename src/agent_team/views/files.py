@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.views import cost, history, lookup, markdown, overview, status, summary, units
+from agent_team.views import cost, history, layout, lookup, markdown, overview, status, summary, units
 
 
 def write(run: Run) -> None:
@@ -44,10 +43,9 @@ def progress(run: Run) -> str:
 
 
 def _result(run: Run) -> list[str]:
-    sections = [*summary.result(run), ("Git", [run.state.commit])]
+    git = layout.Section("Git", [run.state.commit])
     return [
-        f"{heading}: {item}"
-        for heading, items in sections
-        for item in items[:20] + ([f"and {text.count(len(items) - 20, 'other')}"] if len(items) > 20 else [])
-        if item and heading != "Criteria"
+        f"{section.heading}: {line}"
+        for section in [*summary.sections(run, without=[summary.criteria_of]), git]
+        for line in layout.capped([layout.flat(item) for item in section.entries], 20)
     ]

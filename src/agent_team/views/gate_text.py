@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
 from agent_team.engine.core import answers, text
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.views import layout
-from agent_team.views.gates import escalation, plan, result
+from agent_team.views import layout, lookup
 from agent_team.views.gates.page import Page
 from agent_team.views.layout import Section
 
+FILE = "gate.md"
 HEADERS = {"plan": "Gate A", "stage": "Stage gate", "ship": "Gate B", "escalation": "Escalation"}
 # The client refuses a question over 2,000 characters, and moves a notice over 10,000 to a file.
 MAX_QUESTION, MAX_NOTICE = 2000, 9400
@@ -22,12 +21,8 @@ MAX_QUESTION, MAX_NOTICE = 2000, 9400
 WIDTH, QUESTION_ROWS, MOST_ROWS, GOAL_ROWS = 74, 10, 13, 3
 
 
-def file(run: Run) -> Path:
-    return run.folder / "gate.md"
-
-
 def where(run: Run) -> str:
-    return file(run).relative_to(run.project).as_posix()
+    return lookup.relative(run, run.folder / FILE)
 
 
 def how_to_type(run: Run, gate: Gate) -> str:
@@ -48,7 +43,7 @@ def terminal_width() -> int | None:
 def write(run: Run, gate: Gate) -> None:
     page = _page(run, gate)
     whole = f"{_title(page)}\n\n{layout.render(page.sections)}\n\n{how_to_type(run, gate)}\n"
-    paths.write(file(run), whole)
+    paths.write(run.folder / FILE, whole)
 
 
 def notice(run: Run, gate: Gate, width: int | None = None) -> str:
@@ -69,6 +64,7 @@ def question(run: Run, gate: Gate, width: int | None = None) -> str:
         lines = [*title, *(line for block in blocks for line in block)]
         return layout.rows(lines, WIDTH) <= rows and layout.size("\n".join(lines)) <= MAX_QUESTION
 
+    # Each part is given whole where there is room, from the most important back.
     for n in reversed(range(len(blocks))):
         whole = layout.lines(section := page.recap[n].whole, width)
         room = MOST_ROWS if section.weight == layout.ALARM else QUESTION_ROWS
@@ -94,7 +90,7 @@ def _filled(run: Run, top: str, page: Page, width: int | None, most: int) -> str
         return whole
     end = "\n".join(["", "", *layout.wrap(f"Not all of it fits here. In full: {where(run)}", width)])
     room = most - layout.size(top + end)
-    return top + layout.render(page.sections, width, room, file(run).name) + end
+    return top + layout.render(page.sections, width, room, FILE) + end
 
 
 def _title(page: Page) -> str:
@@ -102,6 +98,8 @@ def _title(page: Page) -> str:
 
 
 def _page(run: Run, gate: Gate) -> Page:
+    from agent_team.views.gates import escalation, plan, result  # most hooks show no gate
+
     if gate.kind == "escalation":
         return escalation.page(run, gate)
     if gate.kind == "stage":

@@ -27,27 +27,25 @@ def line(run: Run, step: Step, name: Callable[[str], str] = str) -> str:
     state = run.state
     if step.action == "done":
         return f"run {run.id} is {events.OUTCOMES[state.outcome]}"
-    counted = state.round and run.graph.writers
-    return (
-        f"{f'round {state.round} of {state.max_rounds}, ' if counted else ''}{waiting_for(run, step, name)}"
-    )
+    if state.round and run.graph.writers:
+        return f"round {state.round} of {state.max_rounds}, {doing(run, step, name)}"
+    return doing(run, step, name)
 
 
-def waiting_for(run: Run, step: Step, name: Callable[[str], str] = str) -> str:
+def doing(run: Run, step: Step, name: Callable[[str], str] = str) -> str:
     if step.gate:
         return GATES[step.gate.kind]
     if step.action == "plan":
-        return (
-            f"the plan has {text.count(len(run.state.plan.faults), 'fault')}"
-            if run.state.plan.faults
-            else "planning"
-        )
+        faults = run.state.plan.faults
+        return f"the plan has {text.count(len(faults), 'fault')}" if faults else "planning"
     if step.work:
         return f"the lead builds {step.work.id}"
     if step.action == "spawn":
         due = [task.id for task in step.start] + [worker.task for worker in step.resume]
-        return f"starting {text.some([*map(name, due)])}"
-    if step.action == "wait":
-        at_work = text.some([name(worker.task) for worker in run.state.live()])
-        return f"waiting for {at_work or JOBS.get(step.job or '', 'the engine')}"
-    return step.action
+        return f"starting {text.some([name(task) for task in due])}"
+    return f"waiting for {awaited(run, step, name)}" if step.action == "wait" else step.action
+
+
+def awaited(run: Run, step: Step, name: Callable[[str], str] = str) -> str:
+    at_work = [name(worker.task) for worker in run.state.live()]
+    return text.some(at_work) or JOBS.get(step.job or "", "the engine")

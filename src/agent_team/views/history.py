@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agent_team.engine.core import events, text
 from agent_team.engine.runtime.run import Run
-from agent_team.engine.store import paths
+from agent_team.engine.store import ledger, paths
 from agent_team.views import lookup, units
-
-if TYPE_CHECKING:
-    from agent_team.engine.store.ledger import Event
 
 
 def sentence(event: events.Event) -> str:
@@ -22,7 +18,7 @@ def log(run: Run) -> str:
     return _lines(lookup.own_events(run))
 
 
-def _lines(rows: list[Event]) -> str:
+def _lines(rows: list[ledger.Event]) -> str:
     said = ((at, sentence(events.decode(kind, fields))) for _, at, kind, fields in rows)
     return "".join(f"{units.moment(at, seconds=True)}  {line}\n" for at, line in said if line)
 

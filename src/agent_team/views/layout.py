@@ -33,6 +33,17 @@ class Section(NamedTuple):
         return [item for item in items if item.words.strip()]
 
 
+NOTHING = Section("", [])
+
+
+def counted(heading: str, items: Sequence[Item | str], noun: str, weight: int = NEWS) -> Section:
+    return Section(heading, items, weight, text.count(len(items), noun))
+
+
+def files_alarm(heading: str, names: list[str]) -> Section:
+    return Section(heading, [", ".join(names)], ALARM, f"{heading}: {text.some(names, 3)}")
+
+
 def size(words: str) -> int:
     """As the client counts."""
     return len(words.encode("utf-16-le")) // 2
@@ -95,7 +106,7 @@ def _item(item: Item, column: int, width: int | None) -> list[str]:
 def render(sections: Sequence[Section], width: int | None = None, most: int = 0, rest: str = "") -> str:
     """In at most `most` characters, if that is given. `rest` is where to read what is left out."""
     kept = [section.entries for section in sections]
-    sizes = [[size("\n".join(_item(item, 1, width))) for item in items] for items in kept]
+    sizes = [[size("\n".join(_item(item, 1, width))) for item in items] for items in kept] if most else []
     while True:
         blocks = [_block(section, items, width, rest) for section, items in zip(sections, kept)]
         whole = _spaced([block for block in blocks if block])
@@ -121,6 +132,20 @@ def _spaced(blocks: list[list[str]]) -> str:
     for before, block in zip([None, *blocks], blocks):
         spaced += ["", *block] if before and len(before) + len(block) > 2 else block
     return "\n".join(spaced)
+
+
+def columns(table: Sequence[Sequence[str]]) -> list[str]:
+    """Indented lines, without the columns that are empty."""
+    widths = [max(map(len, column)) for column in zip(*table)]
+    padded = ([cell.ljust(width) for cell, width in zip(row, widths) if width] for row in table)
+    return [f"  {'  '.join(cells)}".rstrip() for cells in padded]
+
+
+def capped(items: list[str], most: int | None, prefix: str = "") -> list[str]:
+    """The first `most`, and a line that counts the rest."""
+    if most is None or len(items) <= most:
+        return items
+    return [*items[:most], f"{prefix}and {len(items) - most} more"]
 
 
 def flat(item: Item) -> str:

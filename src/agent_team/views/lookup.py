@@ -6,17 +6,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agent_team.engine.core import text
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.runtime.run import Run, folders
-from agent_team.engine.store import paths
+from agent_team.engine.store import ledger, paths
 from agent_team.errors import TeamError
 from agent_team.resources import command
-
-if TYPE_CHECKING:
-    from agent_team.engine.store.ledger import Event
 
 NO_RUN = "No run here. Start one in Claude Code with /agent-team <task>."
 FOREIGN = "This run's folder was copied or moved, so nothing in it is verified."
@@ -55,7 +51,7 @@ def load(folder: Path) -> Run:
         raise _unreadable(folder, error) from error
 
 
-def own_events(run: Run) -> list[Event]:
+def own_events(run: Run) -> list[ledger.Event]:
     """A copied run starts over when it is resumed, and the events before that are a stranger's."""
     events = run.ledger.events()
     restarts = [n for n, (_, _, kind, data) in enumerate(events) if kind == "adopted" and data["team"]]
@@ -92,13 +88,11 @@ def plan(run: Run) -> Plan | None:
     return run.state.plan.approved or run.state.plan.latest
 
 
-def title(run: Run) -> str:
-    known = plan(run)
-    return known["goal"] if known else run.state.request
+def relative(run: Run, file: Path) -> str:
+    return file.relative_to(run.project).as_posix()
 
 
 def notes(run: Run) -> list[str]:
     """What a reader must know before believing anything else."""
-    return ([SCRIPTED_NOTE] if run.state.lead.session == SCRIPTED else []) + (
-        [] if run.is_native else [FOREIGN]
-    )
+    scripted = [SCRIPTED_NOTE] if run.state.lead.session == SCRIPTED else []
+    return scripted if run.is_native else [*scripted, FOREIGN]

@@ -8,13 +8,14 @@ from typing import TypedDict
 from agent_team.client import transcripts
 from agent_team.engine.core import answers, authorship, events, proof, verdicts
 from agent_team.engine.core.graph import Task
-from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.proof import Piece, Search
-from agent_team.engine.core.state import LIVE, Usage, Worker
+from agent_team.engine.core.state import FINISHED, LIVE, State, Usage, Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import process
 from agent_team.engine.runtime.run import Run
 from agent_team.views import cost, criteria, gate_text, headline, lookup
+
+AT_REST = (*FINISHED, "pending", "not started")  # of a task's states
 
 
 class TaskRow(TypedDict):
@@ -77,48 +78,53 @@ def gather(run: Run, live: bool = True) -> Overview:
     """Without `live`, only the ledger is read."""
     state, step, plan = run.state, run.step(), lookup.plan(run)
     live = live and run.is_native
-    tokens = cost.measured(run) if live else cost.sort(state, state.cost.usage)
-    tasks = list(run.graph.tasks.values()) if plan else []
-    rows, made = [criterion(run, item) for item in plan["criteria"]] if plan else [], verdicts.proof(state)
-    is_through = state.outcome == "approved" or bool(step.gate and step.gate.topic == "ship")
-    is_met = all(row["mark"] == "pass" for row in rows) and not state.user.waivers
-    # The checks ran on what is on disk, and a commit would leave these changes out.
-    meddled = authorship.whose(state, run.graph).by_readers if plan and run.graph.writers else {}
-    is_met = is_met and not any(state.tree.files.strays[path]["before"] for path in meddled)
+    # The ledger's counts lag behind agents that are at work, and behind the lead's last words.
+    tokens = cost.grouped(state, transcripts.current(state) if live else state.cost.usage)
+    outcomes, made = criteria.current(run), verdicts.proof(state)
     return Overview(
         run=run.id,
-        goal=lookup.title(run),
+        goal=plan["goal"] if plan else state.request,
         pattern=plan["pattern"] if plan else "",
         action=step.action,
         gate=step.gate.kind if step.gate else "",
         outcome=state.outcome,
-        stage=_stage(run, step),
+        stage=_stage(step),
         round=state.round,
         max_rounds=state.max_rounds,
         waiting_for=_waiting_for(run, step),
         advice=_advice(run, step),
-        tasks=[_task(run, task, tokens, live) for task in tasks if not state.is_idle(task)],
-        criteria=rows,
+        tasks=[_task(run, task, tokens, live) for task in run.tasks.values() if not state.is_idle(task)],
+        criteria=[_criterion(state, found) for found in outcomes],
         checks=_checks(run) if live and not state.outcome else [],
         tokens=tokens,
         budget_tokens=plan["budget_tokens"] if plan else 0,
         verified=run.is_native,
         untested=made["untested"] if made else [],
         untested_search=made["search"] if made else None,
-        passed=run.is_native and is_through and is_met,
+        passed=_has_passed(run, step, outcomes),
     )
 
 
-def _stage(run: Run, step: Step) -> str:
-    if step.gate and step.gate.kind in ("plan", "ship"):
-        return gate_text.HEADERS[step.gate.kind]
-    if step.stage or step.action in ("plan", "done", "paused"):
-        return step.stage or {"plan": "planning", "done": "ended", "paused": "paused"}[step.action]
-    return (
-        "before the work"
-        if step.gate and step.gate.topic in ("setup", "baseline", "timeout")
-        else "final checks"
-    )
+def _has_passed(run: Run, step: Step, outcomes: list[criteria.Outcome]) -> bool:
+    state = run.state
+    is_through = state.outcome == "approved" or (step.gate and step.gate.topic == "ship")
+    if not (run.is_native and is_through) or state.user.waivers:
+        return False
+    # The checks ran on what is on disk, and a commit would leave these changes out.
+    meddled = authorship.whose(state, run.graph).by_readers if run.graph.writers else {}
+    is_untouched = not any(state.tree.files.strays[path]["before"] for path in meddled)
+    return is_untouched and all(found.mark == "pass" for found in outcomes)
+
+
+def _stage(step: Step) -> str:
+    topic = step.gate.topic if step.gate else ""
+    if topic in ("plan", "ship"):
+        return gate_text.HEADERS[topic]
+    if step.stage:
+        return step.stage
+    if topic in ("setup", "baseline", "timeout"):
+        return "before the work"
+    return {"plan": "planning", "done": "ended", "paused": "paused"}.get(step.action, "final checks")
 
 
 def _waiting_for(run: Run, step: Step) -> str:
@@ -130,16 +136,14 @@ def _waiting_for(run: Run, step: Step) -> str:
         return f"your {'decision:' if step.gate.kind == 'escalation' else 'answer on'} {answers.about(step.gate)}"
     if step.work:
         return f"the lead, which builds {step.work.id}"
-    said = headline.waiting_for(run, step)
-    return said.removeprefix("waiting for ") if step.action == "wait" else f"the lead: {said}"
+    return headline.awaited(run, step) if step.action == "wait" else f"the lead: {headline.doing(run, step)}"
 
 
 def _advice(run: Run, step: Step) -> list[str]:
     if not run.is_native:
-        return [
-            lookup.FOREIGN,
-            *([] if run.state.outcome else ["Type /agent-team resume · /agent-team abort"]),
-        ]
+        return [lookup.FOREIGN] + (
+            [] if run.state.outcome else ["Type /agent-team resume · /agent-team abort"]
+        )
     if step.gate:
         # The file may still hold an earlier gate.
         shown = run.state.user.shown and run.state.user.shown["key"] == step.gate.key
@@ -179,33 +183,22 @@ def _state(run: Run, task: Task, last: Worker | None) -> str:
     return progress.status
 
 
-def criterion(run: Run, item: Criterion) -> CriterionRow:
-    state = run.state
-    _, mark, evidence, label, _, _ = criteria.outcome(run, item)
-    at_work = any(state.team["roles"][worker.role]["writes"] for worker in state.live())
-    reopened = any(not state.is_finished(task) for task in run.graph.writers)
-    if state.evidence.latest and mark in ("pass", "FAIL") and (state.evidence.stale or at_work or reopened):
-        mark, label, evidence = (
-            "open",
-            "open",
-            f"out of date, last: {evidence.replace('passes now', 'passed')}",
-        )
-    row = CriterionRow(id=item["id"], text=item["text"], mark=mark, evidence=evidence, label=label)
+def _criterion(state: State, found: criteria.Outcome) -> CriterionRow:
+    item, label = found.criterion, found.label
+    row = CriterionRow(
+        id=item["id"], text=item["text"], mark=found.mark, evidence=found.evidence, label=label
+    )
     if item["check"]:
-        found = proof.of_check(None if label == "open" else verdicts.proof(state), item["check"])
-        row["proof"], row["proof_reason"] = found["proof"], found["reason"]
+        shown = proof.of_check(None if label == "open" else verdicts.proof(state), item["check"])
+        row["proof"], row["proof_reason"] = shown["proof"], shown["reason"]
     return row
 
 
 def _checks(run: Run) -> list[CheckRow]:
     rows = []
     for log, check in run.state.evidence.running.items():
-        seconds = time.time() - check["at"]
-        if seconds <= check["timeout"]:  # after that, its hook was killed and left the entry behind
+        command, seconds, timeout = check["command"], time.time() - check["at"], check["timeout"]
+        if seconds <= timeout:  # after that, its hook was killed and left the entry behind
             lines = process.COLOURS.sub("", lookup.own_file(run, log)).strip().splitlines() or [""]
-            rows.append(
-                CheckRow(
-                    command=check["command"], seconds=seconds, timeout=check["timeout"], last_line=lines[-1]
-                )
-            )
+            rows.append(CheckRow(command=command, seconds=seconds, timeout=timeout, last_line=lines[-1]))
     return rows

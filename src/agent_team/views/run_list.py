@@ -43,7 +43,7 @@ def _row(run: Run) -> dict[str, Any]:
         ", ".join(filter(None, facts)),
         f"Criteria: {tally}" if tally else "",
         f"Files: {text.some(changed)}" if changed else "",
-        f"Document: {run.document_file.relative_to(run.project)}" if state.evidence.document else "",
+        f"Document: {lookup.relative(run, run.document_file)}" if state.evidence.document else "",
         *said[-3:],
     ]
     return {

@@ -7,29 +7,23 @@ from collections import Counter
 
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, criteria, evidence_gaps, headline, layout, units
-from agent_team.views.overview import CheckRow, CriterionRow, Overview, TaskRow
+from agent_team.views import cost, criteria, evidence_gaps, headline, layout
+from agent_team.views.overview import AT_REST, CheckRow, CriterionRow, Overview, TaskRow
 
 LINE_WIDTH = 80
-AT_REST = ("done", "waived", "pending", "not started")
 
 
 def full(now: Overview, most: int | None = None) -> str:
     """`most` caps each list. What the run waits for comes last, where a small terminal shows it."""
-    worst_first = sorted(now["criteria"], key=lambda row: list(criteria.LABELS).index(row["label"]))
-    judged = [
-        f"  [{row['mark']}] {text.line(row['id'], 40)}: {text.line(row['text'], 80)} "
-        f"({text.line(row['evidence'], 120)}){_proof(row)}"
-        for row in (worst_first if most else now["criteria"])
-    ]
+    rows = sorted(now["criteria"], key=lambda row: criteria.rank(row["label"])) if most else now["criteria"]
     untested = evidence_gaps.untested(now["untested"], now["untested_search"])
     lines = [
         f"Run {text.line(now['run'], 80)}: {text.line(now['goal'], 200)}",
         f"Stage: {text.line(stage(now), 200)}",
         *_listed("Tasks", _tasks(now["tasks"], most)),
-        *_listed("Criteria", _capped(judged, most)),
-        *(layout.lines(untested) if untested.heading == "Untested" else []),
-        *_listed("Checks running", _capped([_check(row) for row in now["checks"]], most and 4)),
+        *_listed("Criteria", [_criterion(row) for row in rows], most),
+        *layout.lines(untested),
+        *_listed("Checks running", [_check(row) for row in now["checks"]], most and 4),
         f"Tokens: {cost.sentence(now['tokens']['total'], now['budget_tokens'])}",
         *_shares(now["tokens"]),
         f"Waiting for {text.line(now['waiting_for'], 300)}.",
@@ -38,10 +32,13 @@ def full(now: Overview, most: int | None = None) -> str:
     return text.printable("\n".join(lines))
 
 
-def _proof(row: CriterionRow) -> str:
+def _criterion(row: CriterionRow) -> str:
+    said = f"{text.line(row['id'], 40)}: {text.line(row['text'], 80)} ({text.line(row['evidence'], 120)})"
     if row["label"] in criteria.DOUBTFUL:
-        return f", but {row['label']}: {text.line(row['proof_reason'], 200)}"
-    return ", proven" * (row["label"] == "proven")
+        said += f", but {row['label']}: {text.line(row['proof_reason'], 200)}"
+    elif row["label"] == "proven":
+        said += ", proven"
+    return f"  [{row['mark']}] {said}"
 
 
 def stage(now: Overview) -> str:
@@ -49,20 +46,16 @@ def stage(now: Overview) -> str:
     return f"{now['stage']}{pattern}, round {now['round']} of {now['max_rounds']}"
 
 
-def _listed(heading: str, lines: list[str]) -> list[str]:
-    return [f"{heading}:", *lines] if lines else []
-
-
-def _capped(lines: list[str], most: int | None) -> list[str]:
-    return [*lines[:most], f"  and {len(lines) - most} more"] if most and len(lines) > most else lines
+def _listed(heading: str, lines: list[str], most: int | None = None) -> list[str]:
+    return [f"{heading}:", *layout.capped(lines, most, "  ")] if lines else []
 
 
 def _tasks(rows: list[TaskRow], most: int | None) -> list[str]:
     if not most or len(rows) <= most:
-        return units.columns([_task(row) for row in rows])
+        return layout.columns([_task(row) for row in rows])
     rows = sorted(rows, key=lambda row: (not row["silent"], row["state"] in AT_REST))
     rest = ", ".join(f"{n} {state}" for state, n in Counter(row["state"] for row in rows[most:]).items())
-    return [*units.columns([_task(row) for row in rows[:most]]), f"  and {text.line(rest)}"]
+    return [*layout.columns([_task(row) for row in rows[:most]]), f"  and {text.line(rest)}"]
 
 
 def _task(row: TaskRow) -> list[str]:
@@ -71,7 +64,7 @@ def _task(row: TaskRow) -> list[str]:
         text.line(row["id"], 40),
         text.line(row["role"], 24),
         text.line(row["state"], 24) + (f" (attempt {row['attempts']})" if row["attempts"] > 1 else ""),
-        f"{units.rounded(cost.spent(row['tokens']))} tokens" if row["attempts"] else "",
+        f"{cost.rounded(row['tokens'])} tokens" if row["attempts"] else "",
         f"SILENT for {quiet}" if row["silent"] else quiet and f"{quiet} ago",
         text.line(row["activity"], 60),
     ]
@@ -91,7 +84,7 @@ def _shares(tokens: cost.Cost) -> list[str]:
 
 def line(run: Run, now: Overview) -> str:
     """For a status line. The headline gives way, since the marks after it are the news."""
-    marks = [f"{units.rounded(cost.spent(now['tokens']['total']))} tokens"]
+    marks = [f"{cost.rounded(now['tokens']['total'])} tokens"]
     if now["checks"]:
         marks.insert(0, f"check {text.duration(max(row['seconds'] for row in now['checks']))}")
     if silent := sum(row["silent"] for row in now["tasks"]):

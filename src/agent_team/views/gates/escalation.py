@@ -18,30 +18,28 @@ from agent_team.views.layout import ALARM, Item, Section
 OUTPUT_LINES = 12
 HOLDS = {"blocked": "is blocked", "red": "cannot get its checks to pass", "failed": "did not finish"}
 
+Told = tuple[str, list[Section], list[Recap]]  # what happened, the whole text, and what the question repeats
+
 
 def page(run: Run, gate: Gate) -> Page:
     what, sections, recap = TOPICS[gate.topic](run, gate)
     return Page(f"{what}. What now?", "", sections, recap)
 
 
-Told = tuple[str, list[Section], list[Recap]]
-
-
 def _task(run: Run, gate: Gate) -> Told:
     state, hold = run.state, run.state.progress(gate.task).hold
     assert hold
     granted = answers.grantable(state, run.graph, gate.task)
-    newest = {
-        ran["command"]: ran for ran in state.evidence.failures.values() if ran["command"] in hold["checks"]
-    }
-    is_plain = hold["reason"] == "red" and newest  # from what ran
+    by_command = {ran["command"]: ran for ran in state.evidence.failures.values()}
+    failed = [ran for command, ran in by_command.items() if command in hold["checks"]]
+    is_plain = hold["reason"] == "red" and failed  # from what ran
     why = Section("Why", [] if is_plain else [hold["text"]], ALARM, "Why: read above.")
     refused = _paths("Cannot be granted", [path for path in hold["needs"] if path not in granted])
     given = _paths("Retry lets it write", [path + _other_owners(run, gate.task, path) for path in granted])
-    notes, failed = summary.notes(run), _failures(list(newest.values()))
+    notes = summary.notes(run)
     what = f"{summary.name(run, gate.task)} {HOLDS[hold['reason']]}"
-    recap = [above([notes]), *repeated(_ends(list(newest.values())), why, refused, given)]
-    return what, [why, failed, notes, refused, given], recap
+    recap = [above([notes]), *repeated(_ends(failed), why, refused, given)]
+    return what, [why, _failures(failed), notes, refused, given], recap
 
 
 def _paths(heading: str, paths: list[str]) -> Section:
@@ -62,9 +60,8 @@ def _failures(results: list[Result], excerpt: Callable[[str], list[str]] = _last
     items = []
     for ran in results:
         lines = excerpt(ran["output"])
-        items.append(
-            Item(ran["command"], "$", [f"It {verdicts.outcome(ran)}{':' if lines else '.'}"], lines, True)
-        )
+        said = f"It {verdicts.outcome(ran)}{':' if lines else '.'}"
+        items.append(Item(ran["command"], "$", [said], lines, is_code=True))
     return Section("What ran", items, ALARM, f"{text.count(len(items), 'command')} failed; read above.")
 
 
@@ -91,11 +88,10 @@ def _setup(run: Run, gate: Gate) -> Told:
 
 
 def _baseline(run: Run, gate: Gate) -> Told:
-    is_slow, items, failed = gate.topic == "timeout", _stuck(run, gate), failed_at_the_start(run, gate)
+    is_slow, failed = gate.topic == "timeout", failed_at_the_start(run, gate)
     what = "A check ran into its timeout" if is_slow else "A check that should pass is already red"
-    waive = Section(
-        "Waive goes on without", [item["text"] for item in items], short="Waive goes on without them."
-    )
+    texts = [item["text"] for item in _stuck(run, gate)]
+    waive = Section("Waive goes on without", texts, short="Waive goes on without them.")
     return f"{what}, before any work", [_failures(failed), waive], repeated(waive, _ends(failed))
 
 
@@ -107,34 +103,30 @@ def _unfinished(run: Run, gate: Gate) -> Told:
         "waived": "What is still open is the work of a task that you waived",
     }[gate.topic]
     # Red work goes to no reviewer, so that is no news.
-    sections = [section for section in summary.sections(run) if section.heading != "Unreviewed"]
+    sections = summary.sections(run, without=[summary.unreviewed])
     return what, sections, result.recap(run, sections)
 
 
 def _limit(run: Run, gate: Gate) -> Told:
     said = Section("It says", [run.state.cost.limit], ALARM, "Its words are above.")
     kept = "Finished work is kept, and Retry goes on from there."
-    return (
-        "The team has met a rate or usage limit",
-        [said, Section("So far", [kept])],
-        [line(kept), *repeated(said)],
-    )
+    recap = [line(kept), *repeated(said)]
+    return "The team has met a rate or usage limit", [said, Section("So far", [kept])], recap
 
 
 def _cap(run: Run, gate: Gate) -> Told:
     state, graph = run.state, run.graph
-    what = f"The run has reached its cap of {text.count(max_spawns(state, graph), 'agent')}"
     if gate.topic == "budget":
-        what = (
-            f"The run has used {state.cost.tokens:,} tokens of its budget of {graph.plan['budget_tokens']:,}"
-        )
+        what = f"has used {state.cost.tokens:,} tokens of its budget of {graph.plan['budget_tokens']:,}"
+    else:
+        what = f"has reached its cap of {text.count(max_spawns(state, graph), 'agent')}"
     tasks = [task for task in graph.tasks.values() if not state.is_idle(task)]
     told = [
         Section("So far", [f"{sum(map(state.is_finished, tasks))} of {text.count(len(tasks), 'task')} done"]),
         Section("Retry", [f"starts {text.count(gate.wanted, 'more agent')}, then asks again"]),
         Section("Waive", ["lifts the cap"]),
     ]
-    return what, told, repeated(*told)
+    return f"The run {what}", told, repeated(*told)
 
 
 TOPICS: dict[str, Callable[[Run, Gate], Told]] = {

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agent_team.views.layout import Item, Section
+from agent_team.views.layout import NOTHING, Item, Section
 
 
 class Recap(NamedTuple):
     """A part of the question: `whole` if there is room, and else `short`."""
 
     short: Item
-    whole: Section = Section("", [])
+    whole: Section = NOTHING
 
 
 class Page(NamedTuple):

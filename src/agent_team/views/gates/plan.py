@@ -12,7 +12,7 @@ from agent_team.engine.core.step import max_spawns
 from agent_team.engine.runtime.run import Run
 from agent_team.views import criteria, summary
 from agent_team.views.gates.page import Page, above, line, repeated
-from agent_team.views.layout import ALARM, BACKGROUND, NEWS, Item, Section
+from agent_team.views.layout import ALARM, BACKGROUND, NEWS, Item, Section, counted
 
 
 def page(run: Run) -> Page:
@@ -21,16 +21,12 @@ def page(run: Run) -> Page:
     graph, target = run.graph_of(plan), plan["target"]
     commands = _all_commands(plan)
     changes = _difference(state.plan.approved, plan) if state.plan.approved else []
-
-    amended = Section(
-        "Changed since your approval",
-        changes,
-        ALARM,
-        f"{text.count(len(changes), 'change')} to what you approved: read above.",
-    )
+    short = f"{text.count(len(changes), 'change')} to what you approved: read above."
+    amended = Section("Changed since your approval", changes, ALARM, short)
     judged, notes, team = _criteria(plan, commands), summary.notes(run), _team(run, graph)
-    risks = summary.counted("Risks", plan["risks"], "risk")._replace(weight=3 * NEWS)
-    warnings = summary.counted("Worth a look", state.plan.warnings + _cost(run, graph), "warning")
+    risks = counted("Risks", plan["risks"], "risk", 3 * NEWS)
+    warnings = counted("Worth a look", state.plan.warnings + _cost(run, graph), "warning", 3 * NEWS)
+    reviewed = f"{target['head']} ({target['head_commit'][:9]}) from {target['base']}" if target else ""
     tools = sorted({tool for task in graph.tasks.values() for tool in task.tools})
     known = _all_commands(state.plan.approved) if state.plan.approved and changes else []
     wrapper = state.team["check_wrapper"]
@@ -43,16 +39,13 @@ def page(run: Run) -> Page:
         judged,
         Section("Who does what", [_task(task, graph) for task in plan["tasks"]], 3 * NEWS),
         Section("Other repositories", [", ".join(plan["repositories"])], ALARM),
-        Section(
-            "Reviews",
-            [f"{target['head']} ({target['head_commit'][:9]}) from {target['base']}"] if target else [],
-        ),
+        Section("Reviews", [reviewed]),
         Section("Team", [team], 3 * NEWS),
         Section("Pattern", [_caps(run, graph)], 3 * NEWS),
         _commit(run, graph),
         _commands(commands, wrapper),
         risks,
-        warnings._replace(weight=3 * NEWS),
+        warnings,
     ]
     recap = [
         above([risks, warnings, notes, judged]),
@@ -60,10 +53,8 @@ def page(run: Run) -> Page:
         line(f"MCP tools: {text.some(tools)}" if tools else ""),
         *repeated(_commands([command for command in commands if command not in known], wrapper), amended),
     ]
-    what = (
-        "this change of plan" if changes else "going on with this plan" if state.plan.resumed else "this plan"
-    )
-    return Page(f"Approve {what}?", plan["goal"], sections, recap)
+    what = "going on with this plan" if state.plan.resumed else "this plan"
+    return Page(f"Approve {'this change of plan' if changes else what}?", plan["goal"], sections, recap)
 
 
 def _all_commands(plan: Plan) -> list[str]:
@@ -142,7 +133,6 @@ def _commit(run: Run, graph: Graph) -> Section:
 
 
 def _difference(old: Plan, new: Plan) -> list[str]:
-    before, after = dict(old), dict(new)
     lines = []
     for noun, words, was, now in (
         ("criterion", "text", old["criteria"], new["criteria"]),
@@ -153,7 +143,7 @@ def _difference(old: Plan, new: Plan) -> list[str]:
         lines += [f"added {noun} {name}: {item[words]}" for name, item in news.items() if name not in olds]
         for name in (name for name in news if name in olds):
             lines += [f"{noun} {name}, {change}" for change in _changes(olds[name], news[name], "batches")]
-    return lines + _changes(before, after, "criteria", "tasks")
+    return lines + _changes(dict(old), dict(new), "criteria", "tasks")
 
 
 def _changes(old: dict[str, object], new: dict[str, object], *skipped: str) -> list[str]:

@@ -6,9 +6,9 @@ from agent_team.engine.core import shipping, text, verdicts
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.git import commits
 from agent_team.engine.runtime.run import Run
-from agent_team.views import criteria, lookup, summary
+from agent_team.views import criteria, evidence_gaps, lookup, summary
 from agent_team.views.gates.page import Page, Recap, above, line, repeated
-from agent_team.views.layout import ALARM, BACKGROUND, NEWS, Item, Section
+from agent_team.views.layout import ALARM, BACKGROUND, NEWS, NOTHING, Item, Section
 
 AS_AN_ANSWER = "As your answer below, leave out the /agent-team."
 
@@ -16,18 +16,18 @@ AS_AN_ANSWER = "As your answer below, leave out the /agent-team."
 def ship(run: Run) -> Page:
     sections, goal = summary.sections(run), run.graph.plan["goal"]
     if not run.graph.writers:
-        facts = [Recap(Item(""), section) for section in summary.document(run)[:1]]
-        facts.append(line(f"Document: {run.document_file.relative_to(run.project).as_posix()}"))
-        return Page("Approve the document?", goal, [*_document(run), *sections], recap(run, sections, *facts))
+        facts = [
+            Recap(Item(""), summary.gist(run)),
+            line(f"Document: {lookup.relative(run, run.document_file)}"),
+        ]
+        return Page("Approve the document?", goal, [_document(run), *sections], recap(run, sections, *facts))
     latest, since = run.state.evidence.latest, _since(run)
     if not latest or not latest["changes"]:
         return Page("Approve the result?", goal, [*sections[:1], since, *sections[1:]], recap(run, sections))
-    diff = (run.folder / latest["diff"]).relative_to(run.project).as_posix()
-    commit = _commit(run)
-    news = (
-        line(since.short) if since.entries else Recap(Item(""), summary.built(run)._replace(heading="Built"))
-    )
-    whole = [since, *sections, Section("Diff", [f"/agent-team diff, or {diff}"]), commit]
+    diff = Section("Diff", [f"/agent-team diff, or {lookup.relative(run, run.folder / latest['diff'])}"])
+    commit, built = _commit(run), summary.built(run)._replace(heading="Built")
+    news = line(since.short) if since.entries else Recap(Item(""), built)
+    whole = [since, *sections, diff, commit]
     return Page("Approve the result?", goal, whole, recap(run, sections, news, line(commit.short)))
 
 
@@ -36,30 +36,24 @@ def stage(run: Run, gate: Gate) -> Page:
     reports = [
         Item(
             f"{summary.name(run, name)}: {worker.report['summary']}",
-            more=[f"Its report: {run.report_file(worker.name).relative_to(run.project).as_posix()}"],
+            more=[f"Its report: {lookup.relative(run, run.report_file(worker.name))}"],
         )
         for name in names
         if (worker := run.state.reported(name)) and worker.report
     ]
-    # What the steps to come have yet to do is no alarm.
-    is_built = all(map(run.state.is_finished, run.graph.writers))
-    early = ("Unreviewed", *(() if is_built else ("Nothing changed", "Criteria", "Still red")))
-    sections = [section for section in summary.sections(run) if section.heading not in early]
-    outcomes = criteria.worst_first(run)
-    if outcomes and not is_built:
+    if all(map(run.state.is_finished, run.graph.writers)):
+        sections = summary.sections(run, without=[summary.unreviewed])
+    else:  # what the steps to come have yet to do is no alarm
+        early = (summary.unreviewed, summary.nothing_changed, summary.criteria_of, evidence_gaps.still_red)
         met = [
-            Item(found.criterion["text"], "met" if found.mark == "pass" else "not yet") for found in outcomes
+            Item(found.criterion["text"], "met" if found.mark == "pass" else "not yet")
+            for found in criteria.worst_first(run)
         ]
-        sections.append(Section("Criteria", met))
-    told = [Section("Result", reports, 3 * NEWS), *sections]
+        sections = [*summary.sections(run, without=early), Section("Criteria", met)]
     said = Section("Result", [item.words for item in reports], ALARM, "Its result is above.")
     who = text.some([summary.name(run, name) for name in names]) or "This step"
-    return Page(
-        f"{who} has finished. Go on?",
-        "",
-        told,
-        [above(s for s in sections if s.weight != ALARM), *_alarms(sections), *repeated(said)],
-    )
+    asked = [above(s for s in sections if s.weight != ALARM), *_alarms(sections), *repeated(said)]
+    return Page(f"{who} has finished. Go on?", "", [Section("Result", reports, 3 * NEWS), *sections], asked)
 
 
 def recap(run: Run, sections: list[Section], *facts: Recap) -> list[Recap]:
@@ -69,18 +63,11 @@ def recap(run: Run, sections: list[Section], *facts: Recap) -> list[Recap]:
         if items := [Item(found.criterion["text"], found.tag) for found in outcomes if found.label == label]:
             short = Item(f"{len(items)} of {criteria.count(len(outcomes))}", items[0].tag)
             marked.append(Recap(short, Section("", items, NEWS if label in criteria.SETTLED else ALARM)))
-    untested = [
-        Recap(Item(s.short and f"? {s.short}"), s._replace(heading="? Untested", weight=ALARM))
-        for s in sections
-        if s.heading == "Untested"
-    ]
-    return [
-        above(section for section in sections if section.weight != ALARM and section.heading != "Untested"),
-        *facts,
-        *marked,
-        *untested,
-        *_alarms(sections),
-    ]
+    untested = summary.untested(run)
+    if untested in sections:
+        marked.append(Recap(Item(f"? {untested.short}"), Section("? Untested", untested.items, ALARM)))
+    counts = above(section for section in sections if section.weight != ALARM and section != untested)
+    return [counts, *facts, *marked, *_alarms(sections)]
 
 
 def _alarms(sections: list[Section]) -> list[Recap]:
@@ -92,12 +79,12 @@ def _alarms(sections: list[Section]) -> list[Recap]:
     return marked
 
 
-def _document(run: Run) -> list[Section]:
+def _document(run: Run) -> Section:
     """Its own text, unless that is a list of the findings that the gate has anyway."""
     if any(verdicts.findings(run.state, run.graph, severity) for severity in ("blocking", "minor")):
-        return []
+        return NOTHING
     lines = lookup.own_file(run, run.document_file.name).splitlines()
-    return [Section("It reads", [Item(words, ">") for words in lines], BACKGROUND)]
+    return Section("It reads", [Item(words, ">") for words in lines], BACKGROUND)
 
 
 def _commit(run: Run) -> Section:
@@ -117,22 +104,19 @@ def _commit(run: Run) -> Section:
 def _since(run: Run) -> Section:
     """After Revise, so that the user need not read it all again."""
     state, latest = run.state, run.state.evidence.latest
-    heading = "Since you last looked"
     if not (state.user.revised and latest):
-        return Section(heading, [])
+        return NOTHING
     number, then, note = state.user.revised
-    ours = {change["path"] for change in [*latest["changes"], *(then["changes"] if then else [])]}
-    changes = (
-        [c for c in run.workspace().changes(then["trees"], latest["trees"]) if c["path"] in ours]
-        if then
-        else []
-    )
+    changes = []
+    if then:
+        ours = {change["path"] for change in latest["changes"] + then["changes"]}
+        changes = [c for c in run.workspace().changes(then["trees"], latest["trees"]) if c["path"] in ours]
     later = (w for w in state.workers() if state.writes(w) and w.round > number and w.status == "done")
     items = [
         Item(note, "you asked"),
         *(Item(worker.report["summary"], "done") for worker in later if worker.report),
-        Item(", ".join(summary.files(changes)) or "no file", "changed"),
+        Item(", ".join(map(summary.describe, changes)) or "no file", "changed"),
     ]
-    return Section(
-        heading, items, 3 * NEWS, f"{heading}: {summary.size(changes) if changes else 'no file changed'}."
-    )
+    size = f"{text.count(len(changes), 'file')}, {' '.join(summary.line_counts(changes))}"
+    heading = "Since you last looked"
+    return Section(heading, items, 3 * NEWS, f"{heading}: {size if changes else 'no file changed'}.")

@@ -25,7 +25,7 @@ def render(patch: str, file: str) -> list[Html]:
             tag("span.count.bad", f"-{sum(line.startswith('-') for line in body)}"),
         ]
         notes = [line for line in head[1:] if not line.startswith(("index ", "--- ", "+++ "))]
-        shown = [tag("span.hunk", line) for line in notes] + [_line(line) for line in body[:room]]
+        shown = [tag("span.hunk", line) for line in notes] + [coloured(line) for line in body[:room]]
         if len(body) > room:
             shown.append(tag("span.hunk", f"{text.count(len(body) - room, 'more line')} in {file}"))
         room = max(0, room - len(body))
@@ -42,6 +42,6 @@ def _name(head: list[str]) -> str:
     return head[0][len(head[0]) // 2 + 1 :].strip('"').removeprefix("b/")
 
 
-def _line(line: str) -> Html:
+def coloured(line: str) -> Html:
     cut = line.removesuffix("\r") if len(line) <= 2000 else line[:2000] + "…"
     return tag(f"span.{TONES.get(line[:1], '')}", cut or " ")

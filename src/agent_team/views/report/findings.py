@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from agent_team.engine.core import verdicts
@@ -20,17 +19,13 @@ class Fate(NamedTuple):
 
 
 def fates(run: Run, story: Story) -> list[Fate]:
-    reviews = sorted(_reviews(run), key=lambda worker: worker.ended_at)
+    reviews = sorted(filter(_findings, run.state.workers()), key=lambda worker: worker.ended_at)
     standing = verdicts.reviews_in_force(run.state, run.graph) if reviews else {}
     return [
         Fate(finding, worker, *_fate(run, story, finding, worker, standing.get(worker.task) is worker.report))
         for worker in reviews
         for finding in _findings(worker)
     ]
-
-
-def _reviews(run: Run) -> Iterator[Worker]:
-    return (worker for worker in run.state.workers() if _findings(worker))
 
 
 def _findings(worker: Worker) -> list[Finding]:
@@ -62,10 +57,8 @@ def _fate(run: Run, story: Story, finding: Finding, by: Worker, stands: bool) ->
         return "raised again", f"{sent}The review of round {later.round} has the same words or line."
     if any(other["severity"] == finding["severity"] for other in again):
         return "superseded", f"{sent}The review of round {later.round} has another such finding in this file."
-    return (
-        "cleared" if sent else "not raised again",
-        f"{sent}The review of round {later.round} did not raise it.",
-    )
+    label = "cleared" if sent else "not raised again"
+    return label, f"{sent}The review of round {later.round} did not raise it."
 
 
 def _standing(run: Run, finding: Finding, by: Worker) -> tuple[str, str]:

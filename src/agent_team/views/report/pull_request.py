@@ -9,7 +9,7 @@ from agent_team.engine.core import authorship, events, text, verdicts
 from agent_team.engine.runtime.run import Run
 from agent_team.views import cost, criteria, evidence_gaps, layout, lookup, markdown, overview, summary
 from agent_team.views.layout import Item, Section
-from agent_team.views.overview import CriterionRow, Overview
+from agent_team.views.overview import Overview
 from agent_team.views.report import findings, sections, story
 
 # GitHub takes 65,536 characters, and there are nine lists.
@@ -21,46 +21,41 @@ def render(run: Run) -> str:
     return markdown.document(
         f"# {markdown.plain(now['goal'], 300)}",
         *(f"> {note}" for note in lookup.notes(run)),
-        *(_result(run, now) if lookup.plan(run) else []),
+        *(_result(run) if lookup.plan(run) else []),
         markdown.section("Worth knowing", _listed(_flagged(run))),
         markdown.plain(_footer(run, now)),
     )
 
 
-def _result(run: Run, now: Overview) -> list[str]:
-    state = run.state
-    order = list(criteria.LABELS)
-    rows = sorted(now["criteria"], key=lambda row: order.index(row["label"]))
+def _result(run: Run) -> list[str]:
+    outcomes = sorted(criteria.current(run), key=lambda found: criteria.rank(found.label))
     found = [
         f"- **{markdown.plain(fate.finding['severity'])}, {fate.label}:** "
         + markdown.plain(verdicts.describe(fate.finding), WIDTH)
         for fate in findings.fates(run, story.tell(run))
     ]
-    said = [summary.built(run), *(s for s in summary.document(run) if s.heading == "Summary")]
-    built = [_item(item) for section in said for item in section.entries]
+    built = [_item(item) for item in summary.built(run).entries + summary.gist(run).entries]
     return [
         _sentence(summary.nothing_changed(run)),
         built[0].removeprefix("- ") if len(built) == 1 else _listed(built),
-        markdown.section("Criteria", _listed([_criterion(run, row) for row in rows])),
+        markdown.section("Criteria", _listed(map(_criterion, outcomes))),
         _sentence(summary.no_proof(run)),
         _sentence(summary.untested(run)),
-        _section(evidence_gaps.changed_tests(state, with_output=False)),
+        _sentence(summary.tested(run)),
+        _section(evidence_gaps.changed_tests(run, with_output=False)),
         _section(summary.notes(run)),
-        _section(Section("Risks", run.graph.plan["risks"])),
+        _section(summary.risks(run)),
         markdown.section("Changes", _listed(_changes(run))),
         markdown.section("Review", _listed(found)),
     ]
 
 
-def _criterion(run: Run, row: CriterionRow) -> str:
-    item = next(item for item in run.graph.plan["criteria"] if item["id"] == row["id"])
-    found = criteria.outcome(run, item)
-    reasons = " ".join(found.reasons) if found.label == row["label"] else row["evidence"]
-    label = "judged, with no check" if row["label"] == "judged" else row["label"]
+def _criterion(found: criteria.Outcome) -> str:
+    item, label = found.criterion, "judged, with no check" if found.label == "judged" else found.label
     check = f"\n  {markdown.code(text.line(item['check'], WIDTH))}" if item["check"] else ""
     return (
-        f"- [{'x' if row['mark'] == 'pass' else ' '}] {markdown.plain(row['text'], WIDTH)}\n"
-        f"  **{label.capitalize()}.** {markdown.plain(reasons, WIDTH)}{check}"
+        f"- [{'x' if found.mark == 'pass' else ' '}] {markdown.plain(item['text'], WIDTH)}\n"
+        f"  **{label.capitalize()}.** {markdown.plain(' '.join(found.reasons), WIDTH)}{check}"
     )
 
 
@@ -81,7 +76,7 @@ def _item(item: Item) -> str:
 def _listed(items: Iterable[str]) -> str:
     every = list(items)
     fit = min(MOST_ITEMS, sum(total <= LIST_CHARACTERS for total in accumulate(map(len, every))))
-    return "\n".join(every[:fit] + ([f"- and {len(every) - fit} more"] if len(every) > fit else []))
+    return "\n".join(layout.capped(every, fit, "- "))
 
 
 def _changes(run: Run) -> list[str]:

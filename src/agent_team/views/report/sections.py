@@ -5,63 +5,56 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from agent_team.engine.core import authorship, text, verdicts
-from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import Usage
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, evidence_gaps, history, lookup, overview, summary, units
-from agent_team.views import criteria as outcomes
+from agent_team.views import cost, evidence_gaps, history, lookup, summary, units
+from agent_team.views.criteria import LABELS, Outcome, baseline, current, rank
 from agent_team.views.layout import Section
 from agent_team.views.report import diff
 from agent_team.views.report.findings import Fate
 from agent_team.views.report.markup import Content, Html, chip, fold, table, tag
 from agent_team.views.report.story import Check, Objection, Story
 
-MARKS = {
-    "pass": ("pass", "good"),
-    "FAIL": ("fail", "bad"),
-    "WAIVED": ("waived", "warn"),
-    "open": ("open", ""),
-}
+MARK_TONES = {"pass": "good", "FAIL": "bad", "WAIVED": "warn", "open": ""}
 FATES = {"cleared": "good", "open": "bad", "raised again": "bad", "waived": "warn", "void": "warn"}
 
 
 def criteria(run: Run, story: Story) -> Content:
-    plan = lookup.plan(run)
-    if not plan or not plan["criteria"]:
+    rows = [_criterion(run, found, story) for found in sorted(current(run), key=lambda f: rank(f.label))]
+    if not rows:
         return None
-    order = list(outcomes.LABELS)
-    labels = {item["id"]: overview.criterion(run, item)["label"] for item in plan["criteria"]}
-    rows = [
-        [
-            _criterion(run, item, story),
-            _before(run, item),
-            *(_mark(marks.get(item["id"])) for marks in story.marks.values()),
-            chip(labels[item["id"]], outcomes.LABELS[labels[item["id"]]].tone),
-        ]
-        for item in sorted(plan["criteria"], key=lambda item: order.index(labels[item["id"]]))
-    ]
     headings = ["Criterion", "Before", *(f"Round {number}" for number in story.marks), "Evidence"]
-    notes = [summary.nothing_changed(run), summary.no_proof(run)]
-    return tag("div.card", table("criteria", headings, rows), map(_note, notes))
+    notes = _sentences(summary.nothing_changed(run), summary.no_proof(run))
+    return tag("div.card", table("criteria", headings, rows), (tag("p.note", note) for note in notes))
 
 
-def _note(section: Section) -> Content:
-    return [tag("p.note", f"{section.heading}: {item.words}") for item in section.entries]
+def _sentences(*sections: Section) -> list[str]:
+    return [f"{section.heading}: {item.words}" for section in sections for item in section.entries]
 
 
-def _criterion(run: Run, item: Criterion, story: Story) -> Content:
-    earlier = [
-        f"Round {number}, {said}"
-        for number, marks in story.marks.items()
-        if "judged failed" in (said := marks.get(item["id"], ("", ""))[1]) or "flaky" in said
+def _criterion(run: Run, now: Outcome, story: Story) -> list[Content]:
+    item, before = now.criterion, baseline(run.state, now.criterion)
+    rounds = {number: marks.get(item["id"]) for number, marks in story.marks.items()}
+    said = [
+        f"Round {number}, {then.evidence}" for number, then in rounds.items() if then and then.is_disputed
     ]
-    now = outcomes.outcome(run, item)
-    reasons = [] if now.label in ("open", "failed") and earlier else now.reasons
-    before = (run.state.evidence.baseline or {}).get(item["check"])
+    reasons = [] if now.label in ("open", "failed") and said else now.reasons
     if now.label == "unproven" and before and before["status"] != "pass":
-        reasons = [f"{now.check} So its failure before the work proves nothing.", *reasons[1:]]
+        reasons = [f"{reasons[0]} So its failure before the work proves nothing.", *reasons[1:]]
     check = tag("small", tag("code", item["check"])) if item["check"] else None
-    return [tag("b", item["text"]), check, [tag("small", said) for said in earlier + reasons]]
+    unchecked = tag("span.none", "—", title="not checked")
+    return [
+        [tag("b", item["text"]), check, [tag("small", words) for words in said + reasons]],
+        _mark("pass" if before["status"] == "pass" else "FAIL", verdicts.outcome(before))
+        if before
+        else unchecked,
+        *(_mark(then.mark, then.evidence) if then else unchecked for then in rounds.values()),
+        chip(now.label, LABELS[now.label].tone),
+    ]
+
+
+def _mark(mark: str, evidence: str) -> Html:
+    return tag(f"span.chip.{MARK_TONES[mark]}", mark.lower(), title=text.line(evidence, 400))
 
 
 def built(run: Run) -> Content:
@@ -70,9 +63,7 @@ def built(run: Run) -> Content:
     said = [(item.tag, "", item.words) for item in summary.built(run).entries]
     said += [("note", "info", item.words) for item in summary.notes(run).entries]
     said += [("risk", "warn", risk) for risk in run.graph.plan["risks"]]
-    items = [
-        tag("li.said", chip(kind, tone) if kind else None, tag("p", words)) for kind, tone, words in said
-    ]
+    items = [tag("li.said", kind and chip(kind, tone), tag("p", words)) for kind, tone, words in said]
     return tag("ul.card.items", items) if items else None
 
 
@@ -81,39 +72,17 @@ def gaps(run: Run) -> Content:
     proof = verdicts.proof(run.state)
     if not proof:
         return None
-    items = [
-        _gap("changed test", item.words, item.code) for item in evidence_gaps.changed_tests(run.state).entries
-    ]
-    items += [
-        _gap(
-            "untested",
-            f"{evidence_gaps.place(piece)}: no check fails without this change",
-            piece["excerpt"].splitlines(),
-        )
-        for piece in proof["untested"]
-    ]
+    items = [_gap("changed test", item.words, item.code) for item in evidence_gaps.changed_tests(run).entries]
+    for piece in proof["untested"]:
+        said = f"{evidence_gaps.place(piece)}: no check fails without this change"
+        items.append(_gap("untested", said, piece["excerpt"].splitlines()))
     note = tag("li", tag("small", proof["search"]["reason"])) if proof["search"]["reason"] else None
     return tag("ul.card.items", items, note) if items or note else None
 
 
 def _gap(kind: str, words: str, lines: Sequence[str]) -> Html:
-    tones = {"+": "added", "-": "removed"}
-    code = (
-        tag("pre.diff", (tag(f"span.{tones.get(line[:1], '')}", line) for line in lines)) if lines else None
-    )
+    code = tag("pre.diff", map(diff.coloured, lines)) if lines else None
     return tag("li", tag("div.top", chip(kind, "warn"), tag("span", words)), code)
-
-
-def _before(run: Run, item: Criterion) -> Html:
-    ran = (run.state.evidence.baseline or {}).get(item["check"])
-    return _mark(("pass" if ran["status"] == "pass" else "FAIL", verdicts.outcome(ran)) if ran else None)
-
-
-def _mark(marked: tuple[str, str] | None) -> Html:
-    if not marked:
-        return tag("span.none", "—", title="not checked")
-    label, tone = MARKS[marked[0]]
-    return tag(f"span.chip.{tone}", label, title=text.line(marked[1], 400))
 
 
 def findings(run: Run, fates: list[Fate]) -> Content:
@@ -153,18 +122,14 @@ def changes(run: Run) -> Content:
         return None
     files = diff.render(lookup.own_file(run, evidence["diff"]), evidence["diff"])
     tests = [] if verdicts.proof(run.state) else authorship.changed_tests(run.state)
+    gone = f"The diff's file is gone. It covered {text.some(authorship.changed(run.state), 20)}."
+    is_behind = run.state.evidence.stale or (run.state.live() and run.graph.writers)
     notes = [
-        ""
-        if files
-        else f"The diff's file is gone. It covered {text.some(authorship.changed(run.state), 20)}.",
-        "This is the diff at the last checks; the files may have changed since." if _is_behind(run) else "",
+        "" if files else gone,
+        "This is the diff at the last checks; the files may have changed since." if is_behind else "",
         f"Changed tests: {text.some(tests, 20)}" if tests else "",
     ]
     return tag("div.card", files, (tag("p.note", note) for note in notes if note))
-
-
-def _is_behind(run: Run) -> bool:
-    return run.state.evidence.stale or bool(run.state.live() and run.graph.writers)
 
 
 def document(run: Run) -> Content:
@@ -190,18 +155,11 @@ def tokens(run: Run, spent: cost.Cost) -> Content:
 def _usage(heading: str, parts: dict[str, Usage], total: Usage) -> Html:
     rows: list[list[Content]] = []
     for name, used in parts.items():
-        share = tag(
-            "i.share", tag("i", style=f"width:{100 * cost.spent(used) / (cost.spent(total) or 1):.1f}%")
-        )
+        spent = cost.spent(used)
+        share = tag("i.share", tag("i", style=f"width:{100 * spent / (cost.spent(total) or 1):.1f}%"))
+        who = [tag("b", name), None if used is total else share]
         counts = [f"{count:,}" for count in (used["input"], used["output"], used["cache_write"])]
-        rows.append(
-            [
-                [tag("b", name), None if used is total else share],
-                *counts,
-                tag("b", f"{cost.spent(used):,}"),
-                tag("span.none", f"{used['cache_read']:,}"),
-            ]
-        )
+        rows.append([who, *counts, tag("b", f"{spent:,}"), tag("span.none", f"{used['cache_read']:,}")])
     return table("tokens", [heading, "Input", "Output", "Cache writes", "Total", "Cache reads"], rows)
 
 
@@ -210,13 +168,9 @@ def irregular(run: Run) -> list[tuple[str, str]]:
     state = run.state
     found = state.irregularities
     if lookup.plan(run):
-        alarms = [summary.hidden(run), summary.unreviewed(run)]
-        found = [f"{alarm.heading}: {item.words}" for alarm in alarms for item in alarm.entries]
-        found += [item.words for item in summary.worth_a_look(run).entries]
-    return [
-        *(("waived", said) for said in state.user.waivers),
-        *(("worth a look", said) for said in found if not said.startswith("The guards refused")),
-    ]
+        found = _sentences(summary.hidden(run), summary.unreviewed(run), summary.changed_since_review(run))
+        found += summary.irregularities(run)
+    return [("waived", said) for said in state.user.waivers] + [("worth a look", said) for said in found]
 
 
 def objections(run: Run, story: Story) -> Content:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agent_team.engine.core import events
 from agent_team.engine.core.state import Result
 from agent_team.engine.runtime.run import Run
-from agent_team.views import criteria, history, lookup, overview
+from agent_team.views import criteria, history, lookup
 
 
 class Check(NamedTuple):
@@ -34,17 +33,16 @@ class Objection(NamedTuple):
     why: str
 
 
-@dataclass
-class Story:
-    marks: dict[int, dict[str, tuple[str, str]]] = field(default_factory=dict)  # by round and criterion
-    redo: dict[int, dict[str, list[str]]] = field(default_factory=dict)  # each round's feedback, by task
-    checks: list[Check] = field(default_factory=list)
-    waits: list[Wait] = field(default_factory=list)
-    objections: list[Objection] = field(default_factory=list)
+class Story(NamedTuple):
+    marks: dict[int, dict[str, criteria.Outcome]]  # by round and criterion
+    redo: dict[int, dict[str, list[str]]]  # each round's feedback, by task
+    checks: list[Check]
+    waits: list[Wait]
+    objections: list[Objection]
 
 
 def tell(run: Run) -> Story:
-    story, past = Story(), copy.copy(run)
+    story, past = Story({}, {}, [], [], []), copy.copy(run)
     first = lookup.own_events(run)[0][0]
     for seq, at, kind, fields in run.ledger.events():
         event = events.decode(kind, fields)
@@ -55,8 +53,7 @@ def tell(run: Run) -> Story:
                 _note(story, past, at, event)
             events.apply(past.state, at, event)
     if run.state.plan.approved:
-        rows = [overview.criterion(run, item) for item in run.graph.plan["criteria"]]
-        story.marks[run.state.round] = {row["id"]: (row["mark"], row["evidence"]) for row in rows}
+        story.marks[run.state.round] = {found.criterion["id"]: found for found in criteria.current(run)}
     return story
 
 
@@ -64,8 +61,7 @@ def _note(story: Story, past: Run, at: float, event: events.Event) -> None:
     """`past` is the run as it was just before the event."""
     state = past.state
     if isinstance(event, events.RoundStarted):
-        found = criteria.worst_first(past)
-        story.marks[state.round] = {each.criterion["id"]: (each.mark, each.evidence) for each in found}
+        story.marks[state.round] = {found.criterion["id"]: found for found in criteria.worst_first(past)}
         story.redo[state.round + 1] = event.redo
     elif isinstance(event, events.Checked):
         when = "before the work" if state.evidence.baseline is None else f"round {state.round}"

@@ -10,7 +10,7 @@ from agent_team.engine.core import text, verdicts
 from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.runtime.run import Run
 from agent_team.views.report.markup import Html, tag
-from agent_team.views.report.story import Story
+from agent_team.views.report.story import Check, Story
 
 # A night at a gate would squeeze all the work into a sliver, so a pause gets at most this share of the work's width.
 LONGEST_PAUSE = 0.12
@@ -64,16 +64,7 @@ def render(run: Run, story: Story) -> Html | None:
     agents = [_lane(run, worker, end) for worker in sorted(state.workers(), key=lambda w: w.spawned_at)]
     if not agents:
         return None
-    checks = [
-        Bar(
-            at - ran["seconds"],
-            at,
-            "good" if ran["status"] == "pass" else "bad",
-            _title(ran["command"], said),
-        )
-        for ran, at, when in story.checks
-        for said in [f"{verdicts.outcome(ran)}, {when}"]
-    ]
+    checks = [_check(check) for check in story.checks]
     waits = [Bar(wait.start, wait.end, "gate", wait.said) for wait in story.waits]
     lanes = [Lane("User", text.count(len(waits), "gate"), waits), *agents]
     lanes.append(Lane("Checks", text.count(len(checks), "run"), checks))
@@ -86,6 +77,12 @@ def render(run: Run, story: Story) -> Html | None:
 
 def _title(name: str, said: str) -> str:
     return text.line(f"{text.line(name, 120)}: {said}", 400)
+
+
+def _check(check: Check) -> Bar:
+    ran, at, when = check
+    title = _title(ran["command"], f"{verdicts.outcome(ran)}, {when}")
+    return Bar(at - ran["seconds"], at, "good" if ran["status"] == "pass" else "bad", title)
 
 
 def _lane(run: Run, worker: Worker, now: float) -> Lane:
@@ -113,8 +110,6 @@ def _rounds(run: Run, scale: Scale, end: float) -> Html:
 
 
 def _row(lane: Lane, scale: Scale, lines: list[Html]) -> Html:
-    bars = [
-        tag(f"i.bar.{bar.tone}", style=_span(scale, bar.start, bar.end), title=bar.title) for bar in lane.bars
-    ]
+    bars = [tag(f"i.bar.{b.tone}", style=_span(scale, b.start, b.end), title=b.title) for b in lane.bars]
     who = tag("div.who", tag("b", lane.name), " ", tag("small", lane.note))
     return tag("div.lane", who, tag("div.track", lines, bars))
