@@ -2,8 +2,8 @@
 
 import json
 import os
+import select
 import shutil
-import time
 from pathlib import Path
 
 import pytest
@@ -63,9 +63,10 @@ def test_a_snapshot_counts_if_it_is_no_older_than_the_session(run, program, tmp_
 def test_a_snapshots_job_control_lets_no_child_outlive_the_check(run, program, tmp_path):
     (tmp_path / SESSION).mkdir(parents=True)
     write_tree(tmp_path, {f".claude/shell-snapshots/snapshot-{program}-a.sh": "set -o monitor\n"})
-    assert run("(sleep 0.3; touch survived) &\necho started") == (0, "started\n")
-    time.sleep(0.5)
-    assert not (tmp_path / "survived").exists()
+    os.mkfifo(tmp_path / "held")
+    with open(os.open(tmp_path / "held", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        assert run("exec 3>held\nsleep 50 &\necho started") == (0, "started\n")
+        assert select.select([pipe], [], [], 20)[0], "the pipe ends when its last writer does"
 
 
 @pytest.mark.parametrize(

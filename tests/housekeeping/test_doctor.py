@@ -80,7 +80,8 @@ def test_the_self_test_notices_a_hook_that_does_nothing(cli, programs, tmp_path,
     assert "did not stop the lead's edits, pushes before gate B" in said
 
 
-def test_a_paused_or_damaged_run_is_pointed_out(table, cli, programs):
+def test_a_paused_or_damaged_run_is_pointed_out(table, cli, programs, monkeypatch):
+    monkeypatch.setattr(self_test, "run", dict)
     table.type("fix it")
     table.type("pause")
     assert "is paused, so every guard is off" in table.type("doctor")["reason"]

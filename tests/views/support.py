@@ -8,8 +8,8 @@ from typing import NamedTuple
 import pytest
 
 from agent_team.cli import main
-from harness import FIXED, report
-from scenarios import BLOCKING, MINOR, PLAN, verdict
+from scenarios import BLOCKING, MINOR, verdict
+from table import quick
 
 WIDER = "def add(a, b, c=0):\n    return a + b + c\n"
 
@@ -36,34 +36,21 @@ def cli(table, capsys, monkeypatch):
     return run
 
 
-def finish(table, files=None, plan=PLAN, answer="Approve"):
+def finish(table, files=None, plan=None):
     """One round, to the end of the lead's last turn."""
-    table.start(plan)
+    table.start(plan or quick())
     table.build(files)
     table.review()
-    table.ask(answer)
+    table.ask("Approve")
     table.end_turn()
 
 
-def two_rounds(table, second=None):
-    table.start()
+def two_rounds(table, second=None, plan=None):
+    table.start(plan or quick())
     table.build({"calc.py": WIDER})
     table.review(verdict(BLOCKING, failed=["api"]))
     table.build()
     table.review(second or verdict(MINOR))
-
-
-def folder_of(table, task):
-    return table.run.workspace(table.run.state.last(task).worktree.places).folder
-
-
-def build_apart(table, task="fix", status="done"):
-    """A builder's turn in a worktree of its own. Returns that."""
-    table.spawn()
-    folder = folder_of(table, task)
-    (folder / "calc.py").write_text(FIXED)
-    table.finish(task, report(status=status))
-    return folder
 
 
 def as_if_cloned(table):

@@ -8,7 +8,8 @@ import pytest
 
 from agent_team.views import board, overview
 from harness import REPOSITORY
-from scenarios import FIX, plan, task
+from scenarios import FIX, task
+from table import quick
 
 
 def drawn(table):
@@ -22,7 +23,7 @@ def lines(table):
 
 
 def test_it_is_for_the_leads_session_and_empty_once_the_run_ends(table):
-    table.start()
+    table.start(quick())
     table.spawn()
     assert drawn(table)["session"] == table.session
     assert lines(table) == ["agent-team · stage: make · 0 of 2 tasks done", "  fix  running"]
@@ -35,7 +36,7 @@ def test_it_is_for_the_leads_session_and_empty_once_the_run_ends(table):
 
 def test_a_silent_worker_comes_first_and_its_text_stays_text(table):
     parts = [task(f"part{n}", owns=[f"part{n}.py"]) for n in range(4)]
-    table.start(plan(pattern="slices", tasks=[FIX, *parts]))
+    table.start(quick(pattern="slices", tasks=[FIX, *parts]))
     now = overview.gather(table.run)
     now["tasks"] = [{**row, "state": "running"} for row in now["tasks"][:5]]
     now["tasks"][4].update(silent=True, activity="Bash a\n\x1b[2Jb")

@@ -1,24 +1,29 @@
 import json
+import re
 import subprocess
 from pathlib import Path
 
-from agent_team.demo import sample
+import pytest
+
+from agent_team.demo import sample, script
 from agent_team.engine.runtime.run import Run, folders
 from harness import REPOSITORY
 from views.support import only_on_path
 
 
-def test_the_demo_runs_on_a_bare_python_and_says_that_it_is_scripted(tmp_path, tools):
-    env = {
-        "PATH": f"{tools}:/usr/bin:/bin",
-        "HOME": str(tmp_path),
-        "TMPDIR": str(tmp_path),
-        "LANG": "C.UTF-8",
-    }
+@pytest.fixture(scope="module")
+def played(tmp_path_factory, tools):
+    """One demo on a bare Python: the folder that it was started in, what it said, and its report."""
+    home = tmp_path_factory.mktemp("demo")
+    env = {"PATH": f"{tools}:/usr/bin:/bin", "HOME": str(home), "TMPDIR": str(home), "LANG": "C.UTF-8"}
     command = [REPOSITORY / "scripts/agent-team", "demo"]
-    said = subprocess.check_output(command, cwd=tmp_path, env=env, encoding="utf-8").splitlines()
-    page = Path(said[-1].removeprefix("The report: "))
-    assert said[0].startswith("A scripted demo")
+    said = subprocess.check_output(command, cwd=home, env=env, encoding="utf-8")
+    return home, said, Path(said.splitlines()[-1].removeprefix("The report: "))
+
+
+def test_the_demo_runs_on_a_bare_python_and_says_that_it_is_scripted(played):
+    home, said, page = played
+    assert said.startswith("A scripted demo")
     assert "A scripted demo" in page.read_text(encoding="utf-8")
 
     state = Run(page.parent).state
@@ -27,10 +32,22 @@ def test_the_demo_runs_on_a_bare_python_and_says_that_it_is_scripted(tmp_path, t
     assert [found["proof"] for found in proofs] == ["proven", "unproven"]
     assert "AssertionError" in proofs[0]["output"]
     assert (page.parents[3] / "slug.py").read_text() == sample.FIXED
-    assert not folders(tmp_path)
+    assert not folders(home)
 
 
-def test_the_demo_takes_only_a_new_folder(cli, project, tmp_path):
+def test_the_gates_of_the_first_run_are_the_real_ones(played):
+    _, said, _ = played
+    manual = (REPOSITORY / "docs/first-run.md").read_text()
+    gates = re.findall(r"^  │ agent-team · Gate.*\n(?:  │.*\n)+", said, re.M)
+    assert len(gates) == 2 and sample.REQUEST in manual
+    for quoted in gates:
+        shown = re.sub("(?m)^  │ ?", "", quoted)
+        assert re.sub(r"runs/\S+\.diff", "runs/<run>/diffs/<hash>.diff", shown) in manual
+
+
+def test_the_demo_takes_only_a_new_folder(played, cli, project, tmp_path, monkeypatch):
+    _, said, page = played
+    monkeypatch.setattr(script, "play", lambda folder, say: say(said) or Run(page.parent))
     assert "is not empty" in cli("demo", "--out", ".").err
     assert project.git("status", "--porcelain") == ""
     facts = json.loads(cli("demo", "--json", "--out", str(tmp_path / "new")).out)

@@ -7,12 +7,12 @@ import subprocess
 
 import pytest
 
-from agent_team.demo import sample
 from agent_team.engine.core import events
-from agent_team.views import gate_text, layout
-from harness import CALC, FIXED, REPOSITORY, report
+from agent_team.views import evidence_gaps, gate_text, layout
+from harness import CALC, FIXED, report
 from harness.project import TEST
 from scenarios import API, FIX, MINOR, PLAN, SUM, gate, plan, task, verdict
+from table import quick
 
 OPEN = {**FIX, "owns": ["*.py"]}
 GUARD = {
@@ -27,12 +27,11 @@ def told(reply):
     return reply["hookSpecificOutput"]["additionalContext"]
 
 
-def at_gate_b(table, planned=PLAN, files=None, built=None, judged=None):
+def at_gate_b(table, planned=None, files=None):
+    planned = planned or quick()
     table.start(planned)
-    table.spawn()
-    table.edit("fix", {"calc.py": FIXED} if files is None else files)
-    assert not table.finish("fix", built)
-    table.review(judged or verdict(ids=[item["id"] for item in planned["criteria"]]))
+    assert not table.build(files)
+    table.review(verdict(ids=[item["id"] for item in planned["criteria"]]))
     notice = table.end_turn()["systemMessage"]
     assert table.where == "ask ship"
     return notice
@@ -71,7 +70,7 @@ def test_a_host_that_may_drop_notices_gets_the_gate_in_the_question(table, monke
 
 
 def test_a_gate_that_no_notice_has_shown_is_in_the_question(table):
-    table.start()
+    table.start(quick())
     table.build()
     table.review()
     assert "Reviewer: I looked at api." in table.question
@@ -95,7 +94,7 @@ def test_gate_a_says_who_builds_with_what_and_where_to(table):
 
 
 def test_an_amended_plan_leads_with_the_difference_and_asks_only_about_new_commands(table):
-    table.start()
+    table.start(PLAN)
     table.write_plan(plan(branch="fix/add", criteria=[SUM, API, GUARD]))
     assert in_order(gate(table.project), "added criterion suite", "branch: none → fix/add", "Approach")
     assert GUARD["check"] in table.question and SUM["check"] not in table.question
@@ -132,7 +131,7 @@ def test_thirty_findings_keep_the_blocking_ones_first_and_whole(table):
         }
         for n in range(30)
     ]
-    table.start(plan(max_rounds=1))
+    table.start(quick(max_rounds=1))
     table.build()
     table.review(verdict(*findings))
     notice = table.end_turn()["systemMessage"]
@@ -155,7 +154,11 @@ def test_proof_a_reviewers_word_and_a_guard_each_look_like_what_they_are(table, 
         ("holds", True),
     ]
     assert rows[0]["proof"] == "proven"
-    assert "Criteria: 1 only judged, 1 proven, 1 as before" in cli("runs").out
+    tally = (
+        "Criteria: 1 passed on the reviewer's word alone; 1 proven by a check that fails on the old code; "
+        "1 passed before and after the work\n"
+    )
+    assert tally in cli("runs").out and tally in told(table.ask("Approve"))
 
 
 @pytest.mark.parametrize("files", [{"calc.py": FIXED}])
@@ -215,8 +218,24 @@ def test_a_search_that_ran_out_of_time_says_so(table):
     assert "The time budget ran out after 2 of 9 changed pieces." in table.question
 
 
+@pytest.mark.parametrize(
+    ("now", "new"),
+    [(range(2, 31), []), (range(1, 32), ["[new] FAIL: test_31"])],
+    ids=["one fixed", "one more"],
+)
+def test_among_many_red_tests_just_the_new_ones_are_pointed_out(table, now, new):
+    table.start(quick())
+    run, check = table.run, {"status": "fail"}
+    before, after = ("".join(f"FAIL: test_{n}\n" for n in numbers) for numbers in (range(1, 31), now))
+    run.state.evidence.baseline = {"test": {**check, "output": before}}
+    run.state.evidence.latest = {"results": {"test": {**check, "output": after}}}
+    lines = evidence_gaps.still_red(run).items
+    assert [line for line in lines if line.startswith("[new]")] == new
+    assert lines[-1] == f"and {len(now) - 20} more"
+
+
 def test_no_note_is_hidden(table):
-    table.start()
+    table.start(quick())
     table.spawn()
     table.finish("fix", report("No access.", status="blocked", notes=["The mirror is down."]))
     assert "The mirror is down. (builder)" in table.end_turn()["systemMessage"]
@@ -234,7 +253,7 @@ def test_no_note_is_hidden(table):
 
 
 def test_a_stage_gate_raises_no_alarm_about_work_that_is_still_to_come(table):
-    table.start(plan(pattern="pipeline", tasks=[task("look", "scout"), FIX]))
+    table.start(quick(pattern="pipeline", tasks=[task("look", "scout"), FIX]))
     table.review(report("The operator is wrong."))
     notice = table.end_turn()["systemMessage"]
     assert f"not yet  {SUM['text']}" in notice and not re.search("failed|red|Nothing changed", notice)
@@ -249,7 +268,7 @@ def test_a_document_can_be_read_at_its_gate(table):
 
 
 def test_after_revise_the_gate_leads_with_what_changed_since(table):
-    at_gate_b(table, plan(tasks=[OPEN]))
+    at_gate_b(table, quick(tasks=[OPEN]))
     table.ask("Add a module of helpers")
     table.project.write({"notes.txt": "mine"})
     [name] = table.spawn()
@@ -297,7 +316,7 @@ def test_a_commit_on_the_default_branch_is_offered_no_pull_request(table):
 def test_files_that_are_not_as_planned_are_each_named(table):
     table.project.write({".gitignore": "secret.py\n", "README.md": "Old.\n"})
     table.project.commit("More")
-    table.start(plan(tasks=[{**FIX, "owns": ["calc.py", "secret.py"]}]))
+    table.start(quick(tasks=[{**FIX, "owns": ["calc.py", "secret.py"]}]))
     table.spawn()
     table.project.write({"mine.txt": "The user's.", **{f"pulled/{n}.txt": "" for n in range(45)}})
     table.edit("fix", {"calc.py": FIXED, "secret.py": "", "deps.lock": "1\n", "README.md": "New.\n"})
@@ -316,7 +335,7 @@ def test_the_exit_code_is_zero_only_at_a_clean_gate_b_or_after_it(table, cli):
         return cli("status", "--exit-code").code
 
     assert code() == cli("status", "--exit-code", "--line").code == 1
-    table.start()
+    table.start(quick())
     table.build()
     assert (code(), cli("status").code) == (1, 0)
     table.review()
@@ -328,7 +347,7 @@ def test_the_exit_code_is_zero_only_at_a_clean_gate_b_or_after_it(table, cli):
 
 @pytest.mark.parametrize("answer", ["Abort", "Waive"])
 def test_the_exit_code_is_one_after_an_abort_or_a_waiver(table, cli, answer):
-    table.start(plan(max_rounds=1))
+    table.start(quick(max_rounds=1))
     table.build()
     table.review(verdict({**MINOR, "severity": "blocking"}))
     table.ask(answer)
@@ -354,15 +373,3 @@ def test_a_command_that_fails_before_any_work_is_shown_to_the_user_and_the_lead(
     assert table.question.startswith(title)
     assert all(said in words for words in (table.question, reply["systemMessage"], told(reply)))
     assert "If the command itself is at fault" in told(reply)
-
-
-def test_the_gates_of_the_first_run_are_the_real_ones(cli, tmp_path):
-    said = cli("demo", "--out", str(tmp_path / "demo")).out
-    manual = (REPOSITORY / "docs/first-run.md").read_text()
-    gates = re.findall(r"^  │ agent-team · Gate.*\n(?:  │.*\n)+", said, re.M)
-    assert len(gates) == 2 and sample.REQUEST in manual
-    for shown in gates:
-        assert (
-            re.sub(r"runs/\S+\.diff", "runs/<run>/diffs/<hash>.diff", re.sub("(?m)^  │ ?", "", shown))
-            in manual
-        )

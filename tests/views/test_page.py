@@ -8,6 +8,7 @@ from agent_team.engine.core import events
 from agent_team.views import report as reports
 from harness import FIXED, report
 from scenarios import API, FIX, SUM, plan, verdict
+from table import QUICK
 from views import browser as browsers
 
 HOSTILE = '</pre></td></title><script>document.title="ran"</script><img src="pixel.png" onerror="1">"\'&amp;'
@@ -39,7 +40,7 @@ def browser(tmp_path_factory):
 def page(table):
     """A run with markup and unbreakable words wherever a user, a model or a check can put text."""
     text = f"{HOSTILE} {LONG}"
-    criteria = [{**SUM, "check": f"cat calc.py; {SUM['check']}"}, {**API, "text": text}]
+    criteria = [{**SUM, "check": f"cat calc.py; {QUICK}"}, {**API, "text": text}]
     table.start(plan(goal=HOSTILE, approach=text, criteria=criteria, tasks=[{**FIX, "owns": ["*.py"]}]))
     table.spawn()
     table.guard("fix", "Write", file_path=f"<b>{LONG}.txt")

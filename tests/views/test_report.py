@@ -8,7 +8,8 @@ import pytest
 from agent_team.views import markdown
 from agent_team.views.report import diff, findings, story, timeline
 from harness import FIXED, report
-from scenarios import BLOCKING, FIX, MINOR, plan, task, verdict
+from scenarios import BLOCKING, MINOR, plan, task, verdict
+from table import quick
 from views.support import WIDER, as_if_cloned, finish, forge, two_rounds
 
 
@@ -25,7 +26,7 @@ def fates(table):
 
 
 def test_two_rounds_are_told_in_full(table, cli):
-    two_rounds(table)
+    two_rounds(table, plan=plan())
     table.guard("lead", "Bash", command="git push")
     page = sections(cli)
     assert "Waiting for your answer on the result (gate B)." in page["header"]
@@ -57,7 +58,7 @@ def test_a_finding_is_called_cleared_only_when_nothing_like_it_comes_back(table,
 
 
 def test_a_finding_at_the_cap_is_open_until_it_is_waived(table, cli):
-    table.start(plan(max_rounds=1))
+    table.start(quick(max_rounds=1))
     table.build()
     table.review(verdict(BLOCKING))
     assert fates(table) == ["open"]
@@ -67,7 +68,7 @@ def test_a_finding_at_the_cap_is_open_until_it_is_waived(table, cli):
 
 
 def test_an_evaluator_confirms_or_drops_a_critics_findings(table):
-    table.start(plan(review="split"))
+    table.start(quick(review="split"))
     table.build()
     table.review(report(findings=[MINOR, {**BLOCKING, "file": "test_calc.py"}]))
     table.review(verdict(MINOR))
@@ -75,7 +76,7 @@ def test_an_evaluator_confirms_or_drops_a_critics_findings(table):
 
 
 def test_a_void_review_and_a_send_back_are_in_sight(table, cli):
-    table.start()
+    table.start(quick())
     assert table.build({"calc.py": "def add(a, b):\n    return 0\n"})
     table.edit("fix", {"calc.py": FIXED})
     table.finish("fix")
@@ -86,6 +87,15 @@ def test_a_void_review_and_a_send_back_are_in_sight(table, cli):
     refusals = sections(cli)["refusals"]
     assert "sent back fix" in refusals
     assert "calc.py changed during the review" in refusals
+
+
+def test_proof_of_earlier_work_is_not_told_as_the_present(table, cli):
+    table.start(quick())
+    table.build({"calc.py": WIDER})
+    table.review(verdict(BLOCKING))
+    for said in (sections(cli)["criteria"], cli("report", "--markdown").out):
+        assert "Out of date. Its last result: failed before, passed" in said
+        assert "It failed before the work" not in said
 
 
 def test_a_run_that_writes_a_document_shows_it(table, cli):
@@ -154,7 +164,7 @@ def test_text_stays_text_in_markdown(given, written):
 
 
 def test_a_cloned_ledger_cannot_pull_a_file_into_the_page(table, cli, tmp_path):
-    finish(table, plan=plan(tasks=[FIX]))
+    finish(table)
     (tmp_path / "private").write_text("diff --git a/x b/x\n@@ private words @@\n")
     forge(
         table,

@@ -1,0 +1,3 @@
+from views.support import cli
+
+__all__ = ["cli"]
