@@ -17,6 +17,7 @@ SAME = {
     "keys with nothing": {"team.yaml": CLEAN + "  builder:\nchecks:\n"},
     "merge key": {"team.yaml": CLEAN.replace("model: sonnet", "<<: {model: sonnet, tools: [Bash]}")},
     "non-English comment": {"team.yaml": "# レビュー, révision\n" + CLEAN},
+    "anchor twice": {"team.yaml": CLEAN.replace("[Read, Grep]", "[&a Read, &a Grep]")},
     "own name": {"team.yaml": CLEAN, "roles/reviewer.yaml": "name: reviewer"},
     "empty files": {"team.yaml": CLEAN, "roles/scout.yaml": "", "roles/critic.md.j2": "\n"},
     "comments only": {"team.yaml": CLEAN, "roles/later.yaml": "# Soon.\n", "patterns/build.yml": "# No.\n"},
@@ -44,6 +45,7 @@ FAULTS = {
     "nothing to merge": ("patterns/p.yaml", GATED % "{id: m, role: scout, merges: true}", 3, "`sees`"),
     "no nudges": ("team.yaml", "limits: {nudges: 0}\n", 1, "Use 1 or more."),
     "newer": ("team.yaml", "version: 2\n", 1, "Update the plugin"),
+    "newer YAML": ("team.yaml", "%YAML 1.3\n---\nboard: no\n", 1, "`%YAML`"),
     "list": ("team.yaml", "- max_rounds\n", 1, "keys with values"),
     "check": ("team.yaml", "checks:\n  - make\n  - {id: lint}\n", 3, "`checks[1].check` is missing"),
     "check's type": ("team.yaml", "checks:\n  - check: true\n", 2, "in quotes"),
@@ -66,6 +68,7 @@ FAULTS = {
 }
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("files", SAME.values(), ids=SAME)
 def test_a_file_as_people_save_it_gives_what_a_clean_one_does(desk, files):
     clean = desk.render({"team.yaml": CLEAN}), desk.agent("reviewer").read_bytes()
@@ -99,6 +102,20 @@ def test_every_fault_is_reported_in_one_pass(desk):
     ]
 
 
+def test_half_a_character_is_replaced_in_what_is_rendered(desk):
+    team = desk.render(
+        {"team.yaml": r'reviews: {"\ud800": reviewer}', "roles/scout.md.j2": r'{{ "\ud800" }}'}
+    )
+    assert "\ufffd" in team["reviews"]
+    assert team["roles"]["scout"]["prompt"].endswith("\ufffd\n")
+
+
+@pytest.mark.parametrize("command", ["render", "validate"])
+def test_a_finding_cannot_steer_the_terminal(desk, command):
+    desk.write({"team.yaml": r'"\e[2J": 1'})
+    assert r"`\x1b[2J` is not a known key" in desk.run(command)[1]
+
+
 def test_a_file_that_nothing_reads_is_a_warning(desk):
     desk.write({"teams.yaml": "max_rounds: 2", "README.md": "Ours."})
     code, printed = desk.run("render")
@@ -114,6 +131,8 @@ def test_a_file_that_nothing_reads_is_a_warning(desk):
         "Prüft 安全性 🙂",
         "a --- b",
         "no",
+        "Null",
+        "a\x7f\x85\u2028\ufeff b",
     ],
 )
 def test_a_users_text_stays_text_in_frontmatter(desk, text):

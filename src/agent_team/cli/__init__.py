@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import importlib
 import json
+import os
 import sys
 from collections.abc import Sequence
 
@@ -40,10 +41,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.configure(command)
             command.set_defaults(run=module.run)
     args = parser.parse_args(words)
+    code = 1
     try:
-        return int(args.run(args))
+        code = args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader has gone, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
     except TeamError as error:
         print(f"agent-team: {error}", file=sys.stderr)
         if getattr(args, "json", False):
             print(json.dumps({"error": str(error)}))
-        return 1
+    return code

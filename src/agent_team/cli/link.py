@@ -8,9 +8,7 @@ from agent_team.housekeeping import link
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--dir", metavar="FOLDER", default=link.FOLDER, help=f"where to; {link.FOLDER} by default"
-    )
+    parser.add_argument("--dir", metavar="FOLDER", default=link.FOLDER, help="%(default)s by default")
 
 
 def run(args: argparse.Namespace) -> int:

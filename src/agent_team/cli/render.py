@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agent_team.engine.config.layers import find_project, layers
-from agent_team.reading.findings import has_errors
+from agent_team.reading.findings import Finding, has_errors
 from agent_team.render import output, targets
 from agent_team.render.plugin import find_checkout
 from agent_team.resources import command, plugin_root
@@ -64,14 +64,13 @@ def finish(outcomes: Sequence[targets.Outcome], *, check: bool, as_json: bool) -
         found = [finding._asdict() for finding in findings]
         print(json.dumps({"ok": not failed, "changes": listed, "findings": found}, indent=2))
     else:
-        shown = [str(finding._replace(file=_short(finding.file))) for finding in findings]
-        print(*shown, *_summary(changes, check, has_errors(findings)), sep="\n")
+        print(*map(from_here, findings), *_summary(changes, check, has_errors(findings)), sep="\n")
     return int(failed)
 
 
 def _summary(changes: list[output.Change], check: bool, refused: bool) -> list[str]:
     verbs = {"write": "stale", "remove": "left over"} if check else {"write": "wrote", "remove": "removed"}
-    lines = [f"{verbs[change.action]} {_short(str(change.path))}" for change in changes]
+    lines = [f"{verbs[change.action]} {from_here(change.path)}" for change in changes]
     if len(lines) > _LISTED and not check:
         lines = [f"Rendered {len(lines)} files in {os.path.commonpath([c.path for c in changes])}."]
     if check and changes:
@@ -81,5 +80,6 @@ def _summary(changes: list[output.Change], check: bool, refused: bool) -> list[s
     return lines or ["Everything is up to date."]
 
 
-def _short(file: str) -> str:
-    return file.removeprefix(f"{Path.cwd()}/")
+def from_here(place: Path | Finding) -> str:
+    """As text, with its path from the current folder if it is inside it."""
+    return str(place).removeprefix(f"{Path.cwd()}/")

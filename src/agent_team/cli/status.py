@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
-import os
 import sys
 import time
 from pathlib import Path
@@ -25,11 +25,8 @@ WATCH_SECONDS = 1
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="RUN", nargs="?", help="a run's id; the newest by default")
     parser.add_argument("--watch", action="store_true", help="follow the run until it ends")
-    parser.add_argument(
-        "--exit-code",
-        action="store_true",
-        help="exit 1 unless the run is at gate B or approved, with every criterion met and nothing waived",
-    )
+    passed = "the run is at gate B or approved, with every criterion met and nothing waived"
+    parser.add_argument("--exit-code", action="store_true", help=f"exit 1 unless {passed}")
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--line", action="store_true", help="one short line, or none if no run is open")
     form.add_argument("--json", action="store_true", help="print JSON")
@@ -75,7 +72,7 @@ def _render(found: Run, now: Overview, args: argparse.Namespace) -> str:
 def _watch(found: Run, args: argparse.Namespace) -> None:
     """A terminal is redrawn. Anything else gets a new entry only when there is news."""
     redraws, told = sys.stdout.isatty() and not args.json, None
-    try:
+    with contextlib.suppress(KeyboardInterrupt, BrokenPipeError):
         while True:
             found.refresh()
             now = overview.gather(found)
@@ -87,7 +84,3 @@ def _watch(found: Run, args: argparse.Namespace) -> None:
                 return
             told = news
             time.sleep(WATCH_SECONDS)
-    except KeyboardInterrupt:
-        pass
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits

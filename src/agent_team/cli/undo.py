@@ -15,9 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = undo_text.FILES_ONLY
     parser.add_argument("name", metavar="RUN", nargs="?", help="a run's id; the newest by default")
     parser.add_argument("--dry-run", action="store_true", help="only list what would be taken back")
-    parser.add_argument(
-        "--skip-edited", action="store_true", help="leave files edited since, and undo the rest"
-    )
+    parser.add_argument("--skip-edited", action="store_true", help="undo all but the files edited since")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -27,17 +25,10 @@ def run(args: argparse.Namespace) -> int:
     is_refused = bool(plan.edited) and not args.skip_edited
     refs = {} if is_refused or args.dry_run else undo.carry_out(found, plan)
     if args.json:
-        files = {
-            "restore": plan.restored,
-            "remove": plan.removed,
-            "edited": plan.edited,
-            "unowned": plan.others,
-        }
-        print(
-            json.dumps(
-                {"run": found.id, "done": bool(refs), **files, "refs": refs, "note": undo_text.FILES_ONLY}
-            )
-        )
+        files = {"restore": plan.restored, "remove": plan.removed}
+        left = {"edited": plan.edited, "unowned": plan.others}
+        note = undo_text.FILES_ONLY
+        print(json.dumps({"run": found.id, "done": bool(refs), **files, **left, "refs": refs, "note": note}))
     else:
         print(undo_text.render(found, plan, refs, is_refused))
     return 1 if is_refused else 0

@@ -7,7 +7,9 @@ import json
 import os
 from pathlib import Path
 
+from agent_team.cli.render import from_here
 from agent_team.engine.config.layers import user_layer
+from agent_team.engine.core.text import count, printable
 from agent_team.reading.findings import Finding, has_errors
 from agent_team.render.plugin import find_checkout
 from agent_team.resources import plugin_root
@@ -29,16 +31,14 @@ def run(args: argparse.Namespace) -> int:
     checked = _check_given(args) if args.path else _check_here()
     findings = sorted({finding for found in checked.values() for finding in found})
     failed = has_errors(findings) or (args.strict and bool(findings))
+    paths = [str(path) for path in checked]
     if args.json:
         listed = [finding._asdict() for finding in findings]
-        print(
-            json.dumps({"ok": not failed, "checked": list(map(str, checked)), "findings": listed}, indent=2)
-        )
+        print(json.dumps({"ok": not failed, "checked": paths, "findings": listed}, indent=2))
     else:
-        for finding in findings:
-            # A finding quotes the file, where an escape can stand for half a character.
-            print(str(finding).removeprefix(f"{Path.cwd()}{os.sep}").encode(errors="replace").decode())
-        print(f"Checked {' and '.join(map(str, checked))}: {_count(findings)}.")
+        errors = sum(finding.severity == "error" for finding in findings)
+        counts = f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}"
+        print(*map(from_here, findings), printable(f"Checked {' and '.join(paths)}: {counts}."), sep="\n")
     return int(failed)
 
 
@@ -65,8 +65,3 @@ def _project(start: Path) -> Path:
         if folder != Path.home() and ((folder / ".claude").is_dir() or (folder / ".git").exists()):
             return folder
     return start
-
-
-def _count(findings: list[Finding]) -> str:
-    counts = {kind: sum(f.severity == kind for f in findings) for kind in ("error", "warning")}
-    return ", ".join(f"{n} {kind}{'s' * (n != 1)}" for kind, n in counts.items())

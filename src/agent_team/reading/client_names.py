@@ -56,7 +56,7 @@ SPAWNING_TOOLS = frozenset({"Agent", "Workflow"})
 
 MODELS = ("sonnet", "opus", "haiku", "fable", "best", "opusplan", "inherit")
 
-# A matcher on these names tools.
+# For these events, a matcher holds the names of tools.
 TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied")
 
 EVENTS = frozenset(

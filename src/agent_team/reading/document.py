@@ -7,7 +7,7 @@ import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Union
+from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
@@ -21,7 +21,6 @@ MAX_VALUES = 20_000
 MAX_EXPANDED_BYTES = 1_000_000
 MAX_DEPTH = 30
 
-Key = Union[str, int]
 _TAG = "tag:yaml.org,2002:"
 _SCALARS = YAML(typ="safe", pure=True).constructor
 _CUT = re.compile(r" +(#[^\s#]\S*)")
@@ -38,7 +37,7 @@ class Document:
     broken: bool = False
     cut: dict[Location, str] = field(default_factory=dict)  # the word at which a comment ends a text
 
-    def line(self, *path: Key) -> int:
+    def line(self, *path: str | int) -> int:
         """The line of a value, or of the nearest thing around it."""
         while path and path not in self.lines:
             path = path[:-1]
@@ -96,11 +95,13 @@ def parse_yaml(text: str, file: str, first_line: int = 1) -> Document:
             document.data = _Builder(document, first_line, text).build(node, ())
         return document
     except YAMLError as error:
-        _report_syntax(document, error, text, first_line)
+        index, cause, fix = _explain(error, text)
+        document.report(index + first_line, cause, fix)
     except (OverflowError, ValueError) as error:
-        document.report(
-            first_line, f"An escape cannot be read: {error}.", "Use single quotes for backslashes."
-        )
+        cause = f"An escape cannot be read: {error}."
+        document.report(first_line, cause, "Use single quotes for backslashes.")
+    except AssertionError:  # how ruamel.yaml refuses `%YAML 1.3`
+        document.report(first_line, "This version of YAML is unknown.", "Remove the line with `%YAML`.")
     except (RecursionError, _Runaway):
         cause = f"The YAML nests over {MAX_DEPTH} levels deep or expands past {MAX_VALUES:,} values or 1 MB."
         document.report(first_line, cause, "Remove the aliases or the nesting that cause it.")
@@ -111,32 +112,30 @@ def parse_yaml(text: str, file: str, first_line: int = 1) -> Document:
 @functools.lru_cache(maxsize=64)
 def _compose(text: str) -> Any:
     """Cached, since the plugin's specs are read again for each layer, and this is most of the time."""
-    return YAML(typ="safe", pure=True).compose(text)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.composer.warn_double_anchors = False  # YAML allows them
+    return yaml.compose(text)
 
 
-def _report_syntax(document: Document, error: YAMLError, text: str, first_line: int) -> None:
+def _explain(error: YAMLError, text: str) -> tuple[int, str, str]:
+    """The index of the line at fault, the cause and the fix."""
     mark = getattr(error, "problem_mark", None)
     index = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
     problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-    lines = text.split("\n")
-    if "'\\t'" in problem or "\t" in lines[index][: len(lines[index]) - len(lines[index].lstrip())]:
-        document.report(index + first_line, "YAML does not allow a tab here.", "Use spaces.")
-        return
+    lines = re.split(r"\r\n?|\n", text)
+    if "'\\t'" in problem or re.match(r"\s*\t", lines[index]):
+        return index, "YAML does not allow a tab here.", "Use spaces."
     if lines[index].startswith("```"):
-        document.report(index + first_line, "A Markdown fence is not YAML.", "Remove the lines with ```.")
-        return
+        return index, "A Markdown fence is not YAML.", "Remove the lines with ```."
     for near in range(max(index - 1, 0), index + 1):
-        if re.search(r"^[ \w-]*:?\xa0", lines[near]):
-            document.report(
-                near + first_line, "YAML does not take a no-break space for a space.", "Retype it."
-            )
-            return
+        if re.match(r"[ \w-]*:?\xa0", lines[near]):
+            return near, "YAML does not take a no-break space for a space.", "Retype it."
     context, opened = getattr(error, "context", None) or "", getattr(error, "context_mark", None)
     # The parser only notices an open quote or bracket later, often at the file's end.
     if opened and any(word in context for word in ("quoted", "flow", "simple key")):
         index = opened.line
     fix = "Check the indentation, and quote any text that holds `: ` or starts with punctuation."
-    document.report(index + first_line, f"This is not valid YAML: {problem}.", fix)
+    return index, f"This is not valid YAML: {problem}.", fix
 
 
 class _Runaway(Exception):
@@ -187,12 +186,11 @@ class _Builder:
                     merged = self.build(source, path)
                     inherited = {**merged, **inherited} if isinstance(merged, dict) else inherited
             elif key.value in own:
-                cause = (
-                    f"The key `{key.value}` is a duplicate of line {self.document.line(*path, key.value)}."
-                )
+                first = self.document.line(*path, key.value)
+                cause = f"The key `{key.value}` is a duplicate of line {first}."
                 self.document.report(self._line(key), cause, "Merge the two, or remove one.")
             else:
-                own[key.value] = self._at(key, value, (*path, key.value))
+                own[whole_characters(key.value)] = self._at(key, value, (*path, key.value))
         return {**inherited, **own}
 
     def _scalar(self, node: Node) -> Any:
@@ -207,5 +205,9 @@ class _Builder:
         if kind not in ("str", "timestamp", "value", "merge"):
             cause = f"`{node.tag}` is read as a YAML tag, and tags are not allowed."
             self.document.report(self._line(node), cause, "Put the value in quotes.")
-        # JSON writers escape an emoji as two halves, which cannot be written out until they are joined.
-        return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return whole_characters(node.value)
+
+
+def whole_characters(text: str) -> str:
+    """JSON writers escape an emoji as two halves, which cannot be written out until they are joined."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from agent_team.engine.core.text import printable
+
 Severity = Literal["error", "warning"]
 
 
@@ -16,7 +18,7 @@ class Finding(NamedTuple):
     fix: str
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.severity}: {self.cause} {self.fix}"
+        return printable(f"{self.file}:{self.line}: {self.severity}: {self.cause} {self.fix}")
 
 
 def has_errors(findings: Iterable[Finding]) -> bool:

@@ -49,7 +49,6 @@ def _report_templates_without_spec(specs: Specs) -> None:
         for path in sorted(p for top in specs.folders for p in top.glob(f"{kind}/[!_.]*{TEMPLATE_SUFFIX}")):
             name = path.name.removesuffix(TEMPLATE_SUFFIX)
             if name not in known and (kind, name) not in specs.faulty:
+                cause = f"There is no {kind[:-1]} `{name}`."
                 fix = choose(name, known, f"Describe it in {kind}/{name}.yaml.")
-                specs.findings.append(
-                    Finding(str(path), 1, "error", f"There is no {kind[:-1]} `{name}`.", fix)
-                )
+                specs.findings.append(Finding(str(path), 1, "error", cause, fix))

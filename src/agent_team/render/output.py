@@ -54,18 +54,17 @@ def apply(changes: Iterable[Change]) -> None:
     for change in changes:
         try:
             if change.action == "write":
-                write(change.path, change.content)
+                _write(change.path, change.content)
             else:
                 change.path.unlink()
                 with contextlib.suppress(OSError):
                     change.path.parent.rmdir()
         except OSError as error:
-            raise TeamError(
-                f"Cannot {change.action} {change.path}: {error.strerror}. Put that right and render again."
-            ) from None
+            cause = f"Cannot {change.action} {change.path}: {error.strerror}."
+            raise TeamError(f"{cause} Put that right and render again.") from None
 
 
-def write(path: Path, content: bytes) -> None:
+def _write(path: Path, content: bytes) -> None:
     """Replace a file in one step, since a run may be reading it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")

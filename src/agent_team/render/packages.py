@@ -75,9 +75,7 @@ def _create(venv: Path) -> None:
             draft = Path(scratch, "venv")
             for command in _commands(draft):
                 # Not in the project, where a pip.py or a uv.toml would have a say.
-                subprocess.run(
-                    command, cwd=scratch, check=True, capture_output=True, stdin=subprocess.DEVNULL
-                )
+                subprocess.run(command, cwd=scratch, check=True, capture_output=True, input=b"")
             if not _python(venv).exists():
                 shutil.rmtree(venv, ignore_errors=True)
                 draft.rename(venv)

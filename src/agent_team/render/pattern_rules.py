@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from agent_team.engine.plans.schema import Location, choose
-from agent_team.reading import client_names
-from agent_team.reading.client_names import tool_of
+from agent_team.reading.client_names import SHELL_TOOLS, tool_of
 from agent_team.reading.findings import has_errors
 from agent_team.render.specs import Specs
 
@@ -134,6 +133,4 @@ def _check_unapproved(specs: Specs, stage: Stage, at: Location) -> None:
 
 
 def _can_change(role: dict[str, Any]) -> bool:
-    return bool(
-        role["writes"] or role["drafts"] or client_names.SHELL_TOOLS & set(map(tool_of, role["tools"]))
-    )
+    return role["writes"] or role["drafts"] or any(tool_of(entry) in SHELL_TOOLS for entry in role["tools"])

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.config.layers import COMPILED
+from agent_team.engine.config.layers import COMPILED, up_to_repository
 from agent_team.engine.core.team import Team
 from agent_team.engine.plans import schema as schemas
 from agent_team.reading.document import read_yaml
@@ -30,11 +30,9 @@ RENDERED = (
 
 def find_checkout(start: Path) -> Path | None:
     """The copy of the plugin's source that `start` is in, if any."""
-    for folder in (start, *start.parents):
+    for folder in up_to_repository(start):
         if (folder / "src/agent_team").is_dir() and (folder / "templates/roles").is_dir():
             return folder
-        if (folder / ".git").exists():
-            break
     return None
 
 
@@ -65,9 +63,7 @@ def _read(templates: Templates, kind: str) -> Any:
 
 
 def _hooks(templates: Templates, hooks: list[dict[str, Any]]) -> dict[str, str]:
-    files = {
-        f"hooks/{hook['name']}.sh": templates.render("hooks/hook.sh.j2", {"hook": hook}) for hook in hooks
-    }
+    files = {f"hooks/{h['name']}.sh": templates.render("hooks/hook.sh.j2", {"hook": h}) for h in hooks}
     text = templates.render("hooks/hooks.json.j2", {"hooks": hooks})
     try:
         files["hooks/hooks.json"] = formats.json_text(json.loads(text or "{}"))

@@ -53,11 +53,6 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.globals = {name: self.globals[name] for name in ("range", "dict")}
         self.concat = self._concat  # type: ignore[method-assign]
 
-    def meter(self, tree: nodes.Template) -> nodes.Template:
-        _Meter().visit(tree)
-        tree.set_environment(self)
-        return tree
-
     def spend(self, steps: int) -> None:
         self.steps += steps
         if self.steps > MAX_STEPS:
@@ -99,9 +94,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
             self._weighed(subject)
             if name in ("indent", "join", "replace", "tojson"):
                 # These repeat an argument, so the result has to be sized before it is made.
-                sizes = [
-                    abs(x) if isinstance(x, int) else self._weight(x) for x in (*others, *kwargs.values())
-                ]
+                others += kwargs.values()
+                sizes = [abs(x) if isinstance(x, int) else self._weight(x) for x in others]
                 _within_limit(len(str(subject)) * max(sizes, default=0) // 64)
             return self._weighed(function(*given, **kwargs))
 
@@ -130,6 +124,18 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return self._weighed(super().call_binop(context, operator, left, right))
 
 
+_PARSER = Sandbox()
+
+
+@functools.lru_cache(maxsize=256)
+def parse(text: str, name: str, file: str) -> nodes.Template:
+    """A template's tree, made to charge the budget. It is shared, so nothing may change it."""
+    tree = _PARSER.parse(text, name, file)
+    _Meter().visit(tree)
+    tree.set_environment(_PARSER)
+    return tree
+
+
 def _within_limit(size: int) -> None:
     if size > MAX_CHARACTERS:
         raise Runaway
@@ -146,8 +152,7 @@ class _Meter(NodeTransformer):
         super().generic_visit(node)
         if isinstance(node, nodes.For):
             node.iter = _through("_looped", node.iter)
-        if isinstance(node, (nodes.Concat, nodes.List, nodes.Dict)) or (
-            isinstance(node, nodes.Tuple) and node.ctx == "load"
-        ):
+        makes_tuple = isinstance(node, nodes.Tuple) and node.ctx == "load"
+        if makes_tuple or isinstance(node, (nodes.Concat, nodes.List, nodes.Dict)):
             return _through("_weighed", node)
         return node

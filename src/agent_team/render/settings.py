@@ -30,10 +30,8 @@ def schema_at(keys: list[str]) -> Schema:
 
 def parse_value(text: str, schema: Schema) -> Any:
     """A value as typed in a shell: text stays text, and only `[...]` or `{...}` is read as YAML."""
-    is_structure = {"array", "object"} & set(schemas.kinds(schema)) and re.fullmatch(
-        r"(?s)\[.*]|\{.*}", text.strip()
-    )
-    if not is_structure:
+    takes_structure = {"array", "object"} & set(schemas.kinds(schema))
+    if not (takes_structure and re.fullmatch(r"(?s)\[.*]|\{.*}", text.strip())):
         return tidy(text, schema)
     document = parse_yaml(text, "the value")
     if document.findings:
@@ -98,6 +96,5 @@ def _with_lost_comments(before: str, after: str) -> str:
 def _is_in_a_value(comment: str, data: Any) -> bool:
     if isinstance(data, (dict, list)):
         return any(_is_in_a_value(comment, x) for x in (data.values() if isinstance(data, dict) else data))
-    return (
-        isinstance(data, str) and "#" in data and data[data.index("#") :].startswith(comment.rstrip("\"']}"))
-    )
+    _, mark, rest = str(data).partition("#")
+    return (mark + rest).startswith(comment.rstrip("\"']}"))

@@ -15,7 +15,7 @@ from agent_team.engine.config.layers import added_up, default_first, merge_setti
 from agent_team.engine.core.text import digest
 from agent_team.engine.plans import schema as schemas
 from agent_team.engine.plans.schema import Location, choose
-from agent_team.reading.document import Document, Key, read_yaml
+from agent_team.reading.document import Document, read_yaml
 from agent_team.reading.findings import Finding, Severity
 from agent_team.reading.schema import check, tidy
 from agent_team.render.folder import spec_files, stray_files, team_file
@@ -53,13 +53,13 @@ class Specs:
     faulty: set[Location] = field(default_factory=set)
     places: dict[Location, tuple[str, int]] = field(default_factory=dict)
 
-    def where(self, *path: Key) -> tuple[str, int]:
+    def where(self, *path: str | int) -> tuple[str, int]:
         """The file and line that last set ("max_rounds",), ("patterns", "build", "stages", 2) and so on."""
         while path and path not in self.places:
             path = path[:-1]
         return self.places.get(path, (str(team_file(self.folders[-1])), 1))
 
-    def report(self, path: Sequence[Key], cause: str, fix: str, severity: Severity = "error") -> None:
+    def report(self, path: Location, cause: str, fix: str, severity: Severity = "error") -> None:
         self.findings.append(Finding(*self.where(*path), severity, cause, fix))
 
 

@@ -37,6 +37,7 @@ def _plugin(root: Path) -> tuple[dict[str, bytes], list[Finding]]:
 
 def _outcome(wanted: dict[Path, bytes], ours: list[Path], findings: list[Finding]) -> Outcome:
     changes = [] if has_errors(findings) else plan_changes(wanted, ours, findings)
+    # Planning adds an error for each file that is somebody's work.
     return Outcome([] if has_errors(findings) else changes, findings)
 
 
@@ -77,7 +78,6 @@ def for_layer(layer: Layer) -> Outcome:
         findings.append(Finding(str(path), 1, "warning", cause, "Delete it if you do not need it."))
     if layer.compiled.exists() and layer.compiled not in (*files, *ours):
         cause = "This file was edited by hand or is not agent-team's, and every run would try to read it."
-        findings.append(
-            Finding(str(layer.compiled), 1, "error", cause, "Put settings in team.yaml; delete it.")
-        )
+        fix = "Put settings in team.yaml; delete it."
+        findings.append(Finding(str(layer.compiled), 1, "error", cause, fix))
     return _outcome({path: text.encode() for path, text in files.items()}, ours, findings)

@@ -97,9 +97,8 @@ def _check_review(specs: Specs, kind: str, names: list[str]) -> None:
         role = specs.roles[name]
         if role["writes"]:
             cause = f"`{name}` writes, so it cannot be part of the `{kind}` review."
-            specs.report(
-                _latest(specs, at, at[:2], ("roles", name, "writes")), cause, "Use a read-only role."
-            )
+            fix = "Use a read-only role."
+            specs.report(_latest(specs, at, at[:2], ("roles", name, "writes")), cause, fix)
         elif index == len(names) - 1 and not role["judges"]:
             cause = f"The `{kind}` review ends with `{name}`, which gives no verdict."
             fix = "End it with a role that has `judges: true`."

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 import traceback
 import uuid
@@ -15,10 +14,10 @@ from jinja2 import BaseLoader, Environment, Template, TemplateNotFound, Template
 from jinja2.exceptions import SecurityError
 
 from agent_team.engine.plans.schema import choose
-from agent_team.reading.document import read_text
+from agent_team.reading.document import read_text, whole_characters
 from agent_team.reading.findings import Finding, Severity
 from agent_team.render.failures import RAW, explain
-from agent_team.render.sandbox import Sandbox
+from agent_team.render.sandbox import Sandbox, parse
 
 FRAMES = {"roles": "roles/_role.md.j2", "patterns": "patterns/_playbook.md.j2"}
 _MAIN_BLOCKS = {"roles": "method", "patterns": "guidance"}
@@ -62,7 +61,7 @@ class Templates(BaseLoader):
             self._report(*self._place(name, error), *explain(error, context, self.folders))
             return ""
         text = re.sub(r"\n{3,}", "\n\n", text).strip("\n")
-        return text.replace(_KEPT_NEWLINE, "\n") + "\n"
+        return whole_characters(text.replace(_KEPT_NEWLINE, "\n")) + "\n"
 
     def _finalize(self, value: Any) -> str:
         return re.sub(r"\n{3,}", lambda run: _KEPT_NEWLINE * len(run[0]), self.escape(str(value)))
@@ -101,9 +100,9 @@ class Templates(BaseLoader):
         path = self._path(name)
         self.files.add(str(path))
         source = self._source(name)
-        self._check_blocks(name, _parse(*source))
+        tree = parse(*source)
+        self._check_blocks(name, tree)
         if (code := _compiled.get((*source, self.escape))) is None:
-            tree = self.jinja.meter(environment.parse(*source))
             code = _compiled[(*source, self.escape)] = environment.compile(tree, name, str(path))
         return environment.template_class.from_code(environment, code, globals or {})
 
@@ -116,7 +115,7 @@ class Templates(BaseLoader):
         level, _, name = key.partition(":")
         if level != "0":
             text = self._without_frontmatter(text, path)
-            tree = _parse(text, key, str(path))
+            tree = parse(text, key, str(path))
             self._check_comments(text, path)
             text = text if tree.find(nodes.Extends) else self._completed(text, tree, name, int(level))
         return text, key, str(path)
@@ -177,31 +176,23 @@ class Templates(BaseLoader):
         if parent in seen:
             self._report(self._path(key), extends.lineno, "Templates extend each other.", "Break the circle.")
             raise _Reported
-        above = _parse(*self._source(parent))
+        above = parse(*self._source(parent))
         further = self._inherited_blocks(parent, above, seen | {parent}) or []
         return list(dict.fromkeys(further + [block.name for block in above.find_all(nodes.Block)]))
 
-    def _report(
-        self, file: Path | str, line: int, cause: str, fix: str, severity: Severity = "error"
-    ) -> None:
+    def _report(self, file: Path, line: int, cause: str, fix: str, severity: Severity = "error") -> None:
         finding = Finding(str(file), line, severity, cause, fix)
         if finding not in self.findings:
             self.findings.append(finding)
 
-    def _place(self, name: str, error: Exception) -> tuple[Path | str, int]:
-        file = next((top / name for top in self.folders[::-1] if (top / name).exists()), name)
+    def _place(self, name: str, error: Exception) -> tuple[Path, int]:
+        file = next((top / name for top in self.folders[::-1] if (top / name).exists()), Path(name))
         if isinstance(error, TemplateSyntaxError):
-            return error.filename or file, error.lineno
+            return Path(error.filename or file), error.lineno
         # Jinja rewrites a traceback to point at the templates' own lines.
         if frames := [f for f in traceback.extract_tb(error.__traceback__) if f.filename in self.files]:
-            return frames[-1].filename, frames[-1].lineno or 1
+            return Path(frames[-1].filename), frames[-1].lineno or 1
         return file, 1
-
-
-@functools.lru_cache(maxsize=256)
-def _parse(text: str, name: str, file: str) -> nodes.Template:
-    """A tree to look at. It is shared, so nothing may change it."""
-    return Sandbox().parse(text, name, file)
 
 
 def _loose_text(node: nodes.Node) -> list[int]:

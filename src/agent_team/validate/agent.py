@@ -54,8 +54,8 @@ def _if_no_frontmatter(path: Path, plugin: Path | None) -> Severity | None:
 
 
 def _check_tools(document: Document) -> None:
-    names.check_tools(document, "tools", "error")
-    names.check_tools(document, "disallowedTools", "error", removed="warning")
+    names.check_tools(document, "tools")
+    names.check_tools(document, "disallowedTools")
     entries = list(names.listed_tools(document, "tools"))
     tools = {client_names.tool_of(entry) for _, entry in entries}
     for line, entry in entries:

@@ -39,8 +39,6 @@ def _is_agent(path: Path) -> bool:
 def not_read(root: Path, files: list[Path]) -> list[Finding]:
     counts = Counter(path.relative_to(root).parts[0] for path in files)
     listed = ", ".join(f"{name}/ ({n})" if (root / name).is_dir() else name for name, n in counts.items())
-    cause = (
-        f"These agents or skills were not read, since no plugin.json or .claude folder leads there: {listed}."
-    )
+    cause = "These agents or skills were not read, since no plugin.json or .claude folder leads there"
     fix = "To check them, validate that folder or file."
-    return [Finding(str(files[0]), 1, "warning", cause, fix)] if files else []
+    return [Finding(str(files[0]), 1, "warning", f"{cause}: {listed}.", fix)] if files else []

@@ -82,9 +82,8 @@ def _check_tool_names(document: Document, line: int, tools: list[str]) -> None:
         # A guard does well to name a removed tool beside its heir: older clients still have it.
         if (fault := unknown_tool(tool)) and not set(tools) & set(client_names.REMOVED_TOOLS.get(tool, ())):
             is_slip = tool not in client_names.REMOVED_TOOLS and nearest(tool, client_names.TOOLS)
-            document.report(
-                line, f"{fault[0]} The hook never runs for it.", fault[1], "error" if is_slip else "warning"
-            )
+            cause = f"{fault[0]} The hook never runs for it."
+            document.report(line, cause, fault[1], "error" if is_slip else "warning")
 
 
 def _regex_problem(matcher: str) -> str | None:

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 
 from agent_team.engine.plans.schema import Location
-from agent_team.reading import client_names
-from agent_team.reading.client_names import tool_of, unknown_model, unknown_tool
+from agent_team.reading.client_names import REMOVED_TOOLS, TEAM_TOOLS, tool_of, unknown_model, unknown_tool
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Severity
 
@@ -31,17 +30,17 @@ def check_model(document: Document) -> None:
         document.report(document.line("model"), *fault)
 
 
-def check_tools(document: Document, key: str, severity: Severity, removed: Severity | None = None) -> None:
-    """A removed tool does no harm where the one that took over its job is listed too."""
+def check_tools(document: Document, key: str, severity: Severity = "error") -> None:
+    """A removed tool does no harm where it is disallowed, or listed with the one that took over its job."""
     entries = list(listed_tools(document, key))
     listed = {tool_of(entry) for _, entry in entries}
     for line, entry in entries:
         if fault := unknown_tool(entry):
             name = tool_of(entry)
-            if listed.intersection(client_names.REMOVED_TOOLS.get(name, ())):
+            if listed.intersection(REMOVED_TOOLS.get(name, ())):
                 document.report(line, fault[0], "Take it out.", "warning")
-            elif removed and name in (*client_names.REMOVED_TOOLS, *client_names.TEAM_TOOLS):
-                document.report(line, *fault, removed)
+            elif key.startswith("disallowed") and name in (*REMOVED_TOOLS, *TEAM_TOOLS):
+                document.report(line, *fault, "warning")
             else:
                 document.report(line, *fault, severity)
 

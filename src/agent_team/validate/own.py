@@ -10,7 +10,6 @@ from agent_team.engine.config.team import shipped
 from agent_team.engine.core import globs
 from agent_team.engine.plans import plan_project
 from agent_team.engine.plans import schema as schemas
-from agent_team.reading.document import Document
 from agent_team.reading.findings import Finding, Severity
 from agent_team.reading.schema import check
 from agent_team.render import targets
@@ -50,14 +49,14 @@ def check_customization(folder: Path) -> list[Finding]:
 
 def _check_globs(folder: Path, project: Path) -> list[Finding]:
     specs = load_specs([plugin_root() / "templates", folder])
-    own = {
-        key: globs.setting(specs.top.settings.get(key, []), str(project)) for key in ("protected", "tests")
-    }
+    written = specs.top.settings
+    own = {key: globs.setting(written.get(key, []), str(project)) for key in ("protected", "tests")}
     team = shipped()
     team["protected"], team["tests"] = own["protected"], team["tests"] + own["tests"]
     findings = []
     for key, entry, warning in plan_project.setting_warnings(team, project):
-        cause, fix, *_ = *re.split(r"(?<=\.) (?=[A-Z])", warning, maxsplit=1), "Check its spelling."
+        cause, *advice = re.split(r"(?<=\.) (?=[A-Z])", warning)
+        fix = " ".join(advice) or "Check its spelling."
         findings.append(Finding(*specs.where(key, own[key].index(entry)), "warning", cause, fix))
     return findings
 
@@ -72,7 +71,9 @@ def _with_stale(outcome: targets.Outcome, severity: Severity) -> list[Finding]:
 
 
 def _check_compiled(path: Path) -> list[Finding]:
-    document = read_json(path, with_lines=False) if path.exists() else Document(str(path), broken=True)
+    if not path.exists():
+        return []
+    document = read_json(path, with_lines=False)
     if not document.broken:
         check(document, schemas.load("compiled-team"))
     return document.findings

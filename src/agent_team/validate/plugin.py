@@ -58,10 +58,10 @@ def _places(root: Path, manifest: Document) -> dict[str, list[Path]]:
 
 
 def files_in(places: list[Path], pattern: str) -> list[Path]:
-    found = (
-        sorted(place.rglob(pattern)) if place.is_dir() else [place] for place in places if place.exists()
-    )
-    return list(dict.fromkeys(path for paths in found for path in paths))
+    found: list[Path] = []
+    for place in filter(Path.exists, places):
+        found += sorted(place.rglob(pattern)) if place.is_dir() else [place]
+    return list(dict.fromkeys(found))
 
 
 def _read_manifest(root: Path) -> Document:
@@ -103,9 +103,7 @@ def _check_skills(plugin: Path | None, folders: list[Path]) -> list[Finding]:
 
 
 def _misplaced(root: Path, manifest: Document) -> list[Finding]:
-    cause, fix = (
-        "Components inside .claude-plugin/ are not loaded.",
-        "Move the folder up to the plugin's root.",
-    )
+    cause = "Components inside .claude-plugin/ are not loaded."
+    fix = "Move the folder up to the plugin's root."
     inside = (root / ".claude-plugin" / name for name in COMPONENTS if name not in manifest.data)
     return [Finding(str(path), 1, "error", cause, fix) for path in inside if path.is_dir()]

@@ -44,7 +44,7 @@ def _check(document: Document, body: str, plugin: Path | None) -> None:
     # `allowed-tools` only spares a permission prompt.
     names.check_tools(document, "allowed-tools", "warning")
     for key in ("disallowed-tools", "disallowedTools"):
-        names.check_tools(document, key, "error", removed="warning")
+        names.check_tools(document, key)
     names.check_prose(document, body)
     check_inline_hooks(document, plugin)
 
@@ -55,7 +55,6 @@ def _never_loaded(folder: Path, plugin: Path | None) -> list[Finding]:
     strays = [path for path in nested if path.name.lower() == SKILL.lower()]
     # Notes that skills share lie here too; a description tells a skill from them.
     strays += [p for p in others if p.suffix == ".md" and "description" in read_markdown(p, None)[0].data]
-    fix = f"Move it to {folder.name}/<name>/{SKILL}" + (
-        ", or list its folder in plugin.json." if plugin else "."
-    )
+    other_way = ", or list its folder in plugin.json" if plugin else ""
+    fix = f"Move it to {folder.name}/<name>/{SKILL}{other_way}."
     return [Finding(str(path), 1, "error", NEVER_LOADED, fix) for path in strays]

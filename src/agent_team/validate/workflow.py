@@ -58,9 +58,8 @@ def _check_syntax(scripts: dict[str, str]) -> list[Finding]:
         done = subprocess.run(["node", "-e", _PARSER], input=given, capture_output=True, timeout=30)
         faults = json.loads(done.stdout)
     except (OSError, ValueError, subprocess.TimeoutExpired):
-        return [
-            Finding(file, 1, "warning", NOT_PARSED, "Install it to have that checked.") for file in scripts
-        ]
+        fix = "Install it to have that checked."
+        return [Finding(file, 1, "warning", NOT_PARSED, fix) for file in scripts]
     cause, fix = "This is not valid JavaScript: {}.", "Write plain JavaScript, with no types and no imports."
     return [
         Finding(file, min(fault[0], text.count("\n") + 1), "error", cause.format(fault[1]), fix)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,13 +49,19 @@ def layers(project: Path) -> list[Layer]:
     return [user] if user.folder.resolve() == local.folder.resolve() else [user, local]
 
 
-def find_project(start: Path) -> Path:
-    """The nearest customized folder from `start` up to its repository's top, else `start`."""
+def up_to_repository(start: Path) -> Iterator[Path]:
+    """`start` and each folder above it, as far as its repository's top."""
     for folder in (start, *start.parents):
+        yield folder
+        if (folder / ".git").exists():
+            return
+
+
+def find_project(start: Path) -> Path:
+    """The nearest customized folder, else `start`."""
+    for folder in up_to_repository(start):
         if any(layer.name == "project" and layer.folder.is_dir() for layer in layers(folder)):
             return folder
-        if (folder / ".git").exists():
-            break
     return start
 
 

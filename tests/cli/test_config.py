@@ -105,6 +105,7 @@ def test_set_does_not_reach_through_an_alias(desk, changed):
         (COMMENTED, "roles.reviwer.model", "opus", "Did you mean `reviewer`?"),
         (COMMENTED, "protected.0", "x", "as a whole"),
         (COMMENTED, "protected", "[*.lock]", "quote"),
+        (COMMENTED, "setup", "[a,\r\r'b]", "not valid YAML"),
         ("roles:\n\tscout: {}\n", "max_rounds", "2", "tab"),
         ("roles: [scout]\n", "roles.scout.model", "opus", "keys with values"),
         ("- max_rounds\n", "max_rounds", "2", "key"),

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from agent_team.cli import main
-from harness import write_tree
+from harness import REPOSITORY, write_tree
 
-EXAMPLES = Path(__file__).parent / "examples"
+EXAMPLES = REPOSITORY / "tests/validate/examples"
 AGENT = "---\nname: reader\ndescription: Reads\ntools: Raed\n---\nRead.\n"
 
 
@@ -92,4 +92,4 @@ def test_without_node_a_workflow_is_said_to_be_unparsed(check, monkeypatch, tmp_
 def test_half_a_character_can_be_printed(tmp_path, capsys):
     write_tree(tmp_path, {"hooks.json": '{"hooks": {"Stop\\ud800": []}}'})
     assert main(["validate", "hooks.json"]) == 1
-    assert "has no event `Stop?`" in capsys.readouterr().out
+    assert "has no event `Stop\\ud800`" in capsys.readouterr().out
