@@ -38,8 +38,8 @@ class Project:
         path.mkdir(parents=True)
         project = cls(path.resolve())
         project.git("init", "--initial-branch=main")
-        project.git("config", "user.name", "Test User")
-        project.git("config", "user.email", "user@example.com")
+        with (path / ".git/config").open("a") as config:
+            config.write("[user]\nname = Test User\nemail = user@example.com\n[maintenance]\nauto = false\n")
         project.write(files)
         project.commit("Start")
         return project

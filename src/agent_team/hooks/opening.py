@@ -67,7 +67,7 @@ def follow_up(done: Run, payload: Payload, note: str) -> Reply:
     if note:
         run.record(events.UserSaid(said=note))
     elif delivered := documents.delivered_plan(done):
-        if planning.needs_a_branch(done.project):
+        if run.state.tree.opening and planning.needs_a_branch(done.project):
             delivered.setdefault(
                 "branch", "-".join(re.findall("[a-z0-9]+", delivered["goal"].lower())[:5]) or run.id
             )
@@ -114,7 +114,8 @@ def _team_notes(run: Run) -> list[str]:
             "This run is unattended: ask nothing, and put your assumptions in `risks`. It goes on only if each "
             f"command of the plan is one simple command (no pipe, `&&`, `$` or redirect) that starts with: {trusted}."
         )
-    notes += filter(None, [planning.about_the_branch(run.project)])
+    if run.state.tree.opening:
+        notes.append(planning.about_the_branch(run.project))
     hint = run.state.request.split()[0].lower().rstrip(":,")
     if hint in rules["patterns"] and hint != shipped["pattern"]:
         notes.append(

@@ -9,7 +9,7 @@ from pathlib import Path
 from agent_team.engine import git
 from agent_team.engine.core import authorship
 from agent_team.engine.core.trees import PROJECT, Version
-from agent_team.engine.git import merging, snapshots
+from agent_team.engine.git import merging, objects, snapshots
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import background, tracking, upgrade
 from agent_team.engine.runtime.run import Run
@@ -48,7 +48,7 @@ def plan(run: Run) -> Undo:
         # An edit that the run saw is known not to be the team's, and stays. A later one may build on the work.
         back = merging.cleanly(space, path, work["after"], work["before"], files.seen[path])
         now = undo.now.get(path)
-        if now in (back, work["before"]) or work["after"].startswith(snapshots.GITLINK):
+        if now in (back, work["before"]) or work["after"].startswith(objects.GITLINK):
             continue
         if back is None or work["mixed"] or now not in (files.seen[path], work["after"]):
             undo.edited.append(path)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from agent_team.engine.git.snapshots import Entry
 from agent_team.engine.proof import changed_tests, counts, kinds, languages
 from agent_team.engine.proof.work import File
 from harness.project import TEST
@@ -45,7 +44,7 @@ PACKAGE = json.dumps(SCRIPTS)
     ],
 )
 def test_what_a_file_is(path, old, new, command, kind):
-    file = File(path, Path(), Entry(path, None, None), old, new)
+    file = File(path, Path(), "", "", old, new)
     found = kinds.sort([file], ["**/test_*"], [command])
     assert getattr(found, kind) == [file]
     assert (file in found.tests) == (kind in ("tests", "settings")) != (file in found.source)
@@ -94,8 +93,8 @@ def test_what_has_no_effect(path, old, new, inert):
 def test_an_added_test_is_no_change_to_the_existing_ones(tmp_path, project, new, how):
     project.write({"test_calc.py": new})
     blobs = project.git("rev-parse", "HEAD:test_calc.py"), project.git("hash-object", "-w", "test_calc.py")
-    entry = Entry("test_calc.py", *(("100644", blob) for blob in blobs))
-    found = kinds.sort([File("test_calc.py", project.path, entry, TEST, new)], ["test_*"], [])
+    versions = (f"100644 {blob}" for blob in blobs)
+    found = kinds.sort([File("test_calc.py", project.path, *versions, TEST, new)], ["test_*"], [])
     assert [change["how"] for change in changed_tests.find(found, doctests=False)] == how
 
 

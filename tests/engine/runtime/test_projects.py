@@ -76,7 +76,7 @@ def test_odd_names_and_binary_and_huge_files(table):
     table.review()
     diff = (table.run.folder / table.run.state.evidence.latest["diff"]).read_bytes()
     assert len(diff) < 2_001_000
-    assert b"The diff is cut here" in diff
+    assert b"The diff is cut at 2 MB" in diff
     table.ask("Approve and commit")
     assert table.project.git("status", "--porcelain") == ""
 

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import os
 import subprocess
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from agent_team.errors import TeamError
@@ -79,10 +76,6 @@ def own_folder(top: Path) -> Path:
     return top / (".git" if (top / ".git").is_dir() else run(top, "rev-parse", "--git-dir"))
 
 
-def index_file(top: Path) -> Path:
-    return own_folder(top) / "index"
-
-
 def commit_id(folder: Path, name: str) -> str:
     return probe(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
 
@@ -90,13 +83,3 @@ def commit_id(folder: Path, name: str) -> str:
 def tree_of(folder: Path, commit: str) -> str:
     """A commit's tree; the empty tree for HEAD where there is no commit yet."""
     return probe(folder, "rev-parse", "--verify", "--quiet", f"{commit}^{{tree}}") or run(folder, "mktree")
-
-
-@contextmanager
-def scratch_index(folder: Path, tree: str | None = None) -> Iterator[Path]:
-    """An index of our own, so that the user's is never touched."""
-    with tempfile.TemporaryDirectory(prefix="agent-team-") as scratch:
-        index = Path(scratch, "index")
-        if tree:
-            run(folder, "read-tree", tree, index=index)
-        yield index

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from agent_team.engine import git
 from agent_team.engine.core import text
 from agent_team.engine.core.trees import Version
-from agent_team.engine.git import merging, snapshots
+from agent_team.engine.git import indexes, merging, objects
+from agent_team.engine.git.objects import Changes
 from agent_team.errors import TeamError
 
-Changes = Mapping[str, tuple[Version, Version]]
-
+ORIGIN = "refs/remotes/origin/"
 UNDER_WAY = {
     "a merge": ("MERGE_HEAD",),
     "a cherry-pick or a revert": ("CHERRY_PICK_HEAD", "REVERT_HEAD"),
@@ -34,9 +34,12 @@ def branch(top: Path) -> str:
 
 
 def default_branch(top: Path) -> str:
-    remote = git.probe(top, "symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
-    usual = (name for name in ("main", "master", "trunk") if git.commit_id(top, f"refs/heads/{name}"))
-    return remote.partition("/")[2] or next(usual, "")
+    """What origin's HEAD leads to, or else the first of the usual names that there is."""
+    usual = ("main", "master", "trunk")
+    refs = (f"{ORIGIN}HEAD", *(f"refs/heads/{name}" for name in usual))
+    found = git.probe(top, "for-each-ref", "--format=%(symref) %(refname)", *refs).split()
+    origins = [name.removeprefix(ORIGIN) for name in found if name.startswith(ORIGIN) and name not in refs]
+    return next(iter(origins + [name for name in usual if f"refs/heads/{name}" in found]), "")
 
 
 def commit(top: Path, changes: Changes, message: str, onto: str, began: tuple[str, str]) -> str:
@@ -50,7 +53,7 @@ def commit(top: Path, changes: Changes, message: str, onto: str, began: tuple[st
             raise TeamError(f"{what} is in progress.")
         # Applied to HEAD and to the index as a merge, so that what the user had changed stays uncommitted.
         old = git.tree_of(top, "HEAD")
-        tree = snapshots.tree_with(top, old, _applied(top, old, changes))
+        tree = objects.tree_with(top, old, _applied(top, old, changes))
         if tree == old:
             return ""
         _applied(top, _staged(top), changes)
@@ -65,13 +68,12 @@ def _is_made(top: Path, changes: Changes, parent: str) -> bool:
 
 
 def _last_commit(top: Path) -> Changes:
-    made = snapshots.entries(top, git.tree_of(top, "HEAD^"), git.tree_of(top, "HEAD"))
-    return {entry.name: entry.versions for entry in made}
+    return objects.differences(top, git.tree_of(top, "HEAD^"), git.tree_of(top, "HEAD"))
 
 
 def _staged(top: Path) -> str:
-    with git.scratch_index(top) as index:
-        snapshots.copy_index(top, index)
+    with indexes.scratch() as index:
+        indexes.copy(top, index)
         return git.run(top, "write-tree", "--missing-ok", index=index)
 
 
@@ -106,7 +108,8 @@ def _on_branch(top: Path, new: str, old: str, head: str) -> Iterator[None]:
 
 
 def _make(top: Path, tree: str, message: str) -> None:
-    with git.scratch_index(top, tree) as index:
+    with indexes.scratch() as index:
+        git.run(top, "read-tree", tree, index=index)
         # `git commit`, not `commit-tree`: the project's hooks and the user's signing apply.
         # The hooks inherit how git reads paths, and theirs may be patterns such as '*.py'.
         how = ("--no-literal-pathspecs", "commit", "--quiet", "--cleanup=whitespace", "--file=-")
@@ -121,7 +124,7 @@ def _restage(top: Path, changes: Changes) -> str:
     notes = [f"a commit hook changed {text.some(altered)}"] if altered else []
     try:
         merged, tangled = merging.merge(top, _staged(top), made)
-        snapshots.stage(top, {name: version for name, version in merged.items() if name not in tangled}, None)
+        indexes.stage(top, {name: version for name, version in merged.items() if name not in tangled}, None)
     except TeamError:
         notes.append("git's index was locked or unwritable: `git restore --staged` on these files updates it")
     return f" ({'; '.join(notes)})" if notes else ""

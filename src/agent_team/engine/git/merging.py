@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agent_team.engine import git
 from agent_team.engine.core.trees import Version
-from agent_team.engine.git import snapshots
+from agent_team.engine.git import indexes, objects, snapshots
 from agent_team.engine.git.snapshots import Workspace
 
 # Files are written here and then moved into place, so that no kill leaves half of one.
@@ -33,7 +33,7 @@ def merge_file(
     with tempfile.TemporaryDirectory(prefix="agent-team-") as scratch:
         files = [Path(scratch, side) for side in ("ours", "base", "theirs")]
         for file, version in zip(files, (onto, old, new)):
-            file.write_bytes(content(top, version))
+            file.write_bytes(objects.content(top, version))
         how = ("--union",) if union else ("-L", "merged", "-L", "base", "-L", name)
         done = git.call(top, "merge-file", "-p", *how, *map(str, files))
     if done.returncode > 127:  # binary
@@ -42,31 +42,26 @@ def merge_file(
     return f"{mode} {git.run(top, 'hash-object', '-w', '--stdin', stdin=done.stdout)}", done.returncode == 0
 
 
-def content(top: Path, version: Version) -> bytes:
-    is_file = version and not version.startswith(snapshots.GITLINK)
-    return git.output(top, "cat-file", "blob", version[7:]) if is_file else b""
-
-
 def cleanly(space: Workspace, path: str, old: Version, new: Version, onto: Version) -> Version | None:
     merged, is_clean = merge_file(space.home(space.locate(path)[0]), old, new, onto)
     return merged if is_clean else None
 
 
 def merge(
-    top: Path, tree: str, changes: Mapping[str, tuple[Version, Version]], name: str = ""
+    top: Path, tree: str, changes: objects.Changes, name: str = ""
 ) -> tuple[dict[str, Version], list[str]]:
     """The files that `tree` would hold after `changes`, and the names in conflict.
 
     This goes file by file because `git merge-tree` takes a base only from git 2.40.
     """
-    now = snapshots.versions(top, tree, changes)
+    now = objects.versions(top, tree, changes)
     added = {path for path, (_, new) in changes.items() if new and path not in now}
-    listed = git.fields(top, "ls-tree", "-r", "-z", "--name-only", tree) if added else []
-    staying = {path for path in listed if path not in changes or changes[path] != (now[path], "")}
-    folders = {parent for path in staying for parent in _parents(path)}
+    listed = objects.files(top, tree) if added else {}
+    staying = {f"{path}/" for path, version in listed.items() if changes.get(path) != (version, "")}
+    folders = {parent for path in staying for parent in objects.parents(path[:-1])}
     merged, conflicts = {}, []
     for path, (old, new) in changes.items():
-        if path in added and (path in folders or not staying.isdisjoint(_parents(path))):
+        if path in added and (f"{path}/" in folders or not staying.isdisjoint(objects.parents(path))):
             conflicts.append(path)  # a file on one side, a folder on the other
             continue
         merged[path], is_clean = merge_file(top, old, new, now.get(path, ""), name)
@@ -74,29 +69,24 @@ def merge(
     return merged, conflicts
 
 
-def _parents(path: str) -> list[str]:
-    return [path[:at] for at, mark in enumerate(path) if mark == "/"]
-
-
 def check_out(space: Workspace, files: Mapping[str, Version]) -> None:
     """Write these versions into the working trees, each in one step, and touch nothing else."""
     for label in space.labels:
-        top = space.top(label)
-        wanted = {name: files[path] for name, path in space.names(label, files).items()}
+        top, wanted = space.top(label), space.by_name(label, files)
         for name in (name for name, version in wanted.items() if not version):
             if snapshots.is_there(top, name) and not (top / name / ".git").exists():
                 (top / name).unlink()
             with contextlib.suppress(OSError):
                 os.removedirs((top / name).parent)
-        if written := {n: v for n, v in wanted.items() if v and not v.startswith(snapshots.GITLINK)}:
+        if written := {n: v for n, v in wanted.items() if v and not v.startswith(objects.GITLINK)}:
             _write(top, written)
 
 
 def _write(top: Path, files: Mapping[str, Version]) -> None:
     staging = top / STAGING
     shutil.rmtree(staging, ignore_errors=True)
-    with git.scratch_index(top) as index:
-        snapshots.stage(top, files, index)
+    with indexes.scratch() as index:
+        indexes.stage(top, files, index)
         git.run(top, "checkout-index", "--all", "--force", f"--prefix={STAGING}/", index=index)
     for name in files:
         (top / name).parent.mkdir(parents=True, exist_ok=True)

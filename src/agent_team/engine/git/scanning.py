@@ -17,36 +17,36 @@ from pathlib import Path
 
 from agent_team.engine import git
 from agent_team.engine.core.trees import Trees, Untracked, Version
-from agent_team.engine.git import snapshots
+from agent_team.engine.git import indexes, objects, snapshots
 from agent_team.engine.git.snapshots import Workspace
 
 # The clock that stamps files runs up to a tick behind the real one. Some disks keep only every other second.
 TICK_SECONDS, COARSE_TICK_SECONDS = 0.02, 2.1
 
 
-def differing(space: Workspace, base: Trees, indexes: Path, at_start: Mapping[str, Untracked]) -> list[str]:
-    """The paths that are not as in `base`. One process at a time may use the folder `indexes`."""
+def differing(space: Workspace, base: Trees, folder: Path, at_start: Mapping[str, Untracked]) -> list[str]:
+    """The paths that are not as in `base`. One process at a time may use the indexes in `folder`."""
     return [
         space.path(label, name)
         for label, top, tree in _checkouts(space, base)
-        for name in space.differing(label, _frozen(top, _index(indexes, label, tree, "base"), tree))
+        for name in space.differing(label, _frozen(top, _index(folder, label, tree, "base"), tree))
         if not _was_ignored(top, name, at_start.get(label))
     ]
 
 
-def read(space: Workspace, base: Trees, indexes: Path, paths: Collection[str]) -> dict[str, Version]:
+def read(space: Workspace, base: Trees, folder: Path, paths: Collection[str]) -> dict[str, Version]:
     """The versions on disk, which go into the repository. A file that cannot be read is left out."""
     found: dict[str, Version] = {}
     for label, top, tree in _checkouts(space, base):
         names = space.names(label, paths)
-        index = _index(indexes, label, tree, "changed")
+        index = _index(folder, label, tree, "changed")
         found |= {names[name]: version for name, version in _read(top, index, tree, set(names)).items()}
     return found
 
 
-def _index(indexes: Path, label: str, tree: str, kind: str) -> Path:
+def _index(folder: Path, label: str, tree: str, kind: str) -> Path:
     """Two repositories may hold the same tree."""
-    return indexes / f"{zlib.crc32(os.fsencode(label))}-{tree}.{kind}"
+    return folder / f"{zlib.crc32(os.fsencode(label))}-{tree}.{kind}"
 
 
 def _checkouts(space: Workspace, base: Trees) -> list[tuple[str, Path, str]]:
@@ -60,7 +60,7 @@ def _frozen(top: Path, index: Path, tree: str) -> Path:
         index.parent.mkdir(parents=True, exist_ok=True)
         draft = index.with_suffix(".draft")
         Path(f"{draft}.lock").unlink(missing_ok=True)
-        snapshots.copy_index(top, draft)
+        indexes.copy(top, draft)
         git.run(top, "read-tree", "--reset", "--no-recurse-submodules", tree, index=draft)
         git.call(top, "update-index", "-q", "--refresh", index=draft)
         shutil.move(draft, index)
@@ -68,8 +68,11 @@ def _frozen(top: Path, index: Path, tree: str) -> Path:
 
 
 def _was_ignored(top: Path, name: str, then: Untracked | None) -> bool:
-    places = (name, *(name[: at + 1] for at, mark in enumerate(name) if mark == "/"))
-    if not then or set(places).isdisjoint(then["ignored"]) or not os.path.lexists(top / name):
+    if (
+        not then
+        or {name, *objects.parents(name)}.isdisjoint(then["ignored"])
+        or not os.path.lexists(top / name)
+    ):
         return False
     return (top / name).lstat().st_ctime < then["at"]
 
@@ -87,9 +90,9 @@ def _read(top: Path, index: Path, tree: str, names: set[str]) -> dict[str, Versi
     index.parent.mkdir(parents=True, exist_ok=True)
     Path(f"{index}.lock").unlink(missing_ok=True)  # left by a hook that was killed
     # Git takes a file's mode and line endings from the entry that it replaces.
-    snapshots.stage(top, snapshots.versions(top, tree, set(due).difference(last)), index)
-    snapshots.add(top, due, index)
-    now = snapshots.listed(top, index)
+    indexes.stage(top, objects.versions(top, tree, set(due).difference(last)), index)
+    indexes.add(top, due, index)
+    now = indexes.listed(top, index)
     read = {name: now.get(name, "") for name in due}
     draft = notes.with_suffix(".draft")
     draft.write_text(json.dumps(last | {name: [stamps[name], read[name]] for name in due}))

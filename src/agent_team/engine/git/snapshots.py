@@ -3,37 +3,20 @@
 from __future__ import annotations
 
 import os
-import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TypeVar
 
 from agent_team.engine import git
 from agent_team.engine.core.globs import escapes
 from agent_team.engine.core.trees import Change, Untracked, Version
 from agent_team.engine.core.trees import Trees as Trees
+from agent_team.engine.git import indexes, objects
 
 MAX_DIFF_BYTES = 2_000_000
-GITLINK = "160000"
-PATHS_A_CALL = 500
-
-
-class Entry(NamedTuple):
-    """One path's difference between two trees. Each side is (mode, object), or None where it is absent."""
-
-    name: str
-    old: tuple[str, str] | None
-    new: tuple[str, str] | None
-
-    @property
-    def versions(self) -> tuple[Version, Version]:
-        return " ".join(self.old or ()), " ".join(self.new or ())
-
-    @property
-    def is_submodule(self) -> bool:
-        return any(side and side[0] == GITLINK for side in (self.old, self.new))
+T = TypeVar("T")
 
 
 def ref(run: str, name: str) -> str:
@@ -56,58 +39,6 @@ def repositories(project: Path, further: Sequence[str] = ()) -> list[str]:
             paths = (parent / item.partition("\n")[2] for item in listed.split("\0")[:-1])
             tops += [path for path in paths if (path / ".git").exists() and parent in path.resolve().parents]
     return list(dict.fromkeys(os.path.relpath(path, project) for path in tops))
-
-
-def entries(top: Path, old: str, new: str) -> list[Entry]:
-    found = git.fields(top, "diff-tree", "-r", "-z", "--no-renames", old, new) if old != new else []
-    result = []
-    for head, name in zip(found[::2], found[1::2]):
-        old_mode, new_mode, old_id, new_id, status = head[1:].split()
-        sides = (None if status == "A" else (old_mode, old_id), None if status == "D" else (new_mode, new_id))
-        result.append(Entry(name, *sides))
-    return result
-
-
-def versions(top: Path, tree: str, names: Collection[str]) -> dict[str, Version]:
-    """Of those among `names` that are files in `tree`."""
-    paths = list(names) if len(names) <= PATHS_A_CALL else []
-    lines = git.fields(top, "ls-tree", "-r", "-z", tree, "--", *paths) if names else []
-    found = (line.partition("\t") for line in lines)
-    return {name: " ".join(about.split()[::2]) for about, _, name in found if name in names}
-
-
-def listed(top: Path, index: Path | None) -> dict[str, Version]:
-    found = (line.partition("\t") for line in git.fields(top, "ls-files", "-z", "--stage", index=index))
-    return {name: about[:-2] for about, _, name in found}
-
-
-def stage(top: Path, files: Mapping[str, Version], index: Path | None) -> None:
-    removed = [name for name, version in files.items() if not version]
-    added = [f"{version}\t{name}" for name, version in files.items() if version]
-    for lines, how in ((removed, ("--force-remove", "--stdin")), (added, ("--index-info",))):
-        if lines:
-            git.run(top, "update-index", "-z", *how, stdin=git.joined(lines), index=index)
-
-
-def add(top: Path, names: Iterable[str], index: Path) -> None:
-    """Stage files as they are on disk. Sorted, so that a file goes before a folder takes its name."""
-    how = ("--add", "--remove", "--replace", "--stdin")
-    git.run(top, "update-index", "-z", *how, stdin=git.joined(sorted(names)), index=index)
-
-
-def tree_with(top: Path, tree: str | None, files: Mapping[str, Version]) -> str:
-    if tree and not files:
-        return tree
-    with git.scratch_index(top, tree) as index:
-        stage(top, files, index)
-        return git.run(top, "write-tree", "--missing-ok", index=index)
-
-
-def copy_index(top: Path, to: Path) -> None:
-    """With its time kept, git rereads only the files that may have changed."""
-    to.unlink(missing_ok=True)
-    if (real := git.index_file(top)).exists():
-        shutil.copy2(real, to)
 
 
 def is_there(top: Path, name: str) -> bool:
@@ -165,6 +96,10 @@ class Workspace:
         places = ((path, *self.locate(path)) for path in paths)
         return {name: path for path, holder, name in places if holder == label and not escapes(name)}
 
+    def by_name(self, label: str, files: Mapping[str, T]) -> dict[str, T]:
+        """The same for a mapping whose keys are paths."""
+        return {name: files[path] for name, path in self.names(label, files).items()}
+
     def file(self, path: str) -> Path:
         label, name = self.locate(path)
         return self.top(label) / name
@@ -204,26 +139,23 @@ class Workspace:
 
     def _snapshot(self, label: str) -> str:
         top = self.top(label)
-        with git.scratch_index(top) as index:
-            copy_index(top, index)
+        with indexes.scratch() as index:
+            indexes.copy(top, index)
             if names := self.differing(label, index):
-                add(top, names, index)
+                indexes.add(top, names, index)
             return git.run(top, "write-tree", "--missing-ok", index=index)
 
     def versions(self, trees: Trees, paths: Collection[str]) -> dict[str, Version]:
         found = dict.fromkeys(paths, "")
         for label, tree in trees.items():
             names = self.names(label, paths)
-            found |= {
-                names[name]: version for name, version in versions(self.home(label), tree, names).items()
-            }
+            held = objects.versions(self.home(label), tree, names)
+            found |= {names[name]: version for name, version in held.items()}
         return found
 
     def with_versions(self, trees: Trees, files: Mapping[str, Version]) -> Trees:
         return {
-            label: tree_with(
-                self.home(label), tree, {n: files[p] for n, p in self.names(label, files).items()}
-            )
+            label: objects.tree_with(self.home(label), tree, self.by_name(label, files))
             for label, tree in trees.items()
         }
 
@@ -237,8 +169,8 @@ class Workspace:
         """Put these versions alone on a ref in each repository that has any. Returns the refs by label."""
         refs = {}
         for label in self.labels:
-            if held := {name: files[path] for name, path in self.names(label, files).items() if files[path]}:
-                tree = tree_with(self.home(label), None, held)
+            if held := {name: version for name, version in self.by_name(label, files).items() if version}:
+                tree = objects.tree_with(self.home(label), None, held)
                 refs[label] = ref(run, prefix + tree[:8])
                 set_ref(self.home(label), refs[label], tree)
         return refs
@@ -248,9 +180,9 @@ class Workspace:
 
     def differences(self, old: Trees, new: Trees) -> dict[str, tuple[Version, Version]]:
         return {
-            self.path(label, entry.name): entry.versions
+            self.path(label, name): versions
             for label, before, after in self._pairs(old, new)
-            for entry in entries(self.home(label), before, after)
+            for name, versions in objects.differences(self.home(label), before, after).items()
         }
 
     def changes(self, old: Trees, new: Trees) -> list[Change]:
@@ -258,10 +190,10 @@ class Workspace:
         for label, before, after in self._pairs(old, new):
             top = self.home(label)
             counts = git.fields(top, "diff-tree", "-r", "-z", "--no-renames", "--numstat", before, after)
-            for entry, counted in zip(entries(top, before, after), counts):
+            for (name, (was, now)), counted in zip(objects.differences(top, before, after).items(), counts):
                 added, removed = (int(n) if n.isdigit() else 0 for n in counted.split("\t")[:2])
-                status = "A" if not entry.old else "D" if not entry.new else "M"
-                path = self.path(label, entry.name)
+                status = "A" if not was else "D" if not now else "M"
+                path = self.path(label, name)
                 result.append({"path": path, "status": status, "added": added, "removed": removed})
         return result
 
@@ -274,6 +206,5 @@ class Workspace:
         if len(patch) <= MAX_DIFF_BYTES:
             return patch
         return (
-            patch[:MAX_DIFF_BYTES]
-            + b"\n[The diff is cut here, at 2 MB. Read the other changed files directly.]\n"
+            patch[:MAX_DIFF_BYTES] + b"\n[The diff is cut at 2 MB. Read the other changed files directly.]\n"
         )

@@ -32,7 +32,7 @@ def find(kinds: Kinds, doctests: bool) -> list[ChangedTest]:
     found = []
     for file in kinds.tests:
         is_settings = file in kinds.settings
-        if not (is_settings or file.entry.old):
+        if not (is_settings or file.before):
             continue
         for hunk in file.hunks:
             is_void = languages.is_inert("hunk" + _suffix(file), file.new, file.without(hunk))
@@ -119,7 +119,7 @@ def _describe(file: File, hunk: Hunk, is_settings: bool) -> ChangedTest:
     )
     if is_settings:
         change["how"] = "configured"
-    elif not file.entry.new or (not new and any(map(TEST.match, old))):
+    elif not file.after or (not new and any(map(TEST.match, old))):
         change["how"] = "removed"
     elif len(SKIP.findall("".join(new))) > len(SKIP.findall("".join(old))):
         change["how"] = "skipped"

@@ -60,7 +60,7 @@ def _has_old_tests(check: Check, kinds: Kinds) -> bool:
     names = set(re.findall(r"\w+", check.command))
     added = set[str]()
     for file in kinds.tests:
-        if file.entry.old:
+        if file.before:
             words = set(re.findall(r"\w+", file.new)).difference(re.findall(r"\w+", file.old))
             defined = re.findall(r"\b(?:class|def|func|fn) +(\w+)", file.new)
             added.update(name for name in names & words if TEST_NAME.fullmatch(name) or name in defined)

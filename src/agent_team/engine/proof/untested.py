@@ -116,9 +116,9 @@ def _tests_behaviour(check: Check) -> bool:
 def _pieces(crossing: Crossing) -> list[tuple[File, Hunk]]:
     """Each file's first piece, then each one's second, so that a short budget reaches every file."""
     code = crossing.kinds.code
-    moved = {f.entry.old for f in code if not f.entry.new} & {f.entry.new for f in code if not f.entry.old}
+    moved = {f.before for f in code if not f.after} & {f.after for f in code if not f.before}
     ranked = []
-    for file in (file for file in code if moved.isdisjoint(file.entry[1:])):
+    for file in (file for file in code if moved.isdisjoint((file.before, file.after))):
         hunks = (part for hunk in file.hunks for part in ([hunk] if file.is_binary else _split(hunk)))
         active = (
             hunk

@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agent_team.engine import git
-from agent_team.engine.git.snapshots import Entry, Trees, Workspace, entries
+from agent_team.engine.core.trees import Trees, Version
+from agent_team.engine.git import objects
+from agent_team.engine.git.snapshots import Workspace
 
 HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.M)
 WIDEST_LINE = 300
@@ -27,7 +29,8 @@ class Hunk(NamedTuple):
 class File:
     path: str  # from the project
     top: Path
-    entry: Entry
+    before: Version
+    after: Version
     old: str  # empty where the file is absent
     new: str
 
@@ -37,12 +40,12 @@ class File:
 
     @cached_property
     def hunks(self) -> list[Hunk]:
-        old, new, (_, before, after) = lines(self.old), lines(self.new), self.entry
-        if not (before and after) or self.is_binary:
+        old, new = lines(self.old), lines(self.new)
+        if not (self.before and self.after) or self.is_binary:
             return [Hunk(0, old, new)]
         options = ("--no-ext-diff", "--no-textconv", "--no-color", "--text", "-U0", "--inter-hunk-context=0")
         hunks = []
-        for found in HUNK.finditer(git.output(self.top, "diff", *options, before[1], after[1])):
+        for found in HUNK.finditer(git.output(self.top, "diff", *options, self.before[7:], self.after[7:])):
             was, removed, start, added = map(int, found.groups(b"1"))
             at = start - 1 if added else start
             hunks.append(Hunk(at, old[was - 1 : was - 1 + removed], new[at : at + added]))
@@ -60,27 +63,27 @@ class Work:
         for label, tree in new.items():
             top = space.home(label)
             # A submodule's files come under its own label.
-            changed = [entry for entry in entries(top, self.old[label], tree) if not entry.is_submodule]
-            texts = _read(top, {side[1] for entry in changed for side in entry[1:] if side})
-            for entry in changed:
-                before, after = (texts[side[1]] if side else "" for side in (entry.old, entry.new))
-                self.files.append(File(space.path(label, entry.name), top, entry, before, after))
+            changed = {
+                name: sides
+                for name, sides in objects.differences(top, self.old[label], tree).items()
+                if not any(side.startswith(objects.GITLINK) for side in sides)
+            }
+            texts = _read(top, {side[7:] for sides in changed.values() for side in sides if side})
+            for name, (before, after) in changed.items():
+                was, now = texts.get(before[7:], ""), texts.get(after[7:], "")
+                self.files.append(File(space.path(label, name), top, before, after, was, now))
 
     def without(self, files: Iterable[File]) -> Trees:
         """The new trees, with these files as they were."""
-        return self.space.with_versions(
-            self.new, {file.path: " ".join(file.entry.old or ()) for file in files}
-        )
+        return self.space.with_versions(self.new, {file.path: file.before for file in files})
 
     def rewritten(self, files: list[File], content: str) -> Trees:
         """The new trees, with `content` in each of these files."""
         data = content.encode(errors="surrogateescape")
         tops = {file.top for file in files}
         blobs = {top: git.run(top, "hash-object", "-w", "--stdin", stdin=data) for top in tops}
-        modes = {file: side[0] for file in files if (side := file.entry.new or file.entry.old)}
-        return self.space.with_versions(
-            self.new, {f.path: f"{mode} {blobs[f.top]}" for f, mode in modes.items()}
-        )
+        versions = {file.path: f"{(file.after or file.before)[:6]} {blobs[file.top]}" for file in files}
+        return self.space.with_versions(self.new, versions)
 
 
 def lines(content: str) -> list[str]:

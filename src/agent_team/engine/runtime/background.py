@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from agent_team.engine.core import events, verdicts
 from agent_team.engine.core.step import Job, Step
-from agent_team.engine.runtime import committing, documents, evidence, planning, proving, tracking, worktrees
+from agent_team.engine.runtime import committing, documents, evidence, planning, tracking, worktrees
 from agent_team.engine.runtime.run import Run
 
 
@@ -26,6 +26,8 @@ def _seal_document(run: Run) -> events.Event:
 
 
 def _prove(run: Run) -> events.Event:
+    from agent_team.engine.runtime import proving  # a tenth of a hook's imports, and few hooks need it
+
     latest = run.state.evidence.latest
     assert latest
     return events.Proved(proof=proving.prove(run), of=latest.get("key", ""))
@@ -54,7 +56,7 @@ def run_due(run: Run, slow: bool = False, wait: bool = True) -> Step:
     """
     run.refresh()
     while (step := run.step()).job and (slow or step.job in QUICK or run.state.outcome):
-        with run.turn("chores", wait and (slow or bool(run.state.outcome))) as mine:
+        with run.turn("jobs", wait and (slow or bool(run.state.outcome))) as mine:
             if not mine:
                 break
             run.refresh()

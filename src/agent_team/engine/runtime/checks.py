@@ -51,12 +51,11 @@ def _shell_only(line: str) -> list[str]:
 
 
 class Checker:
-    """Runs commands in one place."""
+    """Runs commands in one place. Whoever makes one has just looked at it."""
 
     def __init__(self, run: Run, place: str = PROJECT, task: str = "") -> None:
         self.run, self.place, self.task = run, place, task
         self.deadline = time.monotonic() + HOOK_SECONDS
-        tracking.look(run, place)
 
     def set_up(self) -> Result | None:
         """Returns the failure, if there is one."""

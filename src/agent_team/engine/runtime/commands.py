@@ -13,7 +13,7 @@ from agent_team.engine import git
 from agent_team.engine.core import authorship, events, globs, text
 from agent_team.engine.core.authorship import Call
 from agent_team.engine.core.trees import LEAD, PROJECT, Files, Version
-from agent_team.engine.git import merging, snapshots, users_index
+from agent_team.engine.git import indexes, merging
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
@@ -44,7 +44,7 @@ def before(
     tracking.catch_up(run, key)
     space, name = run.workspace(), open_calls.name(call_id)
     shared = [] if worker and worker.worktree.places else space.labels
-    heads = {label: users_index.save(space.home(label), _saved_index(run, name, label)) for label in shared}
+    heads = {label: indexes.save(space.home(label), _saved_index(run, name, label)) for label in shared}
     facts = {"paths": paths, "restores": restores, "stages": stages, "stays": background}
     open_calls.begin(str(run.project), call_id, key, "command", heads=heads, **facts)
 
@@ -124,7 +124,7 @@ def _restore_index(run: Run, call: OpenCall) -> list[str]:
     space, files, restored = run.workspace(), run.state.tree.files, []
     for label, head in call["heads"].items():
         saved, teams = _saved_index(run, call["id"], label), space.names(label, [*files.work, *files.strays])
-        restored += users_index.restore(space.home(label), saved, head, None if call["stages"] else teams)
+        restored += indexes.restore(space.home(label), saved, head, None if call["stages"] else teams)
         saved.unlink(missing_ok=True)
     said = (
         "the index is the user's, so it is as it was again. Your changes to the files stand, and need no "
@@ -138,7 +138,7 @@ def _spare_the_users_edits(run: Run, call: OpenCall, caller: Call) -> list[str]:
     space = run.workspace()
     named, staged = [path for path in map(space.path_of, call["restores"]) if path], dict[str, Version]()
     for label in space.labels:
-        listed = snapshots.listed(space.home(label), None).items()
+        listed = indexes.listed(space.home(label), None).items()
         staged |= {
             p: version for name, version in listed if globs.covers(named, p := space.path(label, name))
         }

@@ -23,7 +23,7 @@ def commit(run: Run) -> events.Event:
     said, branches = [], {}
     for label in space.labels:
         top, where = space.home(label), "" if label == space.labels[0] else f" in {label}"
-        changes = {name: _change(work[path]) for name, path in space.names(label, work).items()}
+        changes = {name: _change(own) for name, own in space.by_name(label, work).items()}
         if not changes:
             continue
         try:

@@ -20,6 +20,7 @@ def baseline(run: Run) -> events.Event:
         label, commit = next(iter(run.state.tree.base)), plan["target"]["head_commit"]
         run.record(events.TargetCheckedOut(worktrees=worktrees.create(run, "target", {label: commit})))
     checker = Checker(run, run.state.tree.shown)
+    tracking.look(run, checker.place)
     failure = checker.set_up()
     results: dict[str, Result] = {}
     trees = tracking.trees(run, checker.place)[0] if run.graph.writers else {}
@@ -36,6 +37,7 @@ def baseline(run: Run) -> events.Event:
 def collect_evidence(run: Run) -> events.Event:
     """The checks' results on the whole tree, and the team's diff."""
     state, place = run.state, run.state.tree.shown
+    tracking.look(run, place)
     checker, wanted = Checker(run, place), checks.commands(state, run.graph.plan["criteria"])
     if run.graph.writers or state.evidence.latest:
         results = checker.check_all(wanted)

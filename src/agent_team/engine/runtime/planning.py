@@ -146,19 +146,18 @@ def _untrusted(run: Run, plan: Plan) -> list[str]:
 
 def needs_a_branch(project: Path) -> bool:
     """Whether a commit should go on a new branch: the user is on the default one, or on none."""
-    top = git.toplevel(project)
-    return top is not None and commits.branch(top) in ("", commits.default_branch(top))
+    return commits.branch(project) in ("", commits.default_branch(project))
 
 
 def about_the_branch(project: Path) -> str:
     """What the lead needs to propose `branch` and `commit_message`, to spare it a command."""
-    if not (top := git.toplevel(project)):
-        return ""
-    now = text.line(commits.branch(top), 80)
-    if needs_a_branch(project):
-        said = f"The user is on {f'`{now}` (the default branch)' if now else 'no branch'}, so propose a new `branch`."
+    now = commits.branch(project)
+    if not now:
+        said = "The user is on no branch, so propose a new `branch`."
+    elif now == commits.default_branch(project):
+        said = f"The user is on `{text.line(now, 80)}` (the default branch), so propose a new `branch`."
     else:
-        said = f"The user is on `{now}`, so leave `branch` out."
-    subjects = git.probe(top, "log", "-4", "--no-merges", "--format=%s").splitlines()
+        said = f"The user is on `{text.line(now, 80)}`, so leave `branch` out."
+    subjects = git.probe(project, "log", "-4", "--no-merges", "--format=%s").splitlines()
     recent = " | ".join(text.line(subject, 60) for subject in subjects)
     return f"{said} Recent commit subjects: {recent}" if recent else said

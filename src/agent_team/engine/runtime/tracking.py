@@ -16,7 +16,7 @@ from agent_team.engine.core import authorship, events, globs
 from agent_team.engine.core.authorship import Call, Seen
 from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.core.trees import CHECKS, LEAD, PROJECT, TARGET, Files, Record, Trees, Version
-from agent_team.engine.git import merging, scanning, snapshots
+from agent_team.engine.git import merging, objects, scanning, snapshots
 from agent_team.engine.git.scanning import TICK_SECONDS
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import upgrade
@@ -243,7 +243,7 @@ def _is_appended(space: Workspace, path: str, old: Version) -> bool:
     file = space.file(path)
     if not (old.startswith("100") and file.is_file()):
         return False
-    return file.read_bytes().startswith(merging.content(space.home(space.locate(path)[0]), old))
+    return file.read_bytes().startswith(objects.content(space.home(space.locate(path)[0]), old))
 
 
 def _time(space: Workspace, path: str, is_new: bool = False) -> float:
@@ -284,7 +284,7 @@ def _before_edit(run: Run, space: Workspace, call: OpenCall, path: str, last: Ve
     top, mode = space.top(label), last[:6] if last.startswith("100") else "100644"
     version = f"{mode} {git.run(top, 'hash-object', '-w', f'--path={name}', copy)}"
     # Git leaves the line endings alone in a file that it holds with CRLF, but `hash-object` does not know that.
-    if version != last and b"\r\n" in merging.content(top, last):
+    if version != last and b"\r\n" in objects.content(top, last):
         return f"{mode} {git.run(top, 'hash-object', '-w', '--no-filters', copy)}"
     return version
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from agent_team.engine.core import events, text, verdicts
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import LIVE, Worker
-from agent_team.engine.runtime import worktrees
+from agent_team.engine.runtime import tracking, worktrees
 from agent_team.engine.runtime.checks import Checker
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
@@ -57,11 +57,8 @@ def _isolate(run: Run, task: Task, worker: Worker, cwd: Path) -> str:
         if worker.status not in LIVE:
             return ""
         run.record(isolated)
-    checker, made, folder = (
-        Checker(run, worker.name, task.id),
-        isolated.worktrees,
-        run.workspace(worker.name).folder,
-    )
+    tracking.look(run, worker.name)
+    made, folder = isolated.worktrees, run.workspace(worker.name).folder
     notes = [f"Your worktree is {folder}. It holds the user's work and that of the tasks before yours."]
     if folder != cwd:
         notes.append("Read and write only there, and `cd` there at the start of each command.")
@@ -70,7 +67,7 @@ def _isolate(run: Run, task: Task, worker: Worker, cwd: Path) -> str:
         notes.append(
             f"The tasks before yours conflict in {text.some(conflicts)}; another task resolves that."
         )
-    if failure := checker.set_up():
+    if failure := Checker(run, worker.name, task.id).set_up():
         notes.append(
             f"Set-up failed there. If you cannot work without it, report `blocked`. {verdicts.failure(failure)}"
         )

@@ -13,7 +13,7 @@ from agent_team.engine.core import authorship, events
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Merging, Worker
 from agent_team.engine.core.trees import PROJECT, Trees, Write
-from agent_team.engine.git import commits, merging, scanning, snapshots
+from agent_team.engine.git import commits, merging, objects, scanning
 from agent_team.engine.proof import ignored
 from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
@@ -117,10 +117,8 @@ def _combine(run: Run, trees: Trees, workers: Iterable[Worker]) -> tuple[Trees, 
         changed = space.differences(worker.worktree.start, worker.worktree.result)
         for label, result in worker.worktree.result.items():
             top, names = space.home(label), space.names(label, changed)
-            files, clashes = merging.merge(
-                top, trees[label], {n: changed[p] for n, p in names.items()}, worker.task
-            )
-            trees[label] = snapshots.tree_with(top, trees[label], files)
+            files, clashes = merging.merge(top, trees[label], space.by_name(label, changed), worker.task)
+            trees[label] = objects.tree_with(top, trees[label], files)
             conflicts |= {names[name]: f"{worker.task} (`git show {result[:12]}:{name}`)" for name in clashes}
     return trees, conflicts
 

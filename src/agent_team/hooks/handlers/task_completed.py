@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from agent_team.engine.core import events, text, verdicts
 from agent_team.engine.core.state import FINISHED, Worker
-from agent_team.engine.runtime import inspection, workers
+from agent_team.engine.runtime import inspection, tracking, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import (
     protocol,
@@ -33,6 +33,7 @@ def task_completed(run: Run, payload: Payload) -> Reply:
 
 def _red(run: Run, worker: Worker) -> str | None:
     task = run.graph.tasks[worker.task]
+    tracking.look(run, tracking.place_of(run, worker.key))
     red = inspection.red_checks(run, task, worker) if task.role["writes"] else []
     if not red:
         return None

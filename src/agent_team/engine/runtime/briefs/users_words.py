@@ -7,7 +7,7 @@ import re
 import textwrap
 
 from agent_team.engine.core import text
-from agent_team.engine.git import merging
+from agent_team.engine.git import objects
 from agent_team.engine.runtime.stored_run import StoredRun
 
 PATH = re.compile(r"""["'`]([^"'`\n]{1,300})["'`]|([^\s"'`,;()<>@]{1,300})""")
@@ -46,7 +46,7 @@ def _as_the_user_left_it(run: StoredRun, name: str) -> str | None:
     file, is_prose = run.project / os.path.expanduser(name), name.lower().endswith(PROSE)
     path, space = os.path.relpath(file, run.project), run.workspace()
     if work := run.state.tree.files.work.get(path):
-        content = merging.content(space.home(space.locate(path)[0]), work["before"]) if is_prose else b""
+        content = objects.content(space.home(space.locate(path)[0]), work["before"]) if is_prose else b""
     elif os.path.isfile(file):
         content = file.read_bytes() if is_prose and file.stat().st_size <= MOST_QUOTED_BYTES else b""
     else:

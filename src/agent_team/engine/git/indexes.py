@@ -1,0 +1,82 @@
+"""Indexes: our own, so that the user's is not touched, and theirs, put back after an agent's `git mv` or `git add`."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from agent_team.engine import git
+from agent_team.engine.core.trees import Version
+from agent_team.engine.git import objects
+
+
+def _users(top: Path) -> Path:
+    return git.own_folder(top) / "index"
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="agent-team-") as folder:
+        yield Path(folder, "index")
+
+
+def listed(top: Path, index: Path | None) -> dict[str, Version]:
+    found = (line.partition("\t") for line in git.fields(top, "ls-files", "-z", "--stage", index=index))
+    return {name: about[:-2] for about, _, name in found}
+
+
+def stage(top: Path, files: Mapping[str, Version], index: Path | None) -> None:
+    removed = [name for name, version in files.items() if not version]
+    added = [f"{version}\t{name}" for name, version in files.items() if version]
+    for lines, how in ((removed, ("--force-remove", "--stdin")), (added, ("--index-info",))):
+        if lines:
+            git.run(top, "update-index", "-z", *how, stdin=git.joined(lines), index=index)
+
+
+def add(top: Path, names: Iterable[str], index: Path) -> None:
+    """Stage files as they are on disk. Sorted, so that a file goes before a folder takes its name."""
+    how = ("--add", "--remove", "--replace", "--stdin")
+    git.run(top, "update-index", "-z", *how, stdin=git.joined(sorted(names)), index=index)
+
+
+def copy(top: Path, to: Path) -> None:
+    """With its time kept, git rereads only the files that may have changed."""
+    to.unlink(missing_ok=True)
+    if (real := _users(top)).exists():
+        shutil.copy2(real, to)
+
+
+def save(top: Path, to: Path) -> str:
+    """Returns HEAD's tree. Git replaces an index whole, so a link to it is as good as a copy."""
+    try:
+        os.link(_users(top), to)
+    except OSError:
+        copy(top, to)
+    return git.tree_of(top, "HEAD")
+
+
+def restore(top: Path, saved: Path, head: str, only: Collection[str] | None) -> list[str]:
+    """Put back the entries that differ from the `saved` index, or `only` those among them."""
+    real = _users(top)
+    if not real.exists() or (saved.exists() and saved.samefile(real)):
+        return []
+    was, now = (set(git.fields(top, "ls-files", "-z", "--stage", index=index)) for index in (saved, None))
+    names = {name for name in map(_name, was ^ now) if only is None or name in only}
+    if names:
+        # If HEAD has moved, the user committed or pulled meanwhile, and the index rightly followed.
+        names -= set(objects.differences(top, head, git.tree_of(top, "HEAD")))
+    if names:
+        # One call, so that no kill leaves the entries out. Mode 0 removes all stages of a name.
+        nothing = "0" * len(next(iter(was ^ now)).split()[1])
+        lines = [f"0 {nothing}\t{name}" for name in names]
+        lines += sorted(line for line in was if _name(line) in names)
+        git.run(top, "update-index", "-z", "--index-info", stdin=git.joined(lines))
+    return sorted(names)
+
+
+def _name(line: str) -> str:
+    return line.partition("\t")[2]
