@@ -33,6 +33,8 @@ def test_trusted(command):
             "npm test *(e:a:)",
             "npm test $'\\''",
             "npm test 'open",
+            'npm test "$\\\n(a)"',
+            "npm test $\\\nA",
             "(npm test)",
             "! npm test",
             "npm test() { a; }",

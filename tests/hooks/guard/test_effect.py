@@ -13,6 +13,7 @@ READ = [
     "find . -name '*.py' -exec grep -l add {} +; find . | xargs wc -l",
     "awk 'NR > 1 && /a|b/ {print $2}' calc.py | sort -u | uniq -c",
     'for f in *.py; do echo "$f"; if [[ a > b ]]; then cat "$f"; fi; done',
+    "while read f; do case $f in *.py) cat $f;; esac; done < <(git ls-files)",
 ]
 MAY_WRITE = [
     "cat calc.py > new.py",

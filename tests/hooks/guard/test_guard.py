@@ -48,6 +48,8 @@ BUILDER_MAY = [
     "echo \"$(cat <<'EOF'\ngit push\nEOF\n)\"",
     "ls | xargs -I {} echo {}",
     "echo 'unbalanced",
+    "words=(git push); case $x in rm) ls;; esac",
+    "cd `mktemp -d` && git init && git commit -m x",
     "pytest &> 'my log.txt'",
     "git add -A",
     "git restore calc.py",
@@ -153,6 +155,22 @@ BUILDER_MAY_NOT = [
     "curl -o .env localhost",
     "ln -sf calc.py .env",
     "echo " + "$(" * 2000,
+    "/usr/bin/env git push",
+    "PATH+=:bin git push",
+    "function ship { git push; }; ship",
+    "cat <<'EOF' |\ngit push\nEOF\nsh",
+    "eval 'cd src'; rm ../test_calc.py",
+    'echo "$(case $x in a) git push;; esac)"',
+    "(( $(git push) ))",
+    "((cd src; git push) && ls)",
+    "for x do git push; done",
+    "files=($(git push))",
+    # Syntax that is wrong, or that only some shells have, hides nothing.
+    "git push\necho 'unbalanced",
+    "for x (a b) git push",
+    "time { git push; }",
+    "select x in a b; do git push; done",
+    "case $x in a) ls;| b) git push;; esac",
 ]
 
 

@@ -19,14 +19,13 @@ if TYPE_CHECKING:
 
 # The run's state and the team's rules. No plan can give these away.
 PROTECTED = (
-    ".git",
     ".agent-team",
     ".claude/agent-team",
-    ".claude/agents/agent-team-*",
     ".claude/settings.json",
     ".claude/settings.local.json",
     ".claude/worktrees",
 )
+OWN_AGENTS = ".claude/agents/agent-team-"  # how their files begin
 MAX_READINGS = 256
 STARS = r"\*\*/|\*\*|\*"
 WILDCARDS = STARS + r"|\?|\[[^/\[\]]+\]"
@@ -53,8 +52,9 @@ def is_plain(pattern: str) -> bool:
 
 
 def is_protected(path: str, protected: Iterable[str]) -> bool:
-    # Compared without case, since on macOS `.GIT` is `.git`.
-    return ".git" in path.lower().split("/") or covers(PROTECTED, path.lower()) or is_listed(path, protected)
+    lower = path.lower()  # on macOS `.GIT` is `.git`
+    is_ours = ".git" in lower.split("/") or lower.startswith(OWN_AGENTS) or covers(PROTECTED, lower)
+    return is_ours or is_listed(path, protected)
 
 
 def is_listed(path: str, protected: Iterable[str]) -> bool:
@@ -103,7 +103,7 @@ def meant(pattern: str) -> list[str]:
     bare = re.sub(r"\\([\[\]() ])", r"\1", pattern) if "/" in pattern else pattern
     found = _items(bare.replace("\\", "/"))
     for _ in range(pattern.count("{")):
-        wider = [one for item in found for one in _alternatives(item)]
+        wider = [one for item in found for one in alternatives(item)]
         found = wider if len(wider) <= MAX_READINGS else found
     return list(dict.fromkeys(posixpath.normpath(one) for one in found if one))
 
@@ -125,7 +125,8 @@ def _items(pattern: str) -> list[str]:
     return items if is_list else [pattern]
 
 
-def _alternatives(pattern: str) -> list[str]:
+def alternatives(pattern: str) -> list[str]:
+    """`a{b,c}` is `ab` and `ac`. Only the first list is read."""
     found = re.search(r"\{([^{}]*,[^{}]*)\}", pattern)
     if not found:
         return [pattern]

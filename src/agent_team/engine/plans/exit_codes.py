@@ -10,9 +10,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
+from agent_team.engine.core import shell_syntax as syntax
+from agent_team.engine.core.shell_syntax import Command, Pipeline, Script, Statement, Word
 from agent_team.engine.plans import shell_intent as intent
-from agent_team.engine.plans import shell_syntax as syntax
-from agent_team.engine.plans.shell_syntax import Command, Pipeline, Script, Statement, Word
 
 SIGPIPE, SIGINT, SIGKILL, SIGTERM = 141, 130, 137, 143
 # `_check_note STATUS LABEL HARMLESS` reports a failure. `_check_drain` lets a pipe's writer run to its end,
@@ -38,10 +38,9 @@ FALLBACK = "set -e; if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi\n
 
 def strict(command: str) -> str:
     """The script to run in its place, in bash, zsh or any `sh`. A command that hides nothing stays as it is."""
-    try:
-        rewrite = _Rewrite(command)
-    except syntax.Unreadable:
+    if (script := syntax.parse(command)) is None:
         return FALLBACK + command
+    rewrite = _Rewrite(command, script)
     body = rewrite.text()
     if not rewrite.needs_helpers:
         return body
@@ -55,8 +54,8 @@ class Context:
 
 
 class _Rewrite:
-    def __init__(self, source: str) -> None:
-        self.source, self.script = source, syntax.parse(source)
+    def __init__(self, source: str, script: Script) -> None:
+        self.source, self.script = source, script
         self.commands = list(syntax.commands(self.script))
         self.kills = any(command.program in intent.KILLS for command in self.commands)
         self.edits: list[tuple[int, int, str]] = []
@@ -93,10 +92,10 @@ class _Rewrite:
         soft = False
         for statement, following in zip(script, [*script[1:], None]):
             looked_at = following is not None and self.looks_back(following, context)
-            inner = replace(
-                context, handled=context.handled or looked_at or (statement.background and self.kills)
+            handled = context.handled or looked_at or (statement.background and self.kills)
+            soft |= self.statement(
+                statement, Context(handled, context.read), decides=is_whole and not following
             )
-            soft |= self.statement(statement, inner, decides=is_whole and not following)
         return soft
 
     def looks_back(self, statement: Statement, context: Context) -> bool:
@@ -240,23 +239,22 @@ class _Rewrite:
             return False
         goes_on = any(not intent.only_shows(other) for other in self.commands if other.start > command.end)
         asks = intent.asks(first.stages[-1]) and (goes_on or len(command.bodies) == 1 or first.negated)
-        return not asks and all(
-            intent.only_shows(one) for body in command.bodies for one in syntax.commands(body)
-        )
+        inside = (one for body in command.bodies for one in syntax.commands(body))
+        return not asks and all(map(intent.only_shows, inside))
 
     def require(self, pipelines: list[Pipeline]) -> None:
         """Note a failure within a condition, whether or not a `!` turns it round."""
-        self.insert(pipelines[0].stages[0].start, "{ ")
-        self.statement(
-            Statement([replace(pipelines[0], negated=False), *pipelines[1:]]), Context(), decides=False
-        )
+        first = pipelines[0].stages
+        self.insert(first[0].start, "{ ")
+        plain = Statement([Pipeline(first[0].start, False, first), *pipelines[1:]])
+        self.statement(plain, Context(), decides=False)
         self.insert(pipelines[-1].stages[-1].end, "; }")
 
     def inner_shell(self, command: Command) -> None:
         """A script that is handed to a shell is a check too."""
         names = [word.value.rpartition("/")[2] for word in command.words]
-        start = next((at for at, name in enumerate(names) if name in intent.SHELLS), None)
-        if command.program == "eval" and len(names) == 2 and not command.words[1].scripts:
+        start = next((at for at, name in enumerate(names) if name in syntax.SHELLS), None)
+        if command.program == "eval" and len(names) == 2 and not any(command.substituted):
             self.rewrite(command.words[1])
         if start is None or command.program in intent.SHOWS | intent.ASKS:
             return
@@ -267,14 +265,13 @@ class _Rewrite:
             for body, quoted in command.documents:
                 if quoted or not re.search(r"[$`\\]", body.value):
                     new = strict(body.value) + "\n"
-                    self.edits.append(
-                        (body.start, body.end, new if quoted else re.sub(r"[$`\\]", r"\\\g<0>", new))
-                    )
+                    escaped = new if quoted else re.sub(r"[$`\\]", r"\\\g<0>", new)
+                    self.edits.append((body.start, body.end, escaped))
 
     def rewrite(self, word: Word) -> None:
         if (new := strict(word.value)) != word.value:
             quoted = "'" + new.replace("'", "'\\''") + "'"
             for number, expansion in enumerate(word.expansions):
-                quoted = quoted.replace(chr(syntax.EXPANSION + number), f"'\"{expansion}\"'")
+                quoted = quoted.replace(chr(syntax.EXPANSION + number), f"'\"{expansion.text}\"'")
             self.edits = [edit for edit in self.edits if not word.start < edit[0] < word.end]
             self.edits.append((word.start, word.end, quoted))

@@ -6,42 +6,18 @@ import itertools
 import re
 from collections.abc import Iterable
 
-from agent_team.engine.plans.shell_syntax import ASSIGNMENT, Command, Script, commands
+from agent_team.engine.core import shell_syntax
+from agent_team.engine.core.shell_syntax import Command, Script, commands
 
 PRINTS = {":", "true", "echo", "printf"}
-SHOWS = PRINTS | {
-    "cat",
-    "tail",
-    "head",
-    "tee",
-    "sed",
-    "cut",
-    "tr",
-    "sort",
-    "uniq",
-    "wc",
-    "nl",
-    "column",
-    "less",
-}
+FILTERS = {"cat", "tail", "head", "tee", "sed", "cut", "tr", "sort", "uniq", "wc", "nl", "column", "less"}
+SHOWS = PRINTS | FILTERS
 # For these, exit 1 is an answer: nothing was found, or the two differ.
 SEARCHES = {"grep", "egrep", "fgrep", "rg", "pgrep", "diff", "cmp"}
 ASKS = SEARCHES | {"test", "[", "[[", "((", "command", "type", "which"}
 KILLS = {"kill", "pkill", "killall"}
-TIDIES = KILLS | {
-    "rm",
-    "rmdir",
-    "mkdir",
-    "unset",
-    "unalias",
-    "deactivate",
-    "read",
-    "let",
-    "stop",
-    "down",
-}
+TIDIES = KILLS | {"rm", "rmdir", "mkdir", "unset", "unalias", "deactivate", "read", "let", "stop", "down"}
 SETS = {"", "export", "source", "."}  # with no program, a command only assigns
-SHELLS = {"sh", "bash", "dash", "ksh", "zsh"}
 
 
 def only_shows(command: Command) -> bool:
@@ -56,7 +32,7 @@ def only_shows(command: Command) -> bool:
 def tidies(command: Command) -> bool:
     """Whether it may fail for having nothing to do, as `rm` and `docker compose down` may."""
     if command.kind == "((":
-        return bool(re.search(r"\+\+|--|[^=!<>]=[^=]", command.words[0].value))
+        return bool(re.search(r"\+\+|--|[^=!<>]=[^=]", command.words[0].expansions[0].text))
     if command.arguments[1:] == ["clean"]:  # `make clean test` does more
         return True
     verbs = itertools.takewhile(str.isalpha, [command.program, *command.arguments[1:3]])
@@ -93,15 +69,13 @@ def never_ends(command: Command) -> bool:
 
 def assigned(command: Command) -> list[str]:
     """The variables that it sets, if it does nothing else."""
-    names = (ASSIGNMENT.match(word.value) for word in command.words)
-    return [name[1] for name in names if name] if command.program in ("", "local", "export") else []
+    names = (shell_syntax.assigned(word.value) for word in command.words)
+    return list(filter(None, names)) if command.program in ("", "local", "export") else []
 
 
 def reads(command: Command, pattern: str) -> bool:
-    """Whether it uses a variable whose name matches. Arithmetic names one without a `$`."""
-    texts = [text for word in command.words for text in word.expansions]
-    texts += [word.value for word in command.words if command.kind == "(("]
-    return any(re.search(pattern, text) for text in texts)
+    """Whether it uses a variable whose name matches."""
+    return any(re.search(pattern, used.text) for word in command.words for used in word.expansions)
 
 
 def decides_by(names: Iterable[str], script: Script) -> bool:

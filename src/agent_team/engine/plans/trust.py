@@ -4,29 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from agent_team.engine.plans import shell_syntax
+from agent_team.engine.core import shell_syntax
 
 
 def untrusted(commands: Iterable[str], trusted_commands: Iterable[str]) -> list[str]:
     """Those that do not start with the words of an entry, or that chain, redirect or substitute."""
     entries = [words for words in map(_words, trusted_commands) if words]
-    given = {command: _words(command) for command in commands if command.strip()}
-    return [
-        command
-        for command, words in given.items()
-        if not any(words[: len(entry)] == entry for entry in entries)
-    ]
+
+    def is_trusted(words: list[str]) -> bool:
+        return any(words[: len(entry)] == entry for entry in entries)
+
+    return [one for one in dict.fromkeys(commands) if one.strip() and not is_trusted(_words(one))]
 
 
 def _words(source: str) -> list[str]:
     """The words of one plain command. Anything else has none."""
-    joined = source.replace("\\\n", "")
-    if joined != source and not _words(joined):  # a line break can split the `$(` of a substitution
-        return []
-    try:
-        script = shell_syntax.parse(source)
-    except shell_syntax.Unreadable:
-        return []
+    script = shell_syntax.parse(source) or []
     found = list(shell_syntax.commands(script))
     if len(found) != 1 or script[0].background or script[0].pipelines[0].negated:
         return []

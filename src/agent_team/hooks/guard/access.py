@@ -6,7 +6,7 @@ import os
 
 from agent_team.engine.core import globs
 from agent_team.hooks import protocol
-from agent_team.hooks.guard.places import Places, files_below, ignored_now, within
+from agent_team.hooks.guard.places import Places, files_below, ignored_now, real_place, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,11 +30,7 @@ class Access:
         self.strays.update(rights.get("lead_strays", []) if is_lead else [])
         self.build_output = rights.get("build_output", BUILD_OUTPUT)
         names = ["plan.json"] * is_lead + ([claim["document"]] if claim and claim["document"] else [])
-        # Only the folder is resolved: a link in such a file's place leads nowhere that is allowed.
-        self.own_files = [
-            os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-            for path in (os.path.join(folder, name) for name in names)
-        ]
+        self.own_files = [real_place(os.path.join(folder, name)) for name in names]
 
     def unclaimed(self) -> str | None:
         if self.claim or self.is_lead:
@@ -93,11 +89,9 @@ class Access:
         if self.is_protected(real):
             if not self.owns:
                 return self._not_theirs(real)
-            return (
-                f"{name} is protected: only the user changes it. If you cannot do without, report `blocked`."
-            )
-        is_watched = not globs.escapes(name) or any(within(real, top) for top in self.places.tops.values())
-        return None if is_watched else self._not_theirs(real)
+            way = "If you cannot do without, report `blocked`."
+            return f"{name} is protected: only the user changes it. {way}"
+        return self._not_theirs(real) if globs.escapes(name) and not self.places.is_watched(real) else None
 
     def _irreplaceable(self, real: str, removes: bool) -> str | None:
         name = self.name(real)
@@ -142,7 +136,7 @@ class Access:
         if not _matches(self.rights["caches"], name):
             return False
         if globs.escapes(name):
-            return any(within(real, top) for top in self.places.tops.values())
+            return self.places.is_watched(real)
         # The caches of the run's worktrees may go too, but not one that the user protects.
         return self.is_protected(real) == globs.is_protected(name, [])
 
@@ -167,19 +161,6 @@ class Access:
 
 def _matches(patterns: list[str], name: str) -> bool:
     """As in .gitignore: a pattern with no slash inside it matches at any depth."""
-    parts = name.split("/")
-    for pattern in patterns:
-        if "/" in pattern.rstrip("/"):
-            if globs.covers([pattern.strip("/")], name):
-                return True
-        elif any(_is_named(part, pattern.rstrip("/")) for part in parts):
-            return True
-    return False
-
-
-def _is_named(part: str, pattern: str) -> bool:
-    if not any(mark in pattern for mark in "*?["):
-        return part == pattern
-    from fnmatch import fnmatchcase
-
-    return fnmatchcase(part, pattern)
+    paths = [pattern.strip("/") for pattern in patterns if "/" in pattern.rstrip("/")]
+    names = [pattern.rstrip("/") for pattern in patterns if "/" not in pattern.rstrip("/")]
+    return globs.covers(paths, name) or any(globs.covers(names, part) for part in name.split("/"))

@@ -1,35 +1,29 @@
-"""Judging a script before it runs. Only what a look at the tree afterwards could not mend is refused."""
+"""Judging a script's commands before they run. Only what a look afterwards could not mend is refused."""
 
 from __future__ import annotations
 
 import os
 
-from agent_team.hooks.guard import git_commands, publishing, readers, shell, writes
+from agent_team.hooks.guard import Effect, git_commands, publishing, readers, shell, writes
 from agent_team.hooks.guard.access import USERS_ACT, Access
-from agent_team.hooks.guard.effect import Effect
 from agent_team.hooks.guard.git_commands import MOVES, RESTORES, SHARED, STAGES, GitCall
 from agent_team.hooks.guard.places import repository_of, within
 
 NOT_YET = "Nothing is pushed or published before the user approves the result at gate B. Leave it to them."
 SETTINGS = "The user's git settings stay as they are. Pass a setting to one command with `git -c`."
+DISCARDS = "could discard the user's uncommitted work. Name each of your files."
 OLD_CODE = "To run other code, use `git worktree add --detach` with a temporary folder."
 
 
-class Script:
+class Judge:
     def __init__(self, access: Access, cwd: str) -> None:
         self.access, self.cwd = access, cwd
         self.effect = Effect()
-        self.made: dict[str, bool] = {}  # repositories that it makes, and whether each shares the user's refs
+        self.made: dict[
+            str, bool
+        ] = {}  # repositories that they make, and whether each shares the user's refs
 
-    def judge(self, text: str) -> tuple[str | None, Effect | None]:
-        """The first reason to refuse it, and its effect unless it only reads."""
-        commands = shell.commands(text, self.cwd)
-        acting = [command for command in commands if command.redirects or not readers.only_reads(command)]
-        self.effect.background = any(command.detached for command in commands)
-        reasons = [why for command in acting if (why := self._command(command))]
-        return (reasons[0] if reasons else None), (self.effect if acting else None)
-
-    def _command(self, command: shell.Command) -> str | None:
+    def command(self, command: shell.Command) -> str | None:
         access, claim = self.access, self.access.claim
         call, targets = git_commands.git_call(command), writes.targets(command)
         self.effect.paths += [real for real, _ in targets if shell.UNKNOWN not in real]
@@ -75,9 +69,7 @@ class Script:
         if is_named:
             return next(filter(None, map(self.access.edit, restores)), None)
         if kind == RESTORES or (call.verb == "clean" and kind == MOVES):
-            return (
-                f"This `git {call.verb}` could discard the user's uncommitted work. Name each of your files."
-            )
+            return f"This `git {call.verb}` {DISCARDS}"
         if call.verb == "config" and kind == SHARED:
             return SETTINGS
         if kind in (MOVES, SHARED):
@@ -88,17 +80,16 @@ class Script:
         return None
 
     def _note_new_repository(self, call: GitCall) -> None:
-        words, is_linked = call.operands, call.verb == "worktree"
-        if (
-            call.verb == "init"
-            or (call.verb == "clone" and words[1:])
-            or (is_linked and words[:1] == ["add"])
-        ):
-            word = "".join(words[1:2]) if is_linked else [".", *words][-1]
-            path = shell.resolve(word, call.folder)
-            real = os.path.realpath(path) if path else None
-            if real and not os.path.exists(real) and not self.access.is_protected(real):
-                self.made[real] = is_linked
+        words = call.operands
+        if call.verb == "init" or (call.verb == "clone" and words[1:]):
+            path = shell.resolve([".", *words][-1], call.folder)
+        elif call.verb == "worktree" and words[:1] == ["add"]:
+            path = shell.resolve("".join(words[1:2]), call.folder)
+        else:
+            return
+        real = path and os.path.realpath(path)
+        if real and not os.path.exists(real) and not self.access.is_protected(real):
+            self.made[real] = call.verb == "worktree"
 
     def _worktree(self, call: GitCall) -> str | None:
         action, word = [*call.operands, "", ""][:2]

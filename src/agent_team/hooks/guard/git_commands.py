@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from agent_team.hooks.guard.places import ask, real_place
 from agent_team.hooks.guard.shell import UNKNOWN, Command, has_option, operands, resolve
 
 READS = "reads"
@@ -124,14 +125,11 @@ class GitCall:
         found = []
         for spec in self.pathspecs():
             if path := resolve(spec, self.folder):
-                if os.path.isabs(spec):
-                    path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+                path = real_place(path) if os.path.isabs(spec) else path
                 found += [path] if os.path.isfile(path) else self.tracked(spec) or [path]
         return [os.path.normpath(path) for path in found]
 
     def tracked(self, spec: str) -> list[str]:
-        from agent_team.hooks.guard.places import ask
-
         names = ask(self.folder, "git", "ls-files", "-z", "--", spec).split("\0")
         return [os.path.join(self.folder or "", name) for name in names if name]
 

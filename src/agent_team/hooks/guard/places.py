@@ -18,14 +18,18 @@ def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def real_place(path: str) -> str:
+    """With only its folder resolved, so that a link there is not followed."""
+    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+
+
 def ask(folder: str | None, *words: str, feed: str = "") -> str:
     """The output of a program that only reads. Empty if it cannot be had in a few seconds."""
     import subprocess
 
+    given = os.fsencode(feed)
     try:
-        done = subprocess.run(
-            words, cwd=folder or "", input=os.fsencode(feed), capture_output=True, timeout=5
-        )
+        done = subprocess.run(words, cwd=folder or "", input=given, capture_output=True, timeout=5)
     except (OSError, subprocess.TimeoutExpired):
         return ""
     return os.fsdecode(done.stdout)
@@ -61,6 +65,9 @@ class Places:
         self.tops = {label: os.path.normpath(os.path.join(project, label)) for label in repositories}
         self._list = os.path.join(run_folder, "ignored")
         self._ignored: set[str] | None = None
+
+    def is_watched(self, real: str) -> bool:
+        return any(within(real, top) for top in self.tops.values())
 
     def is_scratch(self, real: str) -> bool:
         """In a temporary folder, or in a repository or worktree that was made during the run."""
@@ -127,9 +134,8 @@ class Places:
             for file in (f"{client}/settings.json", f"{ours}/settings.json", f"{ours}/settings.local.json"):
                 folders += map(_settings(file).get, ("autoMemoryDirectory", "plansDirectory"))
         named = (os.path.join(self.project, os.path.expanduser(str(name))) for name in folders if name)
-        return any(
-            within(real, top) and not within(self.project, top) for top in map(os.path.realpath, named)
-        )
+        tops = map(os.path.realpath, named)
+        return any(within(real, top) and not within(self.project, top) for top in tops)
 
 
 def _settings(path: str) -> dict[str, object]:

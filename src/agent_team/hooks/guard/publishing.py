@@ -51,12 +51,10 @@ def publishes(command: Command) -> bool:
     lines = [" ".join(rest) for rest in subcommands(arguments)]
     if program in ("npm", "pnpm") and any(line.startswith("version ") for line in lines):  # commits and tags
         return len(operands(arguments)) > 1 and not any("git-tag-version" in word for word in arguments)
-    pattern = next((pattern for names, pattern in PUBLISHING.items() if program in names.split()), None)
-    return (
-        any(re.match(f"({pattern})( |$)", line) for line in lines)
-        if pattern
-        else program in ALWAYS.split("|")
-    )
+    for programs, pattern in PUBLISHING.items():
+        if program in programs.split():
+            return any(re.match(f"({pattern})( |$)", line) for line in lines)
+    return program in ALWAYS.split("|")
 
 
 def steers_the_run(command: Command) -> bool:

@@ -6,7 +6,7 @@ import os
 import re
 
 from agent_team.hooks.guard.git_commands import READS, GitCall
-from agent_team.hooks.guard.shell import Command, has_option, operands
+from agent_team.hooks.guard.shell import Command, operands, scripts_in
 
 ALWAYS = (
     ": [ [[ basename break cat cd cksum cmp column comm command continue cut date df diff dirname du echo egrep "
@@ -39,11 +39,9 @@ def only_reads(command: Command) -> bool:
     if program == "uniq":
         return len(operands(arguments)) < 2 and not command.fed_by
     if program == "sed":
-        scripts = [word for flag, word in zip(arguments, arguments[1:]) if has_option([flag], "e")]
-        options = (word for word in arguments if word[:1] == "-")
-        return all(re.fullmatch("-[nrEsz]*e?|--quiet", word) for word in options) and not any(
-            re.sub(SED_PRINTING, "", script) for script in scripts or operands(arguments)[:1]
-        )
+        scripts = scripts_in(arguments, "e") or operands(arguments)[:1]
+        is_plain = all(re.fullmatch("-[nrEsz]*e?|--quiet", word) for word in arguments if word[:1] == "-")
+        return is_plain and not any(re.sub(SED_PRINTING, "", script) for script in scripts)
     if program in UNLESS:
         return not any(re.match(UNLESS[program], word, re.S) for word in arguments)
     return program in ALWAYS.split()

@@ -7,8 +7,8 @@ import os
 from agent_team.engine.store import paths
 from agent_team.engine.store.ledger import Ledger
 from agent_team.hooks import protocol
+from agent_team.hooks.guard import Effect
 from agent_team.hooks.guard.access import USERS_ACT, Access
-from agent_team.hooks.guard.effect import Effect as Effect
 from agent_team.hooks.guard.places import within
 
 TYPE_CHECKING = False
@@ -62,11 +62,22 @@ def assess(project: str, payload: Payload) -> tuple[Reply, Effect | None]:
 
 
 def _script(access: Access, text: str, cwd: str) -> tuple[str | None, Effect | None]:
-    from agent_team.hooks.guard.commands import Script  # an edit does without the shell reader
+    """The reason to refuse it, and its effect unless it only reads. Each step imports only what it needs."""
+    from agent_team.hooks.guard import readers, shell
 
     if len(text) > MAX_COMMAND:
         return f"The command is over {MAX_COMMAND:,} characters. Write files with the Write tool.", Effect()
     try:
-        return Script(access, cwd).judge(text)
+        reading = shell.Reading(text, cwd)
     except RecursionError:
         return "The command is nested too deeply to be read. Split it into simpler ones.", Effect()
+    acting = [command for command in reading.found if command.redirects or not readers.only_reads(command)]
+    if not acting:
+        return None, None
+    from agent_team.hooks.guard.commands import Judge
+
+    judge = Judge(access, cwd)
+    judge.effect.background = reading.detaches
+    # All are judged, since in a paused run the whole script takes effect.
+    reasons = [why for command in acting if (why := judge.command(command))]
+    return (reasons[0] if reasons else None), judge.effect

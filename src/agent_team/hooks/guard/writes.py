@@ -5,23 +5,15 @@ from __future__ import annotations
 import os
 import re
 
-from agent_team.hooks.guard import git_commands
-from agent_team.hooks.guard.places import ask, files_below
-from agent_team.hooks.guard.shell import (
-    FIND_RUNS,
-    STREAMS,
-    UNKNOWN,
-    Command,
-    expand,
-    has_option,
-    operands,
-    resolve,
-)
+from agent_team.hooks.guard import git_commands, shell
+from agent_team.hooks.guard.places import ask, files_below, real_place
+from agent_team.hooks.guard.shell import FIND_RUNS, Command, expand, has_option, operands, values_of
 
 WRITE = "write"
 REMOVE = "remove"  # or replace: a link itself is meant, and a folder with all that is in it
 
 OUTPUT_OPTIONS = {"curl": ("-o", "--output"), "sort": ("-o", "--output"), "wget": ("-O",)}
+FIND_ACTIONS = (*FIND_RUNS, "-delete", "-fprint", "-fls")
 SQL_WRITE = r"(?i)\b(alter|create|delete|drop|insert|update|vacuum)\s"
 # A string is skipped whole, since code that is only being written to a file does not run.
 INLINE = (
@@ -35,16 +27,10 @@ def targets(command: Command) -> list[tuple[str, str]]:
     """Each real path, with WRITE or REMOVE."""
     found = [(path, WRITE) for word in command.redirects for path in expand(word, command.folder)]
     return [
-        (_real_path(path, follow=how == WRITE), how)
+        (real_place(path) if how == REMOVE and os.path.islink(path) else os.path.realpath(path), how)
         for path, how in found + _by_program(command)
-        if not path.startswith(STREAMS)
+        if not path.startswith(shell.STREAMS)
     ]
-
-
-def _real_path(path: str, follow: bool) -> str:
-    if follow or not os.path.islink(path):
-        return os.path.realpath(path)
-    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
 
 
 def _by_program(command: Command) -> list[tuple[str, str]]:
@@ -80,17 +66,16 @@ def _by_program(command: Command) -> list[tuple[str, str]]:
     if program == "dd":
         return named([word[3:] for word in arguments if word.startswith("of=")])
     if program in OUTPUT_OPTIONS:
-        return named(
-            [word for flag, word in zip(arguments, arguments[1:]) if flag in OUTPUT_OPTIONS[program]]
-        )
+        return named(values_of(arguments, *OUTPUT_OPTIONS[program]))
     if program == "sqlite3":
         database, *statements = operands(arguments, "-cmd -separator") or [":memory:"]
         sql = " ".join(statements) or command.input
         reads = "-readonly" in arguments or database == ":memory:" or (sql and not re.search(SQL_WRITE, sql))
         return [] if reads else named([database])
     if program.startswith(("python", "node")):
-        inline = [word for flag, word in zip(arguments, arguments[1:]) if flag in ("-c", "-e")]
-        code = "".join(inline) or (command.input if arguments in ([], ["-"]) else "")
+        code = "".join(values_of(arguments, "-c", "-e")) or (
+            command.input if arguments in ([], ["-"]) else ""
+        )
         calls = re.findall(INLINE, code, re.S) if code and "chdir" not in code else []
         return [each for removes, name in calls for each in named([name], REMOVE if removes else WRITE)]
     return []
@@ -98,12 +83,12 @@ def _by_program(command: Command) -> list[tuple[str, str]]:
 
 def _copied(program: str, arguments: list[str], folder: str | None) -> list[tuple[str, str]]:
     words = operands(arguments, "-t -m -e --exclude --include")
-    words += [word for flag, word in zip(arguments, arguments[1:]) if flag == "-t" and program != "rsync"]
+    words += [] if program == "rsync" else values_of(arguments, "-t")
     if len(words) < 2 or (program == "install" and has_option(arguments, "d")):
         return []
     sources = [path for word in words[:-1] for path in expand(word, folder)]
     found = [(path, REMOVE) for path in sources if program == "mv" and os.path.lexists(path)]
-    end = resolve(words[-1], folder)
+    end = shell.resolve(words[-1], folder)
     if not end or (program != "rsync" and has_option(arguments, "n", "--no-clobber")):
         return found
     if not (end.endswith("/") or os.path.isdir(end)) or (program == "ln" and has_option(arguments, "n")):
@@ -122,10 +107,8 @@ def _copied(program: str, arguments: list[str], folder: str | None) -> list[tupl
 def _found(command: Command) -> list[str]:
     """What a `find` acts on. It is run to tell, with `-print` in place of its one action."""
     words = command.arguments
-    actions = [
-        i for i, word in enumerate(words) if word in FIND_RUNS or re.match("-(delete|fprint|fls)", word)
-    ]
-    if command.program != "find" or actions[1:] or any(UNKNOWN in word for word in words):
+    actions = [at for at, word in enumerate(words) if word.startswith(FIND_ACTIONS)]
+    if command.program != "find" or actions[1:] or any(shell.UNKNOWN in word for word in words):
         return []
     if actions and words[actions[0]] not in ("-delete", *FIND_RUNS):
         return []

@@ -9,7 +9,7 @@ from agent_team.hooks import protocol
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from agent_team.hooks.guard.rules import Effect
+    from agent_team.hooks.guard import Effect
     from agent_team.hooks.protocol import Payload
 
 
