@@ -1,4 +1,4 @@
-"""Counting tokens in transcripts as the client leaves them."""
+"""Reading transcripts as the client leaves them."""
 
 import json
 from datetime import datetime, timezone
@@ -32,6 +32,18 @@ def test_each_message_counts_once_and_only_within_the_run(table, cli, tmp_path):
     (tmp_path / "forked").write_text(both + message("b", 3))
     counted = lead(table, cli, tmp_path / "first", tmp_path / "forked")
     assert counted == {"input": 20, "output": 10, "cache_write": 0, "cache_read": 0}
+
+
+def test_the_leads_model_is_found_behind_a_long_tool_result(table, tmp_path):
+    def answer(model):
+        return message("a", 1).replace('"id"', f'"model": "{model}", "id"')
+
+    table.type("fix it")
+    state, file = table.run.state, tmp_path / "lead"
+    state.lead.transcripts = [str(file)]
+    for after in ("", "x" * transcripts.TAIL_BYTES + "\n"):
+        file.write_text(answer("haiku") + answer("opus") + after + answer("<synthetic>"))
+        assert transcripts.model(state) == "opus"
 
 
 def test_a_count_outlives_its_transcript(table, cli, tmp_path):

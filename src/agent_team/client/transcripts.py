@@ -173,11 +173,15 @@ def _tail(path: Path) -> int:
 
 def model(state: State) -> str:
     """The one that the lead last answered with."""
-    spoken = [
-        record for lead in state.lead.transcripts[-1:] for _, record in _records(Path(lead), b'"usage"')
-    ]
-    models = [str(record["message"].get("model")) for record in spoken if record.get("type") == "assistant"]
-    return next((name for name in reversed(models) if name != "<synthetic>"), "")
+    for path in map(Path, state.lead.transcripts[-1:]):
+        for start in (_tail(path), 0):  # this is asked for each task, so the whole is the last resort
+            said = [
+                record for _, record in _records(path, b'"usage"', start) if record.get("type") == "assistant"
+            ]
+            models = [str(record["message"].get("model")) for record in said]
+            if real := [name for name in models if name != "<synthetic>"]:
+                return real[-1]
+    return ""
 
 
 def plan_file(transcript: str) -> str:

@@ -9,6 +9,7 @@ from agent_team.engine.core.gates import Gate
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.views import layout, lookup
+from agent_team.views.gates import escalation, plan, result
 from agent_team.views.gates.page import Page
 from agent_team.views.layout import Section
 
@@ -98,8 +99,6 @@ def _title(page: Page) -> str:
 
 
 def _page(run: Run, gate: Gate) -> Page:
-    from agent_team.views.gates import escalation, plan, result  # most hooks show no gate
-
     if gate.kind == "escalation":
         return escalation.page(run, gate)
     if gate.kind == "stage":
