@@ -199,7 +199,7 @@ def test_a_plugin_update_arrives_for_whatever_was_not_customized(desk, checkout)
     )
     for name, old, new in [
         ("team.yaml", "max_rounds: 3", "max_rounds: 4"),
-        ("roles/_brief.md.j2", "## Objective", "## Aim"),
+        ("roles/_brief.md.j2", "Objective", "Aim"),
         ("roles/_role.md.j2", "## How to work", "## A better way"),
     ]:
         path = checkout / "templates" / name

@@ -133,7 +133,7 @@ def test_a_briefs_empty_sections_leave_no_gap(name):
     parts = TEAM["roles"][name]["brief"]
     text = "".join(part if isinstance(part, str) else "" if part["before"] else "x" for part in parts)
     assert "\n\n\n" not in text
-    assert "\n\n## Objective\n\nx\n\n" in text
+    assert {"slot": "objective", "before": "## Objective\n\n", "after": "\n\n"} in parts
     assert {"slot": "context", "before": "## Context\n\n", "after": "\n\n"} in parts
 
 

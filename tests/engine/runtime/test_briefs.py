@@ -66,6 +66,18 @@ def test_the_reviewer_gets_the_diff_the_proof_and_the_old_code_but_not_the_build
     assert not any(part in said for part in ("Trust me", "Really", "Fix the operator", "Glob"))
 
 
+def test_the_reviewer_can_cite_lines_and_import_the_old_code(table):
+    old = "".join(f"-- {number}\r\n" for number in range(1, 21))
+    table.project.write({"lib/src/a.py": old})
+    table.start({**QUICK, "tasks": [{**FIX, "owns": ["calc.py", "lib"]}]})
+    table.build({"calc.py": FIXED, "lib/src/a.py": old.replace("-- 15", "++ a\rb\r\n++ c")})
+    with open(brief(table), encoding="utf-8", newline="") as file:
+        said = file.read()
+    assert "b/calc.py\n@@\n1 def add(a, b):\n -    return a - b\n2+    return a + b\ndiff --git" in said
+    assert "14 -- 14\n  --- 15\n15+++ a\rb\n16+++ c\n17 -- 16\n" in said
+    assert "`PYTHONPATH=lib/src:.`" in said
+
+
 def test_the_reviewer_must_speak_to_an_unproven_check_and_a_changed_test(table):
     table.start(plan(tasks=[{**FIX, "owns": ["test_calc.py"]}]))
     table.build({"test_calc.py": CALC["test_calc.py"].replace("5)", "-1)")})

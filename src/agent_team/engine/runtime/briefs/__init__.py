@@ -16,27 +16,33 @@ ESSENTIAL = {"words": "The user's own words", "proof": "Where to look", "report"
 
 
 def write(run: StoredRun, task: Task) -> None:
-    paths.write(run.next_brief(task.id), fill(task.role["brief"], slots(run, task)))
+    brief = _fill(task.role["brief"], _slots(run, task), _needless(run, task))
+    paths.write(run.next_brief(task.id), brief)
 
 
-def fill(segments: list[Segment], values: dict[str, str]) -> str:
+def _needless(run: StoredRun, task: Task) -> str:
+    """The section that would add nothing to its neighbour, if any. A bare slot is filled all the same."""
+    if not (task.origin or task.stage.get("prompt")):
+        return "objective"  # nobody wrote one: the task is for the whole goal
+    return "goal" if task.builds and not run.graph.has_several_builders else ""
+
+
+def _fill(segments: list[Segment], values: dict[str, str], needless: str) -> str:
     """In one pass, so that nothing in a value is ever read as a template."""
-    parts = []
+    parts, missing = [], dict(ESSENTIAL)
     for segment in segments:
         if isinstance(segment, str):
             parts.append(segment)
-        elif value := values.get(segment["slot"], "").strip():
+            continue
+        name, value = segment["slot"], values.get(segment["slot"], "").strip()
+        missing.pop(name, None)
+        if value and not (name == needless and segment["before"]):
             parts += [segment["before"], value, segment["after"]]
-    missing = ESSENTIAL.keys() - {segment["slot"] for segment in segments if not isinstance(segment, str)}
-    parts += [
-        f"\n## {title}\n\n{values[name]}\n"
-        for name, title in ESSENTIAL.items()
-        if name in missing and values.get(name)
-    ]
+    parts += [f"\n## {title}\n\n{values[name]}\n" for name, title in missing.items() if values[name]]
     return "".join(parts)
 
 
-def slots(run: StoredRun, task: Task) -> dict[str, str]:
+def _slots(run: StoredRun, task: Task) -> dict[str, str]:
     state, graph, plan = run.state, run.graph, run.graph.plan
     prompt = task.stage.get("prompt", "")
     # The lead has the plan and the user's words already, unless it took the run over.
@@ -45,6 +51,7 @@ def slots(run: StoredRun, task: Task) -> dict[str, str]:
     is_kept_apart = task.reviews and any(writer.by_lead for writer in graph.writers)
     is_borrowed = bool(task.agent or task.tools) and not task.by_lead
     is_customized = task.role["agent"].startswith(AGENT_PREFIX)
+    owns = ["everything in the project" if path == "." else path for path in state.owns(task)]
     return {
         "task": task.id,
         "role": task.role["prompt"] if is_borrowed or (task.by_lead and is_customized) else "",
@@ -70,16 +77,14 @@ def slots(run: StoredRun, task: Task) -> dict[str, str]:
         "report": _report(run, task),
         "sources": text.bullets(task.sources),
         "peers": _peers(run, task),
-        "owns": text.bullets(
-            "everything in the project" if path == "." else path for path in state.owns(task)
-        ),
+        "owns": text.bullets(owns),
         "document": str(run.document_file),
     }
 
 
 def _report(run: StoredRun, task: Task) -> str:
     if not task.by_lead:
-        return "End your last message with this block."
+        return "End with this block."
     file = paths.lead_report(str(run.folder), task.id, len(run.state.progress(task.id).attempts) + 1)
     return (
         f"Write this JSON to {file}, in the same reply as your last edit; the checks then run for you. "
@@ -108,11 +113,10 @@ def _history(run: StoredRun, task: Task) -> str:
 
 def _place(run: StoredRun, task: Task) -> str:
     if task.isolated:
-        return (
-            "You work in a git worktree of your own, named to you when you read this. Paths are from there."
-        )
+        return "You work in your own git worktree, named to you when you read this. Paths are from there."
     if run.state.tree.target:
-        return f"The branch is checked out in {run.workspace(run.state.tree.shown).folder}. Read and run things there."
+        folder = run.workspace(run.state.tree.shown).folder
+        return f"The branch is checked out in {folder}. Read and run things there."
     return f"Paths are from {run.project}."
 
 

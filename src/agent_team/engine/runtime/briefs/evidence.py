@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
+
 from agent_team.engine.core import authorship, proof, text, verdicts
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Criterion
@@ -17,9 +20,8 @@ def _results(state: State, task: Task) -> dict[str, Result]:
     latest = state.evidence.latest
     if latest and not state.evidence.stale and not task.builds:
         return latest["results"]
-    return (
-        (state.evidence.baseline or {}) if state.round <= 1 and not state.progress(task.id).attempts else {}
-    )
+    is_first = state.round <= 1 and not state.progress(task.id).attempts
+    return (state.evidence.baseline or {}) if is_first else {}
 
 
 def criteria(state: State, graph: Graph, task: Task, with_commands: bool) -> str:
@@ -48,11 +50,7 @@ def _outcome(state: State, task: Task, item: Criterion, ran: Result | None) -> s
     if not ran:
         return ""
     if task.builds:
-        return (
-            "passed at the start."
-            if ran["status"] == "pass"
-            else f"failed at the start{_last_line(ran['output'])}"
-        )
+        return "passed before." if ran["status"] == "pass" else f"failed before{_last_line(ran['output'])}"
     known = verdicts.proof(state)
     if ran["status"] != "pass" or not known or not task.reviews:
         return f"{verdicts.outcome(ran)}."
@@ -82,70 +80,67 @@ def places_to_look(state: State, graph: Graph, task: Task) -> str:
     if not (known and task.reviews):
         return ""
     lines = [_changed_test(change) for change in known["changed_tests"][:MOST_LISTED]]
-    if more := known["changed_tests"][MOST_LISTED:]:
-        lines.append(
-            f"More tests were changed, in {text.some(sorted({change['file'] for change in more}), 20)}."
-        )
     for old in known["old_tests"].values():
         if old["status"] != "pass":
-            lines.append(
-                f"{old['reason']}\n{text.fenced(text.ending(old['output'], 8)) if old['output'] else ''}"
-            )
-    if pieces := [f"{piece['file']}:{piece['start']}-{piece['end']}" for piece in known["untested"]]:
-        lines.append(f"No check notices if these lines are taken back: {text.some(pieces, MOST_LISTED)}.")
+            ending = text.fenced(text.ending(old["output"], 8)) if old["output"] else ""
+            lines.append(f"{old['reason']}\n{ending}")
     whose = authorship.whose(state, graph)
-    if whose.beyond_plan:
-        lines.append(
-            f"The plan gave these to nobody, so see whether the work needs them: {text.some(whose.beyond_plan, 20)}."
-        )
-    if whose.disowned:
-        lines.append(
-            f"Changed during a builder's command, but left out as not its work: {text.some(whose.disowned, 20)}."
-        )
-    if state.tree.hidden:
-        lines.append(f"Added, but ignored by git, so in no commit: {text.some(state.tree.hidden, 20)}.")
+    lists = {
+        "More tests were changed in": sorted({one["file"] for one in known["changed_tests"][MOST_LISTED:]}),
+        "No check notices if these lines are taken back": [
+            f"{piece['file']}:{piece['start']}-{piece['end']}" for piece in known["untested"]
+        ],
+        "The plan gave these to nobody, so see whether the work needs them": whose.beyond_plan,
+        "Changed during a builder's command, but left out as not its work": whose.disowned,
+        "Added, but ignored by git, so in no commit": state.tree.hidden,
+    }
+    lines += [f"{title}: {text.some(names, 20)}." for title, names in lists.items() if names]
     if known["old_copy"]:
-        lines.append(
-            f"The whole project before the work (import from there, not an install): {known['old_copy']}"
-        )
+        lines.append(f"The old code, to run there{_python_path(state)}: {known['old_copy']}")
     return text.bullets(lines)
 
 
+def _python_path(state: State) -> str:
+    """Without it, Python may import the new code from an install."""
+    modules = [path for path in authorship.changed(state) if path.endswith(".py")]
+    roots = {found[0] for path in modules if (found := re.match(r"(.*?/)??src(?=/)", path))}
+    return f" with `PYTHONPATH={text.line(':'.join([*sorted(roots), '.']))}`" if modules else ""
+
+
 def _changed_test(change: ChangedTest) -> str:
-    lines = [f"-{line.rstrip()}" for line in change["old"][:8]] + [
-        f"+{line.rstrip()}" for line in change["new"][:8]
-    ]
+    old, new = ([line.rstrip() for line in side[:8]] for side in (change["old"], change["new"]))
+    lines = [f"-{line}" for line in old] + [f"+{line}" for line in new]
     return f"{proof.in_words(change)}:\n" + text.fenced("\n".join(lines))
 
 
-def _earlier_reviews(state: State, graph: Graph, task: Task) -> list[Report]:
-    judges = [other for other in graph.tasks.values() if other.role["judges"]] or [task]
-    last = (
-        next((w for w in reversed(state.progress(j.id).attempts) if w.status == "done"), None) for j in judges
-    )
-    return [w.report for w in last if graph.writers and w and w.report and w.round < state.round]
+def _last_reviews(state: State, graph: Graph, task: Task) -> Iterator[Report]:
+    """Those of earlier rounds."""
+    for judge in [other for other in graph.tasks.values() if other.role["judges"]] or [task]:
+        done = [worker for worker in state.progress(judge.id).attempts if worker.status == "done"]
+        if graph.writers and done and done[-1].report and done[-1].round < state.round:
+            yield done[-1].report
+
+
+def _objections(reports: list[Report]) -> tuple[list[Report], list[Report]]:
+    """The findings, and the criteria that failed."""
+    found = [item for report in reports for item in report.get("findings", [])]
+    return found, [item for report in reports for item in report.get("criteria", []) if not item["pass"]]
 
 
 def earlier_findings(state: State, graph: Graph, task: Task) -> str:
-    reports = _earlier_reviews(state, graph, task)
-    found = [item for report in reports for item in report.get("findings", [])]
-    failed = [item for report in reports for item in report.get("criteria", []) if not item["pass"]]
-    return text.bullets(
-        [
-            f"{item['severity']}{', preexisting' * bool(item.get('preexisting'))}: {verdicts.describe(item)}"
-            for item in found
-        ]
-        + [f"criterion `{item['id']}` failed: {item['evidence']}" for item in failed]
-    )
+    found, failed = _objections(list(_last_reviews(state, graph, task)))
+    lines = [
+        f"{item['severity']}{', preexisting' * bool(item.get('preexisting'))}: {verdicts.describe(item)}"
+        for item in found
+    ]
+    return text.bullets(lines + [f"criterion `{item['id']}` failed: {item['evidence']}" for item in failed])
 
 
 def _passed_before(state: State, graph: Graph, task: Task) -> bool:
-    reports = _earlier_reviews(state, graph, task)
-    found = (item for report in reports for item in report.get("findings", []))
-    judged = (item["pass"] for report in reports for item in report.get("criteria", []))
-    return (
-        bool(reports) and all(judged) and all(f["severity"] == "minor" or f.get("preexisting") for f in found)
-    )
+    reports = list(_last_reviews(state, graph, task))
+    found, failed = _objections(reports)
+    blocking = [item for item in found if item["severity"] != "minor" and not item.get("preexisting")]
+    return bool(reports) and not (failed or blocking)
 
 
 def diff(run: StoredRun, task: Task) -> str:
@@ -170,4 +165,22 @@ def diff(run: StoredRun, task: Task) -> str:
 def _inline(run: StoredRun, name: str) -> str:
     file = run.folder / name
     fits = file.is_file() and file.stat().st_size <= run.state.team["limits"]["inline_diff_bytes"]
-    return text.fenced(file.read_text(encoding="utf-8", errors="replace")) if fits else ""
+    return text.fenced(_numbered(file.read_bytes().decode(errors="replace"))) if fits else ""
+
+
+def _numbered(patch: str) -> str:
+    """With each line's number in the new file, for findings to cite, and each file named once."""
+    lines, number = [], None
+    for line in patch.replace("\r\n", "\n").removesuffix("\n").split("\n"):
+        if hunk := re.match(r"@@ \S+ \+(\d+)\S* (.*)", line):
+            number = int(hunk[1])
+            lines.append(hunk[2])
+        elif number is None or line.startswith("diff --git "):
+            number = None
+            lines += [] if line.startswith(("index ", "--- ", "+++ ")) else [line]
+        elif line.startswith(("-", "\\")):
+            lines.append(" " * len(str(number)) + line)
+        else:
+            lines.append(f"{number}{line}")
+            number += 1
+    return "\n".join(lines)

@@ -33,24 +33,21 @@ def _quoted(words: str) -> str:
 
 def _named_files(run: StoredRun, words: str) -> dict[str, str]:
     """Each with its text, if it is a short piece of prose such as a spec."""
-    names = dict.fromkeys(
-        (quoted or bare).rstrip(".:!?").removeprefix("./") for quoted, bare in PATH.findall(words)
-    )
-    found = ((name, _as_the_user_left_it(run, name)) for name in names)
-    texts = {name: content for name, content in found if content is not None}
-    return dict(list(texts.items())[:MOST_FILES])
+    names = ((quoted or bare).rstrip(".:!?").removeprefix("./") for quoted, bare in PATH.findall(words))
+    found = ((name, _as_the_user_left_it(run, name)) for name in dict.fromkeys(names))
+    return dict([(name, content) for name, content in found if content is not None][:MOST_FILES])
 
 
 def _as_the_user_left_it(run: StoredRun, name: str) -> str | None:
     """None if there is no such file. A builder cannot rewrite or remove what its work is judged by."""
     file, is_prose = run.project / os.path.expanduser(name), name.lower().endswith(PROSE)
-    path, space = os.path.relpath(file, run.project), run.workspace()
+    path = os.path.relpath(file, run.project)
     if work := run.state.tree.files.work.get(path):
+        space = run.workspace()
         content = objects.content(space.home(space.locate(path)[0]), work["before"]) if is_prose else b""
     elif os.path.isfile(file):
         content = file.read_bytes() if is_prose and file.stat().st_size <= MOST_QUOTED_BYTES else b""
     else:
         return None
-    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n") * (
-        len(content) <= MOST_QUOTED_BYTES
-    )
+    is_short = len(content) <= MOST_QUOTED_BYTES
+    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n") if is_short else ""
