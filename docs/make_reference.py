@@ -15,19 +15,16 @@ GATES = {"plan": "**gate A**", "stage": "**gate**", "ship": "**gate B**"}
 
 def table(title: str, header: list[str], rows: list[list[str]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
-    return f"{title}\n\n" + "\n".join(
-        "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in lines
-    )
+    joined = (" | ".join(cell.replace("|", "\\|") for cell in row) for row in lines)
+    return f"{title}\n\n" + "\n".join(f"| {row} |" for row in joined)
 
 
 def fields(title: str, schema: dict[str, Any], defaults: dict[str, Any] | None = None) -> str:
     rows = []
     for name, field in schema["properties"].items():
         choices = f" ({', '.join(f'`{value}`' for value in field['enum'])})" if "enum" in field else ""
-        row = [
-            f"`{name}`" + " (required)" * (name in schema.get("required", [])),
-            field["description"] + choices,
-        ]
+        required = " (required)" if name in schema.get("required", []) else ""
+        row = [f"`{name}`{required}", field["description"] + choices]
         default = (defaults or {}).get(name)
         shown = f"`{str(default).lower()}`" if default and isinstance(default, (str, int)) else ""
         rows.append([*row, shown] if defaults else row)
@@ -49,12 +46,7 @@ def page() -> str:
         for name, spec in team["patterns"].items()
     ]
     roles = [
-        [
-            f"`{name}`",
-            role["model"],
-            ", ".join(role["tools"]),
-            ", ".join(flag for flag in FLAGS if role[flag]),
-        ]
+        [f"`{name}`", role["model"], ", ".join(role["tools"]), ", ".join(filter(role.get, FLAGS))]
         for name, role in team["roles"].items()
     ]
     parts = [
@@ -71,10 +63,7 @@ def page() -> str:
         fields("## Report\n\nThe fenced `json` block that ends a worker's last message.", report),
         fields("## Settings\n\nThe keys of `team.yaml`; see [Customizing](customizing.md).", settings, team),
         fields("### Limits", settings["properties"]["limits"], team["limits"]),
-        fields(
-            "### A role\n\nIn `roles/<name>.yaml`, or under `roles` in `team.yaml`.",
-            load("role"),
-        ),
+        fields("### A role\n\nIn `roles/<name>.yaml`, or under `roles` in `team.yaml`.", load("role")),
     ]
     return "\n\n".join(parts) + "\n"
 

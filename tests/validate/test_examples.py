@@ -6,6 +6,7 @@ Those in good/ have no finding and no such file; those in warned/ have no error.
 """
 
 import codecs
+import functools
 import re
 import shutil
 from pathlib import Path
@@ -13,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from agent_team.reading.findings import Finding
+from agent_team.validate.targets import validate
 
 EXAMPLES = sorted(Path(__file__).parent.glob("examples/*/*"))
 
@@ -32,6 +34,11 @@ def example(request):
 
 def as_lines(findings, root):
     return [str(Finding(**finding)).removeprefix(f"{root}/") for finding in findings]
+
+
+@functools.cache
+def as_committed(example):
+    return [str(finding).removeprefix(f"{example}/") for finding in validate(example)]
 
 
 def test_findings(example, check):
@@ -55,4 +62,4 @@ def test_how_a_file_was_saved_changes_nothing(example, form, check, tmp_path):
         # The client itself refuses this one; test_validator_against_client.py shows it.
         if path.is_file() and (form, path.name) != ("bom", "hooks.json"):
             path.write_bytes(SAVED_AS[form](path.read_bytes()))
-    assert as_lines(check(copy)[1], copy) == as_lines(check(example)[1], example)
+    assert as_lines(check(copy)[1], copy) == as_committed(example)

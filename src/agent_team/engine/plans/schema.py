@@ -106,15 +106,17 @@ def property_of(schema: Schema, key: str) -> Schema:
 
 
 def violations(value: Any, schema: Schema, path: Location = ()) -> Iterator[Violation]:
+    if not schema:
+        return
     broken = [
         Violation(path, keyword, value, schema) for keyword in schema if _breaks(value, keyword, schema)
     ]
     yield from broken[:1]
-    if isinstance(value, dict) and schema and not broken:
+    if isinstance(value, dict) and not broken:
         yield from _of_keys(value, schema, path)
-    if isinstance(value, list) and "items" in schema:
+    if isinstance(value, list):
         for index, item in enumerate(value[: schema.get("maxItems")]):
-            yield from violations(item, schema["items"], (*path, index))
+            yield from violations(item, schema.get("items", {}), (*path, index))
     for case in schema.get("allOf", []):
         if not any(violations(value, case["if"])):
             yield from violations(value, case["then"], path)
