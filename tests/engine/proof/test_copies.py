@@ -41,6 +41,12 @@ def test_a_copy_is_a_repository_of_its_own_and_leaves_nothing(project, temporary
     assert not list(temporary.iterdir())
 
 
+def test_a_repository_with_no_commit_has_a_copy_too(project):
+    project.git("update-ref", "-d", "HEAD")
+    with copy_of(project.path) as copy:
+        assert shell("git ls-files; git rev-list --all", copy.folder) == "calc.py\ntest_calc.py\n"
+
+
 def test_showing_trees_again_takes_back_what_a_command_did(project):
     project.write({".gitignore": "out/\n.env\n", ".worktreeinclude": ".env\n", ".env": "key\n"})
     with copy_of(project.path) as copy:

@@ -109,6 +109,12 @@ def test_tests_inside_the_source_are_untried(bench, project):
     assert [change["old"] for change in proof["changed_tests"]] == [["        assert_eq!(add(), 5);"]]
 
 
+def test_a_weakened_doctest_is_a_changed_test_though_it_is_a_docstring(bench, project):
+    project.write({"tests/usage.py": '"""\n>>> add(2, 3)\n5\n"""\n'})
+    proof = bench.prove({"tests/usage.py": '"""\n>>> add(2, 3)\n-1\n"""\n'}, "true # doctest")
+    assert [(change["old"], change["new"]) for change in proof["changed_tests"]] == [(["5"], ["-1"])]
+
+
 def test_pieces_that_no_check_notices_are_named(bench):
     change = {"calc.sh": "# Sums.\n\n" + FIXED + UNUSED, "tests/add.sh": STRONG, "README.md": "Adds.\n"}
     proof = bench.prove({**change, "logo.png": b"\0\xff", "é.sh": b"x=\xff\r\n"}, CHECK, budget=60)

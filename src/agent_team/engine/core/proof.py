@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 Verdict = Literal["proven", "unproven", "untried"]
+SearchStatus = Literal["done", "ran_out", "off", "untried"]  # ran_out and off are said of the time budget
 
 
 class CheckProof(TypedDict):
@@ -52,7 +53,7 @@ class Piece(TypedDict):
 class Search(TypedDict):
     """How far the search for untested pieces got. Only with `done` does finding none mean anything."""
 
-    status: Literal["done", "ran_out", "off", "untried"]  # ran_out and off are said of the time budget
+    status: SearchStatus
     tried: int
     pieces: int  # how many there are to try
     reason: str  # what was left out and why; empty if nothing was

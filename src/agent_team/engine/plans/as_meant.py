@@ -23,6 +23,7 @@ from agent_team.engine.plans import schema as schemas
 from agent_team.engine.plans.schema import Fault, Location, Schema
 
 TRUTHS = {"true": ["yes"], "false": ["no"]}
+SEPARATORS = re.compile(r"[\s_/*`.-]")
 NOTHING = ("", "none", "na")
 
 
@@ -48,17 +49,19 @@ def unwrapped(value: Any, schema: Schema) -> Any:
 
 def fold(word: object) -> str:
     """Without the case and the separators that tell `notMine` from `not_mine`."""
-    return re.sub(r"[\s_/*`.-]", "", str(word).lower())
+    return SEPARATORS.sub("", str(word).lower())
 
 
 def field(key: str, schema: Schema) -> str | None:
     """The field of an object that a key stands for."""
-    known = schema.get("properties", {})
+    known, folded = schema.get("properties", {}), fold(key)
+    if key in known:
+        return key
     for name, rule in known.items():
         names = [name, *rule.get("x-names", [])]
         if rule.get("type") == "array":
             names += [other.removesuffix("s") for other in names]
-        if fold(key) in map(fold, names):
+        if folded in map(fold, names):
             return str(name)
     return None
 
@@ -158,9 +161,8 @@ class _Reader:
             elif rest and "string" in schemas.kinds(rule):
                 others[key] = given
             else:
-                self.faults.append(
-                    Fault((*path, name), f"`{key.strip()}` says otherwise.", "Keep one of the two.")
-                )
+                cause = f"`{key.strip()}` says otherwise."
+                self.faults.append(Fault((*path, name), cause, "Keep one of the two."))
         if rest and others and isinstance(result.get(rest), str):
             self.unplaced += [((*path, key), item) for key, item in others.items() if not field(key, schema)]
             return {**result, rest: f"{result[rest]} ({in_words(others)})"}

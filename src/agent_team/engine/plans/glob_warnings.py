@@ -49,9 +49,8 @@ def _warning(key: str, pattern: str, patterns: list[str], files: list[str], cove
 def _nothing(key: str, pattern: str, near: list[str]) -> str:
     if not near:
         return f"{_name(key, pattern)} matches no file{' yet' * (key == 'owns')}."
-    return (
-        f"{_name(key, pattern)} matches no file, and misses {text.some(near, 3)}. Check its case and folders."
-    )
+    missed = text.some(near, 3)
+    return f"{_name(key, pattern)} matches no file, and misses {missed}. Check its case and folders."
 
 
 def _name(key: str, pattern: str) -> str:

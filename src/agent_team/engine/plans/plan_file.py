@@ -31,9 +31,8 @@ def read(
         fix = "Write JSON: double quotes, commas between items, and `\\\\` for a backslash."
         return None, [Fault((), f"{error.msg} (column {error.colno}).", fix, error.lineno)]
     except (ValueError, RecursionError) as error:
-        return None, [
-            Fault((), f"It cannot be read: {error}.", "Write plain JSON in UTF-8, with each key once.")
-        ]
+        fix = "Write plain JSON in UTF-8, with each key once."
+        return None, [Fault((), f"It cannot be read: {error}.", fix)]
 
     raw, faults, _ = as_meant.read(raw, schema.load("plan"))
     faults += [*schema.faults(raw, schema.load("plan")), *_unusable(raw)]

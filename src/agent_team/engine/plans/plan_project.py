@@ -36,9 +36,8 @@ def resolve(plan: Plan, team: Team, project: Path, approved: Plan | None) -> lis
     if plan["isolation"] == "worktree":
         for index, path in unseen(plan, project):
             cause = f"Git does not see `{path}`, so work on it would be lost with the worktree."
-            faults.append(
-                Fault(("tasks", index, "owns"), cause, 'Leave it out, or set "isolation": "shared".')
-            )
+            fix = 'Leave it out, or set "isolation": "shared".'
+            faults.append(Fault(("tasks", index, "owns"), cause, fix))
     return faults
 
 
@@ -46,11 +45,8 @@ def branch_fault(name: str, project: Path, repositories: Iterable[str] = ()) -> 
     """Why a commit cannot go on a branch of this name. The branch that the user is on will do."""
     if name in ("HEAD", "@") or name.startswith("-") or not _is_ref(name, project):
         plain = "-".join(re.findall(r"\w+(?:[/.-]\w+)*", name))
-        fix = (
-            f"Use `{plain}`."
-            if plain != name and _is_ref(plain, project)
-            else "Use a name such as `fix/add`."
-        )
+        is_better = plain != name and _is_ref(plain, project)
+        fix = f"Use `{plain}`." if is_better else "Use a name such as `fix/add`."
         return Fault(("branch",), f"Git does not allow `{name}` as a branch's name.", fix)
     taken: list[str] = []
     for top in (project / folder for folder in (".", *repositories)):
@@ -62,9 +58,8 @@ def branch_fault(name: str, project: Path, repositories: Iterable[str] = ()) -> 
     stem = name.replace("/", "-") if _clash(f"{name}-", taken) else name
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     free = next(new for new in names if not _clash(new, taken))
-    cause = f"The branch `{other}` exists already" + (
-        "." if other == name else f", which rules out `{name}`."
-    )
+    how = "" if other == name else f", which rules out `{name}`"
+    cause = f"The branch `{other}` exists already{how}."
     return Fault(("branch",), cause, f"Use a new name, such as `{free}`.")
 
 
@@ -115,16 +110,14 @@ def _pin(plan: Plan, project: Path, approved: Plan | None) -> Iterator[Fault]:
     commits = {end: git.commit_id(project, target[end]) for end in ("base", "head")}
     for end, commit in commits.items():
         if not commit:
-            yield Fault(
-                ("target", end), f"`{target[end]}` is not a commit here.", "Fetch it, or correct the name."
-            )
+            cause = f"`{target[end]}` is not a commit here."
+            yield Fault(("target", end), cause, "Fetch it, or correct the name.")
     if all(commits.values()):
         fork = git.probe(project, "merge-base", *commits.values())
         plan["target"] = {**target, "base_commit": fork, "head_commit": commits["head"]}
         if not fork:
-            yield Fault(
-                ("target",), "The two share no history.", "Correct `base`, or deepen a shallow clone."
-            )
+            fix = "Correct `base`, or deepen a shallow clone."
+            yield Fault(("target",), "The two share no history.", fix)
 
 
 def _batches(plan: Plan, team: Team, project: Path, approved: Plan | None) -> Iterator[Fault]:
@@ -133,11 +126,8 @@ def _batches(plan: Plan, team: Team, project: Path, approved: Plan | None) -> It
     for index, task in enumerate(plan["tasks"]):
         if not task["files"]:
             continue
-        names = [
-            name
-            for name in _files(project, plan["repositories"])
-            if globs.matches(task["files"], name) and not globs.is_protected(name, team["protected"])
-        ]
+        names = [name for name in _files(project, plan["repositories"]) if globs.matches(task["files"], name)]
+        names = [name for name in names if not globs.is_protected(name, team["protected"])]
         fresh = [names[start : start + task["batch"]] for start in range(0, len(names), task["batch"])]
         task["batches"] = earlier.get((task["id"], task["files"], task["batch"]), fresh)
         if not task["batches"]:
@@ -148,13 +138,11 @@ def _batches(plan: Plan, team: Team, project: Path, approved: Plan | None) -> It
 def _files(project: Path, repositories: list[str]) -> list[str]:
     if not git.toplevel(project):
         return sorted(path.relative_to(project).as_posix() for path in project.rglob("*") if path.is_file())
+    ask = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     names = {
         (Path(folder) / name).as_posix()
         for folder in [".", *repositories]
-        if git.toplevel(project / folder)
-        for name in git.fields(
-            project / folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard"
-        )
+        for name in git.probe(project / folder, *ask).split("\0")[:-1]
     }
     return sorted(name for name in names if (project / name).is_file())
 
@@ -172,9 +160,8 @@ def warnings(plan: Plan, team: Team, project: Path) -> list[str]:
 def setting_warnings(team: Team, project: Path, files: list[str] | None = None) -> list[tuple[str, str, str]]:
     """For the user's own entries of `protected` and `tests`: the setting, the entry and a warning."""
     settings, defaults = {"protected": team["protected"], "tests": team["tests"]}, shipped()["tests"]
-    own = [
-        (key, entry) for key in settings for entry in settings[key] if key != "tests" or entry not in defaults
-    ]
+    own = [("protected", entry) for entry in team["protected"]]
+    own += [("tests", entry) for entry in team["tests"] if entry not in defaults]
     if not own:
         return []
     files = _files(project, []) if files is None else files

@@ -46,9 +46,8 @@ def _names(plan: Plan, team: Team) -> Iterator[Fault]:
     known, models = set(ids), (*MODELS, INHERIT)
     for index, task in enumerate(plan["tasks"]):
         if task["role"] not in team["roles"]:
-            yield Fault(
-                ("tasks", index, "role"), "There is no such role.", choose(task["role"], team["roles"])
-            )
+            fix = choose(task["role"], team["roles"])
+            yield Fault(("tasks", index, "role"), "There is no such role.", fix)
         if task["model"] and task["model"] not in models:
             yield Fault(("tasks", index, "model"), "There is no such model.", choose(task["model"], models))
         for name in task["after"]:
@@ -99,14 +98,9 @@ def _unreviewed_lead(graph: Graph, plan: Plan) -> Iterator[Fault]:
     reviews = [task for task in graph.tasks.values() if task.reviews and not task.on_demand]
     for index, spec in enumerate(plan["tasks"]):
         own = spec["id"]
-        if (
-            spec["agent"] == LEAD
-            and own in stages
-            and graph.tasks[own].builds
-            and not any(
-                stages[review.id] > stages[own] or own in graph.ancestors(review) for review in reviews
-            )
-        ):
+        if spec["agent"] != LEAD or own not in stages or not graph.tasks[own].builds:
+            continue
+        if not any(stages[review.id] > stages[own] or own in graph.ancestors(review) for review in reviews):
             fix = f"Add a task that reviews it, with `{own}` in its `after`."
             yield Fault(("tasks", index, "agent"), "Nobody would review the lead's work.", fix)
 
@@ -141,9 +135,8 @@ def _stages(plan: Plan, team: Team, graph: Graph) -> Iterator[Fault]:
         cycle = " → ".join(error.args[1])
         yield Fault(("tasks",), f"These wait for each other: {cycle}.", "Remove one `after` of the cycle.")
     if len(graph.tasks) > MAX_TASKS:
-        yield Fault(
-            ("tasks",), f"That makes {len(graph.tasks)} tasks.", f"Raise `batch`: the limit is {MAX_TASKS}."
-        )
+        cause = f"That makes {len(graph.tasks)} tasks."
+        yield Fault(("tasks",), cause, f"Raise `batch`: the limit is {MAX_TASKS}.")
     if graph.is_draft:
         return
     for stage in graph.stages:

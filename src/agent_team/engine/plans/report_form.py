@@ -18,10 +18,8 @@ SENTENCE = re.compile(r"\w,? \w+,? \w")
 def read(raw: Any, fields: Collection[str]) -> tuple[Any, list[Fault]]:
     """`fields` are those that its writer has a say in. What else it holds becomes findings or notes."""
     whole = schema.load("report")
-    rules = {
-        **whole,
-        "properties": {name: rule for name, rule in whole["properties"].items() if name in fields},
-    }
+    own = {name: rule for name, rule in whole["properties"].items() if name in fields}
+    rules = {**whole, "properties": own}
     if "findings" in fields and isinstance(raw, dict):
         raw = _with_findings_gathered(as_meant.unwrapped(raw, rules), rules)
     report, faults, unplaced = as_meant.read(raw, rules)
@@ -47,10 +45,8 @@ def objections(report: Report) -> int:
     findings, criteria = (
         [item for item in report.get(key, []) if isinstance(item, dict)] for key in ("findings", "criteria")
     )
-    against = [item.get("severity") != "minor" for item in findings] + [
-        not item.get("pass") for item in criteria
-    ]
-    return sum(against) + (report.get("status") == "blocked")
+    blocking = sum(item.get("severity") != "minor" for item in findings)
+    return blocking + sum(not item.get("pass") for item in criteria) + (report.get("status") == "blocked")
 
 
 def _with_findings_gathered(raw: dict[str, Any], rules: schema.Schema) -> dict[str, Any]:
@@ -60,10 +56,8 @@ def _with_findings_gathered(raw: dict[str, Any], rules: schema.Schema) -> dict[s
     gathered: list[Any] = []
 
     def is_finding(value: Any) -> bool:
-        return isinstance(value, dict) and "severity" in map(as_meant.fold, value) and not is_verdict(value)
-
-    def is_verdict(value: dict[str, Any]) -> bool:
-        return "pass" in map(as_meant.fold, value)
+        keys = set(map(as_meant.fold, value)) if isinstance(value, dict) else set()
+        return "severity" in keys and "pass" not in keys  # with `pass`, it is a verdict on a criterion
 
     def without(value: Any, depth: int) -> Any:
         if depth > 5 or not isinstance(value, (dict, list)):
@@ -99,10 +93,9 @@ def _may_object(path: schema.Location, value: Any, report: Report) -> bool:
     key, said = as_meant.fold(path[-1]), as_meant.in_words(value)
     if isinstance(value, (list, dict)) and path[0] != "findings" and SENTENCE.search(said):
         return True
-    refuses = as_meant.fold(said) in ("false", "no") and re.search("approve|pass|ready|lgtm", key)
-    alarms = (
-        VERDICT.match(as_meant.fold(said)) or SEVERE.search(said) or (value is True and VERDICT.search(key))
-    )
+    word = as_meant.fold(said)
+    refuses = word in ("false", "no") and re.search("approve|pass|ready|lgtm", key)
+    alarms = VERDICT.match(word) or SEVERE.search(said) or (value is True and VERDICT.search(key))
     # A word on a finding is borne out by that finding, and a word on the whole by anything in it.
     around = {"findings": [report["findings"][path[1]]]} if path[:-1] and path[0] == "findings" else report
     return bool(refuses or alarms) and not objections(around)

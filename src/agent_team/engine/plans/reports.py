@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,9 +35,8 @@ def read(
     `opponents` has the text that a debater may quote, by task. `to_weigh` says that others left it findings.
     """
     if len(message.encode(errors="replace")) > MAX_BYTES:
-        return None, [
-            f"Your message is over {MAX_BYTES:,} bytes. Give paths and lines instead of long quotes."
-        ]
+        fix = "Give paths and lines instead of long quotes."
+        return None, [f"Your message is over {MAX_BYTES:,} bytes. {fix}"]
     blocks = _candidates(message)
     if not blocks:
         return None, ["Your message does not end with a fenced `json` block."]
@@ -56,7 +55,7 @@ def read(
     if found:
         return None, [str(fault) for fault in found]
     _tidy(report, graph, project)
-    faults = _missing(report, task, graph, to_weigh) + (_misquoted(report, opponents) if opponents else [])
+    faults = [*_missing(report, task, graph, to_weigh), *_misquoted(report, opponents)]
     if any(_objections(block, fields) > report_form.objections(report) for block in _blocks(message)):
         faults.append("Another `json` block holds more against the work. Give one, with everything in it.")
     return (None, faults) if faults else (report, [])
@@ -66,9 +65,8 @@ def _blocks(message: str) -> list[Block]:
     """Without those that are called an example, unless nothing else could be the report."""
     blocks = json_blocks.find(message)
     meant = [block for block in blocks if not EXAMPLE.search(block.before.strip().rpartition("\n")[2])]
-    return (
-        meant if max(map(_likeness, meant), default=0) == max(map(_likeness, blocks), default=0) else blocks
-    )
+    best = max(map(_likeness, blocks), default=0)
+    return meant if not best or best in map(_likeness, meant) else blocks
 
 
 def _candidates(message: str) -> list[Block]:
@@ -114,21 +112,17 @@ def _tidy(report: Report, graph: Graph, project: Path) -> None:
     for finding in report.get("findings", []):
         if placed := re.fullmatch(r"(.+?):([0-9]{1,9})(?:[-:][0-9]+)?", finding.get("file", "")):
             finding["file"], finding["line"] = placed[1], finding.get("line") or int(placed[2])
-        finding["file"] = _path(finding["file"], project) if "file" in finding else None
+        file = finding.get("file")
+        finding["file"] = file and plan_file.relative(file.replace("\\", "/"), project)
     if "not_mine" in report:
         report["not_mine"] = _paths(report["not_mine"], project)
-
-
-def _path(typed: str, project: Path) -> str:
-    return plan_file.relative(typed.replace("\\", "/"), project)
 
 
 def _paths(typed: list[Any], project: Path) -> list[str]:
     """A name that exists is itself, whatever else it could be read as."""
     names = [plan_file.relative(name, project) for name in typed if isinstance(name, str) and name.strip()]
-    return [
-        path for name in names for path in ([name] if os.path.lexists(project / name) else globs.meant(name))
-    ]
+    readings = ([name] if os.path.lexists(project / name) else globs.meant(name) for name in names)
+    return [path for paths in readings for path in paths]
 
 
 def _blocked(raw: Any, project: Path) -> Report:
@@ -152,35 +146,28 @@ def _missing(report: Report, task: Task, graph: Graph, to_weigh: bool) -> list[s
         return ["`findings` is missing. Give an empty list if you found nothing."]
     if not task.role["judges"]:
         return []
-    judged = [item["id"] for item in report.get("criteria", [])]
-    ids = [item["id"] for item in graph.plan["criteria"]]
+    judged, criteria = [item["id"] for item in report.get("criteria", [])], graph.plan["criteria"]
+    ids = [item["id"] for item in criteria]
     # A standing criterion is settled by its check.
-    skipped = [
-        item["id"] for item in graph.plan["criteria"] if not item["standing"] and item["id"] not in judged
-    ]
+    skipped = [item["id"] for item in criteria if not item["standing"] and item["id"] not in judged]
     unknown = [name for name in judged if name not in ids and ids]
     return [f"`criteria` has no verdict on `{name}`. Judge it, with evidence." for name in skipped] + [
         f"There is no criterion `{text.line(name, 40)}`. {schema.choose(name, ids)}" for name in unknown
     ]
 
 
-def _misquoted(report: Report, opponents: Mapping[str, str]) -> list[str]:
+def _misquoted(report: Report, opponents: Mapping[str, str]) -> Iterator[str]:
     names = ", ".join(opponents)
-    if not report.get("challenges"):
-        return [f"`challenges` is missing. Quote and answer a claim of one of: {names}."]
-    faults = []
-    for item in report["challenges"]:
-        if item["task"] not in opponents:
-            faults.append(
-                f"`{text.line(item['task'], 40)}` is not an opponent of yours. Name one of: {names}."
-            )
-        elif _words(item["quote"]) not in _words(opponents[item["task"]]):
-            faults.append(
-                f'`{item["task"]}` did not write "{text.line(item["quote"], 80)}". Copy its exact words.'
-            )
-        elif len(_words(item["quote"])) < min(MIN_QUOTE, len(_words(opponents[item["task"]]))):
-            faults.append(f'"{item["quote"]}" is too short to be a claim. Quote the whole of it.')
-    return faults
+    if opponents and not report.get("challenges"):
+        yield f"`challenges` is missing. Quote and answer a claim of one of: {names}."
+    for item in report.get("challenges", []):
+        name, quote = item["task"], item["quote"]
+        if name not in opponents:
+            yield f"`{text.line(name, 40)}` is not an opponent of yours. Name one of: {names}."
+        elif _words(quote) not in _words(opponents[name]):
+            yield f'`{name}` did not write "{text.line(quote, 80)}". Copy its exact words.'
+        elif len(_words(quote)) < min(MIN_QUOTE, len(_words(opponents[name]))):
+            yield f'"{quote}" is too short to be a claim. Quote the whole of it.'
 
 
 def _words(passage: str) -> str:
@@ -192,8 +179,7 @@ def readable(message: str, report: Report) -> str:
     """A report for people: its prose, and its JSON block as a list."""
     start, end = next((block.span for block in reversed(_candidates(message))), (0, 0))
     items = [f"{item['severity']}: {verdicts.describe(item)}" for item in report.get("findings", [])]
-    items += [
-        f"{c['id']} {'holds' if c['pass'] else 'fails'}: {c['evidence']}" for c in report.get("criteria", [])
-    ]
+    for item in report.get("criteria", []):
+        items.append(f"{item['id']} {'holds' if item['pass'] else 'fails'}: {item['evidence']}")
     parts = [report["summary"], message[:start], message[end:], text.bullets(items + report.get("notes", []))]
     return "\n\n".join(filter(None, map(str.strip, parts)))

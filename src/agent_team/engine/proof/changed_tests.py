@@ -32,30 +32,27 @@ def find(kinds: Kinds, doctests: bool) -> list[ChangedTest]:
     found = []
     for file in kinds.tests:
         is_settings = file in kinds.settings
-        if not (is_settings or file.before):
-            continue
-        for hunk in file.hunks:
-            is_void = languages.is_inert("hunk" + _suffix(file), file.new, file.without(hunk))
-            if not is_void and (is_settings or not _only_adds(file, hunk)):
-                found.append(
-                    _describe(file, hunk if is_settings else _without_additions(file, hunk), is_settings)
-                )
+        for hunk in file.hunks if is_settings or file.before else []:
+            if _has_effect(file, hunk, doctests) and (is_settings or not _only_adds(file, hunk)):
+                part = hunk if is_settings else _without_additions(file, hunk)
+                found.append(_describe(file, part, is_settings))
     for file in kinds.source:
-        if old := set(languages.tests_inside(file.path, file.old, doctests)):
-            new = set(languages.tests_inside(file.path, file.new, doctests))
-            for hunk in file.hunks:
-                gone, come = (
-                    [line for line in some if line.rstrip("\r\n") in tests]
-                    for some, tests in ((hunk.old, old), (hunk.new, new))
-                )
-                if (gone or come) and not _only_adds(file, part := Hunk(hunk.at, gone, come)):
-                    found.append(_describe(file, part, False))
+        old, new = (set(languages.tests_inside(file.path, side, doctests)) for side in (file.old, file.new))
+        for hunk in file.hunks if old else []:
+            gone = [line for line in hunk.old if line.rstrip("\r\n") in old]
+            come = [line for line in hunk.new if line.rstrip("\r\n") in new]
+            if (gone or come) and not _only_adds(file, part := Hunk(hunk.at, gone, come)):
+                found.append(_describe(file, part, False))
     return sorted(found, key=lambda change: WORST_FIRST.index(change["how"]))
 
 
-def _suffix(file: File) -> str:
-    """Expected output may look like prose, and every word of it counts."""
-    return "" if languages.PROSE.fullmatch(file.path) else "." + file.path.rpartition(".")[2]
+def _has_effect(file: File, hunk: Hunk, doctests: bool) -> bool:
+    before = file.without(hunk)
+    if doctests and languages.DOCTEST.findall(before) != languages.DOCTEST.findall(file.new):
+        return True
+    # Expected output may look like prose, and every word of it counts.
+    name = "" if languages.PROSE.fullmatch(file.path) else file.path
+    return not languages.is_inert(name, before, file.new)
 
 
 def _only_adds(file: File, hunk: Hunk) -> bool:
@@ -95,9 +92,7 @@ def _is_addition(line: str, known: set[str]) -> bool:
         return not (test[1] in known or HOOK.fullmatch(test[1])) if test[1] else not SKIP.search(line)
     if IMPORT.match(line):
         return len(line.split()) == 2 or re.findall(r"\w+", line)[-1] not in known
-    return (
-        bool(ADDING.match(line) or CLOSING.match(line)) and "autouse" not in line and "go:build" not in line
-    )
+    return bool(ADDING.match(line) or CLOSING.match(line)) and not re.search("autouse|go:build", line)
 
 
 def _depth(line: str) -> int:
@@ -110,13 +105,8 @@ def _words(content: str) -> set[str]:
 
 def _describe(file: File, hunk: Hunk, is_settings: bool) -> ChangedTest:
     old, new = ([] if file.is_binary else [line for line in some if line.strip()] for some in hunk[1:])
-    change = ChangedTest(
-        file=file.path,
-        how="changed",
-        line=hunk.at + 1,
-        old=shown(old, MOST_LINES),
-        new=shown(new, MOST_LINES),
-    )
+    was, now = shown(old, MOST_LINES), shown(new, MOST_LINES)
+    change = ChangedTest(file=file.path, how="changed", line=hunk.at + 1, old=was, new=now)
     if is_settings:
         change["how"] = "configured"
     elif not file.after or (not new and any(map(TEST.match, old))):

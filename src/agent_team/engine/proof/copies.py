@@ -10,11 +10,11 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 from agent_team.engine import git
 from agent_team.engine.core import text
@@ -23,6 +23,7 @@ from agent_team.engine.proof import ignored, packages
 
 # The user's repository does the checkout, for its filters and line endings, but with none of its helpers.
 SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=", "core.splitIndex=false", "index.sparse=false")
+OPTIONS = [word for setting in SETTINGS for word in ("-c", setting)]
 # Some tools make their folders read-only, and a command that is being killed may still be writing.
 REMOVE = 'for _ in 1 2 3; do rm -rf -- "$1" && break; chmod -R u+rwX "$1"; sleep 1; done'
 
@@ -51,9 +52,8 @@ class Copy:
                 self._clean(label, keep_builds)
             else:
                 _borrow(home, top)
-            settings = (word for item in SETTINGS for word in ("-c", item))
             read = ("read-tree", "--reset", "-u", "--no-recurse-submodules", trees[label])
-            git.run(home, *settings, f"--work-tree={top}", *read, index=top / ".git" / "index")
+            git.run(home, *OPTIONS, f"--work-tree={top}", *read, index=top / ".git" / "index")
             if label not in self._lent:
                 self._lent[label] = packages.installed(home)
                 for name in self._lent[label]:
@@ -108,21 +108,19 @@ def _prefix(owner: Path, purpose: str) -> str:
     return f"agent-team-{text.digest(os.path.realpath(owner))[:8]}-{purpose and purpose + '-'}"
 
 
-def _shell(script: str, folder: Path) -> subprocess.Popen[bytes]:
-    quiet, command = subprocess.DEVNULL, ["sh", "-c", script, "sh", str(folder)]
-    return subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-    )
+def _shell(script: str, folder: Path) -> Popen[bytes]:
+    command = ["sh", "-c", script, "sh", str(folder)]
+    return Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
 
 
 def _borrow(home: Path, top: Path) -> None:
     """Start a repository at the user's commit, so that a check may ask git about files and history."""
-    asked = ("--show-object-format", "--git-path", "objects", "--git-path", "shallow")
-    kind, objects, shallow = git.run(home, "rev-parse", *asked).split("\n")
+    asked = ("--show-object-format", "--git-path", "objects", "--git-path", "shallow", "--revs-only", "HEAD")
+    kind, objects, shallow, *head = git.run(home, "rev-parse", *asked).split("\n")
     top.mkdir(parents=True, exist_ok=True)
     git.run(top, "init", "--quiet", "--template=", f"--object-format={kind}")
     (top / ".git/objects/info/alternates").write_bytes(os.fsencode(home / objects) + b"\n")
     if (home / shallow).exists():
         shutil.copy(home / shallow, top / ".git")
-    if head := git.commit_id(home, "HEAD"):
-        (top / ".git/HEAD").write_text(f"{head}\n")
+    if head:
+        (top / ".git/HEAD").write_text(f"{head[0]}\n")

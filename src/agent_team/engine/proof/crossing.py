@@ -65,9 +65,8 @@ class Crossing:
         if not self.work.files:
             return judged(check, "unproven", "No file changed.")
         if not kinds.source:
-            return judged(
-                check, "unproven", "Only tests or their settings changed, so it passes on the old code too."
-            )
+            reason = "Only tests or their settings changed, so it passes on the old code too."
+            return judged(check, "unproven", reason)
         if self.with_tests_inside and (runs_tests(check) or self.doctests):
             names = _names(self.with_tests_inside)
             reason = f"The tests are inside the source ({names}), so the new ones cannot run on the old code."
@@ -77,15 +76,10 @@ class Crossing:
         if own := [file for file in kinds.source if is_whole_check(file.path, check.command)]:
             return judged(check, "untried", f"It only runs {_names(own)}, which the work changed.")
         if check.flaky:
-            return judged(
-                check, "untried", "It both fails and passes on the new code, so a failure shows nothing."
-            )
-        if (
-            before
-            and before.exit not in (0, None, NOT_FOUND)
-            and kinds.code + kinds.manifests
-            and not kinds.tests
-        ):
+            reason = "It both fails and passes on the new code, so a failure shows nothing."
+            return judged(check, "untried", reason)
+        is_code_alone = (kinds.code or kinds.manifests) and not kinds.tests
+        if is_code_alone and before and before.exit not in (0, None, NOT_FOUND):
             return _red_to_green(check, before, "It failed before the work, and no test changed.")
         return None
 

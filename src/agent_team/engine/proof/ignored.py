@@ -9,6 +9,7 @@ from pathlib import Path
 
 from agent_team.engine import git
 from agent_team.engine.core import globs
+from agent_team.engine.git import objects
 
 INCLUDE = ".worktreeinclude"
 
@@ -17,11 +18,8 @@ def listed(top: Path, also: Sequence[str] = ()) -> list[str]:
     """What git ignores, and what the patterns in `also` match. A folder stands for all in it, and ends in `/`."""
     names = _untracked(top, "--exclude-standard", "--directory", *(f"--exclude={item}" for item in also))
     # git also lists a folder that merely holds nothing but ignored files, just before them.
-    return [
-        name
-        for name, following in zip(names, [*names[1:], ""])
-        if not (name.endswith("/") and following.startswith(name))
-    ]
+    pairs = zip(names, [*names[1:], ""])
+    return [name for name, following in pairs if not (name.endswith("/") and following.startswith(name))]
 
 
 def included(top: Path) -> list[str]:
@@ -70,4 +68,4 @@ def _untracked(top: Path, *options: str) -> list[str]:
 
 
 def _places(name: str) -> list[str]:
-    return [name, *(name[: at + 1] for at, mark in enumerate(name) if mark == "/")]
+    return [name, *objects.parents(name)]

@@ -23,10 +23,8 @@ def run(crossing: Crossing, checks: Sequence[Check], changes: list[ChangedTest])
     if {change["file"] for change in changes}.isdisjoint(file.path for file in crossing.kinds.tests):
         reason = "The old tests are inside the source, so they cannot run on the new code."
         return {check.command: _untried(reason) for check in checks if runs_tests(check)}
-    found = {
-        check.command: _run(crossing, check) for check in checks if _has_old_tests(check, crossing.kinds)
-    }
-    return {command: result for command, result in found.items() if result}
+    with_old_tests = (check for check in checks if _has_old_tests(check, crossing.kinds))
+    return {check.command: result for check in with_old_tests if (result := _run(crossing, check))}
 
 
 def _run(crossing: Crossing, check: Check) -> OldTests | None:

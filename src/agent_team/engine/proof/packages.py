@@ -25,12 +25,9 @@ LARGEST_REWRITTEN = 200_000
 
 def installed(top: Path) -> list[str]:
     """The repository's untracked folders of packages."""
-    names = (name.rstrip("/") for name in ignored.listed(top, also=FOLDERS))
-    return [
-        name
-        for name in names
-        if (Path(name).name in FOLDERS and (top / name).is_dir()) or os.path.isfile(top / name / "pyvenv.cfg")
-    ]
+    found = (top / name for name in ignored.listed(top, also=FOLDERS))
+    folders = (path for path in found if path.name in FOLDERS or os.path.isfile(path / "pyvenv.cfg"))
+    return [str(path.relative_to(top)) for path in folders if path.is_dir()]
 
 
 def lend(top: Path, copy: Path, name: str, whole: bool) -> None:
@@ -55,10 +52,12 @@ def lend(top: Path, copy: Path, name: str, whole: bool) -> None:
                 else:
                     (copy / place).symlink_to(source)
             elif source.is_file():
-                if source.stat().st_size > LARGEST_REWRITTEN:
-                    shutil.copy2(source, copy / place) if whole else (copy / place).symlink_to(source)
-                elif WITH_PATHS.fullmatch(inner) and b"\0" not in (content := source.read_bytes()):
-                    (copy / place).write_bytes(own_path.sub(lambda _: os.fsencode(copy), content))
+                is_large = source.stat().st_size > LARGEST_REWRITTEN
+                may_hold_paths = not is_large and WITH_PATHS.fullmatch(inner)
+                if is_large and not whole:
+                    (copy / place).symlink_to(source)
+                elif may_hold_paths and b"\0" not in (data := source.read_bytes()):
+                    (copy / place).write_bytes(own_path.sub(lambda _: os.fsencode(copy), data))
                     shutil.copymode(source, copy / place)
                 else:
                     shutil.copy2(source, copy / place)

@@ -60,9 +60,7 @@ class Trials(ExitStack):
     def obstacle(self, check: Check) -> str:
         """Why a check must not run in a copy, if so."""
         if INSTALLS_OUTSIDE.search(check.command):
-            return (
-                "It installs packages, which from a copy could break your environment. Move that to `setup`."
-            )
+            return "It installs packages, which from a copy could break your environment. Do that in `setup`."
         lent = "|".join(map(re.escape, packages.FOLDERS))
         if re.search(rf"{re.escape(str(self.space.project))}(?![\w.-]|/({lent})/)", check.command):
             return "It names the project's own folder, so it cannot run in a copy. Use relative paths."

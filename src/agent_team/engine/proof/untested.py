@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from agent_team.engine.core import text
-from agent_team.engine.core.proof import Piece, Search
+from agent_team.engine.core.proof import Piece, Search, SearchStatus
 from agent_team.engine.git.snapshots import Trees
 from agent_team.engine.proof import languages
 from agent_team.engine.proof.crossing import ON_NEW, ON_SPOILED, Crossing, runs_tests
@@ -15,6 +15,7 @@ from agent_team.engine.proof.trials import Check
 from agent_team.engine.proof.work import File, Hunk, shown
 
 EXCERPT_LINES = 6
+UNUSABLE = "fails or does not read the changed files."
 # Taking a piece back can make a test hang. So slow a run counts as noticing it.
 SLOWER, SLACK_SECONDS = 5, 30
 
@@ -39,30 +40,20 @@ def search(crossing: Crossing, checks: Sequence[Check], budget: float) -> tuple[
             continue  # a quicker check may still notice the next
     left_out = text.some([f"`{text.line(check.command, 60)}`" for check in searcher.left_out], 3)
     if pieces and not searcher.can_tell():
-        reason = (
-            f"In a copy, {left_out} fails or does not read the changed files."
-            if checks
-            else "There is no check."
-        )
+        reason = f"In a copy, {left_out} {UNUSABLE}" if checks else "There is no check."
         return [], Search(status="untried", tried=0, pieces=len(pieces), reason=reason)
-    reasons = [f"The {budget:g} s for this ran out."] * (tried < len(pieces))
-    reasons += [f"Tried without {left_out}: in a copy it fails or does not read the changed files."] * bool(
-        left_out
-    )
-    status = Search(status="done", tried=tried, pieces=len(pieces), reason=" ".join(reasons))
-    if tried < len(pieces):
-        status["status"] = "ran_out"
-    return sorted(found, key=lambda piece: (piece["file"], piece["start"])), status
+    ran_out = tried < len(pieces)
+    reasons = [f"The {budget:g} s for this ran out."] if ran_out else []
+    reasons += [f"Tried without {left_out}: in a copy it {UNUSABLE}"] if left_out else []
+    found.sort(key=lambda piece: (piece["file"], piece["start"]))
+    status: SearchStatus = "ran_out" if ran_out else "done"
+    return found, Search(status=status, tried=tried, pieces=len(pieces), reason=" ".join(reasons))
 
 
 class _Searcher:
     def __init__(self, crossing: Crossing, checks: Sequence[Check], deadline: float) -> None:
-        self.crossing, self.work, self.trials, self.deadline = (
-            crossing,
-            crossing.work,
-            crossing.trials,
-            deadline,
-        )
+        self.crossing, self.work, self.trials = crossing, crossing.work, crossing.trials
+        self.deadline = deadline
         self.checks = sorted(checks, key=lambda check: check.now.seconds)
         self.left_out: list[Check] = []
         self.reading: list[Check] = []  # those that were seen to read the copy
@@ -144,12 +135,8 @@ def _split(hunk: Hunk) -> Iterator[Hunk]:
 def _describe(file: File, hunk: Hunk) -> Piece:
     if file.is_binary:
         return Piece(file=file.path, start=1, end=1, excerpt="")
-    filled = [hunk.at + number for number, line in enumerate(hunk.new, 1) if line.strip()] or [
-        max(hunk.at, 1)
-    ]
-    marked = (
-        shown([mark + line for line in some if line.strip()], EXCERPT_LINES)
-        for mark, some in (("-", hunk.old), ("+", hunk.new))
-    )
-    excerpt = "\n".join(line for side in marked for line in side)
-    return Piece(file=file.path, start=filled[0], end=filled[-1], excerpt=excerpt)
+    filled = [hunk.at + number for number, line in enumerate(hunk.new, 1) if line.strip()]
+    start, end = (filled[0], filled[-1]) if filled else (max(hunk.at, 1),) * 2
+    removed = shown([f"-{line}" for line in hunk.old if line.strip()], EXCERPT_LINES)
+    added = shown([f"+{line}" for line in hunk.new if line.strip()], EXCERPT_LINES)
+    return Piece(file=file.path, start=start, end=end, excerpt="\n".join(removed + added))

@@ -72,10 +72,14 @@ class Work:
             for name, (before, after) in changed.items():
                 was, now = texts.get(before[7:], ""), texts.get(after[7:], "")
                 self.files.append(File(space.path(label, name), top, before, after, was, now))
+        self._mixed = {frozenset(self.files): self.old, frozenset(): new}
 
     def without(self, files: Iterable[File]) -> Trees:
         """The new trees, with these files as they were."""
-        return self.space.with_versions(self.new, {file.path: file.before for file in files})
+        key = frozenset(files)
+        if key not in self._mixed:
+            self._mixed[key] = self.space.with_versions(self.new, {file.path: file.before for file in key})
+        return self._mixed[key]
 
     def rewritten(self, files: list[File], content: str) -> Trees:
         """The new trees, with `content` in each of these files."""
@@ -93,9 +97,8 @@ def lines(content: str) -> list[str]:
 
 def shown(some: list[str], most: int) -> list[str]:
     """Lines as people get them: no line ends, no stray bytes, and a count of those past `most`."""
-    clean = (
-        line.rstrip("\r\n").encode(errors="surrogateescape").decode(errors="replace") for line in some[:most]
-    )
+    raw = (line.rstrip("\r\n").encode(errors="surrogateescape") for line in some[:most])
+    clean = (line.decode(errors="replace") for line in raw)
     cut = [line if len(line) <= WIDEST_LINE else line[:WIDEST_LINE] + "…" for line in clean]
     return cut if len(some) <= most else [*cut, f"… and {len(some) - most:,} more"]
 

@@ -8,6 +8,7 @@ from agent_team.engine.core import text
 from agent_team.engine.core.proof import Proof
 from agent_team.engine.core.state import Evidence, Result
 from agent_team.engine.proof import copies, prover
+from agent_team.engine.proof.prover import Request
 from agent_team.engine.proof.trials import Check, Outcome
 from agent_team.engine.runtime import checks
 from agent_team.engine.runtime.run import Run
@@ -23,9 +24,7 @@ def prove(run: Run) -> Proof:
         if evidence["results"][command]["status"] == "pass"
     ]
     budget, setting = state.team["limits"]["untested_seconds"], text.digest(plan["setup"])
-    request = prover.Request(
-        evidence["old"], evidence["trees"], passing, state.team["tests"], budget, setting
-    )
+    request = Request(evidence["old"], evidence["trees"], passing, state.team["tests"], budget, setting)
     checker = checks.Checker(run)
 
     def unless_ended(command: str, folder: Path, timeout: float, why: str) -> Outcome:
