@@ -3,16 +3,7 @@
 import threading
 
 from harness import BROKEN, FIXED, Call, report, writes
-from scenarios import (
-    approved,
-    bash,
-    cast,
-    gate,
-    newest,
-    refused,
-    verdict,
-    where,
-)
+from scenarios import approved, bash, cast, gate, newest, refused, verdict, where
 
 
 def test_the_lead_does_not_author_and_its_spawns_are_pinned(client, model, project):

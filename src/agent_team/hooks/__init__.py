@@ -79,7 +79,7 @@ def _guard(project: str, payload: Payload) -> Reply:
 
 
 def _identified(folder: str, name: str, payload: Payload) -> Payload:
-    known = {protocol.STANDING: sessions.standing(folder, payload)}
+    known = {protocol.CONVERSATION: sessions.conversation(folder, payload)}
     # A skill that forks works for the worker that started it, but its end is not that worker's.
     if name in ("guard", "read", "after-change", "change-failed", "plan-written") and payload.get("agent_id"):
         known["agent_id"] = sessions.started_by(payload)

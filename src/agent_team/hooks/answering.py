@@ -41,8 +41,6 @@ def own_words(run: Run, payload: Payload, words: str, how: str) -> Reply:
 
 
 def leave_open(run: Run, payload: Payload, words: str, meaning: free_text.Meaning) -> Reply:
-    step = run.step()
-    assert step.gate
     run.record(events.UserSaid(said=words))
     advice = (
         "The user asked a question, so nothing was decided. "
@@ -51,8 +49,7 @@ def leave_open(run: Run, payload: Payload, words: str, meaning: free_text.Meanin
         else "That is none of the gate's answers, so nothing was decided. Say so, and end your turn: "
     )
     advice += "the gate stays open, and they are shown how to answer it."
-    reply = protocol.context(payload["hook_event_name"], f"{lead_messages.status(run, step)}\n{advice}")
-    return asking.without_echo(payload, reply)
+    return asking.without_echo(payload, lead_messages.aside(run, payload, advice))
 
 
 def can_ship(run: Run) -> bool:

@@ -16,25 +16,33 @@ from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import gate_text
 
 TOOL = "AskUserQuestion"
+USER, LEAD = "noticed", "told"  # files in the run's folder: the gate that each has last heard of
+
+
+def note_heard(run: Run, gate: Gate, who: str) -> None:
+    """A gate can open at any point of the lead's turn, and each has to hear of it exactly once."""
+    gate_text.write(run, gate)
+    paths.write(run.folder / who, run.state.lead.session + gate.key)
+
+
+def has_heard(run: Run, gate: Gate, who: str) -> bool:
+    file = run.folder / who
+    return file.is_file() and file.read_text(encoding="utf-8") == run.state.lead.session + gate.key
 
 
 def notice(run: Run, gate: Gate) -> str:
-    gate_text.write(run, gate)
-    paths.write(run.folder / "noticed", run.state.lead.session + gate.key)
+    note_heard(run, gate, USER)
     return gate_text.notice(run, gate, gate_text.terminal_width())
 
 
-def was_noticed(run: Run, gate: Gate) -> bool:
-    file = run.folder / "noticed"
-    return file.is_file() and file.read_text(encoding="utf-8") == run.state.lead.session + gate.key
+def is_on_screen(run: Run, gate: Gate) -> bool:
+    return gate_text.shows_notices() and has_heard(run, gate, USER)
 
 
 def words(run: Run, gate: Gate) -> str:
     """A few lines under a notice. With none to read, the question has to hold the gate itself."""
-    is_above = gate_text.shows_notices() and was_noticed(run, gate)
-    return (gate_text.question if is_above else gate_text.lone_question)(
-        run, gate, gate_text.terminal_width()
-    )
+    write = gate_text.question if is_on_screen(run, gate) else gate_text.lone_question
+    return write(run, gate, gate_text.terminal_width())
 
 
 def question(run: Run, gate: Gate, asked: str) -> dict[str, Any]:

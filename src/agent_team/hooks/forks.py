@@ -16,14 +16,14 @@ BUSY = (
 
 def follow(run: Run, payload: Payload) -> None:
     """The lead passes to the session that is in use, unless that would leave workers behind."""
-    session, standing = payload["session_id"], payload.get(protocol.STANDING)
-    if session == run.state.lead.session or standing not in (protocol.LEADS, protocol.FORK):
+    session, conversation = payload["session_id"], payload.get(protocol.CONVERSATION)
+    if session == run.state.lead.session or conversation not in (protocol.LEADS, protocol.FORK):
         return
     with run.locked() as state:
         mentioned = str([payload.get(field) for field in ("agent_id", "prompt", "background_tasks")])
         brought = any(name and name in mentioned for w in state.live() for name in (w.key, w.address))
         # A verb may be a fork's first prompt, before its transcript shows whose fork it is.
-        is_lead = standing == protocol.LEADS or "command_name" in payload
+        is_lead = conversation == protocol.LEADS or "command_name" in payload
         has_agents = any(worker.tier != LEAD for worker in state.live())
         if session != state.lead.session and (brought or (is_lead and not has_agents)):
             sessions.note(str(run.folder), session, protocol.LEADS)

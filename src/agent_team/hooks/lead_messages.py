@@ -11,7 +11,6 @@ from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import light_path
 from agent_team.engine.runtime.run import Run, folders
-from agent_team.engine.store import paths
 from agent_team.hooks import asking, modes, protocol, step_calls, tiers, worker_calls
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import closing, gate_text, headline, layout, summary
@@ -30,13 +29,16 @@ def status(run: Run, step: Step) -> str:
     return f"agent-team: {headline.line(run, step, partial(summary.name, run))}"
 
 
+def aside(run: Run, payload: Payload, advice: str) -> Reply:
+    """For an event that leaves the step as it was."""
+    return protocol.context(payload["hook_event_name"], f"{status(run, run.step())}\n{advice}")
+
+
 def tell(run: Run, step: Step, preface: str = "") -> str:
     if step.gate:
-        gate_text.write(run, step.gate)
-        paths.write(run.folder / "told", run.state.lead.session + step.gate.key)
-    message = "\n".join(
-        filter(None, [f"agent-team: {headline.line(run, step)}", preface, _advice(run, step)])
-    )[:MAX_CHARACTERS]
+        asking.note_heard(run, step.gate, asking.LEAD)
+    parts = [f"agent-team: {headline.line(run, step)}", preface, _advice(run, step)]
+    message = "\n".join(filter(None, parts))[:MAX_CHARACTERS]
     if step.gate:
         return message + worker_calls.line(asking.TOOL, asking.stand_in(step.gate)) * modes.can_ask(run)
     for call in step_calls.for_step(run, step):
@@ -47,22 +49,15 @@ def tell(run: Run, step: Step, preface: str = "") -> str:
     return message
 
 
-def was_told(run: Run, gate: Gate) -> bool:
-    """A gate can open at any point of the lead's turn, and it has to hear of each exactly once."""
-    file = run.folder / "told"
-    return file.is_file() and file.read_text(encoding="utf-8") == run.state.lead.session + gate.key
-
-
 def gate_notice(run: Run, gate: Gate) -> str:
     """For the user, where no question is asked. A terminal still has the first, so a second one is short."""
-    gate_text.write(run, gate)
-    if not (gate_text.shows_notices() and asking.was_noticed(run, gate)):
+    if not asking.is_on_screen(run, gate):
         return f"{asking.notice(run, gate)}\n\n{typed_answers(run, gate)}"
+    gate_text.write(run, gate)
     was_asked = run.state.user.shown and run.state.user.shown["call"]
     recap = [] if was_asked else [gate_text.question(run, gate, gate_text.terminal_width())]
-    return "\n".join(
-        [f"agent-team · {gate_text.HEADERS[gate.kind]} is open", *recap, typed_answers(run, gate)]
-    )
+    heading = f"agent-team · {gate_text.HEADERS[gate.kind]} is open"
+    return "\n".join([heading, *recap, typed_answers(run, gate)])
 
 
 def typed_answers(run: Run, gate: Gate) -> str:
@@ -74,9 +69,8 @@ def about_stalled(run: Run, step: Step, stalled: list[Worker]) -> str:
         "Every teammate is idle until it gets a message. Answer what they asked you, or put it to the user. "
         "If nothing is open, make these calls."
     )
-    return f"{status(run, step)}\n{advice}" + "".join(
-        worker_calls.line("SendMessage", worker_calls.reminder(run, w)) for w in stalled
-    )
+    calls = (worker_calls.line("SendMessage", worker_calls.reminder(run, worker)) for worker in stalled)
+    return f"{status(run, step)}\n{advice}{''.join(calls)}"
 
 
 def _advice(run: Run, step: Step) -> str:
@@ -107,11 +101,7 @@ def _advice(run: Run, step: Step) -> str:
 
 def _at_a_gate(run: Run, gate: Gate) -> str:
     # Plain `claude -p` has no questions, and prints nothing but the lead's last message.
-    ending = (
-        "end your turn"
-        if gate_text.shows_notices()
-        else f"end your turn with the text of {gate_text.where(run)}"
-    )
+    ending = "end your turn" + f" with the text of {gate_text.where(run)}" * (not gate_text.shows_notices())
     if run.state.plan.unattended and not gate_text.shows_notices():
         said = f"{gate_text.lone_question(run, gate)}\n{gate_text.how_to_type(run, gate)}"
         return f"Nobody is there to ask. End your turn with this text:\n{said}"
@@ -136,11 +126,8 @@ def _planning(run: Run) -> str:
         faults = text.bullets(state.plan.faults)[:8000]
         return f"Mend all of these in the plan, and keep the rest:\n{faults}\n{playbooks}"
     if state.plan.revising is not None:
-        wish = (
-            f"The user says: {state.plan.revising[:4000]}"
-            if state.plan.revising
-            else "Ask the user what should change."
-        )
+        note = state.plan.revising[:4000]
+        wish = f"The user says: {note}" if note else "Ask the user what should change."
         return f"{wish}\nThen write the plan again, even if it stays the same."
     if state.plan.latest:
         scouts = [w for task in run.graph.tasks if (w := state.reported(task))]

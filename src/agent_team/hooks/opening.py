@@ -57,37 +57,29 @@ def _open(project: Path, payload: Payload, request: str, unattended: bool = Fals
 
 def follow_up(done: Run, payload: Payload, note: str) -> Reply:
     """The user has approved a document, and asked for it to be acted on."""
-    stops = "".join(
-        worker_calls.line("TaskStop", {"task_id": w.address}) for tier in tiers.ALL for w in tier.spent(done)
-    )
+    stops = "".join(worker_calls.line("TaskStop", {"task_id": w.address}) for w in tiers.spent(done))
     waking.close(done)
-    plan = done.graph.plan
+    target = done.graph.plan["target"]
     request = f"Act on {done.document_file.relative_to(done.project)}, the result of: {done.state.request}"
     run = _open(done.project, payload, request)
     if note:
         run.record(events.UserSaid(said=note))
     elif delivered := documents.delivered_plan(done):
         if run.state.tree.opening and planning.needs_a_branch(done.project):
-            delivered.setdefault(
-                "branch", "-".join(re.findall("[a-z0-9]+", delivered["goal"].lower())[:5]) or run.id
-            )
+            words = re.findall("[a-z0-9]+", delivered["goal"].lower())
+            delivered.setdefault("branch", "-".join(words[:5]) or run.id)
         paths.write(run.plan_file, json.dumps(delivered, indent=2, ensure_ascii=False))
         client_fit.sync_plan(run, payload)
     advice = [
         f"The user has approved {done.document_file} and wants it acted on, so this is a new run. "
         f"Plan it with the pattern `{done.graph.leads_to}`, unless another fits better. "
         "Give each finding or step a criterion, and name that file in the task's `sources`.",
-        *([f"They add: {note}"] if note else []),
-        *(
-            [f"It is about `{plan['target']['head']}`, which the user must have checked out."]
-            if plan["target"]
-            else []
-        ),
+        f"They add: {note}" if note else "",
+        f"It is about `{target['head']}`, which the user must have checked out." if target else "",
         *_team_notes(run),
     ]
-    return lead_messages.reply(
-        run, payload, run.step(), ("" if run.state.plan.latest else "\n".join(advice)) + stops
-    )
+    preface = "" if run.state.plan.latest else "\n".join(filter(None, advice))
+    return lead_messages.reply(run, payload, run.step(), preface + stops)
 
 
 def _team_notes(run: Run) -> list[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container
@@ -14,8 +16,8 @@ else:
 
 LEAD, WORKER, OUTSIDER = "lead", "worker", "outsider"
 
-# Added to the client's payload: what is known of its session. A copy of the lead is guarded as the lead.
-STANDING = "agent_team_standing"
+# Added to the client's payload: which conversation its session holds. A copy of the lead is guarded as the lead.
+CONVERSATION = "agent_team_conversation"
 LEADS, FORK, OTHER = "the lead's conversation", "a fork of some conversation", "another conversation"
 
 
@@ -26,13 +28,18 @@ def key(payload: Payload) -> str:
 
 def kind(payload: Payload, lead: str, known: Container[str], ended: bool = False) -> str:
     """During a run only the roster can be spawned, so any agent of the lead's session is a worker."""
-    in_session = payload["session_id"] == lead or payload.get(STANDING) == LEADS
+    in_session = payload["session_id"] == lead or payload.get(CONVERSATION) == LEADS
     if in_session and not payload.get("agent_id"):
         return LEAD
     agent = str(payload.get("agent_type"))
     ours = key(payload) in known or agent.startswith(("agent-team:", "agent-team-"))
     ours = ours or (not payload.get("agent_id") and f"type:{agent.lower()}" in known)
     return WORKER if ours or (in_session and not ended) else OUTSIDER
+
+
+def file(payload: Payload) -> str:
+    """The real path of the file that a call reads or writes."""
+    return os.path.realpath(os.path.join(payload["cwd"], str(payload["tool_input"].get("file_path", ""))))
 
 
 def specific(event: str, **fields: object) -> dict[str, Any]:

@@ -6,10 +6,7 @@ from agent_team.engine.core import events
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    lead_messages,
-    protocol,
-)
+from agent_team.hooks import lead_messages, protocol
 from agent_team.hooks.protocol import Payload, Reply
 
 

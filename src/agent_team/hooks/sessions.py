@@ -71,9 +71,9 @@ def forget(folder: str) -> None:
             os.unlink(_link(session))
 
 
-def note(folder: str, session: str, standing: str) -> None:
-    paths.write(_file(folder, session), standing)
-    if standing != OTHER and (link := _link(session)):
+def note(folder: str, session: str, conversation: str) -> None:
+    paths.write(_file(folder, session), conversation)
+    if conversation != OTHER and (link := _link(session)):
         os.makedirs(os.path.dirname(link), exist_ok=True)
         os.symlink(folder, scratch := f"{link}.{os.getpid()}")
         os.replace(scratch, link)
@@ -92,7 +92,7 @@ def _file(folder: str, session: str) -> str:
     return os.path.join(folder, "sessions", os.path.basename(session))
 
 
-def standing(folder: str, payload: Payload) -> str:
+def conversation(folder: str, payload: Payload) -> str:
     """A fork has a new id and names no parent. Its transcript tells, but is written only with its first turn."""
     session, transcript = payload["session_id"], payload.get("transcript_path")
     known = _read(_file(folder, session))

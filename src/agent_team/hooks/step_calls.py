@@ -20,7 +20,7 @@ def for_step(run: Run, step: Step) -> list[Call]:
         farewells = [call for tier in tiers.ALL for call in tier.farewells(run)]
         return worker_calls.stops(run, worker_calls.cut_short(run)) + farewells
     replaced = [worker for task in step.start if (worker := run.state.last(task.id)) and worker.stray]
-    spent = [worker for tier in tiers.ALL for worker in tier.spent(run)] if step.start else []
+    spent = tiers.spent(run) if step.start else []
     reminders = [
         {"tool": "SendMessage", "task": w.task, "input": worker_calls.reminder(run, w)} for w in step.resume
     ]

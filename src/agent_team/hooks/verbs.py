@@ -35,15 +35,13 @@ ANSWERS = {label.lower(): label for label in answers.LABELS - {answers.ABORT}} |
 SHIPPING = ("branch", "message")
 # What people type for a verb that they do not know.
 MEANT = {
-    "stop": "abort",
-    "cancel": "abort",
-    "continue": "resume",
-    "commit": "approve and commit",
-    "list": "runs",
+    "abort": ("stop", "cancel"),
+    "resume": ("continue",),
+    "approve": ("yes", "ok", "accept", "lgtm"),
+    "approve and commit": ("commit",),
+    "runs": ("list",),
+    "help": ("--help", "-h", "?"),
 }
-MEANT |= dict.fromkeys(("yes", "ok", "accept", "lgtm"), "approve") | dict.fromkeys(
-    ("--help", "-h", "?"), "help"
-)
 NO_RUN = "agent-team: no run is open here. Start one with /agent-team <task>."
 
 
@@ -52,19 +50,15 @@ def parse(arguments: str) -> tuple[str, str]:
     if noted := re.match(r"\s*(revise|branch|message)\s*:(.*)", arguments, re.I | re.S):
         return noted[1].lower(), noted[2].strip()
     verb = " ".join(arguments.lower().split()).rstrip(".!")
-    return (
-        (verb, "")
-        if verb in ANSWERS or verb in STEERING or verb in instant_verbs.VERBS
-        else ("", arguments.strip())
-    )
+    return (verb, "") if verb in KNOWN else ("", arguments.strip())
 
 
 def near(arguments: str, tasks: Container[str]) -> str | None:
     """The verb that a lone word, or a few, were meant to be. `tasks` are words that are tasks by themselves."""
     typed = " ".join(arguments.lower().split()).rstrip(".!:")
-    known = [*ANSWERS, *STEERING, *instant_verbs.VERBS]
-    found = difflib.get_close_matches(typed[:40], known, 1, 0.9 if " " in typed else 0.75)
-    return None if typed in tasks else MEANT.get(typed) or next(iter(found), None)
+    found = difflib.get_close_matches(typed[:40], KNOWN, 1, 0.9 if " " in typed else 0.75)
+    meant = [verb for verb, words in MEANT.items() if typed in words]
+    return None if typed in tasks else next(iter(meant + found), None)
 
 
 def act(project: Path, payload: Payload, verb: str, note: str) -> Reply:
@@ -133,14 +127,9 @@ def _resume(run: Run, payload: Payload) -> Reply:
             paths.write(run.folder / "seal", "")
         with run.locked():
             workers.lose_all(run, "another session took the lead")
-            transcript = payload.get("transcript_path", "")
+            transcript, seal = payload.get("transcript_path", ""), paths.seal(str(run.folder))
             run.record(
-                events.Adopted(
-                    lead=payload["session_id"],
-                    transcript=transcript,
-                    seal=paths.seal(str(run.folder)),
-                    team=rules,
-                )
+                events.Adopted(lead=payload["session_id"], transcript=transcript, seal=seal, team=rules)
             )
         opening.note_interpreter()
         sessions.hand_over(str(run.folder), payload["session_id"])
@@ -169,3 +158,4 @@ def _abort(run: Run, payload: Payload) -> Reply:
 
 
 STEERING: dict[str, Callable[[Run, Payload], Reply]] = {"pause": _pause, "resume": _resume, "abort": _abort}
+KNOWN = [*ANSWERS, *STEERING, *instant_verbs.VERBS]

@@ -7,7 +7,7 @@ import time
 from agent_team.client import transcripts
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
-from agent_team.engine.runtime import background, light_path, workers
+from agent_team.engine.runtime import background, light_path
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import client_fit, tiers, worker_calls
 from agent_team.hooks.protocol import Payload
@@ -22,9 +22,7 @@ def catch_up(run: Run, payload: Payload) -> Step:
     transcripts.measure(run)
     lost = [] if run.state.user.paused else silent(run)
     for worker in lost:
-        workers.interrupt(
-            run, worker, "it was silent for too long", tiers.of(worker).can_continue, stray=True
-        )
+        tiers.of(worker).interrupt(run, worker, "it was silent for too long", stray=True)
     for worker in lost:
         tiers.of(worker).fell_silent(run, worker)
     return background.run_due(run)

@@ -64,12 +64,16 @@ def line(tool: str, given: object) -> str:
     return f"\n{tool} {json.dumps(given, ensure_ascii=False)}"
 
 
-def plain_name(name: object) -> str:
+def _plain_name(name: object) -> str:
     """The client ignores case, and takes `name@team` and `name [ref]` too."""
     return str(name or "").partition("@")[0].partition(" [")[0].strip().lower()
 
 
+def is_the_lead(name: object) -> bool:
+    return _plain_name(name) in ("team-lead", "main")
+
+
 def addressee(run: Run, name: object) -> Worker | None:
-    plain = plain_name(name)
+    plain = _plain_name(name)
     found = [w for w in run.state.workers() if plain and plain in (w.address.lower(), w.key.lower())]
     return found[-1] if found else None

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from agent_team.engine.runtime import commands
+from agent_team.engine.runtime.tracking import strays
 from harness import BROKEN, CALC, FIXED, report
 from scenarios import FIX, task
 from table import quick
@@ -89,7 +89,7 @@ def test_what_a_background_command_changes_later_is_told_after_the_next(table, p
 
 
 def test_many_stray_files_are_put_back_in_parts(table, monkeypatch):
-    monkeypatch.setattr(commands, "MOST_NAMED", 2)
+    monkeypatch.setattr(strays, "MOST_NAMED", 2)
     at_work(table)
     assert put_back(table, "fix", put_back(table, "fix", table.shell("fix", "sh many.sh"))) == ""
     assert table.whose.team == ["calc.py"]

@@ -264,6 +264,8 @@ def test_a_locked_ledger_does_not_keep_the_guard_from_answering(building, lock):
         holder.execute(f"BEGIN {lock}")
         assert "gate B" in building.guard(None, "Bash", command="git push")
         assert building.guard("fix", "Bash", command="cat calc.py") is None
+    building.finish("fix")
+    assert building.run.state.refusals == 1  # the next hook that has the lock records it
 
 
 def test_a_refusal_stands_though_nothing_can_be_written(building):

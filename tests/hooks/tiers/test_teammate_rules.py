@@ -4,7 +4,8 @@ import pytest
 
 from agent_team.engine.core import events
 from agent_team.engine.store import paths
-from agent_team.hooks import messages, tiers
+from agent_team.hooks import tiers
+from agent_team.hooks.tiers.teammates import mail
 from harness import FIXED
 from scenarios import FIX, plan, task
 from table import decision
@@ -70,7 +71,7 @@ def test_a_message_excuses_one_turn_without_a_report(team):
 
 
 def test_messages_are_capped(team):
-    assert not any(send(team, "fix-1", "docs-1") for _ in range(messages.MAX_SENT))
+    assert not any(send(team, "fix-1", "docs-1") for _ in range(mail.MAX_SENT))
     assert "report `blocked`" in send(team, "fix-1", "docs-1")
 
 

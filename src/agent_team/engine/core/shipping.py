@@ -22,9 +22,7 @@ def message(state: State) -> str:
         (w for w in state.workers() if state.writes(w) and w.status == "done"), key=lambda w: w.ended_at
     )
     # One of several builders knows only its own part.
-    knows_all = [
-        w for w in writers if len({w.task for w in writers}) == 1 or state.team["roles"][w.role]["joins"]
-    ]
+    knows_all = [w for w in writers if len({w.task for w in writers}) == 1 or state.role(w)["joins"]]
     offered = [said for worker in knows_all if (said := (worker.report or {}).get("commit_message"))]
     given = state.shipping.message or (offered[-1] if offered else plan.get("commit_message"))
     return text.printable(given.strip()) if given else text.line(plan["goal"])

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.proof import Proof
-from agent_team.engine.core.team import Team
+from agent_team.engine.core.team import Role, Team
 from agent_team.engine.core.teammates import ClientTeam, Teammate
 from agent_team.engine.core.trees import PROJECT, TARGET, Change, Files, Trees, Untracked, Write
 
@@ -72,6 +72,10 @@ class Hold(TypedDict):
     text: str
     needs: list[str]
     checks: list[str]
+
+
+def hold(reason: str, text: str, needs: Sequence[str] = (), checks: Sequence[str] = ()) -> Hold:
+    return Hold(reason=reason, text=text, needs=list(needs), checks=list(checks))
 
 
 class Words(TypedDict):
@@ -215,9 +219,7 @@ class Shipping:
     message: str = ""  # likewise
     is_due: bool = False  # the user has asked for the commit, and it is not made yet
     builds_next: bool = False  # the user has asked for a run that takes up the document
-    began: dict[str, tuple[str, str]] = field(
-        default_factory=dict
-    )  # each repository's branch and commit before
+    began: dict[str, tuple[str, str]] = field(default_factory=dict)  # each repository's branch and commit
     branches: dict[str, str] = field(default_factory=dict)  # where a commit was made
 
 
@@ -333,8 +335,11 @@ class State:
             (w for w in self.workers() if key and w.key == key), key=lambda w: w.spawned_at, default=None
         )
 
+    def role(self, worker: Worker) -> Role:
+        return self.team["roles"][worker.role]
+
     def writes(self, worker: Worker) -> bool:
-        return self.team["roles"][worker.role]["writes"]
+        return self.role(worker)["writes"]
 
     def owns(self, task: Task) -> list[str]:
         progress = self.progress(task.id)

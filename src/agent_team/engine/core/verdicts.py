@@ -169,7 +169,7 @@ def _against(state: State, graph: Graph, found: Problems) -> set[str]:
 def next_round(state: State, graph: Graph, note: str = "") -> dict[str, list[str]]:
     """A verdict that a later writer has overtaken is asked for again, before anyone is sent after it."""
     found = problems(state, graph)
-    wrote_at = max((w.ended_at for w in state.workers() if state.team["roles"][w.role]["writes"]), default=0)
+    wrote_at = max((w.ended_at for w in state.workers() if state.writes(w)), default=0)
     ended = {
         name: worker.ended_at for name in reviews_in_force(state, graph) if (worker := state.reported(name))
     }

@@ -43,7 +43,7 @@ def merge_file(
 
 
 def cleanly(space: Workspace, path: str, old: Version, new: Version, onto: Version) -> Version | None:
-    merged, is_clean = merge_file(space.home(space.locate(path)[0]), old, new, onto)
+    merged, is_clean = merge_file(space.home_of(path), old, new, onto)
     return merged if is_clean else None
 
 

@@ -91,6 +91,9 @@ class Workspace:
         label = max(holders, key=lambda label: len(self.home(label).parts), default=".")
         return label, os.path.relpath(file, self.home(label))
 
+    def home_of(self, path: str) -> Path:
+        return self.home(self.locate(path)[0])
+
     def names(self, label: str, paths: Iterable[str]) -> dict[str, str]:
         """Those of `paths` that are in this repository, by their names there."""
         places = ((path, *self.locate(path)) for path in paths)
@@ -109,6 +112,21 @@ class Workspace:
         holders = [label for label in self.labels if Path(file).is_relative_to(self.top(label))]
         label = max(holders, key=lambda label: len(self.top(label).parts), default=None)
         return None if label is None else self.path(label, os.path.relpath(file, self.top(label)))
+
+    def changed_at(self, path: str, is_new: bool = False) -> float:
+        """When a file last changed. Moving a folder leaves its files' times alone, and so does removing them."""
+        label, name = self.locate(path)
+        file, top = self.file(path), self.top(label)
+        if not os.path.lexists(file):
+            return next(folder for folder in file.parents if os.path.lexists(folder)).lstat().st_ctime
+        folders = [(top / parent).lstat() for parent in Path(name).parents if parent.name]
+        moved = (folder.st_ctime for folder in folders if is_new or folder.st_ctime != folder.st_mtime)
+        return max([file.lstat().st_ctime, *moved])
+
+    def is_ignored(self, path: str) -> bool:
+        label, name = self.locate(path)
+        asked = git.call(self.top(label), "--no-literal-pathspecs", "check-ignore", "-q", "--", f"./{name}")
+        return asked.returncode == 0
 
     def _others(self, label: str, *options: str, index: Path | None = None) -> list[str]:
         caches = (f"--exclude={cache}" for cache in self.caches)

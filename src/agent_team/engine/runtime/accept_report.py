@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from agent_team.engine.core import events, globs, text
 from agent_team.engine.core.graph import Task
-from agent_team.engine.core.state import LIVE, Hold, Report, Worker
+from agent_team.engine.core.state import LIVE, Hold, Report, Worker, hold
 from agent_team.engine.core.trees import LEAD
 from agent_team.engine.plans import plan_file, reports
-from agent_team.engine.runtime import commands, documents, inspection, tracking, worktrees
+from agent_team.engine.runtime import documents, inspection, tracking, worktrees
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.tracking import callers, hidden, strays
 from agent_team.engine.store import paths
 
 
@@ -21,25 +22,19 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
     if not report:
         how = "Write the file again, with" if task.by_lead else "End your message with"
         advice = f"{how} the `json` block that your brief shows."
-        hold = Hold(reason="failed", text=f"It gave no usable report. {faults[0]}", needs=[], checks=[])
-        return send_back(
-            run, worker, f"Your report was not accepted.\n{text.bullets(faults[:20])}\n{advice}", hold
-        )
+        why = f"Your report was not accepted.\n{text.bullets(faults[:20])}\n{advice}"
+        return send_back(run, worker, why, hold("failed", f"It gave no usable report. {faults[0]}"))
+    place, writes = callers.place_of(run, worker.key), task.role["writes"]
     tracking.catch_up(run, worker.key)
-    if task.role["writes"] and report.get("not_mine"):
-        inspection.disown(run, worker, report["not_mine"])
+    if writes and report.get("not_mine"):
+        strays.disown(run, place, worker, report["not_mine"])
     if report["status"] == "blocked":
-        hold = Hold(reason="blocked", text=report["summary"], needs=report["needs"], checks=[])
-        return _store(run, worker, message, report, hold)
+        return _store(run, worker, message, report, hold("blocked", report["summary"], report["needs"]))
 
-    if task.role["writes"] and (objection := inspection.objection(run, task, worker)):
+    if writes and (objection := inspection.objection(run, task, worker)):
         return send_back(run, worker, *objection, message, report)
-    if (
-        task.role["writes"]
-        and (unseen := inspection.newly_hidden(run, worker))
-        and _may_send_back(run, worker)
-    ):
-        return send_back(run, worker, f"{commands.hidden(unseen)} Then report again.")
+    if writes and (unseen := hidden.search(run, place, worker)) and _may_send_back(run, worker):
+        return send_back(run, worker, f"{hidden.explain(unseen)} Then report again.")
     if task.stage.get("delivers_plan") and (faults := documents.plan_faults(run)):
         if _may_send_back(run, worker):
             return send_back(
@@ -47,13 +42,8 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
             )
         run.record(events.Irregular(text=f"The document's plan cannot be run as it stands. {faults[0]}"))
     if task.reviews and (moved := _moved_under(run, worker)):
-        with run.locked():
-            if worker.status in LIVE:
-                run.record(
-                    events.Voided(
-                        task=task.id, report=report, why=f"{text.some(moved)} changed during the review"
-                    )
-                )
+        why = f"{text.some(moved)} changed during the review"
+        run.record_while_live(worker, events.Voided(task=task.id, report=report, why=why))
         return None
     return _store(run, worker, message, report)
 
@@ -66,21 +56,20 @@ def send_back(
     run: Run,
     worker: Worker,
     why: str,
-    hold: Hold | None = None,
+    held: Hold | None = None,
     message: str = "",
     report: Report | None = None,
 ) -> str | None:
-    """Returns `why` while the cap allows. After that the task goes to the user, as `hold`."""
+    """Returns `why` while the cap allows. After that the task goes to the user, as `held`."""
     with run.locked():
         if worker.status in LIVE and _may_send_back(run, worker):
             run.record(events.SentBack(task=worker.task, why=why))
             return why
-    hold = hold or Hold(reason="failed", text=text.line(why, 300), needs=[], checks=[])
-    return _store(run, worker, message, report, hold)
+    return _store(run, worker, message, report, held or hold("failed", text.line(why, 300)))
 
 
 def _store(
-    run: Run, worker: Worker, message: str, report: Report | None, hold: Hold | None = None
+    run: Run, worker: Worker, message: str, report: Report | None, held: Hold | None = None
 ) -> str | None:
     task = run.graph.tasks[worker.task]
     result = worktrees.save(run, worker)
@@ -89,8 +78,8 @@ def _store(
             return None
         if report:
             paths.write(run.report_file(worker.name), message)
-        run.record(events.Reported(task=worker.task, report=report, result=result, hold=hold))
-        if task.role["drafts"] and not hold:
+        run.record(events.Reported(task=worker.task, report=report, result=result, hold=held))
+        if task.role["drafts"] and not held:
             documents.ensure(run)  # before its reviewer is due
     return None
 

@@ -10,7 +10,7 @@ from agent_team.engine.core.graph import Task
 from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Worker
 from agent_team.engine.git import merging
-from agent_team.engine.runtime import accept_report, background, tracking
+from agent_team.engine.runtime import accept_report, background, tracking, workers
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.stored_run import StoredRun
 from agent_team.engine.store import paths
@@ -35,7 +35,7 @@ def claim(run: Run, brief: Path, key: str) -> bool:
     tracking.look(run)
     with run.locked():
         if run.step().work is task and not at_work(run):
-            run.record(events.Spawned(task=task.id, role=task.role_name, model="", call="", tier=LEAD))
+            workers.spawn(run, task, LEAD)
             run.record(events.Claimed(task=task.id, key=key, transcript=""))
             _own_early_changes(run, task)
     return at_work(run) is not None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import json
 import os
 import re
 import time
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from agent_team.engine import git
 from agent_team.engine.core import events
-from agent_team.engine.core.state import State
+from agent_team.engine.core.state import LIVE, State, Worker
 from agent_team.engine.core.team import Team
 from agent_team.engine.git import snapshots
 from agent_team.engine.git.snapshots import Workspace
@@ -91,6 +92,7 @@ class Run(StoredRun):
         try:
             self.refresh()
             before = self._seq
+            self._take_refusals()
             yield self.state
             if self._seq != before:
                 self._publish()
@@ -120,6 +122,19 @@ class Run(StoredRun):
             self.ledger.append(event.kind, vars(event))
             self.refresh()
             self.changed = True
+
+    def record_while_live(self, worker: Worker, event: events.Event) -> bool:
+        """Another hook may have ended the worker meanwhile."""
+        with self.locked():
+            if is_live := worker.status in LIVE:
+                self.record(event)
+        return is_live
+
+    def _take_refusals(self) -> None:
+        """Those that the guard could not record, since it does not wait for the lock."""
+        for file in sorted(Path(self.ledger.late_refusals).glob("*.json")):
+            self.record(events.Refused(**json.loads(file.read_bytes())))
+            file.unlink()
 
     def _publish(self) -> None:
         """Before the commit, so that whoever sees a step also finds its briefs."""

@@ -17,9 +17,13 @@ class Refusal(Exception):
     """Says to an agent what was refused, why, and the one thing to do instead."""
 
 
-def spawn(run: Run, task: Task, call: str, tier: str, model: str) -> None:
+def spawn(run: Run, task: Task, tier: str, call: str = "", model: str = "") -> None:
     """For a task that the current step starts; the caller holds the lock."""
     run.record(events.Spawned(task=task.id, role=task.role_name, model=model, call=call, tier=tier))
+
+
+def briefed_by(run: Run, brief: Path) -> Worker | None:
+    return next((w for w in run.state.live() if run.brief_file(w.task, w.attempt) == brief), None)
 
 
 def holder(run: Run, key: str) -> Worker | None:
@@ -29,8 +33,7 @@ def holder(run: Run, key: str) -> Worker | None:
 def claim(run: Run, brief: Path, key: str, transcript: str, cwd: Path) -> str:
     """Give a task to the agent that reads its brief. Returns what the agent should know beyond the brief."""
     with run.locked() as state:
-        worker = next((w for w in state.live() if run.brief_file(w.task, w.attempt) == brief), None)
-        own = next((w for w in state.workers() if w.key == key), None)
+        worker, own = briefed_by(run, brief), next((w for w in state.workers() if w.key == key), None)
         if own and own is not worker:
             if own.status in LIVE:
                 raise Refusal(
@@ -53,10 +56,8 @@ def _isolate(run: Run, task: Task, worker: Worker, cwd: Path) -> str:
             isolated, conflicts = worktrees.prepare(run, task, worker, cwd)
     except TeamError as error:
         return f"Your worktree could not be made, so you cannot write. Report `blocked`, with this: {error}"
-    with run.locked():
-        if worker.status not in LIVE:
-            return ""
-        run.record(isolated)
+    if not run.record_while_live(worker, isolated):
+        return ""
     tracking.look(run, worker.name)
     made, folder = isolated.worktrees, run.workspace(worker.name).folder
     notes = [f"Your worktree is {folder}. It holds the user's work and that of the tasks before yours."]
@@ -94,11 +95,8 @@ def lose_all(run: Run, why: str) -> None:
 
 def hit_limit(run: Run, worker: Worker, words: str) -> None:
     """No fault of the worker's, so it costs no attempt. Nothing starts until the user says so."""
-    with run.locked():
-        if worker.status in LIVE:
-            run.record(
-                events.LimitHit(task=worker.task, words=text.line(words, 600) or "No reason was given.")
-            )
+    words = text.line(words, 600) or "No reason was given."
+    run.record_while_live(worker, events.LimitHit(task=worker.task, words=words))
 
 
 def discard(run: Run, worker: Worker, why: str) -> None:

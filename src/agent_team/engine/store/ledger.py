@@ -10,6 +10,7 @@ import os
 import sqlite3
 import time
 
+from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 
 TYPE_CHECKING = False
@@ -48,7 +49,7 @@ class Damaged(TeamError):
 
 class Ledger:
     def __init__(self, folder: str, create: bool = False, patient: bool = True) -> None:
-        self.folder = folder
+        self.folder, self.late_refusals = folder, os.path.join(folder, "refusals")
         path = os.path.join(folder, "ledger.db")
         if not create and not os.path.isfile(path):
             raise Damaged(folder, "it is missing")
@@ -106,9 +107,13 @@ class Ledger:
         self.query("INSERT OR REPLACE INTO rights VALUES (1, ?)", json.dumps(rights))
 
     def note_refusal(self, who: str, what: str, why: str) -> None:
-        """A refusal changes no state, so it does not wait for the disk, and holds even if it cannot be noted."""
+        """A refusal changes no state, so it waits for neither the disk nor a lock. It holds even if not noted."""
+        refusal = {"who": who, "what": what[:300], "why": why[:600]}
         try:
             self.query("PRAGMA synchronous = OFF")
-            self.append("refused", {"who": who, "what": what[:300], "why": why[:600]})
+            self.append("refused", refusal)
         except TeamError:
-            return
+            import contextlib
+
+            with contextlib.suppress(OSError):
+                paths.write(os.path.join(self.late_refusals, f"{time.time_ns()}.json"), json.dumps(refusal))

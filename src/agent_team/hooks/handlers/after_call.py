@@ -82,15 +82,13 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
         _note_own_question(run, response)
         return None
     if not rewrites.was_asked_as_pinned(run, payload):
-        advice = (
-            "Another plugin's hook changed the question, so that was no answer to the gate. End your turn."
-        )
-        return protocol.context("PostToolUse", f"{lead_messages.status(run, run.step())}\n{advice}")
+        advice = "Another plugin's hook changed the question, so that was no answer. End your turn."
+        return lead_messages.aside(run, payload, advice)
     given = str(next(iter((response.get("answers") or {}).values()), "")).strip()
     annotation: dict[str, Any] = next(iter((response.get("annotations") or {}).values()), {})
     if not given or response.get("afkTimeoutMs") or annotation.get("unanswered"):
         advice = "Nobody answered, so nothing is approved. End your turn; the gate stays open."
-        return protocol.context("PostToolUse", f"{lead_messages.status(run, run.step())}\n{advice}")
+        return lead_messages.aside(run, payload, advice)
     labels = {label.lower(): label for label in answers.offered(gate, run.graph)} if gate else {}
     client_fit.sync_plan(run, payload)
     if label := labels.get(given.lower().rstrip(".!")):

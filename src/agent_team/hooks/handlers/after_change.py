@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agent_team.engine.runtime import commands
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.tracking import commands
 from agent_team.engine.store import open_calls
 from agent_team.hooks import protocol
 from agent_team.hooks.protocol import Payload, Reply

@@ -64,7 +64,7 @@ def _spawn(run: Run, payload: Payload) -> Reply:
                 why = "A worker gets its brief and nothing else, so the prompt was put back."
                 run.record(events.Refused(who="lead", what=what, why=why))
             for task in tasks:
-                workers.spawn(run, task, call, tier.name, agents.model(run, task))
+                workers.spawn(run, task, tier.name, call, agents.model(run, task))
             rewrites.pin(run, payload, pinned)
             return protocol.allow(
                 {**pinned, **{key: given[key] for key in given if key == "run_in_background"}}

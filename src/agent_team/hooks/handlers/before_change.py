@@ -24,8 +24,8 @@ def note(project: str, payload: Payload, effect: Effect) -> None:
         return
     from pathlib import Path
 
-    from agent_team.engine.runtime import commands
     from agent_team.engine.runtime.run import Run
+    from agent_team.engine.runtime.tracking import commands
 
     if (run := Run.current(Path(project))) and run.is_native:
         commands.before(run, call_id, key, effect.paths, effect.restores, effect.stages, effect.background)

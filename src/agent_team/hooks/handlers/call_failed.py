@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from agent_team.engine.runtime import background, workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    lead_messages,
-    tiers,
-)
+from agent_team.hooks import lead_messages, tiers
 from agent_team.hooks.protocol import Payload, Reply
 
 

@@ -10,7 +10,7 @@ from agent_team.hooks.protocol import Payload, Reply
 
 
 def permission(run: Run, payload: Payload) -> Reply:
-    path = Path(payload["cwd"], payload["tool_input"].get("file_path", "")).resolve()
+    path = Path(protocol.file(payload))
     if payload.get("permission_mode") != "plan" or path != run.folder.resolve() / run.plan_file.name:
         return None
     return protocol.specific("PermissionRequest", decision={"behavior": "allow"})

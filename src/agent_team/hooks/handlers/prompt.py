@@ -10,7 +10,7 @@ from agent_team.engine.core.state import LIVE
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime import gatekeeper, workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import lead_messages, protocol, tiers, waking
+from agent_team.hooks import asking, lead_messages, protocol, tiers, waking
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import gate_text
 
@@ -34,7 +34,7 @@ def prompt(run: Run, payload: Payload) -> Reply:
     step = waking.catch_up(run, payload)
     if step.gate:
         hint = f"This is no answer to the gate. To give one: {gate_text.how_to_type(run, step.gate)}"
-        return protocol.context("UserPromptSubmit", f"{lead_messages.status(run, step)}\n{hint}")
+        return lead_messages.aside(run, payload, hint)
     return None if step.action == "wait" else lead_messages.reply(run, payload, step)
 
 
@@ -66,7 +66,7 @@ def _sender(run: Run, notice: str) -> str | None:
 
 def _no_news(run: Run, step: Step) -> str:
     """What the user is shown in place of a turn of the lead's, if it has nothing to do."""
-    if step.gate and lead_messages.was_told(run, step.gate):
+    if step.gate and asking.has_heard(run, step.gate, asking.LEAD):
         return lead_messages.gate_notice(run, step.gate)
     # With no worker left to wake it again, the lead's Stop hook has to move the run.
     return lead_messages.status(run, step) if step.action == "wait" and run.state.live() else ""

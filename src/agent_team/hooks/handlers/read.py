@@ -8,12 +8,7 @@ from agent_team.client import transcripts
 from agent_team.engine.core.state import Worker
 from agent_team.engine.runtime import briefs, light_path, workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    lead_messages,
-    protocol,
-    refusals,
-    tiers,
-)
+from agent_team.hooks import lead_messages, protocol, refusals, tiers
 from agent_team.hooks.protocol import Payload, Reply
 
 # Files of the run that hold what builders and the lead said.
@@ -21,7 +16,7 @@ HEARSAY = ("progress.md", "history.log", "plan.json", "gate.md", "report.html", 
 
 
 def read(run: Run, payload: Payload) -> Reply:
-    path = Path(payload["cwd"], payload["tool_input"].get("file_path", "")).resolve()
+    path = Path(protocol.file(payload))
     if run.folder not in path.parents:
         return None
     if path.parent == run.folder / "briefs":
@@ -37,7 +32,7 @@ def read(run: Run, payload: Payload) -> Reply:
 
 def _claim(run: Run, payload: Payload, brief: Path) -> Reply:
     agent_id, transcript = payload.get("agent_id"), payload.get("transcript_path", "")
-    meant = next((w for w in run.state.live() if run.brief_file(w.task, w.attempt) == brief), None)
+    meant = workers.briefed_by(run, brief)
     if meant and not tiers.of(meant).may_claim(run, meant, payload):
         return refusals.refuse(
             run, payload, "That is another worker's brief. Read the one that your prompt names."
@@ -54,17 +49,14 @@ def _claim(run: Run, payload: Payload, brief: Path) -> Reply:
 
 def _is_hidden(run: Run, reader: Worker, path: Path) -> bool:
     task = run.graph.tasks[reader.task]
-    author = next(
-        (worker for worker in run.state.workers() if run.report_file(worker.name) == path.with_suffix(".md")),
-        None,
-    )
-    if author:
-        return briefs.is_hidden(run.state, task, author.role)
+    for author in run.state.workers():
+        if run.report_file(author.name) == path.with_suffix(".md"):
+            return briefs.is_hidden(run.state, task, author.role)
     return task.reviews and path.parent == run.folder and path.name in HEARSAY
 
 
 def by_lead(run: Run, payload: Payload) -> Reply:
-    path = Path(payload["cwd"], payload["tool_input"].get("file_path", "")).resolve()
+    path = Path(protocol.file(payload))
     task = run.step().work
     if not task or light_path.files(run, task)[0] != path:
         return None

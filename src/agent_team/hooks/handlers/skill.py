@@ -8,11 +8,7 @@ from agent_team.client import transcripts
 from agent_team.engine.core import events
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.hooks import (
-    opening,
-    protocol,
-    verbs,
-)
+from agent_team.hooks import opening, protocol, verbs
 from agent_team.hooks.protocol import Payload, Reply
 
 

@@ -10,10 +10,7 @@ from agent_team.engine.core.state import Worker
 from agent_team.engine.plans import reports
 from agent_team.engine.runtime import accept_report, background, workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    protocol,
-    tiers,
-)
+from agent_team.hooks import protocol, tiers
 from agent_team.hooks.protocol import Payload, Reply
 
 

@@ -6,9 +6,8 @@ from agent_team.engine.core import events, text, verdicts
 from agent_team.engine.core.state import FINISHED, Worker
 from agent_team.engine.runtime import inspection, tracking, workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    protocol,
-)
+from agent_team.engine.runtime.tracking import callers
+from agent_team.hooks import protocol
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.hooks.tiers.teammates import task_list
 
@@ -33,7 +32,7 @@ def task_completed(run: Run, payload: Payload) -> Reply:
 
 def _red(run: Run, worker: Worker) -> str | None:
     task = run.graph.tasks[worker.task]
-    tracking.look(run, tracking.place_of(run, worker.key))
+    tracking.look(run, callers.place_of(run, worker.key))
     red = inspection.red_checks(run, task, worker) if task.role["writes"] else []
     if not red:
         return None

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from agent_team.engine.core import events
-from agent_team.engine.core.state import LIVE, Hold, Worker
+from agent_team.engine.core.state import LIVE, Worker, hold
 from agent_team.engine.runtime import accept_report, workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    protocol,
-)
+from agent_team.hooks import protocol
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.hooks.tiers.teammates import roster
 
@@ -32,8 +30,7 @@ def idle(run: Run, payload: Payload) -> Reply:
         if worker.key
         else f"You have not taken your task. Open {brief} with the Read tool."
     )
-    hold = Hold(reason="failed", text="It kept going idle without a report.", needs=[], checks=[])
-    if accept_report.send_back(run, worker, why, hold):
+    if accept_report.send_back(run, worker, why, hold("failed", "It kept going idle without a report.")):
         return protocol.block(why)
     run.record(events.WentIdle(task=worker.task, attempt=worker.attempt))
     return None
@@ -42,6 +39,6 @@ def idle(run: Run, payload: Payload) -> Reply:
 def _caller(run: Run, payload: Payload) -> Worker | None:
     """By its claim if it has made one, else by its name."""
     key, name = protocol.key(payload), payload.get("teammate_name")
-    mates = [worker for worker in run.state.workers() if worker.tier == "teammates"]
+    mates = roster.everyone(run.state)
     found = [w for w in mates if w.key == key] or [w for w in mates if not w.key and roster.name(w) == name]
     return found[-1] if found else None

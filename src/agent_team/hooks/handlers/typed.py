@@ -9,13 +9,7 @@ from agent_team.engine.config import team
 from agent_team.engine.core import free_text
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.hooks import (
-    answering,
-    instant_verbs,
-    opening,
-    protocol,
-    verbs,
-)
+from agent_team.hooks import answering, instant_verbs, opening, protocol, verbs
 from agent_team.hooks.protocol import Payload, Reply
 
 

@@ -22,6 +22,10 @@ def current(run: Run) -> Subagents:
     return _BY_NAME[run.state.tier]
 
 
+def spent(run: Run) -> list[Worker]:
+    return [worker for tier in ALL for worker in tier.spent(run)]
+
+
 def for_one(run: Run) -> Subagents:
     """A lone worker is always started with the Agent tool."""
     return current(run) if current(run).tool == Subagents.tool else ALL[0]

@@ -8,6 +8,7 @@ from agent_team.engine.core import events
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
+from agent_team.engine.runtime import workers
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import worker_calls
 from agent_team.hooks.protocol import Payload
@@ -64,6 +65,14 @@ class Subagents:
         if runs_a_command:
             run.record(events.Waiting(task=worker.task))
         return runs_a_command
+
+    def send(self, run: Run, payload: Payload) -> str | None:
+        """Hears of each SendMessage call. Returns why it is refused, if it is."""
+        return None
+
+    def interrupt(self, run: Run, worker: Worker, why: str, stray: bool = False) -> None:
+        """It has ended, or fallen silent, without a report."""
+        workers.interrupt(run, worker, why, self.can_continue, stray)
 
     def spent(self, run: Run) -> list[Worker]:
         """Workers that have ended, and that the lead still has to stop."""

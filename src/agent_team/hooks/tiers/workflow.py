@@ -43,9 +43,7 @@ class Workflow(Subagents):
     def call_failed(self, run: Run, call: str, why: str) -> None:
         """For a call that is over. If none of its agents took a task, the tool has failed, and they have not."""
         with run.locked() as state:
-            started = [
-                worker for worker in state.workers() if worker.call == call and worker.tier == "workflow"
-            ]
+            started = [w for w in state.workers() if w.call == call and w.tier == self.name]
             live = [worker for worker in state.live() if worker.call == call]
             if not (started and live) or any(worker.key for worker in started):
                 return
@@ -64,7 +62,7 @@ class Workflow(Subagents):
     def note_missing(self, run: Run, running: Jobs) -> None:
         """A refused permission fires no hook, and a script that throws still launches, so both show only here."""
         jobs = {job["id"] for job in running or []}
-        for call, address in {w.call: w.address for w in run.state.live() if w.tier == "workflow"}.items():
+        for call, address in {w.call: w.address for w in run.state.live() if w.tier == self.name}.items():
             if not address:
                 self.call_failed(run, call, "the Workflow tool was refused")
             elif running is not None and address not in jobs:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core.state import FINISHED, Hold, Progress, State, Worker
+from agent_team.engine.core.state import FINISHED, Progress, State, Worker, hold
 
 # Attempts at one task that may be lost before the user is asked: the first, and its replacement.
 MAX_FAILURES = 2
@@ -43,8 +43,8 @@ def fail(state: State, task: str, why: str) -> None:
     progress = state.tasks[task]
     progress.failures += 1
     if progress.failures >= MAX_FAILURES:
-        text = f"Two attempts came to nothing; the last because {why}."
-        progress.status, progress.hold = "held", Hold(reason="failed", text=text, needs=[], checks=[])
+        progress.status = "held"
+        progress.hold = hold("failed", f"Two attempts came to nothing; the last because {why}.")
 
 
 def next_round(state: State) -> None:

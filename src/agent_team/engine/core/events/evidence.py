@@ -79,7 +79,7 @@ class DocumentSealed(Event, stored_as="document_sealed"):
         state.evidence.document = self.digest
 
 
-class Irregular(Event, stored_as="irregular", says="Irregular: {text}"):
+class Irregular(Event, stored_as="irregular", says="Worth a look: {text}"):
     text: str
 
     def apply(self, state: State) -> None:

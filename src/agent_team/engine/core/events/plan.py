@@ -53,11 +53,8 @@ class PlanApproved(Event, stored_as="plan_approved"):
         elif state.plan.latest != state.plan.approved or not state.plan.resumed:
             _amend(state, state.plan.approved, state.plan.latest, self.reopened)
             if self.unattended:
-                gone = [
-                    c["text"]
-                    for c in state.plan.approved["criteria"]
-                    if c not in state.plan.latest["criteria"]
-                ]
+                kept = state.plan.latest["criteria"]
+                gone = [item["text"] for item in state.plan.approved["criteria"] if item not in kept]
                 lost = f" It changed or dropped: {text.some(gone)}." if gone else ""
                 irregular(state, f"The lead changed the plan in mid-run, and nobody was asked.{lost}")
         started = any(worker.round for worker in state.workers())
@@ -66,10 +63,8 @@ class PlanApproved(Event, stored_as="plan_approved"):
         if started:
             tree.files.base, tree.untracked = self.base | tree.base, self.untracked | tree.untracked
         else:
-            tree.places[PROJECT], tree.untracked = (
-                Files(self.base, unsorted=not self.with_authors),
-                self.untracked,
-            )
+            tree.places[PROJECT] = Files(self.base, unsorted=not self.with_authors)
+            tree.untracked = self.untracked
         tree.earlier.rest, tree.disturbed = self.base | tree.earlier.rest if started else self.base, []
         if not started or state.evidence.setup_failure:
             state.evidence.baseline = state.evidence.setup_failure = None

@@ -26,15 +26,8 @@ class Opened(Event, stored_as="opened", says="The run opened: {request}"):
 
     def state(self, at: float) -> State:
         lead = Lead(self.lead, self.seal, list(self.transcripts))
-        return State(
-            upgraded(self.team),
-            self.request,
-            at,
-            at,
-            lead,
-            Tree(self.opening),
-            Planning(unattended=self.unattended),
-        )
+        planning = Planning(unattended=self.unattended)
+        return State(upgraded(self.team), self.request, at, at, lead, Tree(self.opening), planning)
 
 
 class Nudged(Event, stored_as="nudged", says="The lead stopped early, and was reminded of its step."):

@@ -10,20 +10,18 @@ from agent_team.engine.core.state import State
 WAKING_SECONDS = 5
 
 
-class TeamJoined(Event, stored_as="team_joined", says="Team joined: team {team}, task_list {task_list}"):
+class TeamJoined(Event, stored_as="team_joined", says="The teammates are in the team {team}."):
     team: str
     task_list: str
 
     def apply(self, state: State) -> None:
         state.teammates.team = self.team
         if self.task_list:
-            state.teammates.task_lists = [
-                *(name for name in state.teammates.task_lists if name != self.task_list),
-                self.task_list,
-            ]
+            others = (name for name in state.teammates.task_lists if name != self.task_list)
+            state.teammates.task_lists = [*others, self.task_list]
 
 
-class Messaged(Event, stored_as="messaged", says="Messaged: sender {sender}, recipient {recipient}"):
+class Messaged(Event, stored_as="messaged"):
     """Each is a task, or empty for anyone but a live teammate."""
 
     sender: str
@@ -43,6 +41,9 @@ class Messaged(Event, stored_as="messaged", says="Messaged: sender {sender}, rec
             worker.teammate.idle, worker.teammate.awaits = False, ""
             worker.active_at = state.last_event_at
 
+    def describe(self) -> str:
+        return f"{self.sender} sent a message." if self.sender else f"{self.recipient} got a message."
+
 
 class TurnEnded(Event, stored_as="turn_ended"):
     task: str
@@ -58,12 +59,10 @@ class WentIdle(Event, stored_as="went_idle", says="{task} went idle."):
     attempt: int
 
     def apply(self, state: State) -> None:
-        worker = state.tasks[self.task].attempts[self.attempt - 1]
-        worker.teammate.idle, worker.teammate.awaits = (
-            (False, "") if worker.teammate.unread else (True, worker.teammate.awaits)
-        )
-        if worker.teammate.unread:
-            worker.teammate.unread, worker.teammate.woken_at = False, state.last_event_at
+        teammate = state.tasks[self.task].attempts[self.attempt - 1].teammate
+        teammate.idle = not teammate.unread
+        if teammate.unread:
+            teammate.unread, teammate.awaits, teammate.woken_at = False, "", state.last_event_at
 
 
 class AskedToLeave(Event, stored_as="asked_to_leave", says="{task} was asked to shut down."):

@@ -18,23 +18,14 @@ class Spawned(Event, stored_as="spawned"):
 
     def apply(self, state: State) -> None:
         progress = state.tasks.setdefault(self.task, Progress())
-        at = state.last_event_at
-        worker = Worker(
-            self.task,
-            self.role,
-            len(progress.attempts) + 1,
-            state.round,
-            self.model,
-            self.call,
-            at,
-            tier=self.tier,
-        )
+        at, attempt = state.last_event_at, len(progress.attempts) + 1
+        worker = Worker(self.task, self.role, attempt, state.round, self.model, self.call, at, tier=self.tier)
         worker.active_at, worker.saw = at, state.evidence.latest
         if not state.writes(worker) and state.tree.places:
             worker.mattered = dict(state.tree.places[state.tree.shown].mattered)
         progress.attempts.append(worker)
         progress.status = "active"
-        if state.team["roles"][self.role]["writes"]:
+        if state.writes(worker):
             # It may change what git ignores, so an equal tree no longer stands for an equal result.
             state.evidence.passes.clear()
             state.tree.earlier.writing, state.tree.disturbed = True, []
@@ -146,13 +137,13 @@ class Reported(Event, stored_as="reported"):
     hold: Hold | None = None
 
     def apply(self, state: State) -> None:
-        worker = end(
-            state, self.task, "held" if self.hold else "done", self.hold["text"] if self.hold else ""
+        worker = (
+            end(state, self.task, "held", self.hold["text"]) if self.hold else end(state, self.task, "done")
         )
         worker.report, worker.worktree.result = self.report, self.result
         progress = state.tasks[self.task]
         progress.status, progress.hold, progress.failures = worker.status, self.hold, 0
-        if not self.hold and worker.saw and state.team["roles"][worker.role]["finds"]:
+        if not self.hold and worker.saw and state.role(worker)["finds"]:
             state.evidence.reviewed = worker.saw
 
     def describe(self) -> str:

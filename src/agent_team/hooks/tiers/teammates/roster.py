@@ -9,6 +9,8 @@ from agent_team.engine.core.state import State, Worker
 from agent_team.engine.runtime import briefs, workers
 from agent_team.engine.runtime.run import Run
 
+TIER = "teammates"
+
 
 def description(role: str, name: str) -> str:
     """All that tells teammates apart in a Stop hook's `background_tasks`."""
@@ -25,8 +27,12 @@ def name(worker: Worker) -> str:
     return worker.address or asked_name(worker)
 
 
+def everyone(state: State) -> list[Worker]:
+    return [worker for worker in state.workers() if worker.tier == TIER]
+
+
 def present(state: State) -> list[Worker]:
-    return [w for w in state.workers() if w.tier == "teammates" and w.address and not w.teammate.dismissed]
+    return [worker for worker in everyone(state) if worker.address and not worker.teammate.dismissed]
 
 
 def dismiss(run: Run, worker: Worker, why: str) -> None:

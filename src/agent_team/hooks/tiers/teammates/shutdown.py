@@ -19,7 +19,7 @@ GRACE_SECONDS = 5
 def note_request(run: Run, payload: Payload) -> None:
     given = payload["tool_input"]
     worker = worker_calls.addressee(run, given.get("to"))
-    if worker and worker.tier == "teammates" and given.get("type") == "shutdown_request":
+    if worker and worker.tier == roster.TIER and given.get("type") == "shutdown_request":
         run.record(events.AskedToLeave(task=worker.task, attempt=worker.attempt))
 
 

@@ -13,11 +13,11 @@ from agent_team.engine.runtime.run import Run
 from agent_team.hooks import worker_calls
 from agent_team.hooks.protocol import Payload
 from agent_team.hooks.tiers.subagents import Subagents
-from agent_team.hooks.tiers.teammates import roster, shutdown, task_list
+from agent_team.hooks.tiers.teammates import mail, roster, shutdown, task_list
 
 
 class Teammates(Subagents):
-    name = "teammates"
+    name = roster.TIER
     announces_ends = False
 
     def why_closed(self) -> str:
@@ -60,31 +60,22 @@ class Teammates(Subagents):
     def stalled(self, run: Run) -> list[Worker]:
         """The live workers, if each is idle until a message comes: none of them will send it."""
         live = run.state.live()
-        if any(
-            not worker.teammate.idle
-            for worker in roster.present(run.state)
-            if worker.status in ("done", "held")
-        ):
-            return []  # it reads its mail after its report, and may yet answer
-        return (
-            live
-            if all(worker.teammate.idle and worker.teammate.awaits == "message" for worker in live)
-            else []
-        )
+        # One that has reported reads its mail after that, and may yet answer.
+        reported = [worker for worker in roster.present(run.state) if worker.status in ("done", "held")]
+        all_idle = all(worker.teammate.idle for worker in live + reported)
+        return live if all_idle and all(worker.teammate.awaits == "message" for worker in live) else []
 
     def may_pause(self, run: Run, worker: Worker, payload: Payload, runs_a_command: bool) -> bool:
         # The end of a background command wakes a teammate in a pane, but not one in the lead's process.
         will_wake = runs_a_command and not payload.get("agent_id")
+        gets_mail = not run.graph.tasks[worker.task].reviews
         with run.locked():
-            if worker.status in LIVE:
-                # Nobody may answer a reviewer, so it has no message to wait for.
-                expects_mail = (worker.teammate.wrote or worker.teammate.unread) and not run.graph.tasks[
-                    worker.task
-                ].reviews
-                awaits = "command" if will_wake else "message" if expects_mail else ""
-                run.record(events.TurnEnded(task=worker.task, awaits=awaits))
+            expects_mail = gets_mail and (worker.teammate.wrote or worker.teammate.unread)
+            awaits = "command" if will_wake else "message" if expects_mail else ""
+            run.record_while_live(worker, events.TurnEnded(task=worker.task, awaits=awaits))
         return True  # a teammate ends many turns; TeammateIdle decides whether it may
 
+    send = staticmethod(mail.send)
     note_missing = staticmethod(roster.note_missing)
     farewells = staticmethod(shutdown.requests_to_leave)
     wind_down = staticmethod(shutdown.wind_down)

@@ -5,22 +5,22 @@ from __future__ import annotations
 import contextlib
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from agent_team.engine import git
-from agent_team.engine.core import authorship, events, globs
+from agent_team.engine.core import authorship, events
 from agent_team.engine.core.authorship import Call, Seen
-from agent_team.engine.core.state import LIVE, Worker
-from agent_team.engine.core.trees import CHECKS, LEAD, PROJECT, TARGET, Files, Record, Trees, Version
+from agent_team.engine.core.trees import CHECKS, PROJECT, TARGET, Files, Record, Trees, Version
 from agent_team.engine.git import merging, objects, scanning, snapshots
 from agent_team.engine.git.scanning import TICK_SECONDS
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import upgrade
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.tracking import callers, hidden
 from agent_team.engine.store import open_calls
 
 if TYPE_CHECKING:
@@ -30,12 +30,6 @@ if TYPE_CHECKING:
 LAG_SECONDS = 5
 # Of a file that is known to be a log, no more copies go into the repository once it is this large.
 LOG_BYTES = 200_000
-
-
-def place_of(run: Run, key: str) -> str:
-    """Where an agent works."""
-    worker = run.state.known_as(key)
-    return worker.name if worker and worker.worktree.places else run.state.tree.shown
 
 
 def look(
@@ -53,13 +47,13 @@ def look(
         space, over = run.workspace(place), {call["id"] for call in leaving}
         # In this order, so that a call which begins during the scan is known.
         found = _scan(run, place, space, also)
-        running = [call for call in _running(run, place) if call["id"] not in over]
+        running = [call for call in callers.running(run, place) if call["id"] not in over]
         spoken_for = _recorded_elsewhere(run, space, running)
         now = {path: version for path, version in found.items() if path not in spoken_for}
-        calls = [*([ending] if ending else []), *_commands(run, space, running)]
+        calls = [*([ending] if ending else []), *callers.commands(run, space, running)]
         records = _record(run, place, now, calls, _written_again(space, run.state.tree.places[place], ending))
         if ending and ending.owns:
-            _note_left_out(run, space, ending)
+            hidden.note_left_out(run, space, ending)
         for call in leaving:
             open_calls.end(str(run.project), call)
     return records
@@ -101,7 +95,7 @@ def _recorded_elsewhere(run: Run, space: Workspace, running: list[OpenCall]) -> 
     """A merge records its own files, and so does the hook that is about to follow an edit."""
     merge = run.state.tree.merging
     edited = (space.path_of(call["paths"][0]) for call in running if call["kind"] == "edit")
-    just_edited = {path for path in edited if path and _time(space, path) > time.time() - LAG_SECONDS}
+    just_edited = {path for path in edited if path and space.changed_at(path) > time.time() - LAG_SECONDS}
     return just_edited | {write["path"] for write in (merge["writes"] if merge else [])}
 
 
@@ -110,81 +104,7 @@ def _written_again(space: Workspace, files: Files, ending: Call | None) -> list[
     if not ending or ending.by != CHECKS:
         return []
     once = (path for path, other in files.others.items() if other["under_check"] and other["by"] != CHECKS)
-    return [path for path in once if files.seen[path] and _time(space, path) >= ending.since]
-
-
-def _note_left_out(run: Run, space: Workspace, writer: Call) -> None:
-    """A huge file or a repository that a writer has just made among its files is in no diff."""
-    made = [path for path in space.too_large if _time(space, path) >= writer.since]
-    # Only `git init` and `git clone` write that file.
-    firsts = {path: space.file(path) / ".git/description" for path in space.nested}
-    made += [
-        f"{path}/" for path, file in firsts.items() if file.exists() and file.stat().st_ctime >= writer.since
-    ]
-    if new := [
-        p for p in made if globs.covers(writer.owns, p.rstrip("/")) and p not in run.state.tree.hidden
-    ]:
-        run.record(events.Hidden(paths=new))
-
-
-def _running(run: Run, place: str) -> Iterator[OpenCall]:
-    for call in open_calls.listed(str(run.project)):
-        worker = worker_of(run, call)
-        is_over = worker is not None and worker.status not in LIVE
-        # A command that outlasts its worker is left for its own hook to end.
-        if _is_abandoned(run, call) or (is_over and call["kind"] != "command"):
-            open_calls.end(str(run.project), call)
-        elif not is_over and call.get("place", place_of(run, call["key"])) == place:
-            yield call
-
-
-def _is_abandoned(run: Run, call: OpenCall) -> bool:
-    """Left by an earlier run, or by a hook that was killed."""
-    return call["at"] < run.state.opened_at or (call["kind"] == "check" and not _is_alive(call["pid"]))
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError:
-        return False
-    return True
-
-
-def worker_of(run: Run, call: OpenCall) -> Worker | None:
-    """None for the lead, unless it held a task when the call began."""
-    worker = run.state.known_as(call["key"])
-    if (
-        worker
-        and worker.spawned_at <= call["at"]
-        and (worker.status in LIVE or call["at"] <= worker.ended_at)
-    ):
-        return worker
-    return None
-
-
-def as_call(run: Run, space: Workspace, call: OpenCall, since: float = 0, doubtful: bool = False) -> Call:
-    worker = worker_of(run, call)
-    task = run.tasks.get(worker.task) if worker else None
-    return Call(
-        by=CHECKS if call["kind"] == "check" else worker.task if worker else LEAD,
-        owns=run.state.owns(task) if task and task.role["writes"] else [],
-        named=[path for path in map(space.path_of, call["paths"]) if path and path != "."],
-        since=max(call["at"] - TICK_SECONDS, since),
-        doubtful=doubtful,
-        pulled=_pulled(space, call.get("heads", {})),
-    )
-
-
-def _pulled(space: Workspace, heads: Trees) -> dict[str, Version]:
-    now = {label: git.tree_of(space.home(label), "HEAD") for label in heads}
-    return {path: new for path, (_, new) in space.differences(heads, now).items()}
-
-
-def _commands(run: Run, space: Workspace, running: Iterable[OpenCall]) -> list[Call]:
-    """No hook follows a call that the user declines, and the lead may make no other for a long time."""
-    calls = (as_call(run, space, call) for call in running if call["kind"] != "edit")
-    return [call._replace(doubtful=call.by == LEAD) for call in calls]
+    return [path for path in once if files.seen[path] and space.changed_at(path) >= ending.since]
 
 
 def _record(
@@ -203,7 +123,7 @@ def _record(
     for path in paths:
         old, is_untracked = last[path], path in untracked
         is_appended = is_untracked and _is_appended(space, path, old)
-        change = Seen(path, old, now[path], _time(space, path, not old), is_untracked, is_appended)
+        change = Seen(path, old, now[path], space.changed_at(path, not old), is_untracked, is_appended)
         call, other = authorship.author(change, calls), files.others.get(path)
         records.append(authorship.record(files, change, call, merge, run.state.team["protected"]))
         if call and other and other["by"] != CHECKS and records[-1]["matters"]:
@@ -243,36 +163,25 @@ def _is_appended(space: Workspace, path: str, old: Version) -> bool:
     file = space.file(path)
     if not (old.startswith("100") and file.is_file()):
         return False
-    return file.read_bytes().startswith(objects.content(space.home(space.locate(path)[0]), old))
-
-
-def _time(space: Workspace, path: str, is_new: bool = False) -> float:
-    """When a file last changed. Moving a folder leaves its files' times alone, and so does removing them."""
-    label, name = space.locate(path)
-    file, top = space.file(path), space.top(label)
-    if not os.path.lexists(file):
-        return next(folder for folder in file.parents if os.path.lexists(folder)).lstat().st_ctime
-    folders = [(top / parent).lstat() for parent in Path(name).parents if parent.name]
-    moved = (folder.st_ctime for folder in folders if is_new or folder.st_ctime != folder.st_mtime)
-    return max([file.lstat().st_ctime, *moved])
+    return file.read_bytes().startswith(objects.content(space.home_of(path), old))
 
 
 def edited(run: Run, call: OpenCall) -> None:
     """After an edit. What the file held just before it may be news too, and is not the caller's."""
-    place = place_of(run, call["key"])
+    place = callers.place_of(run, call["key"])
     with _turn(run):
         space = run.workspace(place)
         if place in run.state.tree.places and (path := space.path_of(call["paths"][0])):
             upgrade.sort_changes(run, place, but=path)
             files = run.state.tree.places[place]
             last = last_seen(space, files, [path])[path]
-            if last or path in files.seen or not is_ignored(space, path):
+            if last or path in files.seen or not space.is_ignored(path):
                 now = _read(run, place, [path])
                 before = _before_edit(run, space, call, path, last)
-                others = (other for other in _running(run, place) if other["key"] != call["key"])
+                others = (other for other in callers.running(run, place) if other["key"] != call["key"])
                 if before != last:
-                    _record(run, place, {path: before}, _commands(run, space, others))
-                _record(run, place, now, [as_call(run, space, call)._replace(since=0)])
+                    _record(run, place, {path: before}, callers.commands(run, space, others))
+                _record(run, place, now, [callers.as_call(run, space, call)._replace(since=0)])
         open_calls.end(str(run.project), call)
 
 
@@ -289,20 +198,19 @@ def _before_edit(run: Run, space: Workspace, call: OpenCall, path: str, last: Ve
     return version
 
 
-def is_ignored(space: Workspace, path: str) -> bool:
-    label, name = space.locate(path)
-    asked = git.call(space.top(label), "--no-literal-pathspecs", "check-ignore", "-q", "--", f"./{name}")
-    return asked.returncode == 0
-
-
 def catch_up(run: Run, key: str) -> None:
     """Look before an agent's next command, or when it stops. A call of its that never ended is over now."""
-    place, project = place_of(run, key), str(run.project)
+    place, project = callers.place_of(run, key), str(run.project)
     over = [
         call for call in open_calls.listed(project) if call["key"] == key and call["kind"] != "background"
     ]
     command = next((call for call in reversed(over) if call["kind"] != "edit"), None)
-    look(run, place, as_call(run, run.workspace(place), command, doubtful=True) if command else None, over)
+    look(
+        run,
+        place,
+        callers.as_call(run, run.workspace(place), command, doubtful=True) if command else None,
+        over,
+    )
     for call in over:  # before gate A there is no look to end them
         open_calls.end(project, call)
 
