@@ -1,16 +1,24 @@
-"""Writes reference.md from the specs and schemas. A test holds the two equal."""
+"""Writes the tiers' names into the plan's schema, and reference.md from the specs and schemas. Tests hold both."""
 
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from agent_team.engine.plans.schema import load
+from agent_team.hooks import tiers
 from agent_team.render.specs import FLAGS
 
 ROOT = Path(__file__).resolve().parents[1]
+PLAN_SCHEMA = ROOT / "schemas/plan.schema.json"
 GATES = {"plan": "**gate A**", "stage": "**gate**", "ship": "**gate B**"}
+
+
+def plan_schema() -> str:
+    names = json.dumps([tier.name for tier in tiers.OFFERED])
+    return re.sub(r'(?<="tier": \{"enum": )\[.*?]', names, PLAN_SCHEMA.read_text(encoding="utf-8"))
 
 
 def table(title: str, header: list[str], rows: list[list[str]]) -> str:
@@ -69,4 +77,5 @@ def page() -> str:
 
 
 if __name__ == "__main__":
+    PLAN_SCHEMA.write_text(plan_schema(), encoding="utf-8")
     (ROOT / "docs/reference.md").write_text(page(), encoding="utf-8")

@@ -21,7 +21,9 @@ def known_tests():
 
 
 def test_the_reference_is_made_from_todays_specs():
-    assert (DOCS / "reference.md").read_text() == runpy.run_path(str(DOCS / "make_reference.py"))["page"]()
+    made = runpy.run_path(str(DOCS / "make_reference.py"))
+    assert made["PLAN_SCHEMA"].read_text() == made["plan_schema"]()
+    assert (DOCS / "reference.md").read_text() == made["page"]()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

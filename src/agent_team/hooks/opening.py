@@ -57,7 +57,7 @@ def _open(project: Path, payload: Payload, request: str, unattended: bool = Fals
 
 def follow_up(done: Run, payload: Payload, note: str) -> Reply:
     """The user has approved a document, and asked for it to be acted on."""
-    stops = "".join(worker_calls.line("TaskStop", {"task_id": w.address}) for w in tiers.spent(done))
+    stops = "".join(worker_calls.line("TaskStop", {"task_id": w.address}) for w in tiers.to_stop(done))
     waking.close(done)
     target = done.graph.plan["target"]
     request = f"Act on {done.document_file.relative_to(done.project)}, the result of: {done.state.request}"

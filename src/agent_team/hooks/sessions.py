@@ -98,11 +98,11 @@ def conversation(folder: str, payload: Payload) -> str:
     known = _read(_file(folder, session))
     if known in (LEADS, OTHER) or not transcript or payload.get("agent_id"):
         return known
-    has_spoken = "tool_name" in payload or payload["hook_event_name"] == "Stop"
-    deadline = time.monotonic() + (TRANSCRIPT_SECONDS if has_spoken else 0)
+    had_a_turn = "tool_name" in payload or payload["hook_event_name"] == "Stop"
+    deadline = time.monotonic() + (TRANSCRIPT_SECONDS if had_a_turn else 0)
     while not (found := _told_by(transcript, folder)) and time.monotonic() < deadline:
         time.sleep(0.05)
-    if found or has_spoken:
+    if found or had_a_turn:
         note(folder, session, known := found or OTHER)
     return known
 

@@ -19,8 +19,8 @@ def for_step(run: Run, step: Step) -> list[Call]:
     if step.action == "done":
         farewells = [call for tier in tiers.ALL for call in tier.farewells(run)]
         return worker_calls.stops(run, worker_calls.cut_short(run)) + farewells
-    replaced = [worker for task in step.start if (worker := run.state.last(task.id)) and worker.stray]
-    spent = tiers.spent(run) if step.start else []
+    replaced = [worker for task in step.start if (worker := run.state.last(task.id)) and worker.abandoned]
+    finished = tiers.to_stop(run) if step.start else []
     reminders = [
         {"tool": "SendMessage", "task": w.task, "input": worker_calls.reminder(run, w)} for w in step.resume
     ]
@@ -29,7 +29,7 @@ def for_step(run: Run, step: Step) -> list[Call]:
     if step.work and not light_path.at_work(run):
         brief = str(light_path.files(run, step.work)[0])
         starts = [{"tool": "Read", "task": step.work.id, "input": {"file_path": brief}}]
-    return leave + worker_calls.stops(run, replaced + spent) + reminders + starts
+    return leave + worker_calls.stops(run, replaced + finished) + reminders + starts
 
 
 def as_json(run: Run) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def catch_up(run: Run, payload: Payload) -> Step:
     transcripts.measure(run)
     lost = [] if run.state.user.paused else silent(run)
     for worker in lost:
-        tiers.of(worker).interrupt(run, worker, "it was silent for too long", stray=True)
+        tiers.of(worker).interrupt(run, worker, "it was silent for too long", abandoned=True)
     for worker in lost:
         tiers.of(worker).fell_silent(run, worker)
     return background.run_due(run)

@@ -93,7 +93,7 @@ def _is_untouched(path: Path) -> bool:
     return text.startswith("---\n") and text == _stamped(path, "".join(lines[:1] + lines[2:]))
 
 
-def edited_leftovers(layer: Layer, known: set[Path]) -> list[Path]:
+def edited_orphans(layer: Layer, known: set[Path]) -> list[Path]:
     """Agents that were rendered once and are no longer, but hold somebody's edit."""
     paths = (path for path in sorted(layer.agents.glob(f"{AGENT_PREFIX}*.md")) if path not in known)
     return [path for path in paths if path.is_file() and _STAMP.split("{")[0].encode() in path.read_bytes()]

@@ -73,7 +73,7 @@ def for_layer(layer: Layer) -> Outcome:
             return Outcome([], findings)
         files = overlay.layer_files(layer, specs, team, shipped())
     ours = overlay.untouched_files(layer)
-    for path in overlay.edited_leftovers(layer, {*files, *ours}):
+    for path in overlay.edited_orphans(layer, {*files, *ours}):
         cause = "This agent is no longer rendered, but was edited by hand, so it is kept."
         findings.append(Finding(str(path), 1, "warning", cause, "Delete it if you do not need it."))
     if layer.compiled.exists() and layer.compiled not in (*files, *ours):

@@ -31,7 +31,7 @@ LABELS = {
     "passes": Label("=", "", "passed a check"),
 }
 DOUBTFUL = ("unproven", "untried")
-SETTLED = ("proven", "holds", "passes")  # by a check
+PASSED_BY_A_CHECK = ("proven", "holds", "passes")
 
 
 class Outcome(NamedTuple):
@@ -88,7 +88,7 @@ def outcome(run: Run, item: Criterion, is_old: bool = False) -> Outcome:
         mark = {"waived": "WAIVED", "failed": "FAIL", "open": "open"}[label]
         check = f"Its check {verdicts.outcome(now)}." if now else ""
     reasons = [check] if check else []
-    if said and label not in SETTLED and not (now and has_failed and said["pass"]):
+    if said and label not in PASSED_BY_A_CHECK and not (now and has_failed and said["pass"]):
         reasons.append(f"Reviewer: {said['evidence']}")
     is_disputed = bool(said and not said["pass"]) or item["check"] in state.evidence.flaky
     if is_old and mark in ("pass", "FAIL"):

@@ -99,7 +99,7 @@ def test_a_teammate_with_a_question_to_read_is_neither_idle_nor_stopped(team):
     team.finish("fix")
     team.hook("teammate-idle", "fix-1")
     assert not told(team, background_tasks=jobs)
-    assert not tiers.current(team.run).spent(team.run)
+    assert not tiers.current(team.run).to_stop(team.run)
 
     rest(team, "fix")  # It has read the question, and not answered.
     assert '"to": "docs-1"' in told(team, background_tasks=jobs)
@@ -135,7 +135,7 @@ def test_two_messages_that_wake_a_teammate_together_excuse_no_turn(team):
     team.project.write({"calc.py": FIXED})
     team.finish("fix")
     team.hook("teammate-idle", "fix-1")
-    assert [worker.task for worker in tiers.current(team.run).spent(team.run)] == ["fix"]
+    assert [worker.task for worker in tiers.current(team.run).to_stop(team.run)] == ["fix"]
 
 
 def test_a_teammate_that_went_idle_during_a_pause_is_prompted_on_resume(team):

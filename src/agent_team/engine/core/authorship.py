@@ -211,7 +211,7 @@ def whose(state: State, graph: Graph) -> Whose:
 def _whose_earlier(state: State, graph: Graph) -> Whose:
     shown = changed(state) if graph.writers else []
     team = [path for path in shown if is_earlier_work(state, graph, path)]
-    outside, outputs = sorted({*shown} - {*team}), sorted(state.tree.earlier.leftovers)
+    outside, outputs = sorted({*shown} - {*team}), sorted(state.tree.earlier.check_outputs)
     return Whose(team, [], [], [], outside, [], {}, outputs)
 
 

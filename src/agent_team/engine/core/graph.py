@@ -224,7 +224,7 @@ def _default(team: Team, stage: StageSpec) -> Task:
 
 
 def _link(graph: Graph) -> None:
-    """Settle what depends on the whole graph: batches as dependencies, and ownership left unsaid."""
+    """Fill in what depends on the whole graph: batches as dependencies, and ownership left unsaid."""
     batches = {
         spec["id"]: [f"{spec['id']}.{number}" for number in range(1, len(spec["batches"]) + 1)]
         for spec in graph.plan["tasks"]

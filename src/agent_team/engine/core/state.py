@@ -115,7 +115,7 @@ class Worker:
     sent_back: int = 0
     continued: bool = False
     waiting: bool = False  # stopped on purpose, for a command
-    stray: bool = False  # given up on, but perhaps still running
+    abandoned: bool = False  # given up on, but perhaps still running
     note: str = ""  # why it was interrupted or ended early
     report: Report | None = None
     saw: Evidence | None = None  # what a reviewing worker was given
@@ -180,7 +180,7 @@ class Earlier:
     rest: Trees = field(default_factory=dict)  # the project when no writer was last at work
     writing: bool = False  # whether one has started since
     written: set[str] = field(default_factory=set)  # paths that changed while one was
-    leftovers: set[str] = field(default_factory=set)  # of checks
+    check_outputs: set[str] = field(default_factory=set)
 
 
 @dataclass

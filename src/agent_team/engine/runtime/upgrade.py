@@ -28,7 +28,7 @@ def sort_changes(run: Run, place: str, but: str = "") -> None:
             version = rested.get(path, (before, before))[1]
         is_owned = place != PROJECT or globs.covers(state.owned(run.graph), path)
         is_work = is_owned if is_new else authorship.is_earlier_work(state, run.graph, path)
-        work, by = None, CHECKS if path in earlier.leftovers else OUTSIDE
+        work, by = None, CHECKS if path in earlier.check_outputs else OUTSIDE
         if writers and is_work and by != CHECKS and version != before:
             work = Work(
                 task=writers[-1].task, before=before, after=version, named=True, generated=False, mixed=False

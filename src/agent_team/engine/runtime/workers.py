@@ -75,7 +75,7 @@ def _isolate(run: Run, task: Task, worker: Worker, cwd: Path) -> str:
     return " ".join(notes)
 
 
-def interrupt(run: Run, worker: Worker, why: str, reachable: bool = True, stray: bool = False) -> None:
+def interrupt(run: Run, worker: Worker, why: str, reachable: bool = True, abandoned: bool = False) -> None:
     """A worker ended, or fell silent, without a report. It is continued once, and after that replaced."""
     with run.locked():
         if worker.status not in LIVE or (worker.status == "interrupted" and reachable):
@@ -83,7 +83,7 @@ def interrupt(run: Run, worker: Worker, why: str, reachable: bool = True, stray:
         if reachable and worker.address and not worker.continued:
             run.record(events.Interrupted(task=worker.task, why=why))
         else:
-            run.record(events.Lost(task=worker.task, why=why, stray=stray))
+            run.record(events.Lost(task=worker.task, why=why, stray=abandoned))
 
 
 def lose_all(run: Run, why: str) -> None:

@@ -43,8 +43,8 @@ def _woken(run: Run, payload: Payload, given: str) -> Reply:
     senders = [_sender(run, notice) for notice in notices]
     step = waking.catch_up(run, payload)
     # Whether one that is still awaited has really ended shows only when the lead's turn does.
-    settled = {w.address for w in run.state.workers() if w.status not in LIVE or w.waiting}
-    if settled.issuperset(senders) and (why := _no_news(run, step)):
+    not_awaited = {w.address for w in run.state.workers() if w.status not in LIVE or w.waiting}
+    if not_awaited.issuperset(senders) and (why := _no_news(run, step)):
         return protocol.answer_at_once(why, "UserPromptSubmit")
     reply = lead_messages.reply(run, payload, step)
     if step.gate and step.gate.topic == "limit":

@@ -10,7 +10,8 @@ from agent_team.hooks.tiers.subagents import Subagents
 from agent_team.hooks.tiers.teammates.tier import Teammates
 from agent_team.hooks.tiers.workflow import Workflow
 
-ALL = (Subagents(), Teammates(), Workflow(), LeadBuilds())
+OFFERED = (Subagents(), Teammates(), Workflow())  # what a plan can name
+ALL = (*OFFERED, LeadBuilds())
 _BY_NAME = {tier.name: tier for tier in ALL}
 
 
@@ -22,8 +23,8 @@ def current(run: Run) -> Subagents:
     return _BY_NAME[run.state.tier]
 
 
-def spent(run: Run) -> list[Worker]:
-    return [worker for tier in ALL for worker in tier.spent(run)]
+def to_stop(run: Run) -> list[Worker]:
+    return [worker for tier in ALL for worker in tier.to_stop(run)]
 
 
 def for_one(run: Run) -> Subagents:

@@ -70,11 +70,11 @@ class Subagents:
         """Hears of each SendMessage call. Returns why it is refused, if it is."""
         return None
 
-    def interrupt(self, run: Run, worker: Worker, why: str, stray: bool = False) -> None:
+    def interrupt(self, run: Run, worker: Worker, why: str, abandoned: bool = False) -> None:
         """It has ended, or fallen silent, without a report."""
-        workers.interrupt(run, worker, why, self.can_continue, stray)
+        workers.interrupt(run, worker, why, self.can_continue, abandoned)
 
-    def spent(self, run: Run) -> list[Worker]:
+    def to_stop(self, run: Run) -> list[Worker]:
         """Workers that have ended, and that the lead still has to stop."""
         return []
 

@@ -62,7 +62,9 @@ def recap(run: Run, sections: list[Section], *facts: Recap) -> list[Recap]:
     for label in reversed(criteria.LABELS):
         if items := [Item(found.criterion["text"], found.tag) for found in outcomes if found.label == label]:
             short = Item(f"{len(items)} of {criteria.count(len(outcomes))}", items[0].tag)
-            marked.append(Recap(short, Section("", items, NEWS if label in criteria.SETTLED else ALARM)))
+            marked.append(
+                Recap(short, Section("", items, NEWS if label in criteria.PASSED_BY_A_CHECK else ALARM))
+            )
     untested = summary.untested(run)
     if untested in sections:
         marked.append(Recap(Item(f"? {untested.short}"), Section("? Untested", untested.items, ALARM)))

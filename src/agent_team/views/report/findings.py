@@ -20,9 +20,9 @@ class Fate(NamedTuple):
 
 def fates(run: Run, story: Story) -> list[Fate]:
     reviews = sorted(filter(_findings, run.state.workers()), key=lambda worker: worker.ended_at)
-    standing = verdicts.reviews_in_force(run.state, run.graph) if reviews else {}
+    in_force = verdicts.reviews_in_force(run.state, run.graph) if reviews else {}
     return [
-        Fate(finding, worker, *_fate(run, story, finding, worker, standing.get(worker.task) is worker.report))
+        Fate(finding, worker, *_fate(run, story, finding, worker, in_force.get(worker.task) is worker.report))
         for worker in reviews
         for finding in _findings(worker)
     ]
@@ -37,7 +37,7 @@ def _fate(run: Run, story: Story, finding: Finding, by: Worker, stands: bool) ->
     if by.status == "void":
         return "void", f"The review did not count: {by.note}."
     if stands:
-        return _standing(run, finding, by)
+        return _in_force(run, finding, by)
     later = _next_review(run, by)
     again = [other for other in _findings(later) if other.get("file") == finding.get("file")] if later else []
     same = any(
@@ -61,7 +61,7 @@ def _fate(run: Run, story: Story, finding: Finding, by: Worker, stands: bool) ->
     return label, f"{sent}The review of round {later.round} did not raise it."
 
 
-def _standing(run: Run, finding: Finding, by: Worker) -> tuple[str, str]:
+def _in_force(run: Run, finding: Finding, by: Worker) -> tuple[str, str]:
     if not run.graph.writers:
         return "reported", "It is part of the result."
     if finding.get("preexisting"):

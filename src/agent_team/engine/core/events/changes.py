@@ -31,7 +31,7 @@ def end(state: State, task: str, status: str, note: str = "") -> Worker:
 def reopen(state: State, task: str, feedback: list[str] | None = None) -> None:
     progress = state.tasks.setdefault(task, Progress())
     if progress.status == "active":
-        end(state, task, "dropped", "its task was changed").stray = True
+        end(state, task, "dropped", "its task was changed").abandoned = True
     if progress.status in FINISHED:
         progress.feedback = []
     progress.feedback = progress.feedback + (feedback or [])

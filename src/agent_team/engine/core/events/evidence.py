@@ -44,7 +44,7 @@ class Checked(Event, stored_as="checked"):
 
     def apply(self, state: State) -> None:
         state.evidence.running.pop(self.log, None)
-        state.tree.earlier.leftovers.update(self.leftovers)
+        state.tree.earlier.check_outputs.update(self.leftovers)
         key = f"{self.result['tree']} {self.result['command']}"
         if self.result["status"] == "pass":
             state.evidence.passes[key] = self.result

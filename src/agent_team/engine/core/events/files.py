@@ -119,7 +119,7 @@ class Reclaimed(Event, stored_as="reclaimed"):
     worktrees: dict[str, str]
 
     def apply(self, state: State) -> None:
-        state.tree.earlier.leftovers.difference_update(self.paths)
+        state.tree.earlier.check_outputs.difference_update(self.paths)
         state.tree.earlier.written.update([] if self.worktrees else self.paths)
 
 

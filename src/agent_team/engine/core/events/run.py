@@ -104,7 +104,7 @@ class Ended(Event, stored_as="ended"):
     def apply(self, state: State) -> None:
         state.shipping.is_due, state.shipping.builds_next = self.commit, self.build
         for worker in state.live():
-            end(state, worker.task, "dropped", "the run ended").stray = True
+            end(state, worker.task, "dropped", "the run ended").abandoned = True
         state.outcome, state.ended_at, state.user.paused = self.outcome, state.last_event_at, False
 
     def describe(self) -> str:

@@ -110,11 +110,11 @@ class Continued(Event, stored_as="continued", says="{task} was told to go on."):
 class Lost(Event, stored_as="lost", says="{task} was lost: {why}."):
     task: str
     why: str
-    stray: bool = False
+    stray: bool = False  # it may still be running
     blameless: bool = False
 
     def apply(self, state: State) -> None:
-        end(state, self.task, "lost", self.why).stray = self.stray
+        end(state, self.task, "lost", self.why).abandoned = self.stray
         if not self.blameless:
             fail(state, self.task, self.why)
 
@@ -189,7 +189,7 @@ class Discarded(Event, stored_as="discarded", says="The attempt at {task} does n
 
     def apply(self, state: State) -> None:
         was_live = latest(state, self.task).status in LIVE
-        end(state, self.task, "void", self.why).stray = was_live
+        end(state, self.task, "void", self.why).abandoned = was_live
         state.tasks[self.task].hold = None
         irregular(state, f"An attempt at {self.task} did not count: {self.why}.")
         fail(state, self.task, self.why)

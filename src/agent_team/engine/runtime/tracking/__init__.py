@@ -48,8 +48,8 @@ def look(
         # In this order, so that a call which begins during the scan is known.
         found = _scan(run, place, space, also)
         running = [call for call in callers.running(run, place) if call["id"] not in over]
-        spoken_for = _recorded_elsewhere(run, space, running)
-        now = {path: version for path, version in found.items() if path not in spoken_for}
+        elsewhere = _recorded_elsewhere(run, space, running)
+        now = {path: version for path, version in found.items() if path not in elsewhere}
         calls = [*([ending] if ending else []), *callers.commands(run, space, running)]
         records = _record(run, place, now, calls, _written_again(space, run.state.tree.places[place], ending))
         if ending and ending.owns:

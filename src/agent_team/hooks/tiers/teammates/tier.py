@@ -45,8 +45,8 @@ class Teammates(Subagents):
             if worker.address in addresses:
                 roster.dismiss(run, worker, "it was stopped")
 
-    def spent(self, run: Run) -> list[Worker]:
-        """Those to stop. One that has reported but is not yet idle may be running the checks in its stop hook."""
+    def to_stop(self, run: Run) -> list[Worker]:
+        """One that has reported but is not yet idle may be running the checks in its stop hook."""
         ended = [worker for worker in roster.present(run.state) if worker.status not in LIVE]
         return [worker for worker in ended if worker.teammate.idle or worker.status in ("lost", "dropped")]
 
