@@ -136,27 +136,8 @@ def test_every_example_in_the_skill_and_the_playbooks_is_a_valid_plan(tmp_path, 
     assert [faults(text.split("```json")[1].split("```")[0].encode()) for text in texts] == [[]] * 11
 
 
-ODD = [
-    None,
-    True,
-    0,
-    1,
-    1.0,
-    2.5,
-    -1,
-    10**6,
-    "",
-    " ",
-    "a",
-    "a b",
-    "done",
-    "x" * 5000,
-    [],
-    ["a"],
-    [1],
-    [{}],
-    {},
-]
+ODD = [None, True, 0, 1, 1.0, 2.5, -1, 10**6, "", " ", "a", "a b", "done", "x" * 5000]
+ODD += [[], ["a"], [1], [{}], {}]
 REPORT = {
     "status": "done",
     "summary": "x",
@@ -182,8 +163,8 @@ def test_the_engines_reading_of_a_schema_equals_jsonschemas(name, valid):
     rules, chance = schema.load(name), random.Random(1)
     keys = [key for part in (rules, *rules.get("$defs", {}).values()) for key in part.get("properties", {})]
     reference, verdicts = jsonschema.Draft202012Validator(rules), []
-    for _ in range(2000):
-        value = mutate(valid, keys, chance)
+    distinct = dict.fromkeys(json.dumps(mutate(valid, keys, chance)) for _ in range(2000))
+    for value in map(json.loads, distinct):
         verdicts.append(reference.is_valid(value))
         assert verdicts[-1] == (not list(schema.faults(value, rules))), value
         if name == "plan":

@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 
 import pytest
 
@@ -21,6 +20,14 @@ def change_row(table, change):
     row = ledger.rights()
     change(row)
     ledger.set_rights(row)
+
+
+def next_tick(folder):
+    """Files are told apart by the file system's clock, which moves in steps."""
+    (probe := folder / "tick").touch()
+    start = probe.stat().st_mtime_ns
+    while probe.stat().st_mtime_ns == start:
+        probe.touch()
 
 
 def work(table, **fields):
@@ -48,9 +55,9 @@ def test_an_ignored_file_that_the_plan_names_may_be_edited_but_not_removed(table
     assert refusal("rm .env")
 
 
-def test_what_was_made_in_an_ignored_folder_during_the_run_may_go(table):
+def test_what_was_made_in_an_ignored_folder_during_the_run_may_go(table, tmp_path):
     refusal = work(table, owns=["calc.py"])
-    time.sleep(0.02)  # past a tick of the file system's clock
+    next_tick(tmp_path)
     table.project.write({"data/made.csv": "", "data/old.csv": "the user's program wrote this"})
     assert refusal("rm data/made.csv") is None
     assert "data/old.csv" in refusal("rm data/old.csv")
@@ -76,9 +83,9 @@ def test_a_stray_may_be_put_back_by_its_author_alone(table, who):
 
 def test_scratch_is_a_temporary_folder_or_a_repository_made_during_the_run(table, tmp_path):
     Project.create(tmp_path / "older")
-    time.sleep(0.02)
+    next_tick(tmp_path)
     refusal = work(table, owns=["calc.py"])
-    time.sleep(0.02)
+    next_tick(tmp_path)
     Project.create(tmp_path / "newer")
     for who in ("fix", "lead"):
         assert table.guard(who, "Write", file_path=f"{os.environ['TMPDIR']}/try.py") is None

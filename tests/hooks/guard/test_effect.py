@@ -46,7 +46,7 @@ MAY_WRITE = [
 
 @pytest.fixture
 def effect(table):
-    table.start()
+    table.start(plan(criteria=[API]))
     table.spawn()
 
     def effect(tool, agent=table.agents["fix"], **given):

@@ -8,8 +8,9 @@ from contextlib import closing
 
 import pytest
 
+from agent_team.cli import main
 from harness import CALC, REPOSITORY
-from scenarios import FIX, plan, task
+from scenarios import API, plan, task
 
 BUILDER_MAY = [
     "python3 -m pytest -q 2>&1 | tail -5",
@@ -182,7 +183,7 @@ def files():
 @pytest.fixture
 def building(table):
     table.project.write({".env": "KEY=1"})
-    table.start(plan(tasks=[{**FIX, "owns": ["calc.py", "src"]}]))
+    table.start(plan(criteria=[API], tasks=[task("fix", owns=["calc.py", "src"])]))
     table.spawn()
     (table.project / "build").mkdir()
     return table
@@ -197,15 +198,11 @@ def test_plain_writes_to_others_files_and_lasting_acts_are_refused(building):
 
 
 def test_a_lone_builder_owns_all_but_the_protected(table):
-    table.start(plan(tasks=[{key: FIX[key] for key in ("id", "role", "objective")}]))
+    table.start(plan(criteria=[API], tasks=[task("fix")]))
     table.spawn()
     assert table.guard("fix", "Write", file_path="any/naïve file.py") is None
-    for path in (
-        ".git/hooks/pre-commit",
-        ".GIT/config",
-        ".claude/settings.json",
-        ".claude/agent-team/team.json",
-    ):
+    ours = [".claude/settings.json", ".claude/agent-team/team.json", ".claude/agents/agent-team-builder.md"]
+    for path in (".git/hooks/pre-commit", ".GIT/config", *ours):
         assert "protected" in table.guard("fix", "Write", file_path=path)
     assert "do not own" in table.guard("fix", "NotebookEdit", notebook_path="../x.ipynb")
 
@@ -223,12 +220,9 @@ def test_a_command_past_the_size_limit_is_refused(building):
 def test_the_guard_loads_neither_the_engine_nor_slow_modules():
     script = "import sys; sys.path.insert(0, 'src'); from agent_team.hooks.guard import commands, rules"
     script += "; print(*sys.modules)"
-    loaded = subprocess.check_output(
-        [sys.executable, "-I", "-S", "-c", script], cwd=REPOSITORY, text=True
-    ).split()
-    assert {"typing", "pathlib", "dataclasses", "subprocess", "agent_team.engine.runtime.run"}.isdisjoint(
-        loaded
-    )
+    loaded = subprocess.check_output([sys.executable, "-I", "-S", "-c", script], cwd=REPOSITORY, text=True)
+    slow = {"typing", "pathlib", "dataclasses", "subprocess", "agent_team.engine.runtime.run"}
+    assert slow.isdisjoint(loaded.split())
 
 
 def test_an_installed_agent_is_held_to_its_roles_tools(table):
@@ -239,23 +233,25 @@ def test_an_installed_agent_is_held_to_its_roles_tools(table):
     assert table.guard(None, "mcp__tracker__close") is None
 
 
-def test_a_payload_past_the_size_limit_is_refused(building):
+def test_a_payload_past_the_size_limit_is_refused():
     script = REPOSITORY / "hooks/guard.sh"
     reply = subprocess.run(["sh", script], input=" " * 16_000_001, capture_output=True, text=True).stdout
     assert '"deny"' in reply
     assert "over 16,000,000 bytes" in reply
 
 
-@pytest.mark.parametrize("spelling", ["db/old", "db/old/", "/db/old", "./db/old/"])
-def test_a_protected_path_holds_however_it_is_spelt_and_through_its_parent(table, spelling):
-    table.project.write({".claude/agent-team/team.yaml": f"protected: [{spelling}]", "db/old/1.sql": ""})
-    subprocess.run([REPOSITORY / "scripts/agent-team", "render"], cwd=table.project.path, check=True)
-    table.start(plan(tasks=[task("fix")]))
+def test_a_protected_path_holds_however_it_is_spelt_and_through_its_parent(table, monkeypatch):
+    table.project.write({".claude/agent-team/team.yaml": "protected: [a/old, b/old/, /c/old, ./d/old/]"})
+    table.project.write({f"{folder}/old/1.sql": "" for folder in "abcd"})
+    monkeypatch.chdir(table.project.path)
+    assert main(["render"]) == 0
+    table.start(plan(criteria=[API], tasks=[task("fix")]))
     table.spawn()
-    assert "protected" in table.guard("fix", "Write", file_path="db/old/1.sql")
-    for command in ("rm -rf db", "mv db other", "rm -r .claude"):
-        assert "protected" in table.guard("fix", "Bash", command=command)
-    assert table.guard("fix", "Bash", command="touch db/new.sql; rm -r src") is None
+    for folder in "abcd":
+        assert "protected" in table.guard("fix", "Write", file_path=f"{folder}/old/1.sql")
+        for command in (f"rm -rf {folder}", f"mv {folder} other", "rm -r .claude"):
+            assert "protected" in table.guard("fix", "Bash", command=command)
+        assert table.guard("fix", "Bash", command=f"touch {folder}/new.sql; rm -r src") is None
 
 
 @pytest.mark.parametrize("lock", ["IMMEDIATE", "EXCLUSIVE"])
@@ -272,7 +268,6 @@ def test_a_refusal_stands_though_nothing_can_be_written(building):
     payload = {"session_id": building.session, "tool_name": "Bash", "tool_input": {"command": "git push"}}
     no_room = ["sh", "-c", 'ulimit -f 0; sh "$0"', REPOSITORY / "hooks/guard.sh"]
     before = len(building.run.ledger.events())
-    assert (
-        '"deny"' in subprocess.run(no_room, input=json.dumps(payload), capture_output=True, text=True).stdout
-    )
+    done = subprocess.run(no_room, input=json.dumps(payload), capture_output=True, text=True)
+    assert '"deny"' in done.stdout
     assert len(building.run.ledger.events()) == before
