@@ -19,10 +19,6 @@ if TYPE_CHECKING:
 MAX_COMMAND = 200_000
 
 
-def decide(project: str, payload: Payload) -> Reply:
-    return assess(project, payload)[0]
-
-
 def assess(project: str, payload: Payload) -> tuple[Reply, Effect | None]:
     """The reply, and the call's effect if it is let through and may change files."""
     folder = paths.open_run(project)
