@@ -6,6 +6,7 @@ With --cpu, processor time is measured in place of the time that passes.
 from __future__ import annotations
 
 import json
+import operator
 import os
 import resource
 import statistics
@@ -64,7 +65,7 @@ def compare(
     runs: int,
     prepare: Callable[[], object] = lambda: None,
 ) -> bool:
-    """Time the two in turns, so that a busy moment weighs on both, and print the ratio of their medians."""
+    """Time the two in turns, so that a busy moment weighs on both, and print the median of the ratios."""
     clock = cpu_seconds if "--cpu" in sys.argv else time.perf_counter
     times: tuple[list[float], list[float]] = ([], [])
     for _ in range(runs + 1):
@@ -73,7 +74,8 @@ def compare(
             start = clock()
             action()
             taken.append(clock() - start)
-    ours, theirs = (statistics.median(taken[1:]) for taken in times)
-    within = ours / theirs <= limit
-    print(f"{label:62} {ours * 1000:7.1f} ms {ours / theirs:5.2f}x {'<=' if within else 'OVER'} {limit}")
+    ours, theirs = (taken[1:] for taken in times)
+    seconds, ratio = statistics.median(ours), statistics.median(map(operator.truediv, ours, theirs))
+    within = ratio <= limit
+    print(f"{label:62} {seconds * 1000:7.1f} ms {ratio:5.2f}x {'<=' if within else 'OVER'} {limit}")
     return within

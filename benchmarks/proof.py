@@ -10,10 +10,11 @@ from pathlib import Path
 from _shared import compare
 
 from agent_team.engine import git
+from agent_team.engine.core.proof import Outcome
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.proof import copies
 from agent_team.engine.proof.prover import Request, prove
-from agent_team.engine.proof.trials import Check, Outcome
+from agent_team.engine.proof.trials import Check
 from harness import Project
 from harness.project import BROKEN, FIXED, TEST
 

@@ -6,7 +6,7 @@ import pytest
 
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.proof.prover import Request, prove
-from agent_team.engine.proof.trials import Check, Outcome
+from agent_team.engine.proof.trials import Check
 from agent_team.engine.runtime import process
 
 
@@ -29,7 +29,7 @@ class Bench:
         if why:
             self.runs.append((command, why))
         path = f"PATH={Path(sys.executable).parent}:$PATH\n"
-        return Outcome(*process.run(path + command, folder, timeout, "", self.folder / "log"))
+        return process.run(path + command, folder, timeout, "", self.folder / "log")
 
     def prove(self, change, *commands, guards=(), budget=0, timeout=60):
         """`change` gives each file's new text, or None to remove it."""

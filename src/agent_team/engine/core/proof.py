@@ -5,10 +5,22 @@ Paths are from the project. Each `reason` is whole sentences for people, and may
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 Verdict = Literal["proven", "unproven", "untried"]
 SearchStatus = Literal["done", "ran_out", "off", "untried"]  # ran_out and off are said of the time budget
+
+
+class Outcome(NamedTuple):
+    """Of one run of a command."""
+
+    exit: int | None  # None if it timed out
+    output: str
+    seconds: float
+
+    @property
+    def passed(self) -> bool:
+        return self.exit == 0
 
 
 class CheckProof(TypedDict):

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agent_team.engine.core import text
-from agent_team.engine.core.proof import CheckProof, Verdict
+from agent_team.engine.core.proof import CheckProof, Outcome, Verdict
 from agent_team.engine.git.snapshots import Trees
 from agent_team.engine.proof import counts, ignored, languages, packages
 from agent_team.engine.proof.kinds import Kinds, is_whole_check
-from agent_team.engine.proof.trials import Check, Outcome, Trials
+from agent_team.engine.proof.trials import Check, Trials
 from agent_team.engine.proof.work import File, Work
 
 NOT_FOUND = 127

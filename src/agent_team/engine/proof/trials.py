@@ -8,15 +8,15 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Optional
 
 from agent_team.engine.core import text
+from agent_team.engine.core.proof import Outcome
 from agent_team.engine.git.snapshots import Trees, Workspace
 from agent_team.engine.proof import copies, packages
 from agent_team.engine.store import paths
 
-# Given a command, a folder, a timeout and a few words on what the run is for; returns what `Outcome` holds.
-Runner = Callable[[str, Path, float, str], tuple[Optional[int], str, float]]
+# Given a command, a folder, a timeout and a few words on what the run is for.
+Runner = Callable[[str, Path, float, str], Outcome]
 
 PURPOSE = "old"
 INSTALLS = re.compile(r"\b(npm|pnpm|yarn|bun|composer|bundle|uv) (ci|i|install|add|update|rebuild|sync)\b")
@@ -24,16 +24,6 @@ INSTALLS = re.compile(r"\b(npm|pnpm|yarn|bun|composer|bundle|uv) (ci|i|install|a
 INSTALLS_OUTSIDE = re.compile(
     r"\b(pip[\d.]*|poetry|pdm|flit) +install\b|\b(setup\.py|maturin) develop\b|npm link"
 )
-
-
-class Outcome(NamedTuple):
-    exit: int | None  # None if it timed out
-    output: str
-    seconds: float
-
-    @property
-    def passed(self) -> bool:
-        return self.exit == 0
 
 
 @dataclass(frozen=True)
@@ -80,8 +70,8 @@ class Trials(ExitStack):
             return outcome
         folder = self.show(trees, keep_builds=timeout is not None).folder
         folder.mkdir(parents=True, exist_ok=True)  # the work may have made the project's first file
-        code, output, seconds = self._run(check.command, folder, timeout or check.timeout, why)
-        outcome = Outcome(code, output.replace(f"{folder}/", ""), seconds)
+        outcome = self._run(check.command, folder, timeout or check.timeout, why)
+        outcome = outcome._replace(output=outcome.output.replace(f"{folder}/", ""))
         paths.write(self._file(check, trees), json.dumps([timeout or check.timeout, *outcome]))
         return outcome
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from agent_team.engine import git
 from agent_team.engine.core import authorship, events, globs, text
 from agent_team.engine.core.plan import Criterion
+from agent_team.engine.core.proof import Outcome
 from agent_team.engine.core.state import Result, State
 from agent_team.engine.core.trees import PROJECT, Other, Version
 from agent_team.engine.git import merging
@@ -87,7 +88,7 @@ class Checker:
                 self._take_formatting(command, timeout, rewritten, others)
         return result
 
-    def elsewhere(self, command: str, folder: Path, timeout: float, why: str = "") -> process.Outcome:
+    def elsewhere(self, command: str, folder: Path, timeout: float, why: str = "") -> Outcome:
         """Run a check in a copy. It shows as progress, and is no result of the run's."""
         log = self._start(command, timeout, why)
         try:
@@ -109,7 +110,7 @@ class Checker:
         self.run.record(events.CheckStarted(command=command, timeout=timeout, log=log, why=why))
         return log
 
-    def _execute(self, script: str, folder: Path, timeout: float, log: str) -> process.Outcome:
+    def _execute(self, script: str, folder: Path, timeout: float, log: str) -> Outcome:
         run, timeout = self.run, max(0.1, min(timeout, self.deadline - time.monotonic()))
         return process.run(
             script, folder, timeout, run.state.team["check_wrapper"], run.folder / log, run.shell

@@ -12,8 +12,9 @@ import signal
 import subprocess
 import time
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
+from agent_team.engine.core.proof import Outcome
 from agent_team.engine.store import paths
 
 KEPT_BYTES = 16_000
@@ -24,12 +25,6 @@ RESET_OPTIONS = (
     "then unsetopt extended_glob bare_glob_qual brace_ccl magic_equal_subst rc_quotes equals; "
     "else set +t; shopt -u extglob failglob; fi; } 2>/dev/null"
 )
-
-
-class Outcome(NamedTuple):
-    exit: int | None  # None if it timed out
-    output: str
-    seconds: float
 
 
 class Shell(TypedDict):

@@ -5,11 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 
 from agent_team.engine.core import text
-from agent_team.engine.core.proof import Proof
+from agent_team.engine.core.proof import Outcome, Proof
 from agent_team.engine.core.state import Evidence, Result
 from agent_team.engine.proof import copies, prover
 from agent_team.engine.proof.prover import Request
-from agent_team.engine.proof.trials import Check, Outcome
+from agent_team.engine.proof.trials import Check
 from agent_team.engine.runtime import checks
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
@@ -31,7 +31,7 @@ def prove(run: Run) -> Proof:
         run.refresh()
         if run.state.outcome:
             raise TeamError("The run has ended.")
-        return Outcome(*checker.elsewhere(command, folder, timeout, why))
+        return checker.elsewhere(command, folder, timeout, why)
 
     proof = prover.prove(run.workspace(), request, unless_ended, run.folder, state.evidence.proof)
     run.refresh()

@@ -1,14 +1,15 @@
 """A run's SQLite file: the events, and one row of what the guards need, kept in step with them.
 
-The guards import this on every tool call, so it imports next to nothing.
+The guards import this on every tool call, so it imports next to nothing: not even the wrapper `sqlite3`, which
+adds only dates, and would take a twelfth of their time.
 """
 
 from __future__ import annotations
 
 import json
 import os
-import sqlite3
 import time
+from _sqlite3 import DatabaseError, connect
 
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
@@ -54,7 +55,7 @@ class Ledger:
         if not create and not os.path.isfile(path):
             raise Damaged(folder, "it is missing")
         self.path, self.patient = path, patient
-        self.db = sqlite3.connect(path, timeout=50 if patient else 0.2, isolation_level=None)
+        self.db = connect(path, timeout=50 if patient else 0.2, isolation_level=None)
         if create:
             self.db.executescript(TABLES)
         [(self.version,)] = self.query("PRAGMA user_version")
@@ -64,14 +65,12 @@ class Ledger:
     def query(self, sql: str, *values: object) -> list[Any]:
         try:
             return self.db.execute(sql, values).fetchall()
-        except sqlite3.DatabaseError as error:
+        except DatabaseError as error:
             if "locked" in str(error) and not self.patient and sql.startswith(("SELECT", "PRAGMA user_")):
                 from urllib.parse import quote
 
                 # The guard cannot wait for whoever holds the lock, so it reads past them.
-                self.db = sqlite3.connect(
-                    f"file:{quote(self.path)}?immutable=1", uri=True, isolation_level=None
-                )
+                self.db = connect(f"file:{quote(self.path)}?immutable=1", uri=True, isolation_level=None)
                 self.patient = True
                 return self.query(sql, *values)
             if fix := next((fix for cause, fix in PASSING.items() if cause in str(error)), ""):
