@@ -93,7 +93,7 @@ def main() -> int:
         guards = (name for name in long if name.startswith("the guard"))
         results += [compare(f"{name} / import json", long[name], python, 1.75, 40) for name in guards]
         results += [
-            compare(f"20,000 / 200 events: {name}", long[name], short[name], 1.2, 15) for name in long
+            compare(f"20,000 / 200 events: {name}", long[name], short[name], 1.2, 40) for name in long
         ]
     return int(not all(results))
 

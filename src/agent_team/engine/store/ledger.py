@@ -55,12 +55,17 @@ class Ledger:
         if not create and not os.path.isfile(path):
             raise Damaged(folder, "it is missing")
         self.path, self.patient = path, patient
-        self.db = connect(path, timeout=50 if patient else 0.2, isolation_level=None)
+        self.db = connect(path, timeout=50 if patient else 0.2, isolation_level=None, check_same_thread=False)
         if create:
             self.db.executescript(TABLES)
         [(self.version,)] = self.query("PRAGMA user_version")
         if self.version > VERSION:
             raise TeamError(f"run {os.path.basename(folder)} is from a newer agent-team. Update the plugin.")
+
+    def __del__(self) -> None:
+        """A connection refers to itself, so its file would stay open until garbage is next collected."""
+        if hasattr(self, "db"):
+            self.db.close()
 
     def query(self, sql: str, *values: object) -> list[Any]:
         try:
@@ -70,7 +75,8 @@ class Ledger:
                 from urllib.parse import quote
 
                 # The guard cannot wait for whoever holds the lock, so it reads past them.
-                self.db = connect(f"file:{quote(self.path)}?immutable=1", uri=True, isolation_level=None)
+                address = f"file:{quote(self.path)}?immutable=1"
+                self.db = connect(address, uri=True, isolation_level=None, check_same_thread=False)
                 self.patient = True
                 return self.query(sql, *values)
             if fix := next((fix for cause, fix in PASSING.items() if cause in str(error)), ""):
