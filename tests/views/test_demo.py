@@ -42,6 +42,7 @@ def test_the_gates_of_the_first_run_are_the_real_ones(played):
     assert len(gates) == 2 and sample.REQUEST in manual
     for quoted in gates:
         shown = re.sub("(?m)^  │ ?", "", quoted)
+        shown = shown.replace("TestPlain)", "TestPlain.test_short)")  # as unittest names it from Python 3.11
         assert re.sub(r"runs/\S+\.diff", "runs/<run>/diffs/<hash>.diff", shown) in manual
 
 

@@ -19,9 +19,7 @@ class Judge:
     def __init__(self, access: Access, cwd: str) -> None:
         self.access, self.cwd = access, cwd
         self.effect = Effect()
-        self.made: dict[
-            str, bool
-        ] = {}  # repositories that they make, and whether each shares the user's refs
+        self.made: dict[str, bool] = {}  # new repositories, and whether each shares the user's refs
 
     def command(self, command: shell.Command) -> str | None:
         access, claim = self.access, self.access.claim
