@@ -28,7 +28,6 @@ PURE = {
     "__future__",
     "abc",
     "collections",
-    "dataclasses",
     "functools",
     "hashlib",
     "itertools",

@@ -18,13 +18,11 @@ from agent_team.hooks.handlers import (
     prompt,
     read,
     session_start,
-    skill,
     stop,
     stop_failure,
     subagent_stop,
     task_completed,
     teammate_idle,
-    typed,
     watch,
 )
 from agent_team.hooks.protocol import LEAD, OUTSIDER, WORKER, Payload, Reply
@@ -65,6 +63,8 @@ def dispatch(name: str, project: str, payload: Payload) -> Reply:
 
 def _answer(name: str, project: str, payload: Payload) -> Reply:
     if name in ("typed", "skill"):
+        from agent_team.hooks.handlers import skill, typed  # these alone need the verbs
+
         return (typed.typed if name == "typed" else skill.skill)(Path(project), payload)
     run = Run.current(Path(project))
     if not run:

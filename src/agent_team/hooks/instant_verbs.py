@@ -1,6 +1,6 @@
 """The typed verbs that need no model, and so are answered at once.
 
-Every hook imports this module, so a verb imports what only it needs.
+Each typed command imports this module, so a verb imports what only it needs.
 """
 
 from __future__ import annotations

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from agent_team.engine.core import text
 from agent_team.engine.core.graph import Graph
@@ -26,8 +25,7 @@ Topic = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Gate:
+class Gate(NamedTuple):
     topic: Topic
     subject: str  # a hash of what the user decides on
     task: str = ""

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import posixpath
 import shlex
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from agent_team.engine.core.plan import LEAD, Plan, TaskSpec
+from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.team import Role, Team
 
 StageSpec = dict[str, Any]
 
 
-@dataclass
-class Task:
+class Task(Struct):
     """One agent's work. Ids that the engine makes have a dot, which a plan's ids cannot."""
 
     id: str
@@ -23,14 +22,14 @@ class Task:
     role: Role
     stage: StageSpec
     objective: str
-    owns: list[str] = field(default_factory=list)
-    after: list[str] = field(default_factory=list)
-    sees: list[str] = field(default_factory=list)
+    owns: list[str] = []
+    after: list[str] = []
+    sees: list[str] = []
     check: str = ""
-    sources: list[str] = field(default_factory=list)
+    sources: list[str] = []
     model: str = ""
     agent: str = ""
-    tools: list[str] = field(default_factory=list)  # MCP tools, beyond its role's
+    tools: list[str] = []  # MCP tools, beyond its role's
     origin: str = ""  # the plan's task that it comes from
     on_demand: bool = False  # runs only once something is routed to it
     isolated: bool = False
@@ -48,14 +47,12 @@ class Task:
         return self.role["writes"] and not self.role["joins"]
 
 
-@dataclass
-class Stage:
+class Stage(Struct):
     spec: StageSpec
     tasks: list[Task]
 
 
-@dataclass
-class Graph:
+class Graph(Struct):
     plan: Plan
     stages: list[Stage]
     leads_to: str = ""  # the pattern that can take up its document
@@ -199,8 +196,7 @@ def _planned(team: Team, stage: StageSpec, spec: TaskSpec) -> list[Task]:
 def _batch(task: Task, number: int, files: list[str]) -> Task:
     stems = [posixpath.splitext(name)[0] for name in files]
     beside = [pattern.replace("{stem}", stem) for pattern in task.owns for stem in stems]
-    return replace(
-        task,
+    return task.replace(
         id=f"{task.id}.{number}",
         owns=list(dict.fromkeys(files + beside)) if task.role["writes"] else [],
         sources=task.sources + files,
@@ -211,8 +207,8 @@ def _batch(task: Task, number: int, files: list[str]) -> Task:
 
 
 def _again(team: Team, stage: StageSpec, task: Task) -> Task:
-    return replace(
-        task, id=f"{stage['id']}.{task.id.removeprefix(task.stage['id'] + '.')}", stage=stage, after=[]
+    return task.replace(
+        id=f"{stage['id']}.{task.id.removeprefix(task.stage['id'] + '.')}", stage=stage, after=[]
     )
 
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.proof import Proof
+from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.team import Role, Team
 from agent_team.engine.core.teammates import ClientTeam, Teammate
 from agent_team.engine.core.trees import PROJECT, TARGET, Change, Files, Trees, Untracked, Write
@@ -85,18 +85,16 @@ class Words(TypedDict):
     said: str
 
 
-@dataclass
-class Worktree:
+class Worktree(Struct):
     """Where a builder works apart. Empty for one in the project's own tree."""
 
-    places: dict[str, str] = field(default_factory=dict)  # a folder for each repository
-    start: Trees = field(default_factory=dict)
-    result: Trees = field(default_factory=dict)
+    places: dict[str, str] = {}  # a folder for each repository
+    start: Trees = {}
+    result: Trees = {}
     merged: bool = False
 
 
-@dataclass
-class Worker:
+class Worker(Struct):
     """One attempt at a task."""
 
     task: str
@@ -119,52 +117,49 @@ class Worker:
     note: str = ""  # why it was interrupted or ended early
     report: Report | None = None
     saw: Evidence | None = None  # what a reviewing worker was given
-    mattered: dict[str, int] = field(default_factory=dict)  # how often each file had changed by then
+    mattered: dict[str, int] = {}  # how often each file had changed by then
     tier: str = "subagents"
-    worktree: Worktree = field(default_factory=Worktree)
-    teammate: Teammate = field(default_factory=Teammate)
+    worktree: Worktree = Worktree()
+    teammate: Teammate = Teammate()
 
     @property
     def name(self) -> str:
         return f"{self.task}-{self.attempt}"
 
 
-@dataclass
-class Progress:
+class Progress(Struct):
     status: str = "pending"  # then active, held, done or waived
-    attempts: list[Worker] = field(default_factory=list)
-    feedback: list[str] = field(default_factory=list)
-    granted: list[str] = field(default_factory=list)
-    conflicts: list[str] = field(default_factory=list)
+    attempts: list[Worker] = []
+    feedback: list[str] = []
+    granted: list[str] = []
+    conflicts: list[str] = []
     failures: int = 0
     hold: Hold | None = None
     passed: bool = False  # by the user, at its stage gate
     overruled: bool = False  # the user waived its findings
 
 
-@dataclass
-class Lead:
+class Lead(Struct):
     """The session that leads."""
 
     session: str
     seal: str
     transcripts: list[str]
-    nudges: dict[str, int] = field(default_factory=dict)  # reminders, by what they were about
+    nudges: dict[str, int] = {}  # reminders, by what they were about
 
 
-@dataclass
-class Planning:
+class Planning(Struct):
     latest: Plan | None = None  # the latest valid plan
     approved: Plan | None = None
     confirmed: bool = False  # whether the user's approval covers `latest`
     digest: str = ""  # of the plan file, as last read
-    faults: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    faults: list[str] = []
+    warnings: list[str] = []
     revising: str | None = None  # the user's note, while they wait for a changed plan
     unattended: bool = False  # the user typed that a plan of trusted commands needs no gate A
     trusted: bool = False  # and `latest` is one
     resumed: bool = False  # in another session, whose user has not approved it yet
-    once_owned: list[str] = field(default_factory=list)  # by writers that worked under an earlier plan
+    once_owned: list[str] = []  # by writers that worked under an earlier plan
 
 
 class Merging(TypedDict):
@@ -173,26 +168,24 @@ class Merging(TypedDict):
     conflicts: dict[str, str]
 
 
-@dataclass
-class Earlier:
+class Earlier(Struct):
     """What a run of 0.1.0 knew in place of authors."""
 
-    rest: Trees = field(default_factory=dict)  # the project when no writer was last at work
+    rest: Trees = {}  # the project when no writer was last at work
     writing: bool = False  # whether one has started since
-    written: set[str] = field(default_factory=set)  # paths that changed while one was
-    check_outputs: set[str] = field(default_factory=set)
+    written: set[str] = set()  # paths that changed while one was
+    check_outputs: set[str] = set()
 
 
-@dataclass
-class Tree:
+class Tree(Struct):
     opening: Trees
-    places: dict[str, Files] = field(default_factory=dict)  # from gate A on
-    untracked: dict[str, Untracked] = field(default_factory=dict)
-    disturbed: list[str] = field(default_factory=list)  # changed from outside after the last writer ended
-    hidden: list[str] = field(default_factory=list)  # added by a writer, but ignored by git or too large
-    put_back: dict[str, list[str]] = field(default_factory=dict)  # stray files, by the ref that keeps them
+    places: dict[str, Files] = {}  # from gate A on
+    untracked: dict[str, Untracked] = {}
+    disturbed: list[str] = []  # changed from outside after the last writer ended
+    hidden: list[str] = []  # added by a writer, but ignored by git or too large
+    put_back: dict[str, list[str]] = {}  # stray files, by the ref that keeps them
     merging: Merging | None = None  # under way
-    earlier: Earlier = field(default_factory=Earlier)
+    earlier: Earlier = Earlier()
 
     @property
     def files(self) -> Files:
@@ -213,18 +206,16 @@ class Tree:
         return self.places[TARGET].folders if TARGET in self.places else {}
 
 
-@dataclass
-class Shipping:
+class Shipping(Struct):
     branch: str | None = None  # the user's own choice, in place of the plan's
     message: str = ""  # likewise
     is_due: bool = False  # the user has asked for the commit, and it is not made yet
     builds_next: bool = False  # the user has asked for a run that takes up the document
-    began: dict[str, tuple[str, str]] = field(default_factory=dict)  # each repository's branch and commit
-    branches: dict[str, str] = field(default_factory=dict)  # where a commit was made
+    began: dict[str, tuple[str, str]] = {}  # each repository's branch and commit
+    branches: dict[str, str] = {}  # where a commit was made
 
 
-@dataclass
-class Checks:
+class Checks(Struct):
     """All that the engine has seen for itself."""
 
     baseline: dict[str, Result] | None = None
@@ -232,39 +223,37 @@ class Checks:
     latest: Evidence | None = None
     stale: bool = False  # whether the tree may have moved since `latest`
     reviewed: Evidence | None = None  # what the last review saw
-    baseline_trees: Trees = field(default_factory=dict)  # what the baseline ran on
+    baseline_trees: Trees = {}  # what the baseline ran on
     proof: Proof | None = None  # the last that was made; see `verdicts.proof`
     proved: str = ""  # the key of the evidence that it is about
     document: str = ""  # its hash
     assembled: str = ""  # its hash, if the engine put it together from reports
-    passes: dict[str, Result] = field(default_factory=dict)  # by tree and command
-    failures: dict[str, Result] = field(default_factory=dict)
-    flaky: list[str] = field(default_factory=list)
-    running: dict[str, dict[str, Any]] = field(default_factory=dict)  # commands, by their log
+    passes: dict[str, Result] = {}  # by tree and command
+    failures: dict[str, Result] = {}
+    flaky: list[str] = []
+    running: dict[str, dict[str, Any]] = {}  # commands, by their log
 
 
-@dataclass
-class User:
+class User(Struct):
     """What the user saw, asked for and allowed."""
 
     shown: dict[str, Any] | None = None  # the gate that they last saw
-    queued: list[float] = field(default_factory=list)  # when verbs that waited for a turn's end were typed
+    queued: list[float] = []  # when verbs that waited for a turn's end were typed
     wish: str = ""  # their note for the builders of the next round
     # The round and the work that they last sent back from gate B, and their note.
     revised: tuple[int, Evidence | None, str] | None = None
-    passed_stages: list[int] = field(default_factory=list)
-    waived: set[str] = field(default_factory=set)  # criteria
-    waivers: list[str] = field(default_factory=list)
-    lifted: list[str] = field(default_factory=list)  # caps
+    passed_stages: list[int] = []
+    waived: set[str] = set()  # criteria
+    waivers: list[str] = []
+    lifted: list[str] = []  # caps
     allowance: int = 0  # spawns past a cap
-    words: list[Words] = field(default_factory=list)
+    words: list[Words] = []
     paused: bool = False
-    timeouts: dict[str, float] = field(default_factory=dict)  # for checks that needed longer
+    timeouts: dict[str, float] = {}  # for checks that needed longer
 
 
-@dataclass
-class Cost:
-    usage: dict[str, Usage] = field(default_factory=dict)  # by attempt, and `lead/<round>`
+class Cost(Struct):
+    usage: dict[str, Usage] = {}  # by attempt, and `lead/<round>`
     measured_at: float = 0
     limit: str = ""  # the words of a rate or usage limit that the run has met
 
@@ -273,27 +262,26 @@ class Cost:
         return sum(map(spent, self.usage.values()))
 
 
-@dataclass
-class State:
+class State(Struct):
     team: Team
     request: str
     opened_at: float
     last_event_at: float
     lead: Lead
     tree: Tree
-    plan: Planning = field(default_factory=Planning)
-    tasks: dict[str, Progress] = field(default_factory=dict)
-    evidence: Checks = field(default_factory=Checks)
-    user: User = field(default_factory=User)
-    cost: Cost = field(default_factory=Cost)
-    shipping: Shipping = field(default_factory=Shipping)
-    teammates: ClientTeam = field(default_factory=ClientTeam)
+    plan: Planning = Planning()
+    tasks: dict[str, Progress] = {}
+    evidence: Checks = Checks()
+    user: User = User()
+    cost: Cost = Cost()
+    shipping: Shipping = Shipping()
+    teammates: ClientTeam = ClientTeam()
 
     round: int = 0
-    rounds_at: list[float] = field(default_factory=list)
+    rounds_at: list[float] = []
     extra_rounds: int = 0
     tier_off: bool = False  # the plan's tier failed in this client, so subagents stand in
-    irregularities: list[str] = field(default_factory=list)
+    irregularities: list[str] = []
     refusals: int = 0
     outcome: str = ""
     commit: str = ""  # what "Approve and commit" did

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Literal
 
 from agent_team.engine.core import text, verdicts
@@ -10,17 +9,17 @@ from agent_team.engine.core.gates import Gate, Topic
 from agent_team.engine.core.graph import Graph, Stage, Task
 from agent_team.engine.core.plan import LEAD, Criterion
 from agent_team.engine.core.state import State, Worker
+from agent_team.engine.core.structs import Struct
 
 Job = Literal[
     "approve", "baseline", "merge", "call_joiner", "collect_evidence", "prove", "rework", "document", "commit"
 ]
 
 
-@dataclass
-class Step:
+class Step(Struct):
     action: str  # plan, spawn, work, wait, ask, paused or done
-    start: list[Task] = field(default_factory=list)
-    resume: list[Worker] = field(default_factory=list)
+    start: list[Task] = []
+    resume: list[Worker] = []
     work: Task | None = None  # the lead's own
     gate: Gate | None = None
     job: Job | None = None  # the engine's own work that has to come first; see runtime/background.py

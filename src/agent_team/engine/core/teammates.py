@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from agent_team.engine.core.structs import Struct
 
 
-@dataclass
-class Teammate:
+class Teammate(Struct):
     """A teammate outlives its turns, and its task."""
 
     sent: int = 0  # messages
@@ -19,7 +18,6 @@ class Teammate:
     dismissed: bool = False
 
 
-@dataclass
-class ClientTeam:
+class ClientTeam(Struct):
     team: str = ""  # the client's name for it
-    task_lists: list[str] = field(default_factory=list)  # the client's lists that the tasks were mirrored in
+    task_lists: list[str] = []  # the client's lists that the tasks were mirrored in

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import TypedDict
+
+from agent_team.engine.core.structs import Struct
 
 # A tree for each repository, under its label: the path from the project to its top folder.
 Trees = dict[str, str]
@@ -68,17 +69,16 @@ class Record(TypedDict):
     matters: bool  # the change can affect the checks
 
 
-@dataclass
-class Files:
+class Files(Struct):
     """One place's files that have changed since its `base`."""
 
-    base: Trees = field(default_factory=dict)
-    folders: dict[str, str] = field(default_factory=dict)  # worktrees, by label; empty for the project
-    seen: dict[str, Version] = field(default_factory=dict)  # at the last look
-    work: dict[str, Work] = field(default_factory=dict)
-    others: dict[str, Other] = field(default_factory=dict)
-    strays: dict[str, Stray] = field(default_factory=dict)
-    mattered: dict[str, int] = field(default_factory=dict)  # each one's changes that can affect checks
+    base: Trees = {}
+    folders: dict[str, str] = {}  # worktrees, by label; empty for the project
+    seen: dict[str, Version] = {}  # at the last look
+    work: dict[str, Work] = {}
+    others: dict[str, Other] = {}
+    strays: dict[str, Stray] = {}
+    mattered: dict[str, int] = {}  # each one's changes that can affect checks
     unsorted: bool = False  # 0.1.0 recorded no authors; see runtime/upgrade.py
 
     @property

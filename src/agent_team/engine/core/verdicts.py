@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from agent_team.engine.core import globs, text
@@ -10,15 +9,15 @@ from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.proof import Proof
 from agent_team.engine.core.state import Report, Result, State
+from agent_team.engine.core.structs import Struct
 
 Finding = dict[str, Any]
 
 
-@dataclass
-class Problems:
-    red: list[Criterion] = field(default_factory=list)
-    failed: list[tuple[Criterion, str]] = field(default_factory=list)  # with the judge's evidence
-    findings: list[Finding] = field(default_factory=list)
+class Problems(Struct):
+    red: list[Criterion] = []
+    failed: list[tuple[Criterion, str]] = []  # with the judge's evidence
+    findings: list[Finding] = []
 
     def __bool__(self) -> bool:
         return bool(self.red or self.failed or self.findings)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 from agent_team.engine import git
 from agent_team.engine.core.globs import escapes
+from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.trees import Change, Untracked, Version
 from agent_team.engine.core.trees import Trees as Trees
 from agent_team.engine.git import indexes, objects
@@ -52,18 +52,17 @@ def size(path: Path) -> int:
     return path.lstat().st_size if os.path.lexists(path) else 0
 
 
-@dataclass
-class Workspace:
+class Workspace(Struct):
     """The project's repositories, or a set of worktrees that stands in for them."""
 
     project: Path
     labels: Sequence[str]
     caches: Sequence[str] = ()
-    worktrees: Mapping[str, str] = field(default_factory=dict)
+    worktrees: Mapping[str, str] = {}
     max_bytes: int = 0  # of an untracked file
     # What it has left out so far:
-    too_large: set[str] = field(default_factory=set)
-    nested: set[str] = field(default_factory=set)  # repositories inside these, such as worktrees
+    too_large: set[str] = set()
+    nested: set[str] = set()  # repositories inside these, such as worktrees
 
     def home(self, label: str) -> Path:
         return Path(os.path.normpath(self.project / label))

@@ -8,7 +8,7 @@ reports it on a spare descriptor. The script runs to its end, clean-up included,
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from agent_team.engine.core import shell_syntax as syntax
 from agent_team.engine.core.shell_syntax import Command, Pipeline, Script, Statement, Word
@@ -47,8 +47,7 @@ def strict(command: str) -> str:
     return f"{rewrite.spell(HELPERS)}{OPEN}{body}\n{rewrite.spell(CLOSE)}"
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     handled: bool = False  # the script looks at this part's status, so a failure is an answer
     read: bool = False  # its output goes to something that judges it
 
@@ -117,7 +116,7 @@ class _Rewrite:
         soft = False
         for index, pipeline in enumerate(pipelines):
             handled = context.handled or self.is_question(pipelines, index, context)
-            soft |= self.pipeline(pipeline, replace(context, handled=handled))
+            soft |= self.pipeline(pipeline, context._replace(handled=handled))
             after = pipelines[index + 1].joined_by if pipelines[index + 1 :] else ""
             soft |= handled and after == "&&" and all(p.joined_by != "||" for p in pipelines[index + 1 :])
             if after == "||" and not handled and not any(self.is_guard(pipelines, at) for at in range(index)):
@@ -190,16 +189,16 @@ class _Rewrite:
 
     def pipeline(self, pipeline: Pipeline, context: Context) -> bool:
         *writers, final = stages = pipeline.stages
-        context = replace(context, handled=context.handled or pipeline.negated)
+        context = context._replace(handled=context.handled or pipeline.negated)
         shows = final.program in intent.SHOWS
         # The script may ask about `a | tail`, but that answers for `tail`. So the pipeline gets its own verdict.
         alone = context.handled and shows and bool(writers) and "pipestatus" not in self.source.lower()
         if alone:
             self.insert(stages[0].start, OPEN)
-            context = replace(context, handled=False)
+            context = context._replace(handled=False)
         soft, is_wrapped = False, bool(writers) and not context.handled
         for index, stage in enumerate(stages):
-            inner = context if stage is final else replace(context, read=context.read or not shows)
+            inner = context if stage is final else context._replace(read=context.read or not shows)
             if is_wrapped:
                 self.insert(stage.start, "{ ")
             soft = self.command(stage, inner)
@@ -216,7 +215,7 @@ class _Rewrite:
         if context.handled:
             self.asked.add(command.program)
         for script in command.substituted:
-            self.statements(script, replace(context, read=context.read or not intent.only_shows(command)))
+            self.statements(script, context._replace(read=context.read or not intent.only_shows(command)))
         if not context.handled:
             self.inner_shell(command)
         if command.kind == "function":

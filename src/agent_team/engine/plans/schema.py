@@ -8,7 +8,6 @@ import json
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Union
 
 from agent_team.resources import plugin_root
@@ -45,8 +44,7 @@ class Violation(NamedTuple):
     schema: Schema
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(NamedTuple):
     path: Location
     cause: str
     fix: str

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import itertools
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from agent_team import resources
@@ -86,7 +85,7 @@ def _warnings(run: Run, plan: Plan) -> list[str]:
 
 def _about_the_repository(run: Run, plan: Plan) -> Iterator[str]:
     state, writes = run.state, bool(run.graph_of(plan).writers)
-    space = replace(run.workspace(), labels=list(state.tree.opening))
+    space = run.workspace().replace(labels=list(state.tree.opening))
     top, early = space.home(space.labels[0]), space.differences(state.tree.opening, space.snapshot())
     if early and not state.plan.approved:
         yield f"Changed since the run opened, and not going to be reviewed: {text.some(list(early))}."
@@ -106,7 +105,7 @@ def base(run: Run) -> tuple[Trees, dict[str, Untracked]]:
     """The repositories as they are when a plan is approved."""
     assert run.state.plan.latest
     labels = snapshots.repositories(run.project, run.state.plan.latest["repositories"])
-    space = replace(run.workspace(), labels=labels)
+    space = run.workspace().replace(labels=labels)
     return space.keep(run.id, space.snapshot()), space.list_untracked()
 
 
@@ -118,7 +117,7 @@ def _why_to_wait(run: Run, plan: Plan) -> Iterator[str]:
     if not old or state.plan.revising is not None:
         return
     # A new plan must not be the lead's way around a question, a failure or a cap.
-    as_approved = replace(state, plan=replace(state.plan, latest=old, confirmed=True, faults=[]))
+    as_approved = state.replace(plan=state.plan.replace(latest=old, confirmed=True, faults=[]))
     was_tried = any(
         state.writes(worker) and (worker.sent_back or worker.report) for worker in state.workers()
     )

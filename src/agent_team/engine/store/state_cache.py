@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import io
 import os
 import pickle
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from agent_team.engine import core
 from agent_team.engine.core.state import State
+from agent_team.engine.core.structs import Struct
 from agent_team.engine.store import paths
 from agent_team.engine.store.ledger import Ledger
 
@@ -18,7 +18,7 @@ from agent_team.engine.store.ledger import Ledger
 class _StateOnly(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> type:
         found = vars(sys.modules[module]).get(name) if module.startswith(f"{core.__name__}.") else None
-        if not (isinstance(found, type) and dataclasses.is_dataclass(found)):
+        if not (isinstance(found, type) and issubclass(found, Struct)):
             raise pickle.UnpicklingError(f"{module}.{name} is no part of the state")
         return found
 

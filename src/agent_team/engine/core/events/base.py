@@ -3,17 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from agent_team.engine.core.state import State
-
-if TYPE_CHECKING:
-    from typing_extensions import dataclass_transform
-else:
-    # The type checker treats events as dataclasses. Making fifty real ones would slow every hook down.
-    def dataclass_transform(**_):
-        return lambda cls: cls
-
+from agent_team.engine.core.structs import dataclass_transform
 
 KINDS: dict[str, type[Event]] = {}
 

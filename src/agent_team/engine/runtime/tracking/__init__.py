@@ -6,7 +6,6 @@ import contextlib
 import os
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -113,7 +112,7 @@ def _record(
     space, files = run.workspace(place), run.state.tree.places[place]
     # What checks write in the project, they write in a worktree too.
     outputs = {path: other for path, other in run.state.tree.files.others.items() if other["by"] == CHECKS}
-    files = replace(files, others=outputs | files.others)
+    files = files.replace(others=outputs | files.others)
     last = last_seen(space, files, now)
     paths = [path for path, version in now.items() if version != last[path] or path in touched]
     untracked = _untracked(

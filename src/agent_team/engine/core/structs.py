@@ -1,0 +1,39 @@
+"""What the engine uses in place of `dataclasses`, which would take a fifth of each hook's time to import and apply."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+    from typing_extensions import dataclass_transform as dataclass_transform
+else:
+
+    def dataclass_transform(**_):
+        return lambda cls: cls
+
+
+@dataclass_transform()
+class Struct:
+    """To the type checker, a dataclass. Each one gets its own list, dict, set or Struct where that is a default."""
+
+    def __init__(self, *values: Any, **named: Any) -> None:
+        declared = vars(type(self))
+        named.update(zip(declared["__annotations__"], values))
+        for name in declared["__annotations__"]:
+            setattr(self, name, named[name] if name in named else _fresh(declared[name]))
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (type(other) is type(self) and vars(other) == vars(self))
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
+
+    def replace(self, **changes: Any) -> Self:
+        return type(self)(**(vars(self) | changes))
+
+
+def _fresh(default: Any) -> Any:
+    if isinstance(default, (list, dict, set)):
+        return default.copy()
+    return type(default)() if isinstance(default, Struct) else default

@@ -1,0 +1,25 @@
+"""A Struct behaves as the dataclass that the type checker takes it for."""
+
+import subprocess
+import sys
+
+from agent_team.engine.core.state import Lead, Tree
+from harness import REPOSITORY
+
+
+def test_no_two_share_a_default():
+    one, other = Tree({}), Tree(opening={})
+    assert one == other
+    one.hidden.append("a.py")
+    one.earlier.written.add("a.py")
+    assert (other.hidden, other.earlier.written, one == other) == ([], set(), False)
+
+
+def test_replace_leaves_the_original():
+    lead = Lead("session", "seal", [])
+    assert (lead.replace(seal="new"), lead.seal) == (Lead("session", "new", []), "seal")
+
+
+def test_a_hook_does_without_dataclasses():
+    code = "import sys, agent_team.hooks.dispatch; print('dataclasses' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-S", "-c", code], cwd=REPOSITORY / "src") == b"False\n"
