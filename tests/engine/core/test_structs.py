@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from agent_team.engine.core.state import Lead, Tree
 from harness import REPOSITORY
 
@@ -18,6 +20,11 @@ def test_no_two_share_a_default():
 def test_replace_leaves_the_original():
     lead = Lead("session", "seal", [])
     assert (lead.replace(seal="new"), lead.seal) == (Lead("session", "new", []), "seal")
+
+
+def test_replace_refuses_an_unknown_field():
+    with pytest.raises(TypeError, match="Lead has no field sael"):
+        Lead("session", "seal", []).replace(sael="new")
 
 
 def test_a_hook_does_without_dataclasses():

@@ -21,7 +21,9 @@ class Struct:
         declared = vars(type(self))
         named.update(zip(declared["__annotations__"], values))
         for name in declared["__annotations__"]:
-            setattr(self, name, named[name] if name in named else _fresh(declared[name]))
+            setattr(self, name, named.pop(name) if name in named else _fresh(declared[name]))
+        if named:  # The type checker cannot see a typo in a call of `replace`.
+            raise TypeError(f"{type(self).__name__} has no field {', '.join(named)}")
 
     def __eq__(self, other: object) -> bool:
         return self is other or (type(other) is type(self) and vars(other) == vars(self))
