@@ -16,6 +16,9 @@ from agent_team.errors import TeamError
 from agent_team.reading.document import parse_yaml
 from agent_team.reading.schema import tidy
 
+# A list or a mapping, but not the shell's own brackets: `[ -f a ]`, `[[ $a ]]`, `{ a; b; }`.
+_STRUCTURE = re.compile(r"""\[(?!\[? +(-\w |! |"?\$)).*]|\{.*(?<!; )}""", re.DOTALL)
+
 
 def schema_at(keys: list[str]) -> Schema:
     schema = schemas.load("team")
@@ -31,7 +34,7 @@ def schema_at(keys: list[str]) -> Schema:
 def parse_value(text: str, schema: Schema) -> Any:
     """A value as typed in a shell: text stays text, and only `[...]` or `{...}` is read as YAML."""
     takes_structure = {"array", "object"} & set(schemas.kinds(schema))
-    if not (takes_structure and re.fullmatch(r"(?s)\[.*]|\{.*}", text.strip())):
+    if not (takes_structure and _STRUCTURE.fullmatch(text.strip())):
         return tidy(text, schema)
     document = parse_yaml(text, "the value")
     if document.findings:
