@@ -166,6 +166,12 @@ def test_out_does_not_write_over_somebodys_file(desk, tmp_path):
     assert os.listdir(tmp_path / "out") == ["README.md"]
 
 
+def test_out_names_a_damaged_list_of_its_files(desk, tmp_path):
+    write_tree(tmp_path / "out", {".agent-team-rendered.json": '{"version": 1, "files": 3}'})
+    code, printed = desk.run("render", "--out", str(tmp_path / "out"))
+    assert (code, "does not list the rendered files. Render into an empty folder." in printed) == (1, True)
+
+
 def test_out_onto_a_file_is_a_clear_error(desk, tmp_path):
     shutil.copy(REPOSITORY / "LICENSE", tmp_path / "out")
     code, printed = desk.run("render", "--out", str(tmp_path / "out"))

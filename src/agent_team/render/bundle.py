@@ -6,6 +6,7 @@ import hashlib
 from pathlib import Path
 
 from agent_team.engine.config.layers import VERSION, read_compiled
+from agent_team.errors import TeamError
 from agent_team.render import formats
 from agent_team.render.output import plain
 from agent_team.resources import package_folder
@@ -41,7 +42,10 @@ def untouched_files(folder: Path) -> list[Path]:
     """The files that an earlier `render --out` wrote here, and that nobody has edited since."""
     if not (folder / MANIFEST).exists():
         return []
-    prints = read_compiled(folder / MANIFEST, "Render into an empty folder.").get("files", {})
+    fix = "Render into an empty folder."
+    prints = read_compiled(folder / MANIFEST, fix).get("files")
+    if not isinstance(prints, dict):
+        raise TeamError(f"{folder / MANIFEST} does not list the rendered files. {fix}")
     inside = [name for name in prints if (folder / name).resolve().is_relative_to(folder.resolve())]
     present = [name for name in inside if (folder / name).is_file()]
     kept = [name for name in present if _fingerprint((folder / name).read_bytes()) == prints[name]]
