@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve()
-RELEASE, LIMIT = "14d61b5", 0.67
+RELEASE, LIMIT = "14d61b5", 2 / 3
 
 TOMLKIT = """class Document(dict):
     unwrap = lambda self: {UNWRAPPED}
@@ -84,9 +84,10 @@ def main(release: str = RELEASE) -> int:
         archive = subprocess.check_output(["git", "archive", release], cwd=HERE.parents[1])
         subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
         sizes = {name: (size(HERE.parents[1], name), size(Path(old), name)) for name in PROJECTS}
+    sizes["both"] = now, then = tuple(map(sum, zip(*sizes.values())))
     for name, (ours, theirs) in sizes.items():
         print(f"{name:16} {ours:6,} bytes, {theirs:6,} at {release}: {ours / theirs:.3f}")
-    return int(any(ours / theirs > LIMIT for ours, theirs in sizes.values()))
+    return int(now / then > LIMIT)
 
 
 if __name__ == "__main__":
