@@ -16,7 +16,7 @@ from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.hooks import client_fit, lead_messages, modes, protocol, sessions, tiers, waking, worker_calls
 from agent_team.hooks.protocol import Payload, Reply
-from agent_team.views import files, gate_text
+from agent_team.views import files, gate_text, lookup
 
 SIDE_BY_SIDE = "For a second task beside it, start `claude --worktree` in another terminal."
 
@@ -60,7 +60,7 @@ def follow_up(done: Run, payload: Payload, note: str) -> Reply:
     stops = "".join(worker_calls.line("TaskStop", {"task_id": w.address}) for w in tiers.to_stop(done))
     waking.close(done)
     target = done.graph.plan["target"]
-    request = f"Act on {done.document_file.relative_to(done.project)}, the result of: {done.state.request}"
+    request = f"Act on {lookup.relative(done, done.document_file)}, the result of: {done.state.request}"
     run = _open(done.project, payload, request)
     if note:
         run.record(events.UserSaid(said=note))

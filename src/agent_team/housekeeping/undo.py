@@ -76,7 +76,7 @@ def _require_undoable(run: Run) -> None:
 
 def _is_in_the_way(space: Workspace, name: str, going: set[Path]) -> bool:
     """Whether bringing a deleted file back would remove something else, which no snapshot may hold."""
-    top, path = space.home(space.locate(name)[0]), space.file(name)
+    top, path = space.home_of(name), space.file(name)
     present = [p for p in path.parents if top in p.parents and (p.is_symlink() or p.is_file())]
     if path.is_dir() and not path.is_symlink():
         present += [inside for inside in path.rglob("*") if inside.is_symlink() or not inside.is_dir()]

@@ -32,8 +32,10 @@ def task_completed(run: Run, payload: Payload) -> Reply:
 
 def _red(run: Run, worker: Worker) -> str | None:
     task = run.graph.tasks[worker.task]
+    if not task.role["writes"]:
+        return None
     tracking.look(run, callers.place_of(run, worker.key))
-    red = inspection.red_checks(run, task, worker) if task.role["writes"] else []
+    red = inspection.red_checks(run, task, worker)
     if not red:
         return None
     failures = text.bullets(verdicts.failure(result) for result in red[:3])

@@ -86,7 +86,7 @@ def _check(check: Check) -> Bar:
 
 
 def _lane(run: Run, worker: Worker, now: float) -> Lane:
-    role, end = run.state.team["roles"][worker.role], worker.ended_at or now
+    role, end = run.state.role(worker), worker.ended_at or now
     tone = "write" if role["writes"] else "review" if role["finds"] or role["judges"] else "read"
     status = "" if worker.status == "done" else "at work" if worker.status in LIVE else worker.status
     note = " · ".join(filter(None, [worker.role, text.duration(end - worker.spawned_at), status]))
