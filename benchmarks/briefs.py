@@ -15,7 +15,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve()
-RELEASE, LIMIT = "14d61b5", 2 / 3
+RELEASE, LIMIT_TOGETHER, LIMIT_EACH = "14d61b5", 2 / 3, 0.67
 
 TOMLKIT = """class Document(dict):
     unwrap = lambda self: {UNWRAPPED}
@@ -87,7 +87,9 @@ def main(release: str = RELEASE) -> int:
     sizes["both"] = now, then = tuple(map(sum, zip(*sizes.values())))
     for name, (ours, theirs) in sizes.items():
         print(f"{name:16} {ours:6,} bytes, {theirs:6,} at {release}: {ours / theirs:.3f}")
-    return int(now / then > LIMIT)
+    return int(
+        now / then > LIMIT_TOGETHER or any(ours / theirs > LIMIT_EACH for ours, theirs in sizes.values())
+    )
 
 
 if __name__ == "__main__":
