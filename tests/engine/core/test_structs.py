@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from agent_team.engine.core.state import Lead, Tree
+from agent_team.engine.core.structs import Struct
 from harness import REPOSITORY
 
 
@@ -15,6 +16,14 @@ def test_no_two_share_a_default():
     one.hidden.append("a.py")
     one.earlier.written.add("a.py")
     assert (other.hidden, other.earlier.written, one == other) == ([], set(), False)
+
+
+def test_a_struct_as_a_default_keeps_its_values():
+    class Holder(Struct):
+        tree: Tree = Tree({}, hidden=["a.py"])
+
+    Holder().tree.hidden.append("b.py")
+    assert Holder().tree == Tree({}, hidden=["a.py"])
 
 
 def test_replace_leaves_the_original():

@@ -38,4 +38,4 @@ class Struct:
 def _fresh(default: Any) -> Any:
     if isinstance(default, (list, dict, set)):
         return default.copy()
-    return type(default)() if isinstance(default, Struct) else default
+    return type(default)(*map(_fresh, vars(default).values())) if isinstance(default, Struct) else default
