@@ -43,7 +43,7 @@ def in_a_run(folder: Path, count: int) -> dict[str, Callable[[], object]]:
         "the guard allows an edit": on("guard", "Edit", **edit),
         "the guard refuses an edit": on("guard", "Edit", file_path="test_calc.py"),
         "the guard allows a command that reads": on("guard", "Bash", **reading),
-        "before and after an edit": around(on("guard", "Edit", **edit), on("plan-written", "Edit", **edit)),
+        "before and after an edit": around(on("guard", "Edit", **edit), on("after-edit", "Edit", **edit)),
         "before and after a command": around(on("guard", "Bash", **sed), on("after-change", "Bash", **sed)),
         "a builder reads its brief": on("read", "Read", file_path=str(run.brief_file("fix", 1))),
         "the lead's spawn is refused": on("before-call", "Agent", True, subagent_type="other", prompt="Go."),

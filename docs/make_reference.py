@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.plans.schema import load
+from agent_team.engine.parsing.schema import load
 from agent_team.hooks import tiers
 from agent_team.render.specs import FLAGS
 

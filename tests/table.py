@@ -9,7 +9,8 @@ from functools import partial
 
 from agent_team import hooks
 from agent_team.engine.core import authorship
-from agent_team.hooks import asking, step_calls
+from agent_team.hooks.gates import asking
+from agent_team.hooks.lead import step_calls
 from harness import FIXED, report, write_tree
 from scenarios import API, PLAN, SUM, newest, plan, verdict
 
@@ -17,7 +18,7 @@ EVENTS = {
     "typed": "UserPromptExpansion",
     "prompt": "UserPromptSubmit",
     "after-call": "PostToolUse",
-    "plan-written": "PostToolUse",
+    "after-edit": "PostToolUse",
     "after-change": "PostToolUse",
     "call-failed": "PostToolUseFailure",
     "stop": "Stop",
@@ -87,7 +88,7 @@ class Table:
 
     def write_plan(self, plan):
         self.run.plan_file.write_bytes(plan if isinstance(plan, bytes) else json.dumps(plan).encode())
-        return self.hook("plan-written", tool_name="Write", tool_input={"file_path": str(self.run.plan_file)})
+        return self.hook("after-edit", tool_name="Write", tool_input={"file_path": str(self.run.plan_file)})
 
     def ask(self, answer, **response):
         """The lead asks the open gate's question, and the user answers."""
@@ -150,7 +151,7 @@ class Table:
         began = time.monotonic()
         act()
         call |= {"tool_response": {}, "duration_ms": 1000 * (time.monotonic() - began)}
-        reply = self.hook("after-change" if tool == "Bash" else "plan-written", self.agents.get(task), **call)
+        reply = self.hook("after-change" if tool == "Bash" else "after-edit", self.agents.get(task), **call)
         return reply.get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def build(self, files=None, message=None):

@@ -22,7 +22,8 @@ MODULES = {
 LAYERS = (
     "__main__ cli demo hooks housekeeping views client validate render reading engine.runtime engine.proof"
 )
-LAYERS += " engine.plans engine.config engine.store engine.git engine.core engine resources errors __init__"
+LAYERS += " engine.reports engine.plans engine.parsing engine.shell engine.config engine.store engine.git"
+LAYERS += " engine.core engine resources errors __init__"
 NEED_PACKAGES = ("validate", "render", "reading")
 PURE = {
     "__future__",

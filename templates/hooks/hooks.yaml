@@ -6,7 +6,6 @@
 #   when: called   when the user or the model calls one of this plugin's skills
 #
 # Those that may run checks have the long timeout; the engine keeps checks inside it. `status` names them on screen.
-# An open session keeps the hooks that it started with, so a released name has to go on working.
 - {name: typed, event: UserPromptExpansion, matcher: "^(agent-team:)?agent-team$", when: called, timeout: 7200}
 - {name: skill, event: PreToolUse, matcher: Skill, when: called, timeout: 600}
 - {name: guard, event: PreToolUse, matcher: "^(Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|CronCreate|ScheduleWakeup|WebFetch|WebSearch|mcp__.*)$", when: run, timeout: 600}
@@ -15,7 +14,7 @@
 - {name: hand-back, event: PreToolUse, matcher: SubagentHandback, when: run, timeout: 7200, status: running any checks that are due}
 - {name: permission, event: PermissionRequest, matcher: "Write|Edit|MultiEdit", when: run, timeout: 60}
 - {name: after-call, event: PostToolUse, matcher: "Agent|Workflow|AskUserQuestion|TaskStop|ExitPlanMode|EnterWorktree|ExitWorktree", when: run, timeout: 7200, status: running any checks that are due}
-- {name: plan-written, event: PostToolUse, matcher: "Write|Edit|MultiEdit|NotebookEdit", when: run, timeout: 7200, status: running any checks that are due}
+- {name: after-edit, event: PostToolUse, matcher: "Write|Edit|MultiEdit|NotebookEdit", when: run, timeout: 7200, status: running any checks that are due}
 - {name: after-change, event: PostToolUse, matcher: "^(Bash|PowerShell|Monitor|mcp__.*)$", when: changed, timeout: 600}
 - {name: change-failed, event: PostToolUseFailure, matcher: "^(Bash|PowerShell|Monitor|mcp__.*)$", when: changed, timeout: 600}
 - {name: call-failed, event: PostToolUseFailure, matcher: "Agent|Workflow|SendMessage", when: run, timeout: 60}

@@ -96,7 +96,7 @@ class Crew:
             return Result(Path(call.input["file_path"]).read_text(encoding="utf-8"), False, "")
         if call.tool == "Write":
             Path(call.input["file_path"]).write_text(call.input["content"], encoding="utf-8")
-            return Result("Written.", False, hook("plan-written", "PostToolUse").get("additionalContext", ""))
+            return Result("Written.", False, hook("after-edit", "PostToolUse").get("additionalContext", ""))
         done = subprocess.run(
             ["bash", "-c", call.input["command"]], cwd=me.cwd, capture_output=True, text=True
         )

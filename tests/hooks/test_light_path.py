@@ -6,7 +6,7 @@ import pytest
 
 from agent_team.cli import main
 from agent_team.engine.core import verdicts
-from agent_team.engine.runtime import workers
+from agent_team.engine.runtime.workers import lifecycle
 from harness import BROKEN, FIXED, report
 from scenarios import API, BLOCKING, FIX, SUM, plan, task, verdict
 from table import decision
@@ -25,7 +25,7 @@ def hand_in(table, message=None):
     assert table.guard(None, "Write", file_path=str(file)) is None
     file.parent.mkdir(exist_ok=True)
     file.write_text(message or '{"status": "done", "summary": "It adds."}')
-    reply = table.hook("plan-written", tool_name="Write", tool_input={"file_path": str(file)})
+    reply = table.hook("after-edit", tool_name="Write", tool_input={"file_path": str(file)})
     return reply["hookSpecificOutput"]["additionalContext"]
 
 
@@ -178,7 +178,7 @@ def test_another_builders_limit_is_asked_about_while_the_lead_holds_its_task(tab
     table.spawn()
     claim(table)
     run = table.run
-    workers.hit_limit(run, run.state.last("docs"), "Try again at noon.")
+    lifecycle.hit_limit(run, run.state.last("docs"), "Try again at noon.")
     table.ask("Retry")
     assert table.spawn() == ["docs"]
 

@@ -139,7 +139,7 @@ class Game:
         table.edit("fix", {"calc.py": FIXED})
         file.parent.mkdir(exist_ok=True)
         file.write_text(report())
-        table.hook("plan-written", tool_name="Write", tool_input={"file_path": str(file)})
+        table.hook("after-edit", tool_name="Write", tool_input={"file_path": str(file)})
 
     def start_workflow(self, step):
         table, name = self.table, f"flow{len(self.played)}"

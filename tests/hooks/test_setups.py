@@ -9,7 +9,7 @@ import time
 import pytest
 
 from agent_team.client import transcripts
-from agent_team.hooks import sessions
+from agent_team.hooks.protocol import sessions
 from harness import REPOSITORY, Project
 from scenarios import FIX, PLAN, newest, plan, task
 from table import decision

@@ -5,7 +5,7 @@ import random
 import jsonschema
 import pytest
 
-from agent_team.engine.plans import schema as schemas
+from agent_team.engine.parsing import schema as schemas
 from agent_team.reading.schema import faults
 from harness import REPOSITORY
 

@@ -9,7 +9,7 @@ import yaml
 
 from agent_team.engine.config import layers
 from agent_team.engine.core.team import upgraded
-from agent_team.engine.plans import schema as schemas
+from agent_team.engine.parsing import schema as schemas
 from agent_team.errors import TeamError
 from harness import REPOSITORY, write_tree
 

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from agent_team.engine.core.team import Pattern, Role, Team
-from agent_team.engine.plans import schema as schemas
+from agent_team.engine.parsing import schema as schemas
 from agent_team.render.formats import skill_text
 from agent_team.render.plugin import RENDERED
 from harness import REPOSITORY, write_tree

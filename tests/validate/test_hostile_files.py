@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from agent_team.engine.plans import schema as schemas
+from agent_team.engine.parsing import schema as schemas
 from harness import write_tree
 
 ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12))

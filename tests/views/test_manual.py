@@ -5,7 +5,7 @@ import importlib
 import re
 
 from agent_team.cli import COMMANDS
-from agent_team.hooks import instant_verbs, verbs
+from agent_team.hooks.verbs import instant_verbs, run_verbs
 from harness import REPOSITORY
 
 MANUAL = (REPOSITORY / "docs/commands.md").read_text(encoding="utf-8")
@@ -39,6 +39,11 @@ def test_it_lists_every_command_with_its_options_and_no_other():
 
 def test_it_lists_every_verb_and_no_other():
     table = "\n".join(line for line in MANUAL.splitlines() if line.startswith("| `/agent-team"))
-    listed = {verbs.parse(typed)[0] for typed in re.findall(r"`/agent-team (.*?)`", table)}
-    known = [*verbs.ANSWERS, *verbs.STEERING, *instant_verbs.VERBS, *(f"{v}: x" for v in verbs.SHIPPING)]
-    assert listed == {verbs.parse(verb)[0] for verb in known}
+    listed = {run_verbs.parse(typed)[0] for typed in re.findall(r"`/agent-team (.*?)`", table)}
+    known = [
+        *run_verbs.ANSWERS,
+        *run_verbs.STEERING,
+        *instant_verbs.VERBS,
+        *(f"{v}: x" for v in run_verbs.SHIPPING),
+    ]
+    assert listed == {run_verbs.parse(verb)[0] for verb in known}

@@ -7,7 +7,7 @@ import threading
 import time
 
 from agent_team.engine.core import events
-from agent_team.hooks import instant_verbs
+from agent_team.hooks.verbs import instant_verbs
 from harness import REPOSITORY, report
 from scenarios import BLOCKING, SUM, plan, task, verdict
 from table import quick

@@ -11,7 +11,7 @@ from agent_team.cli.init import chosen_layer
 from agent_team.cli.render import finish
 from agent_team.engine.config import team
 from agent_team.engine.config.layers import find_project
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.parsing.schema import choose
 from agent_team.errors import TeamError
 from agent_team.reading.document import parse_yaml, read_text
 from agent_team.reading.findings import Finding, has_errors

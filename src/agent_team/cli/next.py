@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent_team.engine.runtime.run import Run, find_project, folders
 from agent_team.engine.store.ledger import Damaged
-from agent_team.hooks import step_calls
+from agent_team.hooks.lead import step_calls
 from agent_team.views import headline
 
 NONE: dict[str, object] = {"run": None, "action": "none", "round": 0, "plan_file": None, "calls": []}

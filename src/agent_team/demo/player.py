@@ -9,10 +9,10 @@ from typing import Any
 from agent_team.engine.config import team
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
-from agent_team.hooks import step_calls, worker_calls
 from agent_team.hooks.dispatch import dispatch
 from agent_team.hooks.guard import rules
 from agent_team.hooks.handlers import after_change, before_change
+from agent_team.hooks.lead import step_calls, worker_calls
 from agent_team.hooks.protocol import Reply
 from agent_team.resources import command
 from agent_team.views import gate_text
@@ -33,7 +33,7 @@ class Player:
     def plan(self, plan: dict[str, Any]) -> None:
         self.run.plan_file.write_text(json.dumps(plan, indent=2), encoding="utf-8")
         self._hook(
-            "plan-written",
+            "after-edit",
             "PostToolUse",
             tool_name="Write",
             tool_input={"file_path": str(self.run.plan_file)},

@@ -12,8 +12,8 @@ import sys
 
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
-from agent_team.hooks import protocol, sessions
-from agent_team.hooks.protocol import Payload, Reply
+from agent_team.hooks import protocol
+from agent_team.hooks.protocol import Payload, Reply, sessions
 
 MAX_PAYLOAD = 16_000_000
 GONE = (
@@ -51,10 +51,10 @@ def handle(name: str, payload: Payload) -> Reply:
         # Imported here, since the guard runs before every edit and command and must not load the engine.
         if name == "guard":
             return _guard(project, payload)
-        if name in ("after-change", "change-failed", "plan-written"):
+        if name in ("after-change", "change-failed", "after-edit"):
             from agent_team.hooks.handlers.after_change import notice
 
-            if (reply := notice(project, payload)) or name != "plan-written":
+            if (reply := notice(project, payload)) or name != "after-edit":
                 return reply
         from agent_team.hooks.dispatch import dispatch
 
@@ -81,7 +81,7 @@ def _guard(project: str, payload: Payload) -> Reply:
 def _identified(folder: str, name: str, payload: Payload) -> Payload:
     known = {protocol.CONVERSATION: sessions.conversation(folder, payload)}
     # A skill that forks works for the worker that started it, but its end is not that worker's.
-    if name in ("guard", "read", "after-change", "change-failed", "plan-written") and payload.get("agent_id"):
+    if name in ("guard", "read", "after-change", "change-failed", "after-edit") and payload.get("agent_id"):
         known["agent_id"] = sessions.started_by(payload)
     return {**payload, **known}
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from agent_team.client import shell
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import guard_row
-from agent_team.hooks import forks, modes, protocol, tiers, waking
+from agent_team.hooks import protocol, tiers
 from agent_team.hooks.handlers import (
     after_call,
+    after_edit,
     before_call,
     call_failed,
     permission,
-    plan_written,
     prompt,
     read,
     session_start,
@@ -25,13 +25,14 @@ from agent_team.hooks.handlers import (
     teammate_idle,
     watch,
 )
-from agent_team.hooks.protocol import LEAD, OUTSIDER, WORKER, Payload, Reply
+from agent_team.hooks.lead import catch_up
+from agent_team.hooks.protocol import LEAD, OUTSIDER, WORKER, Payload, Reply, forks, permission_modes
 from agent_team.views import board, files
 
 COPY = "a copy of the lead, in another session"
 
 HANDLERS: dict[tuple[str, str], Callable[[Run, Payload], Reply]] = {
-    ("plan-written", LEAD): plan_written.plan_written,
+    ("after-edit", LEAD): after_edit.after_edit,
     ("prompt", LEAD): prompt.prompt,
     ("session-start", LEAD): session_start.session_start,
     ("stop", LEAD): stop.stop,
@@ -77,12 +78,12 @@ def _answer(name: str, project: str, payload: Payload) -> Reply:
     if kind == LEAD and payload["session_id"] != state.lead.session:
         kind = COPY
     if state.outcome and name == "session-start" and kind == OUTSIDER:
-        waking.close_if_at_rest(run)  # its lead never ended its last turn
+        catch_up.close_if_at_rest(run)  # its lead never ended its last turn
         return None
     if not run.is_native:
         return session_start.mention_open_run(run, payload) if name == "session-start" else None
     if kind == LEAD:
-        modes.note(run, payload)
+        permission_modes.note(run, payload)
     handler = HANDLERS.get((name, kind))
     try:
         return handler(run, payload) if handler else None

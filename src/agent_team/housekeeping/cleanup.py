@@ -11,8 +11,8 @@ from pathlib import Path
 
 from agent_team.engine.core import text
 from agent_team.engine.proof import copies
-from agent_team.engine.runtime import worktrees
 from agent_team.engine.runtime.run import Run, folders
+from agent_team.engine.runtime.workers import worktrees
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.housekeeping import closing, processes, task_lists, worktrees_and_refs

@@ -14,8 +14,8 @@ from agent_team.engine.core.state import Worker
 from agent_team.engine.core.trees import TARGET
 from agent_team.engine.git import snapshots
 from agent_team.engine.git.snapshots import Trees
-from agent_team.engine.runtime import worktrees
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.workers import worktrees
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.housekeeping import undo

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.parsing.schema import choose
 from agent_team.reading.findings import Severity
 from agent_team.resources import CLIENT_VERSION
 

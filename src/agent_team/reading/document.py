@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from agent_team.engine.plans.schema import Location
+from agent_team.engine.parsing.schema import Location
 from agent_team.reading.findings import Finding, Severity
 
 MAX_BYTES = 65_536

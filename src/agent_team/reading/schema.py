@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from agent_team.engine.plans import schema as schemas
-from agent_team.engine.plans.schema import Location, Schema, choose, dotted, property_of
+from agent_team.engine.parsing import schema as schemas
+from agent_team.engine.parsing.schema import Location, Schema, choose, dotted, property_of
 from agent_team.reading.document import Document
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

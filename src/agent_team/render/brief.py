@@ -7,7 +7,7 @@ import uuid
 from typing import Any
 
 from agent_team.engine.core.team import Segment, Slot
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.parsing.schema import choose
 from agent_team.render.failures import Fault
 from agent_team.render.templates import Templates
 

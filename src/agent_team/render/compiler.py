@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, cast
 
 from agent_team.engine.core.team import Team
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.parsing.schema import choose
 from agent_team.reading.findings import Finding
 from agent_team.render.brief import compile_brief
 from agent_team.render.folder import TEMPLATE_SUFFIX

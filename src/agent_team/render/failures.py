@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2.exceptions import SecurityError, TemplateNotFound, TemplateSyntaxError, UndefinedError
 
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.parsing.schema import choose
 from agent_team.render.folder import TEMPLATE_SUFFIX
 from agent_team.render.sandbox import Runaway
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from agent_team.engine.config.layers import COMPILED
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.parsing.schema import choose
 from agent_team.reading.findings import Finding
 
 YAML_SUFFIXES = (".yaml", ".yml")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from agent_team.engine.plans.schema import Location, choose
+from agent_team.engine.parsing.schema import Location, choose
 from agent_team.reading.client_names import SHELL_TOOLS, tool_of
 from agent_team.reading.findings import has_errors
 from agent_team.render.specs import Specs

@@ -8,7 +8,7 @@ from typing import Any
 
 from agent_team.engine.config.layers import COMPILED, up_to_repository
 from agent_team.engine.core.team import Team
-from agent_team.engine.plans import schema as schemas
+from agent_team.engine.parsing import schema as schemas
 from agent_team.reading.document import read_yaml
 from agent_team.reading.findings import Finding
 from agent_team.reading.schema import check

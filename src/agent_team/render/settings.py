@@ -10,8 +10,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from agent_team.engine.plans import schema as schemas
-from agent_team.engine.plans.schema import Schema, choose
+from agent_team.engine.parsing import schema as schemas
+from agent_team.engine.parsing.schema import Schema, choose
 from agent_team.errors import TeamError
 from agent_team.reading.document import parse_yaml
 from agent_team.reading.schema import tidy

@@ -13,8 +13,8 @@ from typing import Any
 
 from agent_team.engine.config.layers import added_up, default_first, merge_settings
 from agent_team.engine.core.text import digest
-from agent_team.engine.plans import schema as schemas
-from agent_team.engine.plans.schema import Location, choose
+from agent_team.engine.parsing import schema as schemas
+from agent_team.engine.parsing.schema import Location, choose
 from agent_team.reading.document import Document, read_yaml
 from agent_team.reading.findings import Finding, Severity
 from agent_team.reading.schema import check, tidy

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.plans.schema import Location, choose
+from agent_team.engine.parsing.schema import Location, choose
 from agent_team.reading import client_names
 from agent_team.reading.client_names import false_scope, tool_of, unknown_model, unknown_tool
 from agent_team.render.pattern_rules import check_pattern, require

@@ -13,7 +13,7 @@ from typing import Any
 from jinja2 import BaseLoader, Environment, Template, TemplateNotFound, TemplateSyntaxError, nodes
 from jinja2.exceptions import SecurityError
 
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.parsing.schema import choose
 from agent_team.reading.document import read_text, whole_characters
 from agent_team.reading.findings import Finding, Severity
 from agent_team.render.failures import RAW, explain

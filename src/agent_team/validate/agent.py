@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from agent_team.engine.plans import schema as schemas
+from agent_team.engine.parsing import schema as schemas
 from agent_team.reading import client_names
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Finding, Severity

@@ -9,7 +9,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.plans.schema import Location, choose
+from agent_team.engine.parsing.schema import Location, choose
 from agent_team.reading import client_names
 from agent_team.reading.client_names import nearest, unknown_tool
 from agent_team.reading.document import Document

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from agent_team.engine.plans.schema import choose
+from agent_team.engine.parsing.schema import choose
 from agent_team.reading.document import read_text
 from agent_team.reading.findings import Finding
 from agent_team.validate.frontmatter import MAX_FILE_BYTES

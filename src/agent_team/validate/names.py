@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from agent_team.engine.plans.schema import Location
+from agent_team.engine.parsing.schema import Location
 from agent_team.reading.client_names import REMOVED_TOOLS, TEAM_TOOLS, tool_of, unknown_model, unknown_tool
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Severity

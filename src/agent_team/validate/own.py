@@ -8,8 +8,8 @@ from pathlib import Path
 from agent_team.engine.config.layers import COMPILED, Layer, user_layer
 from agent_team.engine.config.team import shipped
 from agent_team.engine.core import globs
+from agent_team.engine.parsing import schema as schemas
 from agent_team.engine.plans import plan_project
-from agent_team.engine.plans import schema as schemas
 from agent_team.reading.findings import Finding, Severity
 from agent_team.reading.schema import check
 from agent_team.render import targets

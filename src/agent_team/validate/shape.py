@@ -7,7 +7,7 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from agent_team.engine.plans.schema import Location, Schema, load, property_of
+from agent_team.engine.parsing.schema import Location, Schema, load, property_of
 from agent_team.reading.client_names import nearest, unknown_model
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Severity

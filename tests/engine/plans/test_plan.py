@@ -5,8 +5,9 @@ import jsonschema
 import pytest
 
 from agent_team.engine.config import team
-from agent_team.engine.plans import as_meant, report_form, schema
+from agent_team.engine.parsing import normalize, schema
 from agent_team.engine.plans import plan_file as plans
+from agent_team.engine.reports import report_form
 from harness import REPOSITORY
 from scenarios import FIX, PLAN, SUM, plan, task
 
@@ -168,7 +169,7 @@ def test_the_engines_reading_of_a_schema_equals_jsonschemas(name, valid):
         verdicts.append(reference.is_valid(value))
         assert verdicts[-1] == (not list(schema.faults(value, rules))), value
         if name == "plan":
-            assert faults(value) or reference.is_valid(as_meant.read(value, rules)[0]), value
+            assert faults(value) or reference.is_valid(normalize.read(value, rules)[0]), value
         else:
             report, found = report_form.read(value, rules["properties"])
             assert found or reference.is_valid(report), value

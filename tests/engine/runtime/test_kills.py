@@ -8,7 +8,8 @@ import pytest
 
 from agent_team.cli import main
 from agent_team.engine import git
-from agent_team.engine.runtime import background, worktrees
+from agent_team.engine.runtime import jobs
+from agent_team.engine.runtime.workers import worktrees
 from agent_team.engine.store.ledger import Ledger
 from harness import BROKEN, CALC, FIXED
 from scenarios import task
@@ -107,7 +108,7 @@ def test_a_merge_goes_on_and_has_each_conflict_once(table, project, killed, monk
     build(table, isolation="worktree")
     project.write({"calc.py": BROKEN.replace("-", "*")} if conflict else {})
     with monkeypatch.context() as patch:
-        patch.setattr(background, "run_due", lambda *_, **__: None)
+        patch.setattr(jobs, "run_due", lambda *_, **__: None)
         table.finish("fix")
 
     def merge():

@@ -8,7 +8,7 @@ import pytest
 from agent_team.engine.core import verdicts
 from agent_team.engine.core.proof import is_doubtful
 from agent_team.engine.proof import copies
-from agent_team.engine.runtime.checks import Checker
+from agent_team.engine.runtime.evidence.checks import Checker
 from harness import CALC, FIXED, REPOSITORY
 from harness.project import BROKEN, TEST
 from scenarios import API, SUM, plan, task

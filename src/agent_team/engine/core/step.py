@@ -22,7 +22,7 @@ class Step(Struct):
     resume: list[Worker] = []
     work: Task | None = None  # the lead's own
     gate: Gate | None = None
-    job: Job | None = None  # the engine's own work that has to come first; see runtime/background.py
+    job: Job | None = None  # the engine's own work that has to come first; see runtime/jobs.py
     stage: str = ""
 
 

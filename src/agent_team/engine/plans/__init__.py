@@ -1,1 +1,1 @@
-"""Reading and checking what models write: plans and reports."""
+"""Reading and checking the lead's plan."""

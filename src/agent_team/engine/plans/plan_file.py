@@ -11,8 +11,9 @@ from agent_team.engine.core import globs, text
 from agent_team.engine.core.graph import has_writer
 from agent_team.engine.core.plan import LEAD, Criterion, Plan, TaskSpec
 from agent_team.engine.core.team import Team
-from agent_team.engine.plans import as_meant, json_blocks, plan_project, plan_rules, schema
-from agent_team.engine.plans.schema import Fault
+from agent_team.engine.parsing import json_blocks, normalize, schema
+from agent_team.engine.parsing.schema import Fault
+from agent_team.engine.plans import plan_project, plan_rules
 
 MAX_BYTES = 1_000_000
 
@@ -34,7 +35,7 @@ def read(
         fix = "Write plain JSON in UTF-8, with each key once."
         return None, [Fault((), f"It cannot be read: {error}.", fix)]
 
-    raw, faults, _ = as_meant.read(raw, schema.load("plan"))
+    raw, faults, _ = normalize.read(raw, schema.load("plan"))
     faults += [*schema.faults(raw, schema.load("plan")), *_unusable(raw)]
     if not isinstance(raw, dict):
         return None, faults

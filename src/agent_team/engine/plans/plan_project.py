@@ -15,8 +15,8 @@ from agent_team.engine.core.graph import has_writer
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.team import Team
 from agent_team.engine.git import snapshots
+from agent_team.engine.parsing.schema import Fault
 from agent_team.engine.plans import glob_warnings
-from agent_team.engine.plans.schema import Fault
 
 
 def resolve(plan: Plan, team: Team, project: Path, approved: Plan | None) -> list[Fault]:

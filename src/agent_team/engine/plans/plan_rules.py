@@ -11,7 +11,7 @@ from agent_team.engine.core import globs
 from agent_team.engine.core.graph import Graph, Task, expand, has_writer, place, stage_specs
 from agent_team.engine.core.plan import INHERIT, LEAD, Plan
 from agent_team.engine.core.team import Team
-from agent_team.engine.plans.schema import Fault, choose
+from agent_team.engine.parsing.schema import Fault, choose
 
 MODELS = ("sonnet", "opus", "haiku", "fable")
 MAX_TASKS = 1000

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from agent_team.engine.core import shell_syntax
+from agent_team.engine.shell import syntax
 
 
 def untrusted(commands: Iterable[str], trusted_commands: Iterable[str]) -> list[str]:
@@ -19,8 +19,8 @@ def untrusted(commands: Iterable[str], trusted_commands: Iterable[str]) -> list[
 
 def _words(source: str) -> list[str]:
     """The words of one plain command. Anything else has none."""
-    script = shell_syntax.parse(source) or []
-    found = list(shell_syntax.commands(script))
+    script = syntax.parse(source) or []
+    found = list(syntax.commands(script))
     if len(found) != 1 or script[0].background or script[0].pipelines[0].negated:
         return []
     [command] = found

@@ -6,7 +6,7 @@ import os
 from collections import ChainMap
 
 from agent_team.engine.core import globs
-from agent_team.engine.core import shell_syntax as syntax
+from agent_team.engine.shell import syntax
 
 UNKNOWN = "\ufffd"  # in a word, stands for a value that only running the script would tell
 SPLIT = "\0"  # in a word, where the value of an unquoted variable falls apart

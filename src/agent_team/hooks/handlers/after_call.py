@@ -6,20 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from agent_team.engine.core import answers, events
-from agent_team.engine.runtime import background, gatekeeper, workers
+from agent_team.engine.runtime import approvals, jobs
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    answering,
-    client_fit,
-    lead_messages,
-    opening,
-    protocol,
-    rewrites,
-    sessions,
-    tiers,
-    waking,
-)
-from agent_team.hooks.protocol import Payload, Reply
+from agent_team.engine.runtime.workers import lifecycle
+from agent_team.hooks import protocol, tiers
+from agent_team.hooks.gates import answering
+from agent_team.hooks.lead import catch_up, instructions, opening, plan_sync
+from agent_team.hooks.protocol import Payload, Reply, rewrites, sessions
 
 
 def after(run: Run, payload: Payload) -> Reply:
@@ -41,8 +34,8 @@ def _moved(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     if not tree or run.state.plan.latest or run.state.user.paused:
         return None
     reply = opening.open_run(Path(tree), payload, run.state.request, run.state.plan.unattended)
-    gatekeeper.abort(run)
-    waking.close(run)
+    approvals.abort(run)
+    catch_up.close(run)
     return reply
 
 
@@ -56,24 +49,24 @@ def _launched(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
             if worker.call == payload["tool_use_id"]:
                 run.record(events.Launched(task=worker.task, address=address))
                 if response.get("status") == "completed":  # it ran in the foreground
-                    workers.interrupt(run, worker, "it ended without a report", reachable=False)
+                    lifecycle.interrupt(run, worker, "it ended without a report", reachable=False)
     due = run.step().start
     rewrites.check_spawn(run, payload)
     if response.get("status") == "completed" or run.step().start != due:
-        return lead_messages.reply(run, payload, waking.catch_up(run, payload))
+        return instructions.reply(run, payload, catch_up.catch_up(run, payload))
     # Its sibling calls may not have been made yet. Anything else that is due comes with the next wake-up.
     step = run.step()
-    return protocol.context("PostToolUse", lead_messages.tell(run, step)) if step.action == "wait" else None
+    return protocol.context("PostToolUse", instructions.tell(run, step)) if step.action == "wait" else None
 
 
 def _stopped(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     names = (response.get("task_id"), payload["tool_input"].get("task_id"))
     stopped = [worker for worker in run.state.live() if worker.address in names]
     for worker in stopped:
-        workers.interrupt(run, worker, "it was stopped", reachable=False)
+        lifecycle.interrupt(run, worker, "it was stopped", reachable=False)
     for tier in tiers.ALL:
         tier.stopped(run, names)
-    return lead_messages.reply(run, payload, background.run_due(run)) if stopped else None
+    return instructions.reply(run, payload, jobs.run_due(run)) if stopped else None
 
 
 def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
@@ -83,14 +76,14 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
         return None
     if not rewrites.was_asked_as_pinned(run, payload):
         advice = "Another plugin's hook changed the question, so that was no answer. End your turn."
-        return lead_messages.aside(run, payload, advice)
+        return instructions.aside(run, payload, advice)
     given = str(next(iter((response.get("answers") or {}).values()), "")).strip()
     annotation: dict[str, Any] = next(iter((response.get("annotations") or {}).values()), {})
     if not given or response.get("afkTimeoutMs") or annotation.get("unanswered"):
         advice = "Nobody answered, so nothing is approved. End your turn; the gate stays open."
-        return lead_messages.aside(run, payload, advice)
+        return instructions.aside(run, payload, advice)
     labels = {label.lower(): label for label in answers.offered(gate, run.graph)} if gate else {}
-    client_fit.sync_plan(run, payload)
+    plan_sync.sync_plan(run, payload)
     if label := labels.get(given.lower().rstrip(".!")):
         return answering.choose(run, payload, label, annotation.get("notes", ""), "question")
     return answering.own_words(run, payload, given, "question")

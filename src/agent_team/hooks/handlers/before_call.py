@@ -6,21 +6,13 @@ from typing import Any
 
 from agent_team.client import agents
 from agent_team.engine.core import answers, events
-from agent_team.engine.runtime import background, gatekeeper, workers
+from agent_team.engine.runtime import approvals, jobs
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import (
-    asking,
-    client_fit,
-    lead_messages,
-    messages,
-    modes,
-    protocol,
-    refusals,
-    rewrites,
-    tiers,
-    worker_calls,
-)
-from agent_team.hooks.protocol import Payload, Reply
+from agent_team.engine.runtime.workers import lifecycle
+from agent_team.hooks import protocol, tiers
+from agent_team.hooks.gates import asking
+from agent_team.hooks.lead import instructions, messaging, plan_sync, refusals, worker_calls
+from agent_team.hooks.protocol import Payload, Reply, permission_modes, rewrites
 from agent_team.views import gate_text
 
 
@@ -33,8 +25,8 @@ def by_lead(run: Run, payload: Payload) -> Reply:
     handlers = {
         "AskUserQuestion": _ask,
         "SendMessage": _message,
-        "TaskUpdate": messages.deliver,
-        modes.LEAVE_PLAN_MODE: _leave_plan_mode,
+        "TaskUpdate": messaging.deliver,
+        permission_modes.LEAVE_PLAN_MODE: _leave_plan_mode,
         "EnterWorktree": _move,
         "ExitWorktree": _move,
     }
@@ -42,15 +34,15 @@ def by_lead(run: Run, payload: Payload) -> Reply:
 
 
 def _spawn(run: Run, payload: Payload) -> Reply:
-    if modes.stays_in_plan_mode(run):
+    if permission_modes.stays_in_plan_mode(run):
         why = (
             "Not started: workers cannot write in plan mode. Without ExitPlanMode, ask the user to leave it."
         )
-        return protocol.deny(lead_messages.tell(run, run.step(), why))
+        return protocol.deny(instructions.tell(run, run.step(), why))
     due = run.step()
-    background.run_due(run, slow=True)
-    background.look(run)
-    background.run_due(run, slow=True)
+    jobs.run_due(run, slow=True)
+    jobs.look(run)
+    jobs.run_due(run, slow=True)
     given, call = payload["tool_input"], payload["tool_use_id"]
     with run.locked():
         if tiers.current(run).why_closed():  # the plan was taken in by another client
@@ -64,26 +56,26 @@ def _spawn(run: Run, payload: Payload) -> Reply:
                 why = "A worker gets its brief and nothing else, so the prompt was put back."
                 run.record(events.Refused(who="lead", what=what, why=why))
             for task in tasks:
-                workers.spawn(run, task, tier.name, call, agents.model(run, task))
+                lifecycle.spawn(run, task, tier.name, call, agents.model(run, task))
             rewrites.pin(run, payload, pinned)
             return protocol.allow(
                 {**pinned, **{key: given[key] for key in given if key == "run_in_background"}}
             )
     if (due.start and step.gate) or run.state.cost.limit:  # which is no fault of the lead's
-        return protocol.deny(lead_messages.tell(run, step, "Not started: the user has to decide first."))
+        return protocol.deny(instructions.tell(run, step, "Not started: the user has to decide first."))
     return refusals.refuse(
         run, payload, "Only the workers that are due may be spawned, once each, from their briefs.", step
     )
 
 
 def _leave_plan_mode(run: Run, payload: Payload) -> Reply:
-    if modes.may_leave_plan_mode(run):
+    if permission_modes.may_leave_plan_mode(run):
         # With an input, `allow` skips the client's own question, which gate A has answered.
         return protocol.specific("PreToolUse", permissionDecision="allow", updatedInput=payload["tool_input"])
     if run.state.plan.confirmed:
         return None  # the user has turned plan mode on since, so they are asked
     why = "Refused: Gate A asks the user about the plan, and their approval leaves plan mode."
-    return protocol.deny(lead_messages.tell(run, background.run_due(run), why))
+    return protocol.deny(instructions.tell(run, jobs.run_due(run), why))
 
 
 def _move(run: Run, payload: Payload) -> Reply:
@@ -97,7 +89,7 @@ def _message(run: Run, payload: Payload) -> Reply:
     with run.locked():
         worker = worker_calls.addressee(run, payload["tool_input"].get("to"))
         if not worker or worker.status != "interrupted":
-            return messages.deliver(run, payload)
+            return messaging.deliver(run, payload)
         run.record(events.Continued(task=worker.task))
     return protocol.allow(worker_calls.reminder(run, worker))
 
@@ -121,14 +113,14 @@ def _ask(run: Run, payload: Payload) -> Reply:
         return refusals.refuse(run, payload, why) if run.state.plan.unattended else None
     if given.get("answers"):
         return refusals.refuse(
-            run, payload, "Only the user answers a gate. Ask without `answers`.", background.run_due(run)
+            run, payload, "Only the user answers a gate. Ask without `answers`.", jobs.run_due(run)
         )
-    client_fit.sync_plan(run, payload)
-    gatekeeper.recheck_tree(run)
-    step = background.run_due(run, slow=True)
-    gate = gatekeeper.show(run, payload["tool_use_id"])
+    plan_sync.sync_plan(run, payload)
+    approvals.recheck_tree(run)
+    step = jobs.run_due(run, slow=True)
+    gate = approvals.show(run, payload["tool_use_id"])
     if not gate:
-        return protocol.deny(lead_messages.tell(run, step, "No gate is open now."))
+        return protocol.deny(instructions.tell(run, step, "No gate is open now."))
     gate_text.write(run, gate)
     rewrites.pin(run, payload, question := asking.question(run, gate, asking.words(run, gate)))
     # With no decision: `allow` would skip the dialog.
@@ -142,4 +134,4 @@ def by_worker(run: Run, payload: Payload) -> Reply:
         return refusals.refuse(
             run, payload, "Only the lead spawns and asks. If you need that, report `blocked`."
         )
-    return messages.deliver(run, payload)
+    return messaging.deliver(run, payload)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from agent_team.engine.runtime import background, workers
+from agent_team.engine.runtime import jobs
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import lead_messages, tiers
+from agent_team.engine.runtime.workers import lifecycle
+from agent_team.hooks import tiers
+from agent_team.hooks.lead import instructions
 from agent_team.hooks.protocol import Payload, Reply
 
 
@@ -13,5 +15,5 @@ def failed(run: Run, payload: Payload) -> Reply:
     unlaunched = [worker for worker in run.state.live() if worker.call == payload["tool_use_id"]]
     tiers.current(run).call_failed(run, payload["tool_use_id"], why)
     for worker in unlaunched:
-        workers.interrupt(run, worker, why, reachable=False)
-    return lead_messages.reply(run, payload, background.run_due(run)) if unlaunched else None
+        lifecycle.interrupt(run, worker, why, reachable=False)
+    return instructions.reply(run, payload, jobs.run_due(run)) if unlaunched else None

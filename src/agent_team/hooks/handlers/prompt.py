@@ -8,9 +8,12 @@ from agent_team.client import transcripts
 from agent_team.engine.core import events
 from agent_team.engine.core.state import LIVE
 from agent_team.engine.core.step import Step
-from agent_team.engine.runtime import gatekeeper, workers
+from agent_team.engine.runtime import approvals
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import asking, lead_messages, protocol, tiers, waking
+from agent_team.engine.runtime.workers import lifecycle
+from agent_team.hooks import protocol, tiers
+from agent_team.hooks.gates import asking
+from agent_team.hooks.lead import catch_up, instructions
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import gate_text
 
@@ -31,26 +34,26 @@ def prompt(run: Run, payload: Payload) -> Reply:
         return _woken(run, payload, given)
     if transcripts.is_the_users(payload.get("transcript_path", ""), given):
         run.record(events.UserSaid(said=given))
-    step = waking.catch_up(run, payload)
+    step = catch_up.catch_up(run, payload)
     if step.gate:
         hint = f"This is no answer to the gate. To give one: {gate_text.how_to_type(run, step.gate)}"
-        return lead_messages.aside(run, payload, hint)
-    return None if step.action == "wait" else lead_messages.reply(run, payload, step)
+        return instructions.aside(run, payload, hint)
+    return None if step.action == "wait" else instructions.reply(run, payload, step)
 
 
 def _woken(run: Run, payload: Payload, given: str) -> Reply:
     notices = re.split(r"^(?=<task-notification>|<agent-message )", given, flags=re.M)[1:]
     senders = [_sender(run, notice) for notice in notices]
-    step = waking.catch_up(run, payload)
+    step = catch_up.catch_up(run, payload)
     # Whether one that is still awaited has really ended shows only when the lead's turn does.
     not_awaited = {w.address for w in run.state.workers() if w.status not in LIVE or w.waiting}
     if not_awaited.issuperset(senders) and (why := _no_news(run, step)):
         return protocol.answer_at_once(why, "UserPromptSubmit")
-    reply = lead_messages.reply(run, payload, step)
+    reply = instructions.reply(run, payload, step)
     if step.gate and step.gate.topic == "limit":
         # The limit may stop the lead too, and then it cannot ask.
-        gatekeeper.show(run)
-        return {**(reply or {}), "systemMessage": lead_messages.gate_notice(run, step.gate)}
+        approvals.show(run)
+        return {**(reply or {}), "systemMessage": instructions.gate_notice(run, step.gate)}
     return reply
 
 
@@ -67,9 +70,9 @@ def _sender(run: Run, notice: str) -> str | None:
 def _no_news(run: Run, step: Step) -> str:
     """What the user is shown in place of a turn of the lead's, if it has nothing to do."""
     if step.gate and asking.has_heard(run, step.gate, asking.LEAD):
-        return lead_messages.gate_notice(run, step.gate)
+        return instructions.gate_notice(run, step.gate)
     # With no worker left to wake it again, the lead's Stop hook has to move the run.
-    return lead_messages.status(run, step) if step.action == "wait" and run.state.live() else ""
+    return instructions.status(run, step) if step.action == "wait" and run.state.live() else ""
 
 
 def _note_ending(run: Run, address: str, status: str, said: str) -> None:
@@ -80,7 +83,7 @@ def _note_ending(run: Run, address: str, status: str, said: str) -> None:
         # After a reminder this may be the late notice of the first ending. Stop sees what really runs.
         stale = worker.continued and status != "killed"
         if limit := status == "failed" and LIMIT.search(said):
-            workers.hit_limit(run, worker, limit[1])
+            lifecycle.hit_limit(run, worker, limit[1])
         elif not stale and "waiting on its own background work" not in said:
             reachable = status != "killed" and tiers.of(worker).can_continue
-            workers.interrupt(run, worker, f"it ended ({status}) without a report", reachable)
+            lifecycle.interrupt(run, worker, f"it ended ({status}) without a report", reachable)

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from agent_team.client import transcripts
 from agent_team.engine.core.state import Worker
-from agent_team.engine.runtime import briefs, light_path, workers
+from agent_team.engine.runtime import briefs
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import lead_messages, protocol, refusals, tiers
+from agent_team.engine.runtime.workers import lead_as_builder, lifecycle
+from agent_team.hooks import protocol, tiers
+from agent_team.hooks.lead import instructions, refusals
 from agent_team.hooks.protocol import Payload, Reply
 
 # Files of the run that hold what builders and the lead said.
@@ -21,7 +23,7 @@ def read(run: Run, payload: Payload) -> Reply:
         return None
     if path.parent == run.folder / "briefs":
         return _claim(run, payload, path)
-    reader = workers.holder(run, protocol.key(payload))
+    reader = lifecycle.holder(run, protocol.key(payload))
     if reader and not run.state.user.paused and _is_hidden(run, reader, path):
         return refusals.refuse(
             run, payload, "A review is independent of what builders said. Judge the diff and the code."
@@ -32,15 +34,15 @@ def read(run: Run, payload: Payload) -> Reply:
 
 def _claim(run: Run, payload: Payload, brief: Path) -> Reply:
     agent_id, transcript = payload.get("agent_id"), payload.get("transcript_path", "")
-    meant = workers.briefed_by(run, brief)
+    meant = lifecycle.briefed_by(run, brief)
     if meant and not tiers.of(meant).may_claim(run, meant, payload):
         return refusals.refuse(
             run, payload, "That is another worker's brief. Read the one that your prompt names."
         )
     own = transcripts.locate(transcript, agent_id) if agent_id else transcript
     try:
-        note = workers.claim(run, brief, protocol.key(payload), own, Path(payload["cwd"]).resolve())
-    except workers.Refusal as refusal:
+        note = lifecycle.claim(run, brief, protocol.key(payload), own, Path(payload["cwd"]).resolve())
+    except lifecycle.Refusal as refusal:
         return None if run.state.user.paused else refusals.refuse(run, payload, str(refusal))
     return protocol.specific(
         "PreToolUse", permissionDecision="allow", **({"additionalContext": note} if note else {})
@@ -58,8 +60,8 @@ def _is_hidden(run: Run, reader: Worker, path: Path) -> bool:
 def by_lead(run: Run, payload: Payload) -> Reply:
     path = Path(protocol.file(payload))
     task = run.step().work
-    if not task or light_path.files(run, task)[0] != path:
+    if not task or lead_as_builder.files(run, task)[0] != path:
         return None
-    if light_path.claim(run, path, protocol.key(payload)):
+    if lead_as_builder.claim(run, path, protocol.key(payload)):
         return protocol.allow()
-    return protocol.deny(lead_messages.tell(run, run.step(), "Not started: the user has to decide first."))
+    return protocol.deny(instructions.tell(run, run.step(), "Not started: the user has to decide first."))

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from agent_team.engine.core import text
-from agent_team.engine.runtime import background, workers
+from agent_team.engine.runtime import jobs
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import lead_messages, protocol, sessions
-from agent_team.hooks.protocol import Payload, Reply
+from agent_team.engine.runtime.workers import lifecycle
+from agent_team.hooks import protocol
+from agent_team.hooks.lead import instructions
+from agent_team.hooks.protocol import Payload, Reply, sessions
 
 
 def session_start(run: Run, payload: Payload) -> Reply:
     if run.state.outcome:
         return None
     if payload.get("source") == "resume":
-        workers.lose_all(run, "the client was closed")
+        lifecycle.lose_all(run, "the client was closed")
         # The prompt that follows brings the step, and may change it.
         return protocol.context(
             "SessionStart", f"You lead the open run {run.id}; its state is in {run.folder}/progress.md."
         )
     request = text.line(run.state.request, 1500)
     task = f"You lead a team on this task: {request}\nThe plan is {run.plan_file}"
-    return protocol.context("SessionStart", lead_messages.tell(run, background.run_due(run), task))
+    return protocol.context("SessionStart", instructions.tell(run, jobs.run_due(run), task))
 
 
 def mention_open_run(run: Run, payload: Payload) -> Reply:

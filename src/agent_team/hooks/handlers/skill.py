@@ -8,8 +8,10 @@ from agent_team.client import transcripts
 from agent_team.engine.core import events
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.hooks import opening, protocol, verbs
+from agent_team.hooks import protocol
+from agent_team.hooks.lead import opening
 from agent_team.hooks.protocol import Payload, Reply
+from agent_team.hooks.verbs import run_verbs
 
 
 def skill(project: Path, payload: Payload) -> Reply:
@@ -17,7 +19,7 @@ def skill(project: Path, payload: Payload) -> Reply:
     name, arguments = (str(payload["tool_input"].get(key) or "") for key in ("skill", "args"))
     if name.lstrip("/") not in ("agent-team:start", "agent-team:agent-team", "agent-team"):
         return None
-    if not name.endswith(":start") or verbs.parse(arguments)[0] or payload.get("agent_id"):
+    if not name.endswith(":start") or run_verbs.parse(arguments)[0] or payload.get("agent_id"):
         why = "Only the user gives verbs, by typing them, and only their own session opens a run."
         if folder := paths.open_run(str(project)):
             Run(Path(folder)).record(

@@ -5,10 +5,13 @@ from __future__ import annotations
 from agent_team.engine.core import events
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.core.step import Step
-from agent_team.engine.runtime import background, gatekeeper, light_path, workers
+from agent_team.engine.runtime import approvals, jobs
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import asking, lead_messages, modes, protocol, tiers, waking, worker_calls
-from agent_team.hooks.protocol import Payload, Reply
+from agent_team.engine.runtime.workers import lead_as_builder, lifecycle
+from agent_team.hooks import protocol, tiers
+from agent_team.hooks.gates import asking
+from agent_team.hooks.lead import catch_up, instructions, worker_calls
+from agent_team.hooks.protocol import Payload, Reply, permission_modes
 
 
 def stop(run: Run, payload: Payload) -> Reply:
@@ -17,13 +20,13 @@ def stop(run: Run, payload: Payload) -> Reply:
     if run.state.user.paused:
         return None
     _note_missing(run, payload)
-    if light_path.at_work(run):  # It may have written its report through the shell.
-        step, unfinished = waking.judge_own_report(run)
+    if lead_as_builder.at_work(run):  # It may have written its report through the shell.
+        step, unfinished = catch_up.judge_own_report(run)
         if unfinished:
-            return _go_on(lead_messages.tell(run, step, unfinished))
-    waking.catch_up(run, payload)
-    gatekeeper.recheck_tree(run)
-    step = background.run_due(run, slow=True, wait=False)
+            return _go_on(instructions.tell(run, step, unfinished))
+    catch_up.catch_up(run, payload)
+    approvals.recheck_tree(run)
+    step = jobs.run_due(run, slow=True, wait=False)
     if step.gate:
         return _at_a_gate(run, step, step.gate)
     runs_a_command = any(job.get("type") == "shell" for job in payload.get("background_tasks") or [])
@@ -31,8 +34,8 @@ def stop(run: Run, payload: Payload) -> Reply:
     if step.action == "spawn" or (step.work and not runs_a_command) or has_faults:
         return _hold_to(run, step)
     if (stalled := tiers.current(run).stalled(run)) and _nudge(run, "stalled"):
-        return _go_on(lead_messages.about_stalled(run, step, stalled))
-    return {"systemMessage": lead_messages.status(run, step)} if step.action == "wait" else None
+        return _go_on(instructions.about_stalled(run, step, stalled))
+    return {"systemMessage": instructions.status(run, step)} if step.action == "wait" else None
 
 
 def _after_the_end(run: Run, payload: Payload) -> Reply:
@@ -40,17 +43,17 @@ def _after_the_end(run: Run, payload: Payload) -> Reply:
         return _go_on(unfinished)
     running = {job["id"] for job in payload.get("background_tasks") or []}
     if any(w.address in running for w in worker_calls.cut_short(run)) and _nudge(run, "workers", once=True):
-        return _go_on(lead_messages.tell(run, run.step()))
-    waking.close(run)
+        return _go_on(instructions.tell(run, run.step()))
+    catch_up.close(run)
     return None
 
 
 def _at_a_gate(run: Run, step: Step, gate: Gate) -> Reply:
     is_news = not asking.has_heard(run, gate, asking.LEAD)
-    gatekeeper.show(run)
-    notice = lead_messages.gate_notice(run, gate)
-    if is_news and (modes.can_ask(run) or run.state.plan.unattended):
-        return protocol.context("Stop", lead_messages.tell(run, step), notice)
+    approvals.show(run)
+    notice = instructions.gate_notice(run, gate)
+    if is_news and (permission_modes.can_ask(run) or run.state.plan.unattended):
+        return protocol.context("Stop", instructions.tell(run, step), notice)
     return {"systemMessage": notice}
 
 
@@ -63,8 +66,8 @@ def _hold_to(run: Run, step: Step) -> Reply:
         run.record(events.TierFailed(why="the Workflow tool was not available"))
         step = run.step()
     if _nudge(run, step.action, once=step.action == "plan"):
-        return _go_on(lead_messages.tell(run, step))
-    status = lead_messages.status(run, step)
+        return _go_on(instructions.tell(run, step))
+    status = instructions.status(run, step)
     return {"systemMessage": f"{status}. The lead has stopped; `/agent-team resume` tries again."}
 
 
@@ -82,7 +85,7 @@ def _note_missing(run: Run, payload: Payload) -> None:
         tier.note_missing(run, running)
     for worker in run.state.live():
         if not worker.address and not worker.key:
-            workers.interrupt(run, worker, "it never launched", reachable=False)
+            lifecycle.interrupt(run, worker, "it never launched", reachable=False)
         elif running is not None and worker.address and tiers.of(worker).announces_ends:
             waits = worker.waiting and any(job["type"] == "shell" for job in running)
             if not waits and all(job["id"] != worker.address for job in running):

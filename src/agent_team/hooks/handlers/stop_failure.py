@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from agent_team.engine.runtime import workers
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.workers import lifecycle
 from agent_team.hooks import protocol, tiers
 from agent_team.hooks.protocol import Payload, Reply
 
@@ -19,7 +19,7 @@ def stop_failure(run: Run, payload: Payload) -> Reply:
         unclaimed = not (tier.announces_ends or worker.key or has_claimed)
         if key in (worker.key, worker.address) or (unclaimed and tier.may_claim(run, worker, payload)):
             if (error := payload.get("error")) in LIMITS:
-                workers.hit_limit(run, worker, payload.get("last_assistant_message") or error)
+                lifecycle.hit_limit(run, worker, payload.get("last_assistant_message") or error)
             else:
                 tier.interrupt(run, worker, f"its model failed ({error})")
     return None

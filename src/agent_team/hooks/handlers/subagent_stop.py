@@ -5,18 +5,19 @@ from __future__ import annotations
 from pathlib import Path
 
 from agent_team.client import transcripts
+from agent_team.engine import reports
 from agent_team.engine.core import events, text
 from agent_team.engine.core.state import Worker
-from agent_team.engine.plans import reports
-from agent_team.engine.runtime import accept_report, background, workers
+from agent_team.engine.runtime import jobs
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.workers import accept_report, lifecycle
 from agent_team.hooks import protocol, tiers
 from agent_team.hooks.protocol import Payload, Reply
 
 
 def stop(run: Run, payload: Payload) -> Reply:
     key, message = protocol.key(payload), payload.get("last_assistant_message") or ""
-    worker = workers.holder(run, key)
+    worker = lifecycle.holder(run, key)
     if worker and reports.last_block(message) is None:
         waits = _waits_for_a_command(run, worker, payload)
         if tiers.of(worker).may_pause(run, worker, payload, waits):
@@ -39,13 +40,13 @@ def hand_back(run: Run, payload: Payload) -> Reply:
 
 def _take(run: Run, key: str, message: str) -> str | None:
     """Returns why the worker is sent back, if it is."""
-    worker = workers.holder(run, key)
+    worker = lifecycle.holder(run, key)
     if not worker:
         return _unclaimed(run, key)
     unfinished = accept_report.finish(run, worker, message)
     transcripts.measure(run)
     if worker.status == "done":
-        background.run_due(run, slow=True)
+        jobs.run_due(run, slow=True)
     return None if run.state.user.paused else unfinished
 
 

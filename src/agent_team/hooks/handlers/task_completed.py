@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from agent_team.engine.core import events, text, verdicts
 from agent_team.engine.core.state import FINISHED, Worker
-from agent_team.engine.runtime import inspection, tracking, workers
+from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.tracking import callers
+from agent_team.engine.runtime.workers import done_checks, lifecycle
 from agent_team.hooks import protocol
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.hooks.tiers.teammates import task_list
@@ -17,7 +18,7 @@ def task_completed(run: Run, payload: Payload) -> Reply:
     task = task_list.task_of(run, str(payload.get("task_subject")))
     if not task or state.user.paused or state.outcome or state.progress(task).status in FINISHED:
         return None
-    worker = workers.holder(run, protocol.key(payload))
+    worker = lifecycle.holder(run, protocol.key(payload))
     if worker and worker.task == task:
         why = None if worker.teammate.awaits and not worker.teammate.idle else _red(run, worker)
     else:
@@ -35,7 +36,7 @@ def _red(run: Run, worker: Worker) -> str | None:
     if not task.role["writes"]:
         return None
     tracking.look(run, callers.place_of(run, worker.key))
-    red = inspection.red_checks(run, task, worker)
+    red = done_checks.red_checks(run, task, worker)
     if not red:
         return None
     failures = text.bullets(verdicts.failure(result) for result in red[:3])

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from agent_team.engine.core import events
 from agent_team.engine.core.state import LIVE, Worker, hold
-from agent_team.engine.runtime import accept_report, workers
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.workers import accept_report, lifecycle
 from agent_team.hooks import protocol
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.hooks.tiers.teammates import roster
@@ -20,7 +20,7 @@ def idle(run: Run, payload: Payload) -> Reply:
             run.record(events.WentIdle(task=worker.task, attempt=worker.attempt))
             return None
     if run.state.user.paused:
-        workers.interrupt(run, worker, "it went idle without a report")  # so that `resume` prompts it
+        lifecycle.interrupt(run, worker, "it went idle without a report")  # so that `resume` prompts it
     if run.state.user.paused or worker.status == "interrupted":
         return None
     brief = run.brief_file(worker.task, worker.attempt)

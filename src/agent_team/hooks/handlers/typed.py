@@ -9,25 +9,28 @@ from agent_team.engine.config import team
 from agent_team.engine.core import free_text
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.hooks import answering, instant_verbs, opening, protocol, verbs
+from agent_team.hooks import protocol
+from agent_team.hooks.gates import answering
+from agent_team.hooks.lead import opening
 from agent_team.hooks.protocol import Payload, Reply
+from agent_team.hooks.verbs import instant_verbs, run_verbs
 
 
 def typed(project: Path, payload: Payload) -> Reply:
     if payload.get("command_name") not in ("agent-team:agent-team", "agent-team"):
         return None
-    verb, note = verbs.parse(payload.get("command_args") or "")
+    verb, note = run_verbs.parse(payload.get("command_args") or "")
     if verb in instant_verbs.VERBS:
         return protocol.answer_at_once(instant_verbs.VERBS[verb](project))
     is_open = bool(paths.open_run(str(project)))
-    if verb in verbs.SHIPPING and not is_open:
+    if verb in run_verbs.SHIPPING and not is_open:
         verb, note = "", payload["command_args"].strip()  # such as "message: the error is unclear"
     if not verb:
         return _task(project, payload, note)
     if not is_open:
-        return protocol.answer_at_once(verbs.NO_RUN)
+        return protocol.answer_at_once(run_verbs.NO_RUN)
     try:
-        return verbs.act(project, payload, verb, note)
+        return run_verbs.act(project, payload, verb, note)
     except Exception:
         if verb != "abort":
             raise
@@ -40,7 +43,7 @@ def _task(project: Path, payload: Payload, words: str) -> Reply:
     task = words[unattended.end() :].strip() if unattended else words
     if not task:
         return protocol.answer_at_once(instant_verbs.HELP)
-    if not unattended and (meant := verbs.near(task, team.load(project)["patterns"])):
+    if not unattended and (meant := run_verbs.near(task, team.load(project)["patterns"])):
         return protocol.answer_at_once(
             f"agent-team: did you mean `/agent-team {meant}`? If that is a task, say more."
         )

@@ -13,7 +13,7 @@ import time
 from agent_team.client import transcripts
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.hooks import lead_messages, waking, worker_calls
+from agent_team.hooks.lead import catch_up, instructions, worker_calls
 from agent_team.hooks.protocol import Payload, Reply
 
 WAKE = 2
@@ -27,14 +27,14 @@ def watch(run: Run, payload: Payload) -> Reply:
         if os.getppid() != client or not _is_on_duty(run, payload["session_id"]):
             break
         if run.state.outcome:
-            if worker_calls.cut_short(run) and (run.folder / waking.ABORTED_ELSEWHERE).exists():
-                _wake(lead_messages.tell(run, run.step()))
+            if worker_calls.cut_short(run) and (run.folder / catch_up.ABORTED_ELSEWHERE).exists():
+                _wake(instructions.tell(run, run.step()))
         elif transcripts.has_news(run.state, payload.get("transcript_path", "")):
             break
-        elif any(w.status != "interrupted" for w in waking.silent(run)):
+        elif any(w.status != "interrupted" for w in catch_up.silent(run)):
             _wake(
-                lead_messages.tell(
-                    run, waking.catch_up(run, payload), "A worker has been silent for too long."
+                instructions.tell(
+                    run, catch_up.catch_up(run, payload), "A worker has been silent for too long."
                 )
             )
     return None

@@ -8,11 +8,11 @@ from agent_team.engine.core import events
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
-from agent_team.engine.runtime import workers
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import worker_calls
+from agent_team.engine.runtime.workers import lifecycle
+from agent_team.hooks.lead import worker_calls
+from agent_team.hooks.lead.worker_calls import Call
 from agent_team.hooks.protocol import Payload
-from agent_team.hooks.worker_calls import Call
 
 Jobs = Optional[list[dict[str, Any]]]  # what the client says is still running; None if it does not say
 
@@ -72,7 +72,7 @@ class Subagents:
 
     def interrupt(self, run: Run, worker: Worker, why: str, abandoned: bool = False) -> None:
         """It has ended, or fallen silent, without a report."""
-        workers.interrupt(run, worker, why, self.can_continue, abandoned)
+        lifecycle.interrupt(run, worker, why, self.can_continue, abandoned)
 
     def to_stop(self, run: Run) -> list[Worker]:
         """Workers that have ended, and that the lead still has to stop."""

@@ -9,10 +9,10 @@ from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import worker_calls
+from agent_team.hooks.lead import worker_calls
+from agent_team.hooks.lead.worker_calls import Call
 from agent_team.hooks.protocol import Payload
 from agent_team.hooks.tiers.subagents import Jobs, Subagents
-from agent_team.hooks.worker_calls import Call
 
 NAME = "agent-team:stage"
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from agent_team.engine import reports
 from agent_team.engine.core import events
 from agent_team.engine.core.state import LIVE, Worker
-from agent_team.engine.plans import reports
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import protocol, worker_calls
+from agent_team.hooks import protocol
+from agent_team.hooks.lead import worker_calls
 from agent_team.hooks.protocol import Payload
 from agent_team.hooks.tiers.teammates import roster
 

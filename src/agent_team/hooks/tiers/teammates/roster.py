@@ -6,8 +6,9 @@ from typing import Any
 
 from agent_team.engine.core import events
 from agent_team.engine.core.state import State, Worker
-from agent_team.engine.runtime import briefs, workers
+from agent_team.engine.runtime import briefs
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.workers import lifecycle
 
 TIER = "teammates"
 
@@ -36,7 +37,7 @@ def present(state: State) -> list[Worker]:
 
 
 def dismiss(run: Run, worker: Worker, why: str) -> None:
-    workers.interrupt(run, worker, why, reachable=False)
+    lifecycle.interrupt(run, worker, why, reachable=False)
     run.record(events.Dismissed(task=worker.task, attempt=worker.attempt))
 
 

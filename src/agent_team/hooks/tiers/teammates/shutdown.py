@@ -8,10 +8,10 @@ from agent_team.client import team_files
 from agent_team.engine.core import events
 from agent_team.engine.core.state import State
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import worker_calls
+from agent_team.hooks.lead import worker_calls
+from agent_team.hooks.lead.worker_calls import Call
 from agent_team.hooks.protocol import Payload
 from agent_team.hooks.tiers.teammates import roster
-from agent_team.hooks.worker_calls import Call
 
 GRACE_SECONDS = 5
 

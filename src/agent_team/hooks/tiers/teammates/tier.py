@@ -10,7 +10,7 @@ from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.runtime import briefs
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks import worker_calls
+from agent_team.hooks.lead import worker_calls
 from agent_team.hooks.protocol import Payload
 from agent_team.hooks.tiers.subagents import Subagents
 from agent_team.hooks.tiers.teammates import mail, roster, shutdown, task_list

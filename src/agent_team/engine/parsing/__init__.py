@@ -1,0 +1,1 @@
+"""Finding JSON in a model's text, and holding it to a schema."""

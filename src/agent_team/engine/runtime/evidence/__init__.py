@@ -1,0 +1,1 @@
+"""What the engine sees for itself: check results, the diff and the proof."""

@@ -1,0 +1,120 @@
+"""A worker says that it has finished: accept its report, send it back, or hand the matter to the user."""
+
+from __future__ import annotations
+
+from agent_team.engine import reports
+from agent_team.engine.core import events, globs, text
+from agent_team.engine.core.graph import Task
+from agent_team.engine.core.state import LIVE, Hold, Report, Worker, hold
+from agent_team.engine.core.trees import LEAD
+from agent_team.engine.plans import plan_file
+from agent_team.engine.runtime import tracking
+from agent_team.engine.runtime.delivery import documents
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.tracking import callers, hidden, strays
+from agent_team.engine.runtime.workers import done_checks, worktrees
+from agent_team.engine.store import paths
+
+
+def finish(run: Run, worker: Worker, message: str) -> str | None:
+    """Returns what the worker must still do, or None if it may stop."""
+    task = run.graph.tasks[worker.task]
+    seen = (run.state.reported(name) for name in task.sees if task.role["weighs"])
+    to_weigh = any(other and other.report and other.report.get("findings") for other in seen)
+    report, faults = reports.read(message, task, run.graph, run.project, _opponents(run, task), to_weigh)
+    if not report:
+        how = "Write the file again, with" if task.by_lead else "End your message with"
+        advice = f"{how} the `json` block that your brief shows."
+        why = f"Your report was not accepted.\n{text.bullets(faults[:20])}\n{advice}"
+        return send_back(run, worker, why, hold("failed", f"It gave no usable report. {faults[0]}"))
+    place, writes = callers.place_of(run, worker.key), task.role["writes"]
+    tracking.catch_up(run, worker.key)
+    if writes and report.get("not_mine"):
+        strays.disown(run, place, worker, report["not_mine"])
+    if report["status"] == "blocked":
+        return _store(run, worker, message, report, hold("blocked", report["summary"], report["needs"]))
+
+    if writes and (objection := done_checks.objection(run, task, worker)):
+        return send_back(run, worker, *objection, message, report)
+    if writes and (unseen := hidden.search(run, place, worker)) and _may_send_back(run, worker):
+        return send_back(run, worker, f"{hidden.explain(unseen)} Then report again.")
+    if task.stage.get("delivers_plan") and (faults := documents.plan_faults(run)):
+        if _may_send_back(run, worker):
+            return send_back(
+                run, worker, f"Mend the document, then report again.\n{text.bullets(faults[:20])}"
+            )
+        run.record(events.Irregular(text=f"The document's plan cannot be run as it stands. {faults[0]}"))
+    if task.reviews and (moved := _moved_under(run, worker)):
+        why = f"{text.some(moved)} changed during the review"
+        run.record_while_live(worker, events.Voided(task=task.id, report=report, why=why))
+        return None
+    return _store(run, worker, message, report)
+
+
+def _may_send_back(run: Run, worker: Worker) -> bool:
+    return worker.sent_back < run.state.team["limits"]["send_backs"]
+
+
+def send_back(
+    run: Run,
+    worker: Worker,
+    why: str,
+    held: Hold | None = None,
+    message: str = "",
+    report: Report | None = None,
+) -> str | None:
+    """Returns `why` while the cap allows. After that the task goes to the user, as `held`."""
+    with run.locked():
+        if worker.status in LIVE and _may_send_back(run, worker):
+            run.record(events.SentBack(task=worker.task, why=why))
+            return why
+    return _store(run, worker, message, report, held or hold("failed", text.line(why, 300)))
+
+
+def _store(
+    run: Run, worker: Worker, message: str, report: Report | None, held: Hold | None = None
+) -> str | None:
+    task = run.graph.tasks[worker.task]
+    result = worktrees.save(run, worker)
+    with run.locked():
+        if worker.status not in LIVE:
+            return None
+        if report:
+            paths.write(run.report_file(worker.name), message)
+        run.record(events.Reported(task=worker.task, report=report, result=result, hold=held))
+        if task.role["drafts"] and not held:
+            documents.ensure(run)  # before its reviewer is due
+    return None
+
+
+def _moved_under(run: Run, worker: Worker) -> list[str]:
+    """The reviewed files that are no longer as the reviewer was given them."""
+    if not worker.saw:
+        return []
+    state, space = run.state, run.workspace(run.state.tree.shown)
+    files = state.tree.places[state.tree.shown]
+    reviewed = {change["path"] for change in worker.saw["changes"]}
+    named = [path for path in state.owned(run.graph) if path != "."]
+    named += [plan_file.relative(source, run.project) for source in run.graph.tasks[worker.task].sources]
+    # Where the team has built something, a change from outside is no part of it.
+    at_work = {LEAD, *(other.task for other in state.live())}
+    suspects = (
+        [p for p, stray in files.strays.items() if stray["by"] in at_work]
+        if run.graph.writers
+        else files.mattered
+    )
+    given = space.versions(worker.saw["trees"], suspects)
+    moved = (path for path in suspects if files.seen.get(path, given[path]) != given[path])
+    moved = (path for path in moved if files.mattered.get(path) != worker.mattered.get(path))
+    return [path for path in moved if path in reviewed or (given[path] and globs.covers(named, path))]
+
+
+def _opponents(run: Run, task: Task) -> dict[str, str]:
+    if not task.stage.get("challenges"):
+        return {}
+    others = (run.state.reported(name) for name in task.sees if run.graph.tasks[name].origin != task.origin)
+    return {
+        worker.task: reports.readable(run.report_file(worker.name).read_text(encoding="utf-8"), worker.report)
+        for worker in others
+        if worker and worker.report
+    }

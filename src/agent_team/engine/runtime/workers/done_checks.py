@@ -1,0 +1,57 @@
+"""What stands against a writer's `done`: conflict markers, stray changes and red checks."""
+
+from __future__ import annotations
+
+import re
+
+from agent_team.engine.core import text, verdicts
+from agent_team.engine.core.graph import Task
+from agent_team.engine.core.state import Hold, Result, Worker, hold
+from agent_team.engine.runtime.evidence import checks
+from agent_team.engine.runtime.evidence.checks import Checker
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.tracking import callers, strays
+
+CONFLICT_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.M)
+
+
+def objection(run: Run, task: Task, worker: Worker) -> tuple[str, Hold] | None:
+    """What the writer is told, and what the user is told if that does not help."""
+    place = callers.place_of(run, worker.key)
+    if marked := [path for path in run.state.progress(task.id).conflicts if _has_markers(run, path)]:
+        why = f"Conflict markers remain in {text.some(marked)}."
+        return f"{why} Resolve them, then report again.", hold("failed", why)
+    if barred := strays.barred(run, place, task.id):
+        advice = (
+            f"You changed {text.some(barred, 20)}, which you do not own and cannot keep. If the work needs that, "
+            f"report `blocked`. {strays.how_to_put_back(run, place, barred)}"
+        )
+        return advice, hold("failed", f"It changed {text.some(barred)}, which it does not own.", needs=barred)
+    if red := red_checks(run, task, worker):
+        why = (
+            f"Not done yet:\n{text.bullets(verdicts.failure(result) for result in red[:3])}\n"
+            "Fix the cause and report again. If it is beyond your task or your files, report `blocked`."
+        )
+        said = "; ".join(f"`{text.command(result['command'])}` {verdicts.outcome(result)}" for result in red)
+        return why, hold("red", said, checks=[result["command"] for result in red])
+    return None
+
+
+def red_checks(run: Run, task: Task, worker: Worker) -> list[Result]:
+    """Run what this writer answers for. The plan's checks are among that only if no other's work is unfinished."""
+    state = run.state
+    wanted = {task.check: float(state.team["limits"]["check_seconds"])} if task.check else {}
+    others = [other for other in run.graph.writers if other is not task]
+    if not others or (task.role["joins"] and all(map(state.is_finished, others))):
+        criteria = (item for item in run.graph.plan["criteria"] if item["id"] not in state.user.waived)
+        wanted |= checks.commands(state, criteria)
+    if not wanted:
+        return []
+    checker = Checker(run, callers.place_of(run, worker.key), task.id)
+    results = [checker.check(command, timeout) for command, timeout in wanted.items()]
+    return [result for result in results if result["status"] != "pass"]
+
+
+def _has_markers(run: Run, path: str) -> bool:
+    file = run.project / path
+    return file.is_file() and CONFLICT_MARKER.search(file.read_bytes()) is not None

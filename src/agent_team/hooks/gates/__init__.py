@@ -1,0 +1,1 @@
+"""Showing a gate to the user, and acting on the answer."""

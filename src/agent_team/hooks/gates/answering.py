@@ -1,0 +1,87 @@
+"""What follows the user's answer to a gate, whether they chose it in the question or typed it."""
+
+from __future__ import annotations
+
+from agent_team.client import transcripts
+from agent_team.engine.core import answers, events, free_text
+from agent_team.engine.runtime import approvals, jobs
+from agent_team.engine.runtime.run import Run
+from agent_team.hooks import protocol
+from agent_team.hooks.gates import asking
+from agent_team.hooks.lead import instructions, opening
+from agent_team.hooks.protocol import Payload, Reply, permission_modes
+from agent_team.views import gate_text
+
+
+def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Reply:
+    # The lead has seen an answer to its question, but not a typed verb.
+    preface = f"The user answered: {choice}." if how == "typed" else ""
+    try:
+        if choice == answers.COMMIT and any(wanted := free_text.shipping(note)):
+            approvals.change_shipping(run, *wanted)
+            approvals.show(run)
+        approvals.answer(run, choice, note, how)
+        permission_modes.note_answer(run)
+    except approvals.NotAnswerable as error:
+        preface = str(error)
+    transcripts.measure(run)
+    if run.state.shipping.builds_next:
+        return asking.without_echo(payload, opening.follow_up(run, payload, note))
+    # Somebody waits at the prompt for a typed verb, so the checks that are due run in the lead's next hook.
+    step = jobs.run_due(run, slow=how != "typed")
+    return asking.without_echo(payload, instructions.reply(run, payload, step, preface))
+
+
+def own_words(run: Run, payload: Payload, words: str, how: str) -> Reply:
+    """In place of one of the answers. Only a request for change starts work."""
+    if any(wanted := free_text.shipping(words)) and can_ship(run):
+        return change_shipping(run, payload, *wanted, how)
+    meaning = free_text.read(words)
+    if how == "typed" or meaning == "change" or not run.step().gate:
+        return choose(run, payload, answers.REVISE, words, how)
+    return leave_open(run, payload, words, meaning)
+
+
+def leave_open(run: Run, payload: Payload, words: str, meaning: free_text.Meaning) -> Reply:
+    run.record(events.UserSaid(said=words))
+    advice = (
+        "The user asked a question, so nothing was decided. "
+        f"Answer it from {gate_text.where(run)} and the files, and end your turn: "
+        if meaning == "question"
+        else "That is none of the gate's answers, so nothing was decided. Say so, and end your turn: "
+    )
+    advice += "the gate stays open, and they are shown how to answer it."
+    return asking.without_echo(payload, instructions.aside(run, payload, advice))
+
+
+def can_ship(run: Run) -> bool:
+    gate = run.step().gate
+    return bool(gate and gate.topic == "ship" and run.graph.writers)
+
+
+def change_shipping(run: Run, payload: Payload, branch: str | None, message: str, how: str) -> Reply:
+    said = f"The commit has a new {' and '.join(['branch'] * bool(branch) + ['message'] * bool(message))}."
+    try:
+        approvals.change_shipping(run, branch, message)
+    except approvals.NotAnswerable as error:
+        said = str(error)
+    gate = approvals.show(run)
+    assert gate
+    if how == "typed":
+        gate_text.write(run, gate)
+        recap = asking.words(run, gate)
+        return protocol.answer_at_once(f"{said}\n\n{recap}\n{instructions.typed_answers(run, gate)}")
+    told = instructions.tell(run, run.step(), said)
+    return asking.without_echo(
+        payload, protocol.context(payload["hook_event_name"], told, f"agent-team: {said}")
+    )
+
+
+def show(run: Run, why: str) -> Reply:
+    """Answers a typed verb with the open gate."""
+    gate = approvals.show(run)
+    assert gate
+    # The reason is last, where it stays on the screen.
+    return protocol.answer_at_once(
+        f"{asking.notice(run, gate)}\n\n{why}\n{instructions.typed_answers(run, gate)}"
+    )

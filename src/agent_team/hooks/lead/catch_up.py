@@ -1,0 +1,58 @@
+"""Taking in what changed while the lead was away."""
+
+from __future__ import annotations
+
+import time
+
+from agent_team.client import transcripts
+from agent_team.engine.core.state import Worker
+from agent_team.engine.core.step import Step
+from agent_team.engine.runtime import jobs
+from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.workers import lead_as_builder
+from agent_team.hooks import tiers
+from agent_team.hooks.lead import plan_sync, worker_calls
+from agent_team.hooks.protocol import Payload
+from agent_team.housekeeping import closing
+
+ABORTED_ELSEWHERE = "aborted-elsewhere"  # a file in the run's folder, for the lead's watcher
+
+
+def catch_up(run: Run, payload: Payload) -> Step:
+    """Take in what changed while the lead was away. Quick enough for a hook that the user waits on."""
+    plan_sync.sync_plan(run, payload)
+    transcripts.measure(run)
+    lost = [] if run.state.user.paused else silent(run)
+    for worker in lost:
+        tiers.of(worker).interrupt(run, worker, "it was silent for too long", abandoned=True)
+    for worker in lost:
+        tiers.of(worker).fell_silent(run, worker)
+    return jobs.run_due(run)
+
+
+def judge_own_report(run: Run) -> tuple[Step, str]:
+    """The step after the lead's report as a builder, and why it is sent back, if it is."""
+    unfinished = lead_as_builder.take_report(run)
+    transcripts.measure(run)
+    return run.step(), unfinished or ""
+
+
+def silent(run: Run) -> list[Worker]:
+    watched = (worker for worker in run.state.live() if tiers.of(worker).can_fall_silent)
+    return [worker for worker in watched if transcripts.is_silent(run.state, worker, time.time())]
+
+
+def close(run: Run) -> None:
+    """A commit that was cut off is finished first."""
+    if run.is_native:
+        jobs.run_due(run)
+    closing.close(run)
+
+
+def close_if_at_rest(run: Run) -> bool:
+    """For any session but the lead's, which alone can stop workers. While one may be running, the guard stays."""
+    at_work = (w for w in worker_calls.cut_short(run) if not transcripts.is_silent(run.state, w, time.time()))
+    if run.is_native and any(at_work):
+        return False
+    close(run)
+    return True
