@@ -31,13 +31,13 @@ def gate_a(table):
 def mid_build(table):
     table.start()
     table.spawn()
-    table.project.write({"calc.py": FIXED})
+    table.edit("fix", {"calc.py": FIXED})
 
 
 def escalation(table):
     table.start()
     table.spawn()
-    table.project.write({"calc.py": FIXED})
+    table.edit("fix", {"calc.py": FIXED})
     table.finish("fix", report("I need a README.", status="blocked", needs=["README"]))
     table.end_turn()
 
@@ -58,11 +58,23 @@ def ended(table):
     table.end_turn()
 
 
+def committed(table):
+    gate_b(table)
+    table.ask("Approve and commit")
+    table.end_turn()
+
+
+def second_round(table):
+    table.start()
+    table.build({"calc.py": FIXED + "# first\n"})
+    table.review(verdict(BLOCKING, MINOR))
+
+
 def worktrees(table):
     table.start(plan(isolation="worktree", tasks=[FIX, task("docs", owns=["README"])]))
     table.spawn()
-    (table.tree("fix") / "calc.py").write_text(FIXED)
-    (table.tree("docs") / "README").write_text("Adds.\n")
+    table.edit("fix", {"calc.py": FIXED})
+    table.edit("docs", {"README": "Adds.\n"})
     table.finish("docs")
 
 
@@ -78,7 +90,7 @@ def teammates(table):
     )
     table.hook("read", name, agent_type=name, tool_name="Read", tool_input={"file_path": due["brief"]})
     table.hook("before-call", name, tool_name="SendMessage", tool_input={"to": "team-lead", "message": "Hi."})
-    table.project.write({"calc.py": FIXED})
+    table.edit("fix", {"calc.py": FIXED})
 
 
 def customized(table):
@@ -117,5 +129,6 @@ def store(play, out):
 
 if __name__ == "__main__":
     out = Path(sys.argv[1]).resolve()
-    for play in (gate_a, mid_build, escalation, gate_b, ended, worktrees, teammates, customized):
+    plays = (gate_a, mid_build, escalation, second_round, gate_b, ended, committed)
+    for play in (*plays, worktrees, teammates, customized):
         store(play, out)

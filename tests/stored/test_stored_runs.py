@@ -85,9 +85,14 @@ def test_a_stored_run_goes_on_after_an_update(table, stored, monkeypatch):
     if name in ("gate_a", "escalation"):
         table.type("approve")  # The gate was shown before the update.
         assert table.build() is None
+    if name == "second_round":
+        assert table.spawn() == ["fix"]
+        assert BLOCKING["text"] in table.run.brief_file("fix", 2).read_text()
+        table.edit("fix", {"calc.py": FIXED})
+        assert table.finish("fix") is None
     if name == "gate_b":
         table.type("approve and commit")
-    elif name != "ended":
+    elif name not in ("ended", "committed"):
         table.review()
         table.ask("Approve and commit")
     if name != "ended":
@@ -96,4 +101,4 @@ def test_a_stored_run_goes_on_after_an_update(table, stored, monkeypatch):
     assert (table.where, project.read("calc.py")) == ("done approved", FIXED)
     assert main(["undo"]) == 0
     assert project.read("calc.py") == BROKEN
-    assert (project / "notes.txt").exists() == (name in ("gate_b", "ended"))
+    assert (project / "notes.txt").exists() == (name in ("gate_b", "ended", "committed"))
