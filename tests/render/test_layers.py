@@ -8,7 +8,6 @@ import pytest
 import yaml
 
 from agent_team.engine.config import layers
-from agent_team.engine.core.team import upgraded
 from agent_team.engine.parsing import schema as schemas
 from agent_team.errors import TeamError
 from harness import REPOSITORY, write_tree
@@ -260,16 +259,6 @@ def test_trusted_commands_and_build_output_add_up(desk):
     assert team["trusted_commands"] == ["npm test", "make"]
     assert team["build_output"] == ["dist/", "build/", "target/", "out/"]
     assert (team["board"], team["lead_builds"], team["limits"]["untested_seconds"]) == (False, True, 0)
-
-
-def test_a_team_of_the_first_release_gets_todays_defaults_and_keeps_its_own():
-    new = ("lead_builds", "board", "trusted_commands", "build_output")
-    old = {**{k: v for k, v in DEFAULTS.items() if k not in new}, "limits": dict(DEFAULTS["limits"])}
-    for key in ("untested_seconds", "inline_diff_bytes", "max_untracked_bytes"):
-        del old["limits"][key]
-    assert upgraded(old) == DEFAULTS
-    own = {**DEFAULTS, "board": False, "limits": {**DEFAULTS["limits"], "untested_seconds": 0}}
-    assert upgraded(own) == own
 
 
 def test_only_a_model_that_a_customization_names_is_chosen(desk):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from agent_team.cli import main
-from harness import BROKEN, FIXED, Project
+from harness import BROKEN, FIXED, REPOSITORY, Project
 from scenarios import API, BLOCKING, MINOR, PLAN, SUM
 from stored.printing import printed
 
@@ -72,6 +72,12 @@ def test_a_stored_run_prints_what_it_printed(table, stored):
         assert now[command].splitlines()[0] == then[command].splitlines()[0]
     for command in ("status", "report", "report --markdown"):
         assert [fact for fact in FACTS if fact in then[command] and fact not in now[command]] == []
+
+
+def test_a_stored_run_has_each_of_todays_settings(table, stored):
+    today, team = json.loads((REPOSITORY / "team.json").read_bytes()), table.run.state.team
+    assert (team.keys(), team["limits"].keys()) == (today.keys(), today["limits"].keys())
+    assert team["max_rounds"] == (2 if stored["name"] == "customized" else 3)
 
 
 def test_a_stored_run_goes_on_after_an_update(table, stored, monkeypatch):

@@ -6,7 +6,6 @@ import sqlite3
 
 import pytest
 
-from agent_team.engine.core import events
 from agent_team.engine.runtime import stored_run
 from agent_team.engine.store import ledger
 from agent_team.errors import TeamError
@@ -62,16 +61,6 @@ def test_a_cache_that_is_damaged_foreign_or_of_other_code_is_ignored(table, cach
     assert is_from_cache(table)
     as_if_cloned(table)
     assert not is_from_cache(table)
-
-
-def test_an_old_ledger_gets_the_new_version_with_its_first_new_event(table):
-    table.type("fix it")
-    assert table.run.ledger.version == 2
-    table.run.ledger.query("PRAGMA user_version = 1")
-    assert table.step["action"] == "plan"
-    assert table.run.ledger.version == 1
-    table.run.record(events.Irregular(text="New."))
-    assert table.run.ledger.version == 2
 
 
 def test_a_locked_ledger_and_a_full_disk_each_name_their_own_fix(tmp_path):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypedDict, Union, cast
+from typing import Any, TypedDict, Union
 
 
 class Slot(TypedDict):
@@ -67,15 +67,3 @@ class Team(TypedDict):
     tests: list[str]
     roles: dict[str, Role]
     patterns: dict[str, Pattern]
-
-
-def upgraded(team: Team) -> Team:
-    """A stored run's team, with the settings that did not exist in 0.1.0."""
-    settings = {
-        "lead_builds": True,
-        "board": True,
-        "trusted_commands": [],
-        "build_output": ["dist/", "build/", "target/"],
-    }
-    limits = {"untested_seconds": 120, "inline_diff_bytes": 12_000, "max_untracked_bytes": 50_000_000}
-    return cast(Team, {**settings, **team, "limits": {**limits, **team["limits"]}})

@@ -36,9 +36,18 @@ class Shell(TypedDict):
 
 
 def run(
-    script: str, folder: Path, timeout: float, wrapper: str, log: Path, shell: Shell | None = None
+    script: str,
+    folder: Path,
+    timeout: float,
+    wrapper: str,
+    log: Path,
+    shell: Shell | None = None,
+    lock: int | None = None,
 ) -> Outcome:
-    """Keeps the end of the output, where test runners put their summary. `log` follows it meanwhile."""
+    """Keeps the end of the output, where test runners put their summary. `log` follows it meanwhile.
+
+    A command ends with this process, unless it is given a `lock`: an open file that it then holds to its end.
+    """
     if wrapper:  # which may lead into a container, where only sh is sure to be
         script = f"{wrapper} sh -c {shlex.quote(script)}"
     command = _in_shell(shell, script) if shell else [shutil.which("bash") or "sh", "-c", script]
@@ -49,13 +58,13 @@ def run(
         cwd=folder,
         # Python trusts bytecode whose source has the same size and second, so a quick edit would go unseen.
         env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.DEVNULL if lock is None else lock,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
     ) as child:
         assert child.stdout
-        watcher = _watch(child.pid)
+        watcher = _watch(child.pid) if lock is None else None
         try:
             while time.monotonic() - started < timeout:
                 if total > logged_bytes and time.monotonic() - logged > 1:
@@ -75,7 +84,8 @@ def run(
                 kept, total = (kept + chunk)[-KEPT_BYTES:], total + len(chunk)
         finally:
             _kill(child.pid)
-            watcher.communicate(b"over\n")
+            if watcher:
+                watcher.communicate(b"over\n")
     paths.write(log, kept)
     cut = f"[the first {total - len(kept):,} bytes are left out]\n" if total > len(kept) else ""
     output = COLOURS.sub("", kept.decode(errors="replace"))

@@ -1,4 +1,4 @@
-"""A run as it is stored: its folder, and the state that its ledger gives. Nothing here changes it."""
+"""A run as it is stored: its folder, and the state that its ledger gives. Nothing here records an event."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from agent_team.engine.core.step import Step, next_step
 from agent_team.engine.core.trees import PROJECT, Files
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.store import paths
-from agent_team.engine.store.ledger import Damaged, Ledger
+from agent_team.engine.store.ledger import VERSION, Damaged, Ledger
 
 EVENTS_A_CACHE = 300
 
@@ -28,6 +28,10 @@ class StoredRun:
         self.plan_file = folder / "plan.json"
         self.document_file = folder / "document.md"
         self.ledger = Ledger(str(folder))
+        if self.ledger.version < VERSION:
+            from agent_team.engine.store import migrations  # few hooks meet an old run
+
+            migrations.migrate(self.ledger)
         self._cache_file = folder / "state.cache"
         self._seq = self._cached_seq = 0
         self._graphs: list[Graph] = []

@@ -16,21 +16,19 @@ from agent_team.errors import TeamError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
 
     Event = tuple[int, float, str, dict[str, Any]]
 
-# 2 has events that 0.1.0 cannot read. The tables are the same.
-VERSION = 2
-TABLES = f"""
-BEGIN;
-CREATE TABLE events (seq INTEGER PRIMARY KEY, at REAL NOT NULL, kind TEXT NOT NULL, data TEXT NOT NULL);
-CREATE TABLE rights (id INTEGER PRIMARY KEY CHECK (id = 1), data TEXT NOT NULL);
-CREATE TRIGGER no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
-CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'events are append-only'); END;
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
+VERSION = 3  # migrations.py turns the earlier ones into this
+EVENTS_TABLE = (
+    "CREATE TABLE events (seq INTEGER PRIMARY KEY, at REAL NOT NULL, kind TEXT NOT NULL, data TEXT NOT NULL)",
+    "CREATE TRIGGER no_update BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'events are append-only'); END",
+    "CREATE TRIGGER no_delete BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'events are append-only'); END",
+    f"PRAGMA user_version = {VERSION}",
+)
+RIGHTS_TABLE = "CREATE TABLE rights (id INTEGER PRIMARY KEY CHECK (id = 1), data TEXT NOT NULL)"
 # Faults that leave the ledger whole, by SQLite's words for them.
 PASSING = {
     "locked": "Close the program that has ledger.db open, then type `/agent-team resume`.",
@@ -57,8 +55,7 @@ class Ledger:
         self.path, self.patient = path, patient
         self.db = connect(path, timeout=50 if patient else 0.2, isolation_level=None, check_same_thread=False)
         if create:
-            self.db.executescript(TABLES)
-        [(self.version,)] = self.query("PRAGMA user_version")
+            self.db.executescript(";".join(["BEGIN", *EVENTS_TABLE, RIGHTS_TABLE, "COMMIT"]))
         if self.version > VERSION:
             raise TeamError(f"run {os.path.basename(folder)} is from a newer agent-team. Update the plugin.")
 
@@ -66,6 +63,10 @@ class Ledger:
         """A connection refers to itself, so its file would stay open until garbage is next collected."""
         if hasattr(self, "db"):
             self.db.close()
+
+    @property
+    def version(self) -> int:
+        return int(self.query("PRAGMA user_version")[0][0])
 
     def query(self, sql: str, *values: object) -> list[Any]:
         try:
@@ -95,12 +96,16 @@ class Ledger:
     def time_of(self, seq: int) -> float | None:
         return next((at for (at,) in self.query("SELECT at FROM events WHERE seq = ?", seq)), None)
 
-    def append(self, kind: str, data: dict[str, Any]) -> None:
-        if self.version < VERSION:
-            self.query(f"PRAGMA user_version = {VERSION}")
-        self.query(
-            "INSERT INTO events (at, kind, data) VALUES (?, ?, ?)", time.time(), kind, json.dumps(data)
-        )
+    def append(self, kind: str, data: dict[str, Any], at: float = 0) -> None:
+        insert = "INSERT INTO events (at, kind, data) VALUES (?, ?, ?)"
+        self.query(insert, at or time.time(), kind, json.dumps(data))
+
+    def rewrite(self, events: Iterable[tuple[float, str, dict[str, Any]]]) -> None:
+        """Only a migration may replace the events."""
+        for statement in ("DROP TABLE events", *EVENTS_TABLE):
+            self.query(statement)
+        for at, kind, data in events:
+            self.append(kind, data, at)
 
     def rights(self) -> Any:
         rows = self.query("SELECT data FROM rights")

@@ -6,7 +6,7 @@ from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import end, irregular
 from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Lead, Planning, State, Tree
-from agent_team.engine.core.team import Team, upgraded
+from agent_team.engine.core.team import Team
 from agent_team.engine.core.trees import Trees
 
 OUTCOMES = {"approved": "approved", "aborted": "aborted", "alone": "closed so that Claude works alone"}
@@ -27,7 +27,7 @@ class Opened(Event, stored_as="opened", says="The run opened: {request}"):
     def state(self, at: float) -> State:
         lead = Lead(self.lead, self.seal, list(self.transcripts))
         planning = Planning(unattended=self.unattended)
-        return State(upgraded(self.team), self.request, at, at, lead, Tree(self.opening), planning)
+        return State(self.team, self.request, at, at, lead, Tree(self.opening), planning)
 
 
 class Nudged(Event, stored_as="nudged", says="The lead stopped early, and was reminded of its step."):
@@ -92,7 +92,7 @@ class Adopted(Event, stored_as="adopted", says="Another session took the lead.")
         if self.team:
             # The folder came from elsewhere. Nothing in it can be trusted, so the run starts over from its plan file.
             at, lead = state.last_event_at, Lead(self.lead, self.seal, [self.transcript])
-            vars(state).update(vars(State(upgraded(self.team), state.request, at, at, lead, Tree({}))))
+            vars(state).update(vars(State(self.team, state.request, at, at, lead, Tree({}))))
             irregular(state, "This run's folder was copied or moved, so the run started over from its plan.")
 
 
