@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 from agent_team.errors import TeamError
 
@@ -14,6 +15,8 @@ IDENTITY = ("-c", "user.name=agent-team", "-c", "user.email=agent-team@localhost
 LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 # Our own indexes stay whole, and hashing a file for them must not fail over its line endings.
 SETTINGS = ("-c", "core.quotePath=false", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+# A partial clone's fetch may start `git gc`, which would judge a store's objects by the user's refs.
+NO_UPKEEP = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
 FIXES = {
     "No space left": "Free some disk space, then type `/agent-team resume`.",
     "failed to sign": "Unlock or mend your signing key, and commit by hand.",
@@ -21,45 +24,59 @@ FIXES = {
 }
 
 
+class Repo(NamedTuple):
+    """A checkout, with the run's store (see `stores`). Git reads objects from both, and writes only to the store."""
+
+    top: Path
+    store: Path | None = None
+
+
+def _repo(where: Path | Repo) -> Repo:
+    return where if isinstance(where, Repo) else Repo(where)
+
+
 def call(
-    folder: Path, *args: str, stdin: bytes = b"", index: Path | None = None
+    where: Path | Repo, *args: str, stdin: bytes = b"", index: Path | None = None
 ) -> subprocess.CompletedProcess[bytes]:
+    folder, store = _repo(where)
     env = {name: value for name, value in os.environ.items() if name not in LOCATING}
     env.update(GIT_OPTIONAL_LOCKS="0", GIT_LITERAL_PATHSPECS="1", GIT_TERMINAL_PROMPT="0")
     if index:
         env["GIT_INDEX_FILE"] = str(index)
-    command = ["git", "-C", str(folder), *SETTINGS, *args]
+    if store:
+        env["GIT_OBJECT_DIRECTORY"] = str(store / "objects")
+    command = ["git", "-C", str(folder), *SETTINGS, *(NO_UPKEEP if store else ()), *args]
     try:
         return subprocess.run(command, input=stdin, env=env, capture_output=True)
     except FileNotFoundError:
         return subprocess.CompletedProcess(command, 127, b"", b"git is not installed")
 
 
-def output(folder: Path, *args: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
-    done = call(folder, *args, stdin=stdin, index=index)
+def output(where: Path | Repo, *args: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
+    done = call(where, *args, stdin=stdin, index=index)
     if done.returncode:
         reason = (done.stderr or done.stdout).decode(errors="replace").strip()[-1000:]
         fix = next((fix for cause, fix in FIXES.items() if cause in reason), "")
-        raise TeamError(f"git failed in {folder}: {reason} {fix}".strip())
+        raise TeamError(f"git failed in {_repo(where).top}: {reason} {fix}".strip())
     return done.stdout
 
 
-def run(folder: Path, *args: str, stdin: bytes = b"", index: Path | None = None) -> str:
-    return os.fsdecode(output(folder, *args, stdin=stdin, index=index)).removesuffix("\n")
+def run(where: Path | Repo, *args: str, stdin: bytes = b"", index: Path | None = None) -> str:
+    return os.fsdecode(output(where, *args, stdin=stdin, index=index)).removesuffix("\n")
 
 
-def fields(folder: Path, *args: str, index: Path | None = None) -> list[str]:
+def fields(where: Path | Repo, *args: str, index: Path | None = None) -> list[str]:
     """The output of a command that was given -z."""
-    return os.fsdecode(output(folder, *args, index=index)).split("\0")[:-1]
+    return os.fsdecode(output(where, *args, index=index)).split("\0")[:-1]
 
 
 def joined(items: list[str]) -> bytes:
     return b"".join(os.fsencode(item) + b"\0" for item in items)
 
 
-def probe(folder: Path, *args: str) -> str:
+def probe(where: Path | Repo, *args: str) -> str:
     """The answer to a question that may have none."""
-    done = call(folder, *args)
+    done = call(where, *args)
     return "" if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
 
@@ -73,7 +90,16 @@ def toplevel(folder: Path) -> Path | None:
 
 def own_folder(top: Path) -> Path:
     """Where git keeps a checkout's HEAD and index."""
-    return top / (".git" if (top / ".git").is_dir() else run(top, "rev-parse", "--git-dir"))
+    link = top / ".git"
+    # In a linked worktree or a submodule, `.git` is a file that names the folder.
+    named = os.fsdecode(link.read_bytes()).removeprefix("gitdir: ").strip() if link.is_file() else ".git"
+    return (top / named).resolve()
+
+
+def common_folder(top: Path) -> Path:
+    """Where git keeps the objects and refs that a repository's worktrees share."""
+    link = own_folder(top) / "commondir"
+    return (link.parent / os.fsdecode(link.read_bytes()).strip()).resolve() if link.exists() else link.parent
 
 
 def commit_id(folder: Path, name: str) -> str:

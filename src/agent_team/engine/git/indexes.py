@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agent_team.engine import git
 from agent_team.engine.core.trees import Version
-from agent_team.engine.git import objects
+from agent_team.engine.git import Repo, objects
 
 
 def _users(top: Path) -> Path:
@@ -24,23 +24,23 @@ def scratch() -> Iterator[Path]:
         yield Path(folder, "index")
 
 
-def listed(top: Path, index: Path | None) -> dict[str, Version]:
-    found = (line.partition("\t") for line in git.fields(top, "ls-files", "-z", "--stage", index=index))
+def listed(repo: Path | Repo, index: Path | None) -> dict[str, Version]:
+    found = (line.partition("\t") for line in git.fields(repo, "ls-files", "-z", "--stage", index=index))
     return {name: about[:-2] for about, _, name in found}
 
 
-def stage(top: Path, files: Mapping[str, Version], index: Path | None) -> None:
+def stage(repo: Path | Repo, files: Mapping[str, Version], index: Path | None) -> None:
     removed = [name for name, version in files.items() if not version]
     added = [f"{version}\t{name}" for name, version in files.items() if version]
     for lines, how in ((removed, ("--force-remove", "--stdin")), (added, ("--index-info",))):
         if lines:
-            git.run(top, "update-index", "-z", *how, stdin=git.joined(lines), index=index)
+            git.run(repo, "update-index", "-z", *how, stdin=git.joined(lines), index=index)
 
 
-def add(top: Path, names: Iterable[str], index: Path) -> None:
+def add(repo: Path | Repo, names: Iterable[str], index: Path) -> None:
     """Stage files as they are on disk. Sorted, so that a file goes before a folder takes its name."""
     how = ("--add", "--remove", "--replace", "--stdin")
-    git.run(top, "update-index", "-z", *how, stdin=git.joined(sorted(names)), index=index)
+    git.run(repo, "update-index", "-z", *how, stdin=git.joined(sorted(names)), index=index)
 
 
 def copy(top: Path, to: Path) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from agent_team.engine import git
 from agent_team.engine.core.trees import Version
+from agent_team.engine.git import Repo
 
 GITLINK, FOLDER = "160000", "040000"
 TYPES = {GITLINK: "commit", FOLDER: "tree"}
@@ -19,30 +20,30 @@ Changes = Mapping[str, tuple[Version, Version]]
 
 
 @functools.lru_cache(maxsize=16)
-def _ask(top: Path, *args: str) -> tuple[str, ...]:
+def _ask(repo: Path | Repo, *args: str) -> tuple[str, ...]:
     """Only about objects that are named by their id, so that the answer cannot change."""
-    return tuple(git.fields(top, *args))
+    return tuple(git.fields(repo, *args))
 
 
-def _listed(top: Path, tree: str, *args: str) -> dict[str, Version]:
-    lines = (line.partition("\t") for line in _ask(top, "ls-tree", "-z", tree, *args))
+def _listed(repo: Path | Repo, tree: str, *args: str) -> dict[str, Version]:
+    lines = (line.partition("\t") for line in _ask(repo, "ls-tree", "-z", tree, *args))
     return {name: " ".join(about.split()[::2]) for about, _, name in lines}
 
 
-def files(top: Path, tree: str) -> dict[str, Version]:
-    return _listed(top, tree, "-r")
+def files(repo: Path | Repo, tree: str) -> dict[str, Version]:
+    return _listed(repo, tree, "-r")
 
 
-def versions(top: Path, tree: str, names: Collection[str]) -> dict[str, Version]:
+def versions(repo: Path | Repo, tree: str, names: Collection[str]) -> dict[str, Version]:
     """Of those among `names` that are files in `tree`."""
     paths = sorted(names) if len(names) <= PATHS_A_CALL else []
-    found = _listed(top, tree, "-r", "--", *paths) if names else {}
+    found = _listed(repo, tree, "-r", "--", *paths) if names else {}
     return {name: version for name, version in found.items() if name in names}
 
 
-def differences(top: Path, old: str, new: str) -> Changes:
+def differences(repo: Path | Repo, old: str, new: str) -> Changes:
     """Each file that differs between two trees, with its version in both."""
-    found = _ask(top, "diff-tree", "-r", "-z", "--no-renames", old, new) if old != new else ()
+    found = _ask(repo, "diff-tree", "-r", "-z", "--no-renames", old, new) if old != new else ()
     result = {}
     for about, name in zip(found[::2], found[1::2]):
         old_mode, new_mode, old_id, new_id, status = about[1:].split()
@@ -51,9 +52,9 @@ def differences(top: Path, old: str, new: str) -> Changes:
     return result
 
 
-def content(top: Path, version: Version) -> bytes:
+def content(repo: Path | Repo, version: Version) -> bytes:
     is_file = version and not version.startswith(GITLINK)
-    return git.output(top, "cat-file", "blob", version[7:]) if is_file else b""
+    return git.output(repo, "cat-file", "blob", version[7:]) if is_file else b""
 
 
 def parents(name: str) -> list[str]:
@@ -61,11 +62,11 @@ def parents(name: str) -> list[str]:
     return [name[: at + 1] for at, mark in enumerate(name) if mark == "/"]
 
 
-def tree_with(top: Path, tree: str | None, changed: Mapping[str, Version]) -> str:
+def tree_with(repo: Path | Repo, tree: str | None, changed: Mapping[str, Version]) -> str:
     """`tree` with these files put in or taken out. Only the folders above them are made anew."""
     folders = {"", *(folder for name in changed for folder in parents(name))}
     paths = ("--", "./", *sorted(folders - {""})) if len(folders) <= PATHS_A_CALL else ("-r",)
-    old = _listed(top, tree, "-t", *paths) if tree and changed else {}
+    old = _listed(repo, tree, "-t", *paths) if tree and changed else {}
     if tree and all(old.get(name, "") == version for name, version in changed.items()):
         return tree
     # A name that is taken out as a file may be a folder's, which then stays.
@@ -77,7 +78,7 @@ def tree_with(top: Path, tree: str | None, changed: Mapping[str, Version]) -> st
     for depth in range(max(folder.count("/") for folder in folders), 0, -1):
         level = [f for f in folders if f.count("/") == depth and not changed.get(f[:-1])]
         full = [folder for folder in level if any(inside[folder].values())]
-        made = dict(zip(full, _make(top, [inside[folder] for folder in full])))
+        made = dict(zip(full, _make(repo, [inside[folder] for folder in full])))
         for folder in level:
             parent, slash, own_name = folder[:-1].rpartition("/")
             siblings = inside[parent + slash]
@@ -85,13 +86,13 @@ def tree_with(top: Path, tree: str | None, changed: Mapping[str, Version]) -> st
                 siblings[own_name] = f"{FOLDER} {made[folder]}"
             elif siblings.get(own_name, "").startswith(FOLDER):
                 del siblings[own_name]
-    return _make(top, [inside[""]])[0]
+    return _make(repo, [inside[""]])[0]
 
 
-def _make(top: Path, folders: list[dict[str, Version]]) -> list[str]:
+def _make(repo: Path | Repo, folders: list[dict[str, Version]]) -> list[str]:
     lines = []
     for entries in folders:
         lines += [f"{v[:6]} {TYPES.get(v[:6], 'blob')} {v[7:]}\t{name}" for name, v in entries.items() if v]
         lines.append("")
     # A partial clone lacks some of the files.
-    return git.run(top, "mktree", "-z", "--batch", "--missing", stdin=git.joined(lines)).split()
+    return git.run(repo, "mktree", "-z", "--batch", "--missing", stdin=git.joined(lines)).split()

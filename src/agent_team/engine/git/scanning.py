@@ -17,7 +17,7 @@ from pathlib import Path
 
 from agent_team.engine import git
 from agent_team.engine.core.trees import Trees, Untracked, Version
-from agent_team.engine.git import indexes, objects, snapshots
+from agent_team.engine.git import Repo, indexes, objects, snapshots
 from agent_team.engine.git.snapshots import Workspace
 
 # The clock that stamps files runs up to a tick behind the real one. Some disks keep only every other second.
@@ -28,19 +28,19 @@ def differing(space: Workspace, base: Trees, folder: Path, at_start: Mapping[str
     """The paths that are not as in `base`. One process at a time may use the indexes in `folder`."""
     return [
         space.path(label, name)
-        for label, top, tree in _checkouts(space, base)
-        for name in space.differing(label, _frozen(top, _index(folder, label, tree, "base"), tree))
-        if not _was_ignored(top, name, at_start.get(label))
+        for label, repo, tree in _checkouts(space, base)
+        for name in space.differing(label, _frozen(repo, _index(folder, label, tree, "base"), tree))
+        if not _was_ignored(repo.top, name, at_start.get(label))
     ]
 
 
 def read(space: Workspace, base: Trees, folder: Path, paths: Collection[str]) -> dict[str, Version]:
     """The versions on disk, which go into the repository. A file that cannot be read is left out."""
     found: dict[str, Version] = {}
-    for label, top, tree in _checkouts(space, base):
+    for label, repo, tree in _checkouts(space, base):
         names = space.names(label, paths)
         index = _index(folder, label, tree, "changed")
-        found |= {names[name]: version for name, version in _read(top, index, tree, set(names)).items()}
+        found |= {names[name]: version for name, version in _read(repo, index, tree, set(names)).items()}
     return found
 
 
@@ -49,20 +49,20 @@ def _index(folder: Path, label: str, tree: str, kind: str) -> Path:
     return folder / f"{zlib.crc32(os.fsencode(label))}-{tree}.{kind}"
 
 
-def _checkouts(space: Workspace, base: Trees) -> list[tuple[str, Path, str]]:
+def _checkouts(space: Workspace, base: Trees) -> list[tuple[str, Repo, str]]:
     """Without any worktree that was removed."""
-    tops = {label: space.top(label) for label in base}
-    return [(label, top, base[label]) for label, top in tops.items() if (top / ".git").exists()]
+    present = (label for label in base if (space.top(label) / ".git").exists())
+    return [(label, space.checkout(label), base[label]) for label in present]
 
 
-def _frozen(top: Path, index: Path, tree: str) -> Path:
+def _frozen(repo: Repo, index: Path, tree: str) -> Path:
     if not index.exists():
         index.parent.mkdir(parents=True, exist_ok=True)
         draft = index.with_suffix(".draft")
         Path(f"{draft}.lock").unlink(missing_ok=True)
-        indexes.copy(top, draft)
-        git.run(top, "read-tree", "--reset", "--no-recurse-submodules", tree, index=draft)
-        git.call(top, "update-index", "-q", "--refresh", index=draft)
+        indexes.copy(repo.top, draft)
+        git.run(repo, "read-tree", "--reset", "--no-recurse-submodules", tree, index=draft)
+        git.call(repo, "update-index", "-q", "--refresh", index=draft)
         shutil.move(draft, index)
     return index
 
@@ -77,9 +77,9 @@ def _was_ignored(top: Path, name: str, then: Untracked | None) -> bool:
     return (top / name).lstat().st_ctime < then["at"]
 
 
-def _read(top: Path, index: Path, tree: str, names: set[str]) -> dict[str, Version]:
+def _read(repo: Repo, index: Path, tree: str, names: set[str]) -> dict[str, Version]:
     """Each file's version, from the last reading if its stamp is the same."""
-    notes = index.with_suffix(".json")
+    top, notes = repo.top, index.with_suffix(".json")
     last = json.loads(notes.read_bytes()) if notes.exists() else {}
     stamps = {name: _stamp(f"{top}/{name}") for name in names}
     found = {name: last[name][1] for name in names if name in last and stamps[name] == last[name][0] != ""}
@@ -90,9 +90,9 @@ def _read(top: Path, index: Path, tree: str, names: set[str]) -> dict[str, Versi
     index.parent.mkdir(parents=True, exist_ok=True)
     Path(f"{index}.lock").unlink(missing_ok=True)  # left by a hook that was killed
     # Git takes a file's mode and line endings from the entry that it replaces.
-    indexes.stage(top, objects.versions(top, tree, set(due).difference(last)), index)
-    indexes.add(top, due, index)
-    now = indexes.listed(top, index)
+    indexes.stage(repo, objects.versions(repo, tree, set(due).difference(last)), index)
+    indexes.add(repo, due, index)
+    now = indexes.listed(repo, index)
     read = {name: now.get(name, "") for name in due}
     draft = notes.with_suffix(".draft")
     draft.write_text(json.dumps(last | {name: [stamps[name], read[name]] for name in due}))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ from agent_team.engine.core.globs import escapes
 from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.trees import Change, Untracked, Version
 from agent_team.engine.core.trees import Trees as Trees
-from agent_team.engine.git import indexes, objects
+from agent_team.engine.git import Repo, diffs, indexes, objects, stores
 
 MAX_DIFF_BYTES = 2_000_000
 T = TypeVar("T")
@@ -24,8 +25,7 @@ def ref(run: str, name: str) -> str:
 
 
 def set_ref(top: Path, name: str, tree: str) -> None:
-    # Two hooks may keep the same tree at once.
-    git.run(top, "-c", "core.filesRefLockTimeout=5000", "update-ref", name, tree)
+    stores.keep(Repo(top), name, tree)
 
 
 def repositories(project: Path, further: Sequence[str] = ()) -> list[str]:
@@ -60,15 +60,26 @@ class Workspace(Struct):
     caches: Sequence[str] = ()
     worktrees: Mapping[str, str] = {}
     max_bytes: int = 0  # of an untracked file
-    # What it has left out so far:
+    run: str = ""  # the id of the run whose stores hold the snapshots
+    # What snapshots have left out so far:
     too_large: set[str] = set()
     nested: set[str] = set()  # repositories inside these, such as worktrees
 
     def home(self, label: str) -> Path:
+        """The user's own checkout of a repository."""
         return Path(os.path.normpath(self.project / label))
 
     def top(self, label: str) -> Path:
+        """The checkout that this workspace works in: its worktree, or else the user's own."""
         return Path(self.worktrees[label]) if label in self.worktrees else self.home(label)
+
+    def repo(self, label: str) -> Repo:
+        """`home`, for git commands that read or write snapshots."""
+        return Repo(self.home(label), stores.create(self.home(label), self.run) if self.run else None)
+
+    def checkout(self, label: str) -> Repo:
+        """`top`, for git commands that read or write snapshots."""
+        return Repo(self.top(label), self.repo(label).store)
 
     @property
     def folder(self) -> Path:
@@ -92,6 +103,9 @@ class Workspace(Struct):
 
     def home_of(self, path: str) -> Path:
         return self.home(self.locate(path)[0])
+
+    def repo_of(self, path: str) -> Repo:
+        return self.repo(self.locate(path)[0])
 
     def names(self, label: str, paths: Iterable[str]) -> dict[str, str]:
         """Those of `paths` that are in this repository, by their names there."""
@@ -130,7 +144,7 @@ class Workspace(Struct):
     def _others(self, label: str, *options: str, index: Path | None = None) -> list[str]:
         caches = (f"--exclude={cache}" for cache in self.caches)
         listing = ("ls-files", "-z", "--others", "--exclude-standard", *caches, *options)
-        return git.fields(self.top(label), *listing, index=index)
+        return git.fields(self.checkout(label), *listing, index=index)
 
     def list_untracked(self) -> dict[str, Untracked]:
         return {
@@ -155,42 +169,49 @@ class Workspace(Struct):
         return {label: self._snapshot(label) for label in self.labels}
 
     def _snapshot(self, label: str) -> str:
-        top = self.top(label)
+        repo = self.checkout(label)
         with indexes.scratch() as index:
-            indexes.copy(top, index)
+            indexes.copy(repo.top, index)
             if names := self.differing(label, index):
-                indexes.add(top, names, index)
-            return git.run(top, "write-tree", "--missing-ok", index=index)
+                indexes.add(repo, names, index)
+            return git.run(repo, "write-tree", "--missing-ok", index=index)
 
     def versions(self, trees: Trees, paths: Collection[str]) -> dict[str, Version]:
         found = dict.fromkeys(paths, "")
         for label, tree in trees.items():
             names = self.names(label, paths)
-            held = objects.versions(self.home(label), tree, names)
+            held = objects.versions(self.repo(label), tree, names)
             found |= {names[name]: version for name, version in held.items()}
         return found
 
     def with_versions(self, trees: Trees, files: Mapping[str, Version]) -> Trees:
         return {
-            label: objects.tree_with(self.home(label), tree, self.by_name(label, files))
+            label: objects.tree_with(self.repo(label), tree, self.by_name(label, files))
             for label, tree in trees.items()
         }
 
     def keep(self, run: str, trees: Trees) -> Trees:
-        """Put a snapshot on a ref, out of reach of git's garbage collection."""
+        """Put a snapshot on a ref of the store, so that it lasts until `cleanup`."""
         for label, tree in trees.items():
-            set_ref(self.home(label), ref(run, tree), tree)
+            stores.keep(self.repo(label), ref(run, tree), tree)
         return trees
 
     def keep_files(self, run: str, files: Mapping[str, Version], prefix: str = "") -> dict[str, str]:
-        """Put these versions alone on a ref in each repository that has any. Returns the refs by label."""
+        """Put these versions alone on a ref in each store that has any. Returns the refs by label."""
         refs = {}
         for label in self.labels:
             if held := {name: version for name, version in self.by_name(label, files).items() if version}:
-                tree = objects.tree_with(self.home(label), None, held)
+                tree = objects.tree_with(self.repo(label), None, held)
                 refs[label] = ref(run, prefix + tree[:8])
-                set_ref(self.home(label), refs[label], tree)
+                stores.keep(self.repo(label), refs[label], tree)
         return refs
+
+    def restore_command(self, label: str, kept: str) -> str:
+        """A shell command, up to its `--`, that writes files from a ref of the store into the checkout."""
+        top, store = self.checkout(label)
+        tree = git.run(store or top, *(["--git-dir=."] if store else []), "rev-parse", "--short=12", kept)
+        command = shlex.join(["git", "-C", str(top), "restore", f"--source={tree}", "--"])
+        return f"GIT_OBJECT_DIRECTORY={shlex.quote(str(store / 'objects'))} {command}" if store else command
 
     def _pairs(self, old: Trees, new: Trees) -> Iterator[tuple[str, str, str]]:
         return ((label, old[label], tree) for label, tree in new.items() if old.get(label, tree) != tree)
@@ -199,16 +220,15 @@ class Workspace(Struct):
         return {
             self.path(label, name): versions
             for label, before, after in self._pairs(old, new)
-            for name, versions in objects.differences(self.home(label), before, after).items()
+            for name, versions in objects.differences(self.repo(label), before, after).items()
         }
 
     def changes(self, old: Trees, new: Trees) -> list[Change]:
         result: list[Change] = []
         for label, before, after in self._pairs(old, new):
-            top = self.home(label)
-            counts = git.fields(top, "diff-tree", "-r", "-z", "--no-renames", "--numstat", before, after)
-            for (name, (was, now)), counted in zip(objects.differences(top, before, after).items(), counts):
-                added, removed = (int(n) if n.isdigit() else 0 for n in counted.split("\t")[:2])
+            counts = diffs.line_counts(self.repo(label), before, after)
+            for name, (was, now) in objects.differences(self.repo(label), before, after).items():
+                added, removed = counts.get(name, (0, 0))
                 status = "A" if not was else "D" if not now else "M"
                 path = self.path(label, name)
                 result.append({"path": path, "status": status, "added": added, "removed": removed})
@@ -219,7 +239,7 @@ class Workspace(Struct):
         for label, before, after in self._pairs(old, new):
             folder = "" if label == "." else f"{label}/"
             prefixes = (f"--src-prefix=a/{folder}", f"--dst-prefix=b/{folder}")
-            patch += git.output(self.home(label), "diff-tree", "-p", "-M", *prefixes, before, after)
+            patch += diffs.patch(self.repo(label), "-M", *prefixes, before, after)
         if len(patch) <= MAX_DIFF_BYTES:
             return patch
         return (

@@ -116,9 +116,9 @@ def _combine(run: Run, trees: Trees, workers: Iterable[Worker]) -> tuple[Trees, 
     for worker in workers:
         changed = space.differences(worker.worktree.start, worker.worktree.result)
         for label, result in worker.worktree.result.items():
-            top, names = space.home(label), space.names(label, changed)
-            files, clashes = merging.merge(top, trees[label], space.by_name(label, changed), worker.task)
-            trees[label] = objects.tree_with(top, trees[label], files)
+            repo, names = space.repo(label), space.names(label, changed)
+            files, clashes = merging.merge(repo, trees[label], space.by_name(label, changed), worker.task)
+            trees[label] = objects.tree_with(repo, trees[label], files)
             conflicts |= {names[name]: f"{worker.task} (`git show {result[:12]}:{name}`)" for name in clashes}
     return trees, conflicts
 
