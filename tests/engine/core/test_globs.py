@@ -2,7 +2,9 @@ import itertools
 
 import pytest
 
+from agent_team.engine import git
 from agent_team.engine.core import globs
+from harness import Project, write_tree
 
 
 @pytest.mark.parametrize(
@@ -60,6 +62,30 @@ def test_protected_reads_like_gitignore(typed, inside, outside):
     stored = globs.setting([typed], "/home/ann/app")
     assert (globs.is_protected(inside, stored), globs.is_protected(outside, stored)) == (True, False)
     assert globs.setting(stored, "/home/ann/app") == stored
+
+
+def test_git_passes_over_exactly_what_is_listed(tmp_path):
+    patterns = ["dist/", "*.{log,tmp}", "!keep.log", "/top", "a/b/", "*.egg-info/", "*.py[co]", "gen\\out"]
+    listed = [
+        "dist/a",
+        "x/dist/y/a",
+        "x/a.log",
+        "b.tmp",
+        "top/a",
+        "a/b/c",
+        "p.egg-info/a",
+        "m.pyc",
+        "gen/out/a",
+    ]
+    others = ["y/dist", "x/keep.log", "x/top", "x/a/b/c", "q.egg-info", "m.py", "out/a"]
+    top = Project.create(tmp_path / "project", {"README": ""}).path
+    write_tree(top, dict.fromkeys(listed + others, ""))
+    assert [path for path in listed + others if globs.is_listed(path, patterns)] == listed
+    assert sorted(git.fields(top, "ls-files", "-z", "--others", *globs.git_excludes(patterns))) == sorted(
+        others
+    )
+    assert globs.is_listed("y/dist/", patterns)
+    assert globs.is_protected("x/keep.log", patterns)
 
 
 def test_a_test_is_found_at_any_depth_but_not_by_the_folder_of_a_wildcard():

@@ -1,4 +1,4 @@
-"""Path patterns, for `owns`, `protected` and `tests`.
+"""Path patterns, for a plan's `owns` and for every setting that lists paths.
 
 A plain path covers all below it, `*` stays inside a folder and `**` crosses folders. `?`, `[co]`, `{a,b}`,
 backslashes and a list in one string are read as people mean them. A file's name may hold any of those, so a
@@ -25,7 +25,7 @@ PROTECTED = (
     ".claude/settings.local.json",
     ".claude/worktrees",
 )
-OWN_AGENTS = ".claude/agents/agent-team-"  # how their files begin
+OWN_AGENTS = ".claude/agents/agent-team-"  # the prefix of the agents that a customization renders
 MAX_READINGS = 256
 STARS = r"\*\*/|\*\*|\*"
 WILDCARDS = STARS + r"|\?|\[[^/\[\]]+\]"
@@ -54,12 +54,33 @@ def is_plain(pattern: str) -> bool:
 def is_protected(path: str, protected: Iterable[str]) -> bool:
     lower = path.lower()  # on macOS `.GIT` is `.git`
     is_ours = ".git" in lower.split("/") or lower.startswith(OWN_AGENTS) or covers(PROTECTED, lower)
-    return is_ours or is_listed(path, protected)
+    # No `!` lifts a protection: the layers add up, so a project could undo the user's own.
+    return is_ours or is_listed(path, (pattern for pattern in protected if not pattern.startswith("!")))
 
 
-def is_listed(path: str, protected: Iterable[str]) -> bool:
-    """Whether the user's own `protected` holds it. As in .gitignore, a match covers all below it."""
-    return any(_matches(one, path, below=True) for pattern in protected for one in placed(pattern))
+def is_listed(path: str, patterns: Iterable[str]) -> bool:
+    """Whether a list in .gitignore syntax holds the path. The path of a folder ends in `/`.
+
+    A match covers all below it, and a later `!pattern` makes an exception.
+    """
+    listed = False
+    for pattern in patterns:
+        name = pattern.removeprefix("!").rstrip("/")
+        subject = posixpath.dirname(path) if pattern.endswith("/") else path.rstrip("/")
+        if subject and any(_matches(one, subject, below=True) for one in placed(name)):
+            listed = not pattern.startswith("!")
+    return listed
+
+
+def git_excludes(patterns: Iterable[str]) -> list[str]:
+    """Options that make git pass over what `is_listed` holds, so that it need not walk those folders."""
+    options = []
+    for pattern in patterns:
+        negation = "!" if pattern.startswith("!") else ""
+        ending = "/" if pattern.endswith("/") else ""
+        names = readings(pattern.removeprefix("!").rstrip("/"))
+        options += [f"--exclude={negation}{name}{ending}" for name in names]
+    return options
 
 
 def is_test(path: str, tests: Iterable[str]) -> bool:
@@ -85,7 +106,7 @@ def setting(patterns: Iterable[str], root: str = "") -> list[str]:
 
 @lru_cache(maxsize=4096)
 def placed(pattern: str) -> tuple[str, ...]:
-    """The readings of a setting. As in .gitignore, a name with no folder counts at any depth."""
+    """A setting's readings, from the project's top. As in .gitignore, a bare name counts at any depth."""
     return tuple(
         one.lstrip("/") if "/" in one or one in (".", "..") else f"**/{one}" for one in readings(pattern)
     )
@@ -93,7 +114,7 @@ def placed(pattern: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def readings(pattern: str) -> tuple[str, ...]:
-    """The pattern itself, and then each that it stands for."""
+    """Each way to read a pattern: literally, and with its lists, braces and backslashes expanded."""
     return tuple(dict.fromkeys([pattern, *meant(pattern)]))
 
 
@@ -159,7 +180,7 @@ def _forms(reading: str) -> list[tuple[str, ...]]:
 
 
 def _class(found: re.Match[str]) -> str:
-    """Empty if the brackets are part of a name."""
+    """The regular expression for `[...]`, or "" if the brackets are part of a file's name."""
     negated = found[0][1] in "!^"
     members = re.findall(r"(.)(?:-(.))?", found[0][1 + negated : -1], re.S)
     letters = [low for low, high in members if not high]

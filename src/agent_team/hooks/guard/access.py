@@ -133,7 +133,7 @@ class Access:
 
     def _is_cache(self, real: str) -> bool:
         name = self.name(real)
-        if not _matches(self.rights["caches"], name):
+        if not self._is_listed(real, self.rights["caches"]):
             return False
         if globs.escapes(name):
             return self.places.is_watched(real)
@@ -141,7 +141,12 @@ class Access:
         return self.is_protected(real) == globs.is_protected(name, [])
 
     def _is_build_output(self, real: str) -> bool:
-        return _matches(self.build_output, self.name(real))
+        return self._is_listed(real, self.build_output)
+
+    def _is_listed(self, real: str, patterns: list[str]) -> bool:
+        # A pattern that counts at any depth, such as `node_modules/`, counts in the plan's other repositories too.
+        name = self.name(real).replace("../", "outside/")
+        return globs.is_listed(name if os.path.isfile(real) else f"{name}/", patterns)
 
     def is_owned(self, real: str) -> bool:
         return globs.covers(self.owns, self.name(real))
@@ -157,10 +162,3 @@ class Access:
         if label := self.worktree(real):
             real = os.path.join(self.project, label, os.path.relpath(real, self.worktrees[label]))
         return os.path.relpath(real, self.project)
-
-
-def _matches(patterns: list[str], name: str) -> bool:
-    """As in .gitignore: a pattern with no slash inside it matches at any depth."""
-    paths = [pattern.strip("/") for pattern in patterns if "/" in pattern.rstrip("/")]
-    names = [pattern.rstrip("/") for pattern in patterns if "/" not in pattern.rstrip("/")]
-    return globs.covers(paths, name) or any(globs.covers(names, part) for part in name.split("/"))

@@ -67,7 +67,7 @@ def search(run: Run, place: str, worker: Worker) -> list[str]:
     for label in space.labels:
         top, old = space.top(label), state.tree.untracked.get(label)
         for name in set(ignored.listed(top)).difference(old["ignored"] if old else []):
-            if not globs.is_protected(name.rstrip("/"), [item.rstrip("/") for item in disposable]):
+            if not globs.is_listed(name, disposable):
                 found += [space.path(label, os.path.relpath(file, top)) for file in _files(top / name)]
     hidden = [
         path
