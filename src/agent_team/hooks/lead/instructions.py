@@ -39,8 +39,11 @@ def aside(run: Run, payload: Payload, advice: str) -> Reply:
 def tell(run: Run, step: Step, preface: str = "") -> str:
     if step.gate:
         asking.note_heard(run, step.gate, asking.LEAD)
-    parts = [f"agent-team: {headline.line(run, step)}", preface, _advice(run, step)]
-    message = "\n".join(filter(None, parts))[:MAX_CHARACTERS]
+    heading, advice = f"agent-team: {headline.line(run, step)}", _advice(run, step)
+    room = max(
+        0, MAX_CHARACTERS - len(f"{heading}\n\n{advice}")
+    )  # A long preface must not push out the step.
+    message = "\n".join(filter(None, [heading, preface[:room], advice]))[:MAX_CHARACTERS]
     if step.gate:
         return message + worker_calls.line(
             asking.TOOL, asking.stand_in(step.gate)

@@ -8,9 +8,9 @@ import re
 import sys
 from pathlib import Path
 
-from agent_team.engine.config import team
+from agent_team.engine.config import rules, team
 from agent_team.engine.core import events, text
-from agent_team.engine.runtime import approvals, planning
+from agent_team.engine.runtime import approvals, earlier_runs, planning
 from agent_team.engine.runtime.delivery import documents
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
@@ -86,34 +86,40 @@ def follow_up(done: Run, payload: Payload, note: str) -> Reply:
 
 def _team_notes(run: Run) -> list[str]:
     """What the skill's fixed text cannot know: the user's own roles and patterns, and a pattern that they named."""
-    rules = run.state.team
+    settings = run.state.team
     shipped = team.shipped()
     notes = [
         f"This project adds the pattern `{name}`: {text.line(pattern['description'], 200)}"
-        for name, pattern in rules["patterns"].items()
+        for name, pattern in settings["patterns"].items()
         if name not in shipped["patterns"]
     ]
     notes += [
         f"This project adds the role `{name}`: {text.line(role['description'], 200)}"
-        for name, role in rules["roles"].items()
+        for name, role in settings["roles"].items()
         if name not in shipped["roles"]
     ]
-    if rules["pattern"] != shipped["pattern"]:
-        notes.append(f"The default pattern here is `{rules['pattern']}`. Read its playbook first.")
-    if not rules["lead_builds"]:
+    if settings["pattern"] != shipped["pattern"]:
+        notes.append(f"The default pattern here is `{settings['pattern']}`. Read its playbook first.")
+    if not settings["lead_builds"]:
         notes.append('Here the lead may not build, so do not use `"agent": "lead"`.')
     if run.state.plan.unattended:
-        trusted = ", ".join(f"`{text.command(entry)}`" for entry in rules["trusted_commands"]) or "nothing"
+        trusted = ", ".join(f"`{text.command(entry)}`" for entry in settings["trusted_commands"]) or "nothing"
         notes.append(
             "This run is unattended: ask nothing, and put your assumptions in `risks`. It goes on only if each "
             f"command of the plan is one simple command (no pipe, `&&`, `$` or redirect) that starts with: {trusted}."
         )
     if run.state.tree.opening:
         notes.append(planning.about_the_branch(run.project))
-    hint = run.state.request.split()[0].lower().rstrip(":,")
-    if hint in rules["patterns"] and hint != shipped["pattern"]:
+    if worked := earlier_runs.commands_that_worked(run.project):
+        listed = text.bullets(f"`{text.command(command)}`" for command in worked)
         notes.append(
-            f"The task begins with a pattern's name. If it fits:\n{rules['patterns'][hint]['playbook'][:5000]}"
+            f"These set-up and test commands worked in the last run, so you need not look for them:\n{listed}"
+        )
+    notes += filter(None, [rules.quoted(run.project)])
+    hint = run.state.request.split()[0].lower().rstrip(":,")
+    if hint in settings["patterns"] and hint != shipped["pattern"]:
+        notes.append(
+            f"The task begins with a pattern's name. If it fits:\n{settings['patterns'][hint]['playbook'][:5000]}"
         )
     return notes
 

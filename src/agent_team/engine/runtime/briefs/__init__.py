@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from agent_team.engine.config import rules
 from agent_team.engine.config.layers import AGENT_PREFIX
 from agent_team.engine.core import text
 from agent_team.engine.core.graph import Task
@@ -12,7 +13,12 @@ from agent_team.engine.runtime.stored_run import StoredRun
 from agent_team.engine.store import paths
 
 # A template that was customized before these slots existed gets them at its end.
-ESSENTIAL = {"words": "The user's own words", "proof": "Where to look", "report": "Your report"}
+ESSENTIAL = {
+    "words": "The user's own words",
+    "rules": "Rules",
+    "proof": "Where to look",
+    "report": "Your report",
+}
 
 
 def write(run: StoredRun, task: Task) -> None:
@@ -58,6 +64,7 @@ def _slots(run: StoredRun, task: Task) -> dict[str, str]:
         "objective": task.objective,
         "goal": plan["goal"],
         "words": "" if knows_plan else users_words.of(run),
+        "rules": rules.quoted(run.project),
         "stage": "\n\n".join([prompt if prompt != task.objective else "", _challenge(run, task)]),
         "feedback": text.bullets(state.progress(task.id).feedback),
         "history": "" if task.reviews or knows_plan else _history(run, task),
