@@ -41,6 +41,10 @@ setup: []
 # It gets three more arguments: sh, -c and the command.
 check_wrapper: ""
 
+# Whether old and altered code is confined to its copy. With `false`, it can reach whatever your tests can,
+# such as your database.
+confine_trials: true
+
 # An unattended run passes gate A only if each of its plan's commands starts with one of these.
 trusted_commands: []
 

@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from agent_team.engine.proof import confinement
+from agent_team.engine.proof.confinement import probe
+from agent_team.engine.runtime import process
 from harness import CALC, Client, Lead, Model, Project
 from harness.machine import make_tools
 from table import Table
@@ -64,6 +67,21 @@ def client(project: Project, model: Model, tools: Path) -> Iterator[Client]:
     with contextlib.closing(Client(project.path, scratch, tools, model)) as client:
         yield client
     shutil.rmtree(scratch, ignore_errors=True)
+
+
+@pytest.fixture(params=confinement.MECHANISMS)
+def mechanism(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Iterator[str]:
+    """Each way to confine a trial in turn, as the only one. One that this machine lacks is skipped."""
+    monkeypatch.setattr(confinement, "MECHANISMS", {request.param: confinement.MECHANISMS[request.param]})
+    probe.find.cache_clear()
+    try:
+        found = probe.find(process.execute)
+        assert "a command could" not in found.faults
+        if not found.mechanism:
+            pytest.skip(found.faults)
+        yield request.param
+    finally:
+        probe.find.cache_clear()
 
 
 @pytest.fixture

@@ -60,6 +60,7 @@ class Team(TypedDict):
     checks: list[dict[str, Any]]
     setup: list[str]
     check_wrapper: str
+    confine_trials: bool
     trusted_commands: list[str]
     protected: list[str]
     caches: list[str]

@@ -26,6 +26,7 @@ SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=", "core.splitIndex=fals
 OPTIONS = [word for setting in SETTINGS for word in ("-c", setting)]
 # Some tools make their folders read-only, and a command that is being killed may still be writing.
 REMOVE = 'for _ in 1 2 3; do rm -rf -- "$1" && break; chmod -R u+rwX "$1"; sleep 1; done'
+TEMPORARY = "trial-tmp"  # beside the repositories in a copy: the temporary folder of its commands
 
 
 class Copy:
@@ -39,6 +40,10 @@ class Copy:
         """The project's counterpart, where commands run."""
         return self.top(".")
 
+    @property
+    def links_to_packages(self) -> bool:
+        return not self.own_packages and any(self._lent.values())
+
     def top(self, label: str) -> Path:
         """Repositories keep their names, and their places relative to each other."""
         shared = Path(os.path.commonpath([self.space.home(other) for other in self.space.labels]))
@@ -46,6 +51,8 @@ class Copy:
 
     def show(self, trees: Trees, keep_builds: bool = False) -> None:
         """Make the copy hold `trees`, and nothing that a command left there, but for ignored files if asked."""
+        shutil.rmtree(self.root / TEMPORARY, ignore_errors=True)
+        (self.root / TEMPORARY).mkdir(exist_ok=True)
         for label in sorted(trees, key=lambda label: len(self.top(label).parts)):
             home, top = self.space.home(label), self.top(label)
             if label in self._lent:
@@ -70,7 +77,7 @@ class Copy:
         spared = (re.sub(r"[][*?\\ ]", r"\\\g<0>", str(name)) for name in (*self._lent[label], *inner))
         options = ("-ffdq" if keep_builds else "-ffdqx", *(f"--exclude=/{name}" for name in spared))
         # Named outright, so that git searches no further if a command has removed the copy's repository.
-        git.run(top, f"--git-dir={top / '.git'}", f"--work-tree={top}", "clean", *options)
+        git.run(top, *OPTIONS, f"--git-dir={top / '.git'}", f"--work-tree={top}", "clean", *options)
 
 
 @contextmanager
@@ -91,6 +98,11 @@ def scratch(
         yield copy
     finally:
         watcher.communicate(b"keep\n" if copy.is_kept else b"")
+
+
+def root_of(folder: Path) -> Path:
+    """The whole copy that a folder is in."""
+    return next(parent for parent in folder.parents if (parent / TEMPORARY).is_dir())
 
 
 def existing(owner: Path, purpose: str = "") -> list[Path]:

@@ -72,6 +72,9 @@ def activation(project: Path, folder: Path) -> str:
 
     settings = [f'PATH={place}:"$PATH"' for place in reversed(moved(os.get_exec_path()))]
     settings += [f"VIRTUAL_ENV={place}" for place in moved([os.environ.get("VIRTUAL_ENV", "")])]
+    if (folder / "pyproject.toml").exists():
+        # uv installs the project into its environment, so the copy needs one of its own.
+        settings.append("UV_PROJECT_ENVIRONMENT=.venv")
     if (folder / "Cargo.toml").exists():
         # In a shared target folder, cargo would take what the copy built for the user's own build.
         settings.append("CARGO_TARGET_DIR=target")

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from agent_team.engine.core import text
 from agent_team.engine.core.proof import Outcome
@@ -18,12 +19,26 @@ from agent_team.engine.store import paths
 # Given a command, a folder, a timeout and a few words on what the run is for.
 Runner = Callable[[str, Path, float, str], Outcome]
 
-PURPOSE = "old"
 INSTALLS = re.compile(r"\b(npm|pnpm|yarn|bun|composer|bundle|uv) (ci|i|install|add|update|rebuild|sync)\b")
-# These change whichever environment is active, and would leave it pointing at a copy that is gone.
-INSTALLS_OUTSIDE = re.compile(
-    r"\b(pip[\d.]*|poetry|pdm|flit) +install\b|\b(setup\.py|maturin) develop\b|npm link"
+# How programs print the errors that a confinement gives them.
+SYSTEM_REFUSAL = re.compile(
+    r"\bE(ROFS|ACCES|PERM|NETUNREACH)\b|(?i:read-only file system|readonly database|network is unreachable)"
+    r"|[]:] (?i:permission denied|operation not permitted)"
 )
+CONFINED = (
+    "There it is confined: it writes only in the copy, and reaches no outside server. "
+    "If old code may reach what it needs, such as a database, set `confine_trials: false` in team.yaml."
+)
+
+
+class Policy(NamedTuple):
+    """What the system and the user's rules allow a trial."""
+
+    is_confined: bool = False
+    refusal: Callable[[str], str] = lambda command: ""  # why a command may not run, and the fix
+
+
+UNRESTRICTED = Policy()
 
 
 @dataclass(frozen=True)
@@ -39,50 +54,81 @@ class Check:
 
 
 class Trials(ExitStack):
-    """`folder` keeps the outcomes, and owns the copy. `setting` is whatever else they depend on."""
+    """`folder` keeps the outcomes, and owns the copy. `setting` is whatever else they depend on.
 
-    def __init__(self, space: Workspace, run: Runner, folder: Path, setting: str, own_packages: bool) -> None:
+    A run gets its own from `runtime.evidence.trial_runs`, whose runner confines each command.
+    """
+
+    def __init__(
+        self,
+        space: Workspace,
+        run: Runner,
+        folder: Path,
+        setting: str,
+        own_packages: bool = False,
+        policy: Policy = UNRESTRICTED,
+        purpose: str = "old",
+    ) -> None:
         super().__init__()
         self.space, self._run, self._folder, self._setting = space, run, folder, setting
-        self._own_packages = own_packages
+        self._policy, self._purpose = policy, purpose
+        # Nothing stops an unconfined command from writing through a link, into the user's packages.
+        self._own_packages = own_packages or not policy.is_confined
         self._copy: copies.Copy | None = None
+
+    @property
+    def hint(self) -> str:
+        """What to add when a check fails in the copy even on the new code."""
+        return CONFINED if self._policy.is_confined else ""
+
+    def stopped(self, outcome: Outcome) -> bool:
+        """Whether a failure looks like the confinement's doing."""
+        return self._policy.is_confined and not outcome.passed and bool(SYSTEM_REFUSAL.search(outcome.output))
 
     def obstacle(self, check: Check) -> str:
         """Why a check must not run in a copy, if so."""
-        if INSTALLS_OUTSIDE.search(check.command):
-            return "It installs packages, which from a copy could break your environment. Do that in `setup`."
         lent = "|".join(map(re.escape, packages.FOLDERS))
         if re.search(rf"{re.escape(str(self.space.project))}(?![\w.-]|/({lent})/)", check.command):
             return "It names the project's own folder, so it cannot run in a copy. Use relative paths."
-        return ""
+        return self._policy.refusal(check.command)
 
-    def known(self, check: Check, trees: Trees, timeout: float | None = None) -> Outcome | None:
+    def known(
+        self, check: Check, trees: Trees, timeout: float | None = None, attempt: int = 0
+    ) -> Outcome | None:
         try:
-            limit, *fields = json.loads(self._file(check, trees).read_bytes())
+            limit, *fields = json.loads(self._file(check, trees, attempt).read_bytes())
         except FileNotFoundError:
             return None
         outcome = Outcome(*fields)
         return outcome if outcome.exit is not None or limit >= (timeout or check.timeout) else None
 
-    def run(self, check: Check, trees: Trees, why: str, timeout: float | None = None) -> Outcome:
-        """A run with a `timeout` of its own is in a hurry, and may use what earlier runs built."""
-        if outcome := self.known(check, trees, timeout):
+    def run(
+        self, check: Check, trees: Trees, why: str, timeout: float | None = None, attempt: int = 0
+    ) -> Outcome:
+        """A run with a `timeout` of its own may use what earlier runs built. A new `attempt` really runs again."""
+        if outcome := self.known(check, trees, timeout, attempt):
             return outcome
-        folder = self.show(trees, keep_builds=timeout is not None).folder
+        copy = self.show(trees, keep_builds=timeout is not None)
+        folder = copy.folder
         folder.mkdir(parents=True, exist_ok=True)  # the work may have made the project's first file
         outcome = self._run(check.command, folder, timeout or check.timeout, why)
+        if self.stopped(outcome) and copy.links_to_packages:
+            # An installer or a code generator may have tried to write through a link. Give it real files.
+            self.close()
+            self._copy, self._own_packages = None, True
+            return self.run(check, trees, why, timeout, attempt)
         outcome = outcome._replace(output=outcome.output.replace(f"{folder}/", ""))
-        paths.write(self._file(check, trees), json.dumps([timeout or check.timeout, *outcome]))
+        paths.write(self._file(check, trees, attempt), json.dumps([timeout or check.timeout, *outcome]))
         return outcome
 
     def show(self, trees: Trees, keep_builds: bool = False) -> copies.Copy:
         if self._copy:
             self._copy.show(trees, keep_builds)
         else:
-            copies.discard(self._folder, PURPOSE)
-            made = copies.scratch(self.space, trees, self._folder, PURPOSE, self._own_packages)
+            copies.discard(self._folder, self._purpose)
+            made = copies.scratch(self.space, trees, self._folder, self._purpose, self._own_packages)
             self._copy = self.enter_context(made)
         return self._copy
 
-    def _file(self, check: Check, trees: Trees) -> Path:
-        return self._folder / "trials" / f"{text.digest([check.command, trees, self._setting])}.json"
+    def _file(self, check: Check, trees: Trees, attempt: int) -> Path:
+        return self._folder / "trials" / f"{text.digest([check.command, trees, self._setting, attempt])}.json"

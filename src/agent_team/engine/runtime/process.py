@@ -11,6 +11,7 @@ import shutil
 import signal
 import subprocess
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypedDict
 
@@ -43,14 +44,22 @@ def run(
     log: Path,
     shell: Shell | None = None,
     lock: int | None = None,
+    prefix: Sequence[str] = (),
+) -> Outcome:
+    """Run a script as the Bash tool would. `prefix` is a program that confines the shell."""
+    if wrapper:  # which may lead into a container, where only sh is sure to be
+        script = f"{wrapper} sh -c {shlex.quote(script)}"
+    command = _in_shell(shell, script) if shell else [shutil.which("bash") or "sh", "-c", script]
+    return execute([*prefix, *command], folder, timeout, log, lock)
+
+
+def execute(
+    command: list[str], folder: Path, timeout: float, log: Path | None = None, lock: int | None = None
 ) -> Outcome:
     """Keeps the end of the output, where test runners put their summary. `log` follows it meanwhile.
 
     A command ends with this process, unless it is given a `lock`: an open file that it then holds to its end.
     """
-    if wrapper:  # which may lead into a container, where only sh is sure to be
-        script = f"{wrapper} sh -c {shlex.quote(script)}"
-    command = _in_shell(shell, script) if shell else [shutil.which("bash") or "sh", "-c", script]
     started = logged = time.monotonic()
     kept, total, logged_bytes, code = b"", 0, 0, None
     with subprocess.Popen(
@@ -67,7 +76,7 @@ def run(
         watcher = _watch(child.pid) if lock is None else None
         try:
             while time.monotonic() - started < timeout:
-                if total > logged_bytes and time.monotonic() - logged > 1:
+                if log and total > logged_bytes and time.monotonic() - logged > 1:
                     logged, logged_bytes = time.monotonic(), total
                     paths.write(log, kept)
                 if code is None and (code := child.poll()) is not None:
@@ -86,7 +95,8 @@ def run(
             _kill(child.pid)
             if watcher:
                 watcher.communicate(b"over\n")
-    paths.write(log, kept)
+    if log:
+        paths.write(log, kept)
     cut = f"[the first {total - len(kept):,} bytes are left out]\n" if total > len(kept) else ""
     output = COLOURS.sub("", kept.decode(errors="replace"))
     return Outcome(code, cut + output, round(time.monotonic() - started, 2))
