@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from agent_team.engine import git
-from agent_team.engine.core.globs import escapes
+from agent_team.engine.core.globs import escapes, git_excludes
 from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.trees import Change, Untracked, Version
 from agent_team.engine.core.trees import Trees as Trees
@@ -142,8 +142,7 @@ class Workspace(Struct):
         return asked.returncode == 0
 
     def _others(self, label: str, *options: str, index: Path | None = None) -> list[str]:
-        caches = (f"--exclude={cache}" for cache in self.caches)
-        listing = ("ls-files", "-z", "--others", "--exclude-standard", *caches, *options)
+        listing = ("ls-files", "-z", "--others", "--exclude-standard", *git_excludes(self.caches), *options)
         return git.fields(self.checkout(label), *listing, index=index)
 
     def list_untracked(self) -> dict[str, Untracked]:
