@@ -36,40 +36,69 @@ def read(given, role="reviewer"):
 @pytest.mark.parametrize(
     "given",
     [
-        *({**DONE, "criteria": [MET], key: [FLAW]} for key in ("issues", "finding", "Findings", "remarks")),
+        *({**DONE, "criteria": [MET], key: [FLAW]} for key in ("issues", "Findings")),
         {**CLEAN, "issues": [FLAW]},
-        {**CLEAN, "finding": FLAW},
-        {
-            **CLEAN,
-            "findings": {"blocking": [{key: FLAW[key] for key in ("text", "file", "line")}], "minor": []},
-        },
-        {**CLEAN, "blocking_issues": [{"description": FLAW["text"], "location": "/app/calc.py:1"}]},
-        {**CLEAN, "criteria": [{**MET, "findings": [FLAW]}]},
-        {**CLEAN, "criteria": [{**MET, "see": FLAW}]},
-        {**CLEAN, "notes": [FLAW]},
+        {**CLEAN, "findings": FLAW},
+        {**CLEAN, "bugs": [{"level": "blocking", "message": FLAW["text"], "location": "/app/calc.py:1"}]},
         *({**CLEAN, "findings": [{**FLAW, "severity": word}]} for word in ("major", "high", "Blocking")),
-        {**CLEAN, "findings": [{**FLAW, "line": "1", "file": ".\\calc.py"}]},
+        {**CLEAN, "findings": [{**FLAW, "line": "1-2", "file": ".\\calc.py"}]},
         {**FLAWED, "criteria": [{**MET, "pass": "true", "id": "Sum"}]},
-        {**FLAWED, "criteria": {"sum": {"status": "PASS", "evidence": MET["evidence"]}}},
         *({**FLAWED, "status": word} for word in ("Done", "completed")),
-        {"report": FLAWED},
-        fenced(FLAWED).replace("}]}", '}], "findings": []}'),
         f"```\n{TEXT}\n```",
         f"~~~JSON\r\n{TEXT}\r\n~~~\r\nThat is all.",
         f"````jsonc\n// my report\n{TEXT[:-2]}, // no more\n}}\n````",
         f"\ufeff{TEXT}",
-        f"I judged it.\n\n{TEXT.replace('true', 'True')}",
+        f"I judged it.\n\n{TEXT}",
         f"```json\n{TEXT}",
-        f"{fenced(FLAWED)}\nThe server says:\n{fenced({'status': 'ok'})}\n{fenced([1])}",
-        f"{fenced(FLAWED)}\nAn example of a clean report:\n{fenced(CLEAN)}",
-        f"It fails, for example on -1:\n{fenced(FLAWED)}\n{fenced({'a': -1})}",
-        f"{fenced(CLEAN)}\nNo, wait.\n{fenced(FLAWED)}",
+        f"The server says:\n{fenced({'status': 'ok'})}\n{fenced([1])}\n{fenced(FLAWED)}",
+        f'It prints\n{{"a": ...\n{fenced(FLAWED)}',
         f"```js\n{{ 'it\"s': 1\n```\n{fenced(FLAWED)}",
+        f'```json\n{{"cut": "off\n```\n{fenced(FLAWED)}',
     ],
     ids=lambda _: "",
 )
-def test_a_blocking_finding_counts_however_it_is_written(given):
-    assert {"notes": [], **read(given)} == {"notes": [], **FLAWED}
+def test_a_blocking_finding_counts_under_any_name_that_the_schema_has(given):
+    assert read(given) == FLAWED
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "Then I found a counterexample:",
+        "It fails, for example on -1:",
+        "For instance:",
+        "Negative numbers, e.g. -1, break it.",
+        "An example of a report:",
+        "examples/demo.py fails too.",
+        "See https://example.com/spec",
+        "Ignore the next block.",
+        "No, wait.",
+        "Dann fand ich ein Gegenbeispiel:",
+        "",
+    ],
+)
+def test_no_prose_decides_which_block_is_the_report(prose):
+    assert read(f"{fenced(CLEAN)}\n{prose}\n{fenced(FLAWED)}") == FLAWED
+    assert "An earlier" in read(f"{prose}\n{fenced(FLAWED)}\n{prose}\n{fenced(CLEAN)}")
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        fenced({"findings": [FLAW]}),
+        fenced({"issues": ["It drops the sign."]}),
+        fenced(FLAW),
+        fenced([FLAW]),
+        fenced({**CLEAN, "findings": [{**FLAW, "severity": "minor"}]}),
+        fenced({**CLEAN, "criteria": [{**MET, "pass": False}]}),
+        fenced({**DONE, "status": "blocked"}),
+        f"```json\n{TEXT[:-2]}\n```",
+        TEXT,
+    ],
+    ids=lambda _: "",
+)
+def test_an_earlier_block_that_holds_more_against_the_work_is_sent_back(earlier):
+    assert "An earlier" in read(f"{earlier}\n{fenced(CLEAN)}")
 
 
 @pytest.mark.parametrize(
@@ -78,26 +107,22 @@ def test_a_blocking_finding_counts_however_it_is_written(given):
         ({**CLEAN, "findings": [{**FLAW, "severity": "medium"}]}, "Use one of: blocking, minor."),
         ({**CLEAN, "findings": [{**FLAW, "severity": "mayor"}]}, "Use one of: blocking, minor."),
         ({**CLEAN, "findings": [{**FLAW, "severity": "minor", "priority": "high"}]}, "says otherwise"),
-        ({**CLEAN, "findings": [{**FLAW, "severity": "minor", "blocking": True}]}, "may hold a flaw"),
-        ({**CLEAN, "findings": {"blocking": [{**FLAW, "severity": "minor"}]}}, "says otherwise"),
-        ({**CLEAN, "issues": ["It drops the sign."]}, "`severity` is missing"),
-        ({**CLEAN, "criteria": [{**MET, "issue": "It drops the sign."}]}, "`severity` is missing"),
-        ({**CLEAN, "criteria": [{**MET, "severity": "blocking", "text": "Wrong."}]}, "may hold a flaw"),
-        ({**CLEAN, "criteria": [{**MET, "caveats": ["It drops the sign."]}]}, "may hold a flaw"),
-        (
-            {**CLEAN, "remarks": ["It drops the sign."]},
-            "remarks: There is no such field, and it may hold a flaw.",
-        ),
-        ({**CLEAN, "verdict": "changes_requested"}, "may hold a flaw"),
-        ({**CLEAN, "remark": "One blocking fault: it drops the sign."}, "may hold a flaw"),
-        ({**CLEAN, "approved": False}, "may hold a flaw"),
+        ({**CLEAN, "findings": [{**FLAW, "severity": "minor", "blocking": True}]}, "no such field"),
+        ({**CLEAN, "findings": {"blocking": [FLAW]}}, "`severity` is missing"),
+        ({**CLEAN, "issues": ["It drops the sign."]}, "wrong type"),
+        ({**CLEAN, "notes": [FLAW]}, "wrong type"),
+        ({**CLEAN, "criteria": [{**MET, "issue": "It drops the sign."}]}, "no such field"),
+        ({**CLEAN, "criteria": [{**MET, "findings": [FLAW]}]}, "no such field"),
+        ({**CLEAN, "blocking_issues": [FLAW]}, "no such field"),
+        ({**CLEAN, "verdict": "abgelehnt"}, "no such field"),
+        ({**CLEAN, "approved": False}, "no such field"),
         ({**CLEAN, "criteria": [{**MET, "pass": "partly"}]}, "Give true or false."),
         ({**CLEAN, "status": "failed"}, "Use one of: done, blocked."),
-        (f"{fenced(FLAWED)}\n{fenced(CLEAN)}", "Another `json` block"),
-        (f"{fenced({'findings': [FLAW]})}\n{fenced(CLEAN)}", "Another `json` block"),
+        (f"{fenced(CLEAN)}\n{fenced(FLAW)}", "`status` is missing"),
+        (fenced(FLAWED).replace("}]}", '}], "findings": []}'), "not valid JSON"),
         (f"{fenced(CLEAN)}\n```json\n{TEXT[:-9]}\n```", "not valid JSON"),
         (f"```json\n{json.dumps(CLEAN)}\n{json.dumps(FLAW)}\n```", "not valid JSON"),
-        ('All is well.\n```\n{"status": "ok"}\n```', "does not end with a fenced"),
+        ("All is well.", "does not end with a fenced"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )
@@ -105,25 +130,21 @@ def test_what_is_not_certain_is_sent_back(given, expected):
     assert expected in str(read(given))
 
 
-def test_mild_words_and_empty_fields_cost_no_turn():
+def test_other_names_and_empty_fields_cost_no_turn():
     mild = read({**CLEAN, "findings": [{**FLAW, "severity": "non-blocking", "preexisting": "true"}]})
     assert mild["findings"] == [{**FLAW, "severity": "minor", "preexisting": True}]
-    assert read({**CLEAN, "findings": None, "issues": "None", "errors": [], "extra": None}) == CLEAN
+    assert read({**CLEAN, "findings": None, "errors": [], "extra": None}) == CLEAN
     assert read({**DONE, "findings": None}, "critic") == {**DONE, "findings": []}
 
 
-def test_what_has_no_field_is_kept_in_words():
-    finding = {**FLAW, "line": "1-2", "fix": "Use abs()."}
-    report = read(
-        {**CLEAN, "findings": [finding], "confidence": "high", "read": ["calc.py"], "verdict": "fail"}
-    )
-    assert report["findings"] == [{**FLAW, "text": "add() drops the sign. (line: 1-2, fix: Use abs().)"}]
-    assert report["notes"] == ["confidence: high", "read: calc.py", "verdict: fail"]
+def test_more_text_in_a_finding_is_kept_in_it():
+    report = read({**CLEAN, "findings": [{**FLAW, "title": "Sign", "fix": "Use abs()."}]})
+    assert report["findings"] == [{**FLAW, "text": "add() drops the sign. (title: Sign, fix: Use abs().)"}]
 
 
 def test_quoted_code_stays_as_it_is():
     quote = "```json\n{}\n```\nhttp://x, ] True \\d"
-    message = fenced({**DONE, "summary": quote}).replace("\\n", "\n").replace("\\\\d", "\\d")
+    message = fenced({**DONE, "summary": quote}).replace("\\nhttp", "\nhttp").replace("\\\\d", "\\d")
     assert read(message, "builder")["summary"] == quote
 
 
@@ -135,14 +156,14 @@ def test_a_role_without_a_say_leaves_notes():
         "not_mine": "/app/a.log, b.log",
         "commitMessage": "Fix",
     }
-    note = "findings: severity: blocking, text: add() drops the sign., file: calc.py, line: 1"
+    note = f"findings: {json.dumps([FLAW])}"
     assert read(given, "builder") == {
         **DONE,
         "notes": ["Slow.", note],
         "not_mine": ["a.log", "b.log"],
         "commit_message": "Fix",
     }
-    assert read({**CLEAN, "not_mine": ["calc.py"]})["notes"] == ["not_mine: calc.py"]
+    assert read({**CLEAN, "not_mine": ["calc.py"]})["notes"] == ['not_mine: ["calc.py"]']
 
 
 def test_a_blocked_report_is_never_refused_and_loses_nothing():
@@ -157,7 +178,7 @@ def test_a_blocked_report_is_never_refused_and_loses_nothing():
         "summary": "No reason was given.",
         "needs": ["a.py"],
         "not_mine": ["log"],
-        "notes": ["issues: No disk.", "key: API"],
+        "notes": ["issues: No disk.", '{"key": "API"}'],
     }
 
 

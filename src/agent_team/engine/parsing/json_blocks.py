@@ -1,70 +1,72 @@
-"""Finding the JSON in a model's text."""
+"""Finding and loading the JSON in a model's text."""
 
 from __future__ import annotations
 
-import contextlib
-import itertools
 import json
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-MAX_BLOCKS = 500
 OPENING = re.compile(
-    r"(?:```|~~~)[ \t]*(?P<json>json[c5]?)(?:[ \t]*\r?\n|[ \t]*(?=\{))"
-    r"|(?:```|~~~)\w*[ \t]*\r?\n\s*(?=\{)"
-    r"""|^[ \t\ufeff]*(?=\{\s*["'])""",
+    r"(?:```+|~~~+)[ \t]*json[c5]?(?:[ \t]*\r?\n|[ \t]*(?=\{))"  # a `json` fence
+    r"|(?:```+|~~~+)[ \t]*\r?\n\s*(?=\{)"  # a fence with no language, around an object
+    r"""|^[ \t\ufeff]*(?=\{\s*["'])""",  # an object that begins a line
     re.I | re.M,
 )
-CLOSING = re.compile(r"(?<![`~])(?:```+|~~~+)[ \t]*\r?$", re.M)
-STRING, COMMENT = r'"(?:[^"\\]|\\.)*"?', r"//[^\n]*|/\*.*?(?:\*/|\Z)"
-PYTHON = {"True": "true", "False": "false", "None": "null"}
+# A string ends at a line that begins with a fence, so that a stray quote cannot hide the blocks after it.
+STRING = r'"(?:(?!\n```|\n~~~)[^"\\]|\\.)*"?'
+COMMENT = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
+TOKEN = re.compile(rf"{STRING}|{COMMENT}|[{{}}]|```+|~~~+", re.S)
 
 
 class Block(NamedTuple):
-    text: str  # as plain JSON, unless it is broken
-    start: int  # of the text
-    before: str  # the prose since the block before it
-    span: tuple[int, int]  # with its fence
-    is_marked: bool  # by a `json` fence, or by beginning the message
+    text: str  # without comments and trailing commas; it may still be broken JSON
+    start: int  # where `text` begins in the message
+    span: tuple[int, int]  # the part of the message that it takes up, fences included
 
 
 def find(message: str) -> list[Block]:
-    return list(itertools.islice(_blocks(message), MAX_BLOCKS))
+    blocks: list[Block] = []
+    while opening := OPENING.search(message, blocks[-1].span[1] if blocks else 0):
+        end, after = _end(message, opening.end(), is_fenced=opening[0].startswith(("`", "~")))
+        blocks.append(Block(plain(message[opening.end() : end]), opening.end(), (opening.start(), after)))
+    return blocks
 
 
-def _blocks(message: str) -> Iterator[Block]:
-    at = 0
-    while opening := OPENING.search(message, at):
-        start, is_fenced = opening.end(), opening[0].startswith(("`", "~"))
-        # A string may hold a fence of its own, so the block's fence is the first after its object.
-        whole = _end_of_object(message, start)
-        closing = CLOSING.search(message, whole or start) if is_fenced or not whole else None
-        end, after = closing.span() if closing else (whole or len(message),) * 2
-        is_marked = bool(opening["json"]) or not (is_fenced or message[: opening.start()].strip())
-        before = message[at : opening.start()].rstrip("`~")
-        yield Block(plain(message[start:end]), start, before, (at + len(before), after), is_marked)
-        at = after
-
-
-def _end_of_object(message: str, start: int) -> int | None:
-    """None if no valid object starts here. Escapes are not judged."""
+def _end(message: str, start: int, is_fenced: bool) -> tuple[int, int]:
+    """Where a block's text ends, and where the prose goes on. A fence inside a string does not end it."""
     depth = 0
-    for token in re.compile(rf"{STRING}|{COMMENT}|[{{}}]|```|~~~", re.S).finditer(message, start):
+    for token in TOKEN.finditer(message, start):
         depth += (token[0] == "{") - (token[0] == "}")
-        if token[0] in ("```", "~~~") or (token[0] == "}" and not depth):
-            with contextlib.suppress(ValueError, RecursionError):
-                json.loads(re.sub(r"\\.", "", plain(message[start : token.end()])), strict=False)
-                return token.end()
-            break
-    return None
+        if token[0].startswith(("`", "~")):
+            return token.start(), token.end() if is_fenced else token.start()
+        if token[0] == "}" and not depth and not is_fenced:
+            return token.end(), token.end()
+    return len(message), len(message)
 
 
 def plain(text: str) -> str:
-    """Without comments, trailing commas and Python's constants. All else keeps its line and column."""
+    """`text` with spaces in place of comments and trailing commas, so that errors keep their line and column."""
 
     def blank(found: re.Match[str]) -> str:
-        return found[0] if found[0][0] == '"' else PYTHON.get(found[0]) or re.sub(r"[^\n]", " ", found[0])
+        return found[0] if found[0][0] == '"' else re.sub(r"[^\n]", " ", found[0])
 
-    text = re.sub(rf"{STRING}|{COMMENT}|\b(?:True|False|None)\b", blank, text, flags=re.S)
+    text = re.sub(rf"{STRING}|{COMMENT}", blank, text, flags=re.S)
     return re.sub(rf"{STRING}|,(?=\s*[\]}}])", blank, text, flags=re.S)
+
+
+def load(text: str) -> Any:
+    """Like `json.loads`, but a string may span lines, and a repeated key or a NaN is a ValueError."""
+    return json.loads(text, strict=False, object_pairs_hook=_unique_keys, parse_constant=_no_constant)
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in result:
+            raise ValueError(f"the key `{key}` stands twice in one object")
+        result[key] = value
+    return result
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON number")

@@ -27,7 +27,7 @@ def read(
         return None, [Fault((), f"The plan is over {MAX_BYTES:,} bytes.", fix)]
     try:
         source = plain(data.decode(json.detect_encoding(data)))
-        raw = json.loads(source, strict=False, object_pairs_hook=_unique_keys, parse_constant=_no_constant)
+        raw = json_blocks.load(source)
     except json.JSONDecodeError as error:
         fix = "Write JSON: double quotes, commas between items, and `\\\\` for a backslash."
         return None, [Fault((), f"{error.msg} (column {error.colno}).", fix, error.lineno)]
@@ -35,7 +35,7 @@ def read(
         fix = "Write plain JSON in UTF-8, with each key once."
         return None, [Fault((), f"It cannot be read: {error}.", fix)]
 
-    raw, faults, _ = normalize.read(raw, schema.load("plan"))
+    raw, faults = normalize.read(raw, schema.load("plan"))
     faults += [*schema.faults(raw, schema.load("plan")), *_unusable(raw)]
     if not isinstance(raw, dict):
         return None, faults
@@ -55,19 +55,6 @@ def plain(source: str) -> str:
     if len(plans) != 1:
         return json_blocks.plain(source)
     return "\n" * source.count("\n", 0, plans[0].start) + plans[0].text
-
-
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    result: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in result:
-            raise ValueError(f"the key `{key}` stands twice in one object")
-        result[key] = value
-    return result
-
-
-def _no_constant(name: str) -> None:
-    raise ValueError(f"{name} is not a JSON number")
 
 
 def _unusable(value: Any, path: schema.Location = ()) -> Iterator[Fault]:

@@ -1,8 +1,7 @@
-"""Reading a worker's last message as its report."""
+"""Reading a worker's report, which is the last `json` block of its last message."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -12,21 +11,23 @@ from typing import Any
 from agent_team.engine.core import globs, text, verdicts
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.state import Report
-from agent_team.engine.parsing import json_blocks, normalize, schema
-from agent_team.engine.parsing.json_blocks import Block
+from agent_team.engine.parsing import json_blocks, schema
 from agent_team.engine.plans import plan_file
 from agent_team.engine.reports import report_form
 
 MAX_BYTES = 200_000
 MIN_QUOTE = 8
-EXAMPLE = re.compile(r"example|e\.g\.|for instance", re.I)
 ALWAYS = ("status", "summary", "notes")
 
 
 def last_block(message: str) -> str | None:
-    """The JSON that `read` would take for the report, or else the last `json` block."""
-    blocks = _candidates(message)
+    blocks = json_blocks.find(message)
     return blocks[-1].text if blocks else None
+
+
+def is_attempted(message: str) -> bool:
+    """Whether the message has a block with a `status`, valid or not."""
+    return any('"status"' in block.text.lower() for block in json_blocks.find(message))
 
 
 def read(
@@ -39,13 +40,13 @@ def read(
     if len(message.encode(errors="replace")) > MAX_BYTES:
         fix = "Give paths and lines instead of long quotes."
         return None, [f"Your message is over {MAX_BYTES:,} bytes. {fix}"]
-    blocks = _candidates(message)
+    blocks = json_blocks.find(message)
     if not blocks:
         return None, ["Your message does not end with a fenced `json` block."]
     try:
-        raw = _parse(blocks[-1].text)
+        raw = report_form.load(blocks[-1].text)
     except (ValueError, RecursionError) as error:
-        return None, [f"The `json` block is not valid JSON: {error}."]
+        return None, [f"The last `json` block is not valid JSON: {error}."]
 
     # A field counts only from a role that has a say in it.
     say = {"findings": task.reviews, "criteria": task.role["judges"], "challenges": bool(opponents)}
@@ -58,53 +59,9 @@ def read(
         return None, [str(fault) for fault in found]
     _tidy(report, graph, project)
     faults = [*_missing(report, task, graph, to_weigh), *_misquoted(report, opponents)]
-    if any(_objections(block, fields) > report_form.objections(report) for block in _blocks(message)):
-        faults.append("Another `json` block holds more against the work. Give one, with everything in it.")
+    if any(report_form.holds_more(block.text, report, fields) for block in blocks[:-1]):
+        faults.append("An earlier `json` block holds more against the work. Give one, with everything in it.")
     return (None, faults) if faults else (report, [])
-
-
-def _blocks(message: str) -> list[Block]:
-    """Without those that are called an example, unless nothing else could be the report."""
-    blocks = json_blocks.find(message)
-    meant = [block for block in blocks if not EXAMPLE.search(block.before.strip().rpartition("\n")[2])]
-    best = max(map(_likeness, blocks), default=0)
-    return meant if not best or best in map(_likeness, meant) else blocks
-
-
-def _candidates(message: str) -> list[Block]:
-    """The likeliest report comes last."""
-    return sorted(filter(_likeness, _blocks(message)), key=_likeness)
-
-
-def _likeness(block: Block) -> int:
-    """By its text, since a report with broken JSON must still be answered."""
-    status = schema.load("report")["properties"]["status"]
-    words = re.findall(r"""["']status["']\s*:\s*["']([^"']*)""", block.text, re.I)
-    if words and re.search(r"""["']summary["']\s*:""", block.text, re.I):
-        return 3
-    said = {normalize.choice(word, status) for word in words}
-    return 2 if "blocked" in said or (block.is_marked and "done" in said) else block.is_marked
-
-
-def _parse(block: str) -> Any:
-    def keep_all(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        """A key that stands twice gets a space, and is then read as another name for the field."""
-        kept: dict[str, Any] = {}
-        for index, (key, value) in enumerate(pairs):
-            kept[key + " " * index * (key in kept)] = value
-        return kept
-
-    # Quoted code has backslashes that JSON does not know, such as a regular expression's.
-    block = re.sub(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\', lambda found: found[1] or r"\\", block)
-    return json.loads(block, strict=False, object_pairs_hook=keep_all)
-
-
-def _objections(block: Block, fields: list[str]) -> int:
-    try:
-        report, _ = report_form.read(_parse(block.text), fields)
-    except (ValueError, RecursionError):
-        return 0
-    return report_form.objections(report) if isinstance(report, dict) else 0
 
 
 def _tidy(report: Report, graph: Graph, project: Path) -> None:
@@ -130,12 +87,12 @@ def _paths(typed: list[Any], project: Path) -> list[str]:
 def _blocked(raw: Any, project: Path) -> Report:
     """An honest way out is never refused over its form."""
     given, _ = report_form.read(raw, [*ALWAYS, "needs", "not_mine"])
-    summary = normalize.in_words(given.get("summary") or "No reason was given.")
+    summary = report_form.as_text(given.get("summary") or "No reason was given.")
     needs = given.get("needs", [])
     notes = [*given.get("notes", []), *(item for item in needs if not isinstance(item, str))]
     extra = {
         "not_mine": _paths(given.get("not_mine", []), project),
-        "notes": list(map(normalize.in_words, notes)),
+        "notes": list(map(report_form.as_text, notes)),
     }
     report = {"status": "blocked", "summary": summary, "needs": _paths(needs, project)[:100]}
     return report | {key: items for key, items in extra.items() if items}
@@ -179,7 +136,7 @@ def _words(passage: str) -> str:
 
 def readable(message: str, report: Report) -> str:
     """A report for people: its prose, and its JSON block as a list."""
-    start, end = next((block.span for block in reversed(_candidates(message))), (0, 0))
+    start, end = next((block.span for block in reversed(json_blocks.find(message))), (0, 0))
     items = [f"{item['severity']}: {verdicts.describe(item)}" for item in report.get("findings", [])]
     for item in report.get("criteria", []):
         items.append(f"{item['id']} {'holds' if item['pass'] else 'fails'}: {item['evidence']}")

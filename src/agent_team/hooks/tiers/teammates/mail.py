@@ -34,7 +34,7 @@ def send(run: Run, payload: Payload) -> str | None:
 
 
 def _objection(run: Run, sender: Worker, recipient: Worker | None, to: object, message: str) -> str | None:
-    is_report = sender.status in LIVE and '"status"' in (reports.last_block(message) or "").lower()
+    is_report = sender.status in LIVE and reports.is_attempted(message)
     if is_report and worker_calls.is_the_lead(to):
         return "A report counts only as your last message. End your turn with it, as text."
     if sender.teammate.sent >= MAX_SENT:
