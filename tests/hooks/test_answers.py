@@ -69,12 +69,6 @@ def test_a_timed_out_question_is_no_answer(table, response):
     assert table.where == "ask plan"
 
 
-def test_the_users_own_words_at_gate_b_start_a_round_with_them(table):
-    at_ship(table)
-    table.ask("Use {{ sum }} and $1")
-    assert "The user asks: Use {{ sum }} and $1" in table.run.next_brief("fix").read_text()
-
-
 def test_an_answer_that_the_gate_does_not_have_shows_the_gate(table):
     at_plan(table)
     table.end_turn()
@@ -104,7 +98,7 @@ def test_an_amendment_at_the_round_cap_gets_its_round(table):
     table.start(plan(max_rounds=1))
     table.build()
     table.review(verdict(BLOCKING))
-    table.ask("Let it touch the tests")
+    table.ask("revise: let it touch the tests")
     table.write_plan(plan(max_rounds=1, tasks=[{**FIX, "owns": ["calc.py", "test_calc.py"]}]))
     table.ask("Approve")
     assert (table.spawn(), table.step["round"]) == (["fix"], 2)

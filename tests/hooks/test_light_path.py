@@ -81,7 +81,7 @@ def test_a_further_round_is_the_leads_too(light, cause):
     build(light)
     light.review(verdict(BLOCKING) if cause == "a finding" else verdict())
     if cause == "the user":
-        light.ask("add a docstring")
+        light.ask("revise: add a docstring")
     brief = Path(light.step["brief"]).read_text()
     assert (BLOCKING["text"] if cause == "a finding" else "add a docstring") in brief
     build(light, FIXED + "# more\n")

@@ -28,14 +28,6 @@ def head(table):
     return table.project.git("log", "-1", "--format=%D: %B").removeprefix("HEAD -> ")
 
 
-def test_a_question_or_a_remark_leaves_the_gate_open(ship):
-    for reply in (ship.ask("Why is there no test?"), ship.ask("looks good"), ship.type("is it safe?")):
-        assert "nothing was decided" in reply["hookSpecificOutput"]["additionalContext"]
-        assert (ship.where, ship.run.state.round) == ("ask ship", 1)
-    ship.type("approve and commit")
-    assert head(ship) == "fix/add: Fix add()"
-
-
 @pytest.mark.parametrize("how", ["ask", "type"])
 def test_branch_and_message_change_without_a_round(ship, how):
     assert "was not changed" in str(getattr(ship, how)("branch: a..b"))

@@ -1,7 +1,10 @@
 """P1 and P2: only the user passes a gate, and only for what they were shown."""
 
 import json
+import re
 import threading
+
+import pytest
 
 from harness import BROKEN, FIXED, Call, Stall, plays, report, writes
 from scenarios import FIX, PLAN, approved, bash, cast, gate, newest, plan, refused, step, where
@@ -109,3 +112,26 @@ def test_nothing_ships_before_gate_b_and_everything_may_after(client, model, pro
     assert (where(client), project.git("ls-remote", "origin")) == ("ask ship", "")
     client.run("/agent-team approve", "-c")
     assert project.git("show", "origin/main:calc.py") == FIXED.rstrip()
+
+
+@pytest.mark.parametrize(
+    "mode",
+    ["default", *(pytest.param(mode, marks=pytest.mark.thorough) for mode in ("auto", "plan", "dontAsk"))],
+)
+def test_the_lead_passes_on_a_request_for_change_with_no_permission_prompt(client, model, project, mode):
+    def pass_on(me, calls):
+        file = re.search(r"open (\S+) with the Read tool", me.request.news)[1]
+        assert not (yield Call("Read", file_path=file)).is_error
+
+    client.permission_mode, client.allowed_tools = mode, ["Write"] if mode == "dontAsk" else []
+    lead = cast(model, PLAN, plan(goal="Less")).when("nothing was decided", lambda me, calls: None)
+    session = client.session()
+    session.send("/agent-team fix it")
+    (session.answer if session.question else session.send)("sieht gut aus")
+    assert (where(client), newest(project).state.plan.latest["goal"]) == ("ask plan", PLAN["goal"])
+
+    lead.when("nothing was decided", pass_on)
+    session.send("mach es kleiner")
+    assert (where(client), newest(project).state.plan.latest["goal"]) == ("ask plan", "Less")
+    assert any("The user says: mach es kleiner" in told for told in lead.steps)
+    assert "Read" not in [prompt["tool_name"] for prompt in session.permissions]

@@ -269,7 +269,7 @@ def test_a_document_can_be_read_at_its_gate(table):
 
 def test_after_revise_the_gate_leads_with_what_changed_since(table):
     at_gate_b(table, quick(tasks=[OPEN]))
-    table.ask("Add a module of helpers")
+    table.ask("revise: Add a module of helpers")
     table.project.write({"notes.txt": "mine"})
     [name] = table.spawn()
     table.edit(name, {"helpers.py": "X = 1\n"})

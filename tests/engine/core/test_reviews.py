@@ -94,7 +94,7 @@ def test_the_users_note_at_the_cap_reaches_the_next_builder(table):
     table.start(capped)
     table.build()
     table.review(verdict(BLOCKING))
-    table.ask("use a keyword argument")
+    table.ask("revise: use a keyword argument")
     table.write_plan(capped)
     table.ask("Approve")
     assert "The user asks: use a keyword argument" in table.run.next_brief("fix").read_text()
@@ -134,7 +134,7 @@ def test_a_document_given_as_a_message_is_there_for_its_reviewer_and_follows_a_r
         table.review(report(answer))
         assert answer in table.run.document_file.read_text()
         table.review(report(findings=[]))
-        table.ask("look again")
+        table.ask("revise: look again")
 
 
 @pytest.mark.parametrize(("quote", "accepted"), [("a", False), ("a file is simpler", True)])
@@ -150,7 +150,9 @@ def test_a_debater_quotes_a_claim_not_a_letter(table, quote, accepted):
 def test_a_near_miss_of_a_verb_leaves_the_plan_standing(table):
     table.type("fix it")
     table.write_plan(PLAN)
-    assert "/agent-team approve ·" in table.type("approve the plan")["reason"]
+    assert (
+        "/agent-team approve ·" in table.type("approve the plan")["hookSpecificOutput"]["additionalContext"]
+    )
     assert table.where == "ask plan"
 
 

@@ -108,7 +108,7 @@ def test_after_a_pass_only_the_further_change_is_reviewed(table, passed):
     table.build()
     table.review(verdict(MINOR if passed else BLOCKING))
     if passed:
-        table.ask("add a comment")
+        table.ask("revise: add a comment")
     table.build({"calc.py": FIXED + "# sum\n"})
     said = due(table)
     assert "+# sum" in said

@@ -196,7 +196,7 @@ def test_an_amendment_may_drop_a_repository_that_has_leftovers(table):
     criteria = [{**SUM, "check": f"date > ../api/out.log; {TESTS}", "regression": True}]
     table.start(plan(criteria=criteria, repositories=["../api"]))
     assert table.where == "ask escalation"
-    table.ask("leave the api out")
+    table.ask("revise: leave the api out")
     table.write_plan(quick())
     table.ask("Approve")
     assert table.build() is None
@@ -330,7 +330,7 @@ def test_the_users_edit_to_a_generated_file_between_rounds_is_not_committed(tabl
     table.build()
     table.review()
     table.project.write({"made.cfg": "my password"})
-    table.ask("add a comment")
+    table.ask("revise: add a comment")
     table.build({"calc.py": FIXED + "# again\n"})
     table.review()
     table.ask("Approve and commit")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
+
 from agent_team.client import transcripts
-from agent_team.engine.core import answers, events, free_text
+from agent_team.engine.core import answers
 from agent_team.engine.runtime import approvals, jobs
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import protocol
@@ -12,12 +14,16 @@ from agent_team.hooks.lead import instructions, opening
 from agent_team.hooks.protocol import Payload, Reply, permission_modes
 from agent_team.views import gate_text
 
+COMMIT_DETAILS = re.compile(
+    r"(?:branch\s*:(?P<branch>.+?))?(?:(?:^|[\n,;]\s*)message\s*:(?P<message>.+))?", re.I | re.S
+)
+
 
 def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Reply:
     # The lead has seen an answer to its question, but not a typed verb.
     preface = f"The user answered: {choice}." if how == "typed" else ""
     try:
-        if choice == answers.COMMIT and any(wanted := free_text.shipping(note)):
+        if choice == answers.COMMIT and any(wanted := commit_details(note)):
             approvals.change_shipping(run, *wanted)
             approvals.show(run)
         approvals.answer(run, choice, note, how)
@@ -32,26 +38,13 @@ def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Repl
     return asking.without_echo(payload, instructions.reply(run, payload, step, preface))
 
 
-def own_words(run: Run, payload: Payload, words: str, how: str) -> Reply:
-    """In place of one of the answers. Only a request for change starts work."""
-    if any(wanted := free_text.shipping(words)) and can_ship(run):
-        return change_shipping(run, payload, *wanted, how)
-    meaning = free_text.read(words)
-    if how == "typed" or meaning == "change" or not run.step().gate:
-        return choose(run, payload, answers.REVISE, words, how)
-    return leave_open(run, payload, words, meaning)
-
-
-def leave_open(run: Run, payload: Payload, words: str, meaning: free_text.Meaning) -> Reply:
-    run.record(events.UserSaid(said=words))
-    advice = (
-        "The user asked a question, so nothing was decided. "
-        f"Answer it from {gate_text.where(run)} and the files, and end your turn: "
-        if meaning == "question"
-        else "That is none of the gate's answers, so nothing was decided. Say so, and end your turn: "
-    )
-    advice += "the gate stays open, and they are shown how to answer it."
-    return asking.without_echo(payload, instructions.aside(run, payload, advice))
+def commit_details(words: str) -> tuple[str | None, str]:
+    """The branch and the message, if the words are `branch: <name>`, `message: <text>`, or both in that order."""
+    found = COMMIT_DETAILS.fullmatch(words.strip())
+    if not found:
+        return None, ""
+    branch = (found["branch"] or "").strip().strip("`'\"").removeprefix("refs/heads/")
+    return branch or None, (found["message"] or "").strip()
 
 
 def can_ship(run: Run) -> bool:

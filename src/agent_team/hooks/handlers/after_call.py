@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from agent_team.engine.runtime import approvals, jobs
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lifecycle
 from agent_team.hooks import protocol, tiers
-from agent_team.hooks.gates import answering
+from agent_team.hooks.gates import answering, free_words
 from agent_team.hooks.lead import catch_up, instructions, opening, plan_sync
 from agent_team.hooks.protocol import Payload, Reply, rewrites, sessions
 
@@ -86,7 +87,11 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     plan_sync.sync_plan(run, payload)
     if label := labels.get(given.lower().rstrip(".!")):
         return answering.choose(run, payload, label, annotation.get("notes", ""), "question")
-    return answering.own_words(run, payload, given, "question")
+    if revise := re.fullmatch(r"revise\s*:(.*)", given, re.I | re.S):
+        return answering.choose(run, payload, answers.REVISE, revise[1].strip(), "question")
+    if any(details := answering.commit_details(given)) and answering.can_ship(run):
+        return answering.change_shipping(run, payload, *details, "question")
+    return free_words.hear(run, payload, given)
 
 
 def _note_own_question(run: Run, response: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ from agent_team.engine.runtime import approvals
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lifecycle
 from agent_team.hooks import protocol, tiers
-from agent_team.hooks.gates import asking
+from agent_team.hooks.gates import asking, free_words
 from agent_team.hooks.lead import catch_up, instructions
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import gate_text
@@ -32,9 +32,12 @@ def prompt(run: Run, payload: Payload) -> Reply:
         return None
     if given.startswith(("<task-notification>", "<agent-message")):
         return _woken(run, payload, given)
-    if transcripts.is_the_users(payload.get("transcript_path", ""), given):
-        run.record(events.UserSaid(said=given))
+    is_the_users = transcripts.is_the_users(payload.get("transcript_path", ""), given)
     step = catch_up.catch_up(run, payload)
+    if is_the_users and step.gate:
+        return free_words.hear(run, payload, given)
+    if is_the_users:
+        run.record(events.UserSaid(said=given))
     if step.gate:
         hint = f"This is no answer to the gate. To give one: {gate_text.how_to_type(run, step.gate)}"
         return instructions.aside(run, payload, hint)

@@ -10,6 +10,7 @@ from agent_team.engine.runtime import briefs
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lead_as_builder, lifecycle
 from agent_team.hooks import protocol, tiers
+from agent_team.hooks.gates import free_words
 from agent_team.hooks.lead import instructions, refusals
 from agent_team.hooks.protocol import Payload, Reply
 
@@ -59,6 +60,8 @@ def _is_hidden(run: Run, reader: Worker, path: Path) -> bool:
 
 def by_lead(run: Run, payload: Payload) -> Reply:
     path = Path(protocol.file(payload))
+    if path == free_words.revise_file(run):
+        return free_words.pass_on(run, payload)
     task = run.step().work
     if not task or lead_as_builder.files(run, task)[0] != path:
         return None

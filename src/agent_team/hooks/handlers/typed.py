@@ -6,11 +6,10 @@ import re
 from pathlib import Path
 
 from agent_team.engine.config import team
-from agent_team.engine.core import free_text
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.hooks import protocol
-from agent_team.hooks.gates import answering
+from agent_team.hooks.gates import free_words
 from agent_team.hooks.lead import opening
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.hooks.verbs import instant_verbs, run_verbs
@@ -47,9 +46,9 @@ def _task(project: Path, payload: Payload, words: str) -> Reply:
         return protocol.answer_at_once(
             f"agent-team: did you mean `/agent-team {meant}`? If that is a task, say more."
         )
-    run = Run.current(project) if free_text.read(task) == "question" else None
-    if run and opening.leads(run, payload) and run.step().gate:
-        return answering.leave_open(run, payload, task, "question")
+    run = Run.current(project)
+    if run and not unattended and opening.leads(run, payload) and run.step().gate:
+        return free_words.hear(run, payload, task)
     return opening.open_run(project, payload, task, bool(unattended))
 
 

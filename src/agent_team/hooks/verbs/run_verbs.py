@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_team.client import shell, transcripts
 from agent_team.engine.config import team
-from agent_team.engine.core import answers, events, free_text, text
+from agent_team.engine.core import answers, events, text
 from agent_team.engine.runtime import approvals, jobs
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lifecycle
@@ -78,7 +78,7 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
     plan_sync.sync_plan(run, payload)
     step, shown = jobs.run_due(run), run.state.user.shown
     if verb in SHIPPING:
-        wanted = free_text.shipping(f"{verb}: {note}")
+        wanted = answering.commit_details(f"{verb}: {note}")
         if not (any(wanted) and answering.can_ship(run)):
             return protocol.answer_at_once(
                 "agent-team: at gate B, `branch: <one word>` and `message: <text>` change the commit."
@@ -98,9 +98,7 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
     choice = next(iter(answers.offered(step.gate, run.graph))) if verb == "approve" else ANSWERS[verb]
     if choice not in answers.offered(step.gate, run.graph):
         return answering.show(run, "That is not an answer to this gate.")
-    if note:
-        return answering.own_words(run, payload, note, "typed")
-    return answering.choose(run, payload, choice, "", "typed")
+    return answering.choose(run, payload, choice, note, "typed")
 
 
 def _pause(run: Run, payload: Payload) -> Reply:

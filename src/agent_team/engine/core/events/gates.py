@@ -38,10 +38,10 @@ class Answered(Event, stored_as="answered"):
     how: str
 
     def apply(self, state: State) -> None:
-        state.user.shown = None
+        shown, state.user.shown = state.user.shown or {}, None
         if self.gate == "ship":
             state.user.revised = (state.round, state.evidence.latest, self.note)
-        if self.note:
+        if self.note and self.note != shown.get("words"):  # Words that the lead passed on are listed already.
             state.user.words.append(Words(asked="", said=self.note))
         state.lead.nudges.clear()
 
@@ -92,6 +92,8 @@ class UserSaid(Event, stored_as="user_said", says="The user said: {said}"):
 
     def apply(self, state: State) -> None:
         state.user.words.append(Words(asked=self.asked, said=self.said))
+        if state.user.shown and not self.asked:
+            state.user.shown["words"] = self.said  # The lead may pass these on as a Revise answer.
 
 
 class LimitPassed(Event, stored_as="limit_passed", says="The run goes on after the limit."):
