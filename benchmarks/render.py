@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 RENDER = [sys.executable, str(ROOT / "scripts/agent-team"), "render", "--check"]
-IMPORTS = [sys.executable, "-c", "import jinja2, ruamel.yaml"]
+IMPORTS = [sys.executable, "-c", "import jinja2, jsonschema, ruamel.yaml, yaml"]
 RUNS = 9
 
 

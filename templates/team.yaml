@@ -26,7 +26,6 @@ limits:
   check_seconds: 600      # a check's timeout, unless its criterion sets one
   silent_seconds: 1200    # a worker with no activity for this long is prompted, then replaced
   cost_warning_agents: 4  # gate A warns about cost from this many agents up
-  long_report_bytes: 4000 # has no effect; kept so that a team.yaml which sets it still loads
   untested_seconds: 120   # time spent looking for changes that no check notices; 0 turns that off
   inline_diff_bytes: 12000 # a diff up to this size stands in a reviewer's brief
   max_untracked_bytes: 50000000 # a larger untracked file is left out of snapshots

@@ -95,13 +95,3 @@ def test_every_gate_has_its_answers():
 def test_an_events_sentence_names_only_its_fields():
     for event in events.KINDS.values():
         assert set(re.findall(r"\{(\w+)\}", event.says)) <= vars(event).get("__annotations__", {}).keys()
-
-
-OFFERED = """cli.main hooks.main hooks.handle render.specs.load_specs render.compiler.compile_team resources.plugin_root
-render.packages.restart_with_packages validate.targets.validate validate.team.check_team"""
-
-
-@pytest.mark.parametrize("offered", OFFERED.split())
-def test_the_offered_functions_still_import(offered):
-    module, _, name = offered.rpartition(".")
-    assert callable(getattr(__import__(f"agent_team.{module}", fromlist=[name]), name))

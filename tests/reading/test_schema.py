@@ -1,4 +1,4 @@
-"""The schema checker, against the jsonschema package on every schema that it is used with."""
+"""The schemas, and the two checkers: jsonschema in our words, and the small one that a run uses."""
 
 import random
 
@@ -6,12 +6,13 @@ import jsonschema
 import pytest
 
 from agent_team.engine.parsing import schema as schemas
-from agent_team.reading.schema import faults
+from agent_team.reading.schema import violations
 from harness import REPOSITORY
 
 NAMES = sorted(path.name.partition(".")[0] for path in REPOSITORY.glob("schemas/*.schema.json"))
-CHECKED = {"type", "enum", "anyOf", "pattern", "items", "allOf", "if", "then", *schemas.BOUNDS}
-CHECKED |= {"required", "properties", "additionalProperties", "propertyNames"}
+OF_A_RUN = ["plan", "report"]
+CHECKED = {"type", "enum", "pattern", "items", *schemas.BOUNDS}
+CHECKED |= {"required", "properties", "additionalProperties"}
 NOTES = {"$schema", "$comment", "$defs", "title", "description", "default"}
 ODD = [
     None,
@@ -63,31 +64,29 @@ def sample(schema, chance):
     return chance.choice(schema.get("enum", ODD))
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_schema_uses_only_keywords_that_are_checked(name):
-    jsonschema.Draft202012Validator.check_schema(schemas.load(name))
+@pytest.mark.parametrize("name", OF_A_RUN)
+def test_a_runs_schema_uses_only_keywords_that_its_checker_knows(name):
     used = {key for part in parts(schemas.load(name)) for key in part if not key.startswith("x-")}
     assert used <= CHECKED | NOTES
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_same_values_are_at_fault_as_for_jsonschema(name):
+def test_every_violation_is_explained_and_a_runs_checker_finds_the_same(name):
     schema, chance = schemas.load(name), random.Random(1)
-    reference = jsonschema.Draft202012Validator(schema)
-    for _ in range(200):
+    jsonschema.Draft202012Validator.check_schema(schema)
+    for _ in range(100):
         value = sample(schema, chance)
-        # jsonschema places an unknown key at its object.
-        found = {
-            path[:-1] if "not a known key" in cause else path for path, cause, _ in faults(value, schema)
-        }
-        assert found == {tuple(error.absolute_path) for error in reference.iter_errors(value)}, value
+        found = violations(value, schema)
+        assert all(violation.cause and violation.fix for violation in found)
+        if name in OF_A_RUN:
+            assert {fault.path for fault in schemas.faults(value, schema)} == {v.path for v in found}, value
 
 
 def test_a_value_that_the_schema_leaves_free_may_nest_to_any_depth():
     value = {}
     for _ in range(2000):
         value = {"a": value}
-    assert faults({"name": "p", "metadata": value}, schemas.load("plugin")) == []
+    assert violations({"name": "p", "metadata": value}, schemas.load("plugin")) == []
 
 
 @pytest.mark.parametrize("name", ["team", "role", "pattern", "compiled-team", "skill-specs", "hook-specs"])

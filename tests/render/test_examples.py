@@ -38,7 +38,7 @@ def test_the_manual_lists_every_block(template):
 
 
 def test_the_manual_gives_the_real_limits():
-    for limit in (document.MAX_BYTES, document.MAX_VALUES, sandbox.MAX_STEPS, sandbox.MAX_CHARACTERS):
+    for limit in (document.MAX_BYTES, document.MAX_VALUES, sandbox.MAX_CHARACTERS):
         assert f"{limit:,}" in MANUAL
 
 

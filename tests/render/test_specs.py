@@ -1,5 +1,9 @@
+import json
+
 import pytest
 import yaml
+
+from agent_team.engine.core.text import digest
 
 CLEAN = "max_rounds: 2\nroles:\n  reviewer:\n    model: sonnet\n    tools: [Read, Grep]\n    judges: true\n"
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
@@ -19,6 +23,7 @@ SAME = {
     "non-English comment": {"team.yaml": "# レビュー, révision\n" + CLEAN},
     "anchor twice": {"team.yaml": CLEAN.replace("[Read, Grep]", "[&a Read, &a Grep]")},
     "own name": {"team.yaml": CLEAN, "roles/reviewer.yaml": "name: reviewer"},
+    "retired limit": {"team.yaml": CLEAN + "limits: {long_report_bytes: 9000}\n"},
     "empty files": {"team.yaml": CLEAN, "roles/scout.yaml": "", "roles/critic.md.j2": "\n"},
     "comments only": {"team.yaml": CLEAN, "roles/later.yaml": "# Soon.\n", "patterns/build.yml": "# No.\n"},
 }
@@ -55,6 +60,8 @@ FAULTS = {
     "open quote": ("team.yaml", "setup:\n  - 'npm ci\nmax_rounds: 2\n\n", 2, "not valid YAML"),
     "two documents": ("team.yaml", "max_rounds: 2\n---\ntier: workflow\n", 2, "not valid YAML"),
     "tag": ("team.yaml", "check_wrapper: !!python/name:os.getcwd x\n", 1, "tags are not allowed"),
+    "tagged list": ("team.yaml", "\nlimits: !mine [a]\n", 2, "tags are not allowed"),
+    "almost a number": ("team.yaml", "max_rounds: -_\n", 1, "whole number"),
     "control character": ("team.yaml", "\nsetup: \x00\n", 2, "not valid YAML"),
     "encoding": ("team.yaml", b"\n# caf\xe9\n", 2, "Save it as UTF-8."),
     "name": ("roles/My Role.yaml", "description: Mine.\n", 1, "lower-case"),
@@ -82,6 +89,15 @@ def test_a_fault_has_its_line_and_its_fix(desk, name, text, line, said):
     assert found[:2] == (name.split("/")[-1], line)
     assert said in found[2]
     assert len(desk.tree()) == 1
+
+
+def test_a_compiled_team_loses_a_retired_limit(desk):
+    desk.render({"team.yaml": "limits: {nudges: 2}"})
+    overlay = json.loads((desk.folder / "team.json").read_text())
+    del overlay["digest"]
+    overlay["settings"]["limits"]["long_report_bytes"] = 9000
+    desk.write({"team.json": json.dumps({**overlay, "digest": digest(overlay)})})
+    assert (desk.team()["limits"]["nudges"], "long_report_bytes" in desk.team()["limits"]) == (2, False)
 
 
 def test_every_fault_is_reported_in_one_pass(desk):

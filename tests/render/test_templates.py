@@ -1,8 +1,11 @@
 import json
+import resource
+import signal
 
 import pytest
 
 from agent_team.engine.config.layers import Layer
+from agent_team.render import sandbox
 from agent_team.render.targets import check_layer
 from harness import REPOSITORY
 
@@ -24,9 +27,6 @@ FAULTS = {
     "absolute": ('{% include "/notes.txt" %}', 1, "outside the template folders"),
     "internals": ("{{ role.__class__.__mro__ }}", 1, "may not"),
     "mutation": ("{{ role.tools.append('Write') }}", 1, "may not"),
-    "padding": ("{{ 'x'.ljust(10 ** 10) }}", 1, "may not"),
-    "format": ("{{ '{:>9999999999}'.format(1) }}", 1, "may not"),
-    "percent": ("{{ '%9999999999d' % 1 }}", 1, "does not format"),
     "random": ("{{ role.tools | random }}", 1, "No filter named"),
 }
 LOOP = "{% for _ in range(9999) %}"
@@ -34,6 +34,13 @@ RUNAWAYS = {
     "loops": LOOP * 3 + "{% endfor %}" * 3,
     "output": LOOP + "x" * 1000 + "{% endfor %}",
     "repeat": "{{ 'x' * 10 ** 12 }}",
+    "padding": "{{ 'x'.ljust(10 ** 10) }}",
+    "format": "{{ '{:>9999999999}'.format(1) }}",
+    "percent": "{{ '%9999999999d' % 1 }}",
+    "recursion": "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
+    "brackets": "{{ " + "(" * 5000 + " }}",
+}
+SLOW_RUNAWAYS = {
     "power": "{{ 9 ** (9 ** 9) }}",
     "squares": "{% set a = 99 %}" + "{% set a = a * a %}" * 60,
     "doubled text": "{% set a = 'x' %}" + "{% set a = a ~ a %}" * 60,
@@ -43,8 +50,6 @@ RUNAWAYS = {
     "mapped replace": "{% set a = 'x' * 200000 %}{{ [a] | map('replace', 'x', a) | list }}",
     "indent": "{{ 'a\nb' | indent(10 ** 12) }}",
     "macro": "{% macro m(n) %}{% if n %}{{ m(n - 1) }}{{ m(n - 1) }}{% endif %}{% endmacro %}{{ m(60) }}",
-    "recursion": "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
-    "brackets": "{{ " + "(" * 5000 + " }}",
 }
 
 
@@ -105,13 +110,29 @@ def test_a_fault_has_its_line_and_its_fix(desk, text, line, said):
     assert said in found[2]
 
 
-@pytest.mark.parametrize("text", RUNAWAYS.values(), ids=RUNAWAYS)
-def test_a_runaway_template_is_refused(desk, text):
+@pytest.fixture
+def impatient(monkeypatch):
+    """A shorter time limit. Afterwards, no limit may be left on the process."""
+    monkeypatch.setattr(sandbox, "MAX_SECONDS", 0.5)
+    memory = resource.getrlimit(resource.RLIMIT_DATA)
+    yield
+    assert (resource.getrlimit(resource.RLIMIT_DATA), signal.getitimer(signal.ITIMER_PROF)) == (
+        memory,
+        (0, 0),
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [pytest.param(text, id=name) for name, text in RUNAWAYS.items()]
+    + [pytest.param(text, id=name, marks=pytest.mark.thorough) for name, text in SLOW_RUNAWAYS.items()],
+)
+def test_a_runaway_template_is_refused(desk, impatient, text):
     [(file, _, said)] = desk.faults({"roles/reviewer.md.j2": "Text. " + text})
     assert (file, "runs away" in said) == ("reviewer.md.j2", True)
 
 
-def test_includes_that_fan_out_are_refused(desk):
+def test_includes_that_fan_out_are_refused(desk, impatient):
     files = {f"roles/_{n}.j2": f'{{% include "roles/_{n + 1}.j2" %}}' * 2 for n in range(40)}
     [(_, _, said)] = desk.faults({**files, "roles/_40.j2": "", "roles/scout.md.j2": '{% include "_0.j2" %}'})
     assert "runs away" in said

@@ -63,7 +63,7 @@ def _set(args: argparse.Namespace) -> int:
     if has_errors(findings):
         if not args.json:
             print(f"{args.key} was not set, because the result would have errors:")
-        return finish([targets.Outcome([], findings)], check=False, as_json=args.json)
+        return finish([targets.Rendering([], findings)], check=False, as_json=args.json)
     _save(path, text)
     if not args.json:
         print(f"Set {args.key} in {path}.")

@@ -33,29 +33,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    return finish(_outcomes(args), check=args.check, as_json=args.json)
+    return finish(_renderings(args), check=args.check, as_json=args.json)
 
 
-def _outcomes(args: argparse.Namespace) -> list[targets.Outcome]:
+def _renderings(args: argparse.Namespace) -> list[targets.Rendering]:
     checkout = find_checkout(Path.cwd())
     if args.out:
         return [targets.for_folder(checkout or plugin_root(), args.out.expanduser().resolve())]
     if checkout and not args.layer:
         return [targets.for_checkout(checkout)]
     chosen = [layer for layer in layers(find_project(Path.cwd())) if args.layer in (None, layer.name)]
-    outcomes = [targets.for_layer(layer) for layer in chosen]
+    renderings = [targets.for_layer(layer) for layer in chosen]
     if not any(layer.folder.is_dir() for layer in chosen):
         print(f"Nothing is customized here. `{command()} init` starts a customization.", file=sys.stderr)
         if args.check and not args.layer:
             # So that a pass still means something.
-            outcomes.append(targets.for_checkout(plugin_root()))
-    return outcomes
+            renderings.append(targets.for_checkout(plugin_root()))
+    return renderings
 
 
-def finish(outcomes: Sequence[targets.Outcome], *, check: bool, as_json: bool) -> int:
+def finish(renderings: Sequence[targets.Rendering], *, check: bool, as_json: bool) -> int:
     """Make the changes, unless this is a check; print them; give the exit code."""
-    changes = [change for outcome in outcomes for change in outcome.changes]
-    findings = sorted({finding for outcome in outcomes for finding in outcome.findings})
+    changes = [change for rendering in renderings for change in rendering.changes]
+    findings = sorted({finding for rendering in renderings for finding in rendering.findings})
     if not check:
         output.apply(changes)
     failed = has_errors(findings) or (check and bool(changes))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import re
@@ -10,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedBase, CommentedMap
+from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from agent_team.engine.parsing.schema import Location
 from agent_team.reading.findings import Finding, Severity
@@ -21,9 +23,8 @@ MAX_VALUES = 20_000
 MAX_EXPANDED_BYTES = 1_000_000
 MAX_DEPTH = 30
 
-_TAG = "tag:yaml.org,2002:"
 _SCALARS = YAML(typ="safe", pure=True).constructor
-_CUT = re.compile(r" +(#[^\s#]\S*)")
+_QUOTE_IT = "Put the value in quotes."
 
 
 @dataclass
@@ -88,11 +89,12 @@ def parse_yaml(text: str, file: str, first_line: int = 1) -> Document:
     try:
         # The scanner takes quadratic time over open brackets, before any depth can be counted.
         if re.search(r"(?:[\[{]\s*){100}", text):
-            raise _Runaway
-        node = _compose(text)
-        if node is not None:
-            document.lines[()] = node.start_mark.line + first_line
-            document.data = _Builder(document, first_line, text).build(node, ())
+            raise _TooLarge
+        root, faults = _load(text, first_line)
+        for index, cause, fix in faults:
+            document.report(index + first_line, cause, fix)
+        document.lines[()] = first_line + (root.lc.line or 0 if isinstance(root, CommentedBase) else 0)
+        document.data = _Flattener(document, first_line).plain(root, ())
         return document
     except YAMLError as error:
         index, cause, fix = _explain(error, text)
@@ -102,19 +104,55 @@ def parse_yaml(text: str, file: str, first_line: int = 1) -> Document:
         document.report(first_line, cause, "Use single quotes for backslashes.")
     except AssertionError:  # how ruamel.yaml refuses `%YAML 1.3`
         document.report(first_line, "This version of YAML is unknown.", "Remove the line with `%YAML`.")
-    except (RecursionError, _Runaway):
+    except (RecursionError, _TooLarge):
         cause = f"The YAML nests over {MAX_DEPTH} levels deep or expands past {MAX_VALUES:,} values or 1 MB."
         document.report(first_line, cause, "Remove the aliases or the nesting that cause it.")
     document.broken = True
     return document
 
 
+class _Constructor(RoundTripConstructor):
+    """Builds only what JSON can hold. It notes a fault and goes on, so that the others are found too."""
+
+    faults: list[tuple[int, str, str]]  # the line's index, the cause and the fix
+    first_line: int
+
+    def construct_object(self, node: Any, deep: bool = False) -> Any:
+        if node in self.recursive_objects:  # an alias inside its own anchor, which would be read as null
+            raise _TooLarge
+        kind = str(node.tag).removeprefix("tag:yaml.org,2002:")
+        if kind in ("map", "seq") or (kind == "str" and node.id == "scalar" and node.style):
+            return super().construct_object(node, deep)
+        if kind in ("null", "bool", "int", "float"):
+            with contextlib.suppress(ValueError, LookupError):  # `-_` only looks like a number
+                value = _SCALARS.construct_document(node)
+                if kind != "float" or math.isfinite(value):
+                    return value
+        elif kind not in ("str", "timestamp", "value", "merge"):
+            cause = f"`{node.tag}` is read as a YAML tag, and tags are not allowed."
+            self.faults.append((node.start_mark.line, cause, _QUOTE_IT))
+        return node.value if node.id == "scalar" else CommentedMap()
+
+    def check_mapping_key(self, node: Any, key_node: Any, mapping: Any, key: Any, value: Any) -> bool:
+        if key_node.id != "scalar":
+            self.faults.append((key_node.start_mark.line, "This key is not text.", _QUOTE_IT))
+        elif key in mapping:
+            cause = f"The key `{key}` is a duplicate of line {mapping.lc.key(key)[0] + self.first_line}."
+            self.faults.append((key_node.start_mark.line, cause, "Merge the two, or remove one."))
+        else:
+            return True
+        return False
+
+
 @functools.lru_cache(maxsize=64)
-def _compose(text: str) -> Any:
-    """Cached, since the plugin's specs are read again for each layer, and this is most of the time."""
-    yaml = YAML(typ="safe", pure=True)
+def _load(text: str, first_line: int) -> tuple[Any, list[tuple[int, str, str]]]:
+    """The tree and its faults. Cached, since the plugin's specs are read again for each layer."""
+    yaml = YAML()
+    yaml.Constructor, yaml.preserve_quotes = _Constructor, True
     yaml.composer.warn_double_anchors = False  # YAML allows them
-    return yaml.compose(text)
+    constructor = yaml.constructor
+    constructor.faults, constructor.first_line = [], first_line
+    return yaml.load(text), constructor.faults
 
 
 def _explain(error: YAMLError, text: str) -> tuple[int, str, str]:
@@ -138,74 +176,47 @@ def _explain(error: YAMLError, text: str) -> tuple[int, str, str]:
     return index, f"This is not valid YAML: {problem}.", fix
 
 
-class _Runaway(Exception):
+class _TooLarge(Exception):
     pass
 
 
-class _Builder:
-    """Nodes to plain data. Each use of an alias is counted, since a few lines can stand for billions."""
+class _Flattener:
+    """Turns ruamel.yaml's tree into plain data, and notes each value's line in the document."""
 
-    def __init__(self, document: Document, first_line: int, text: str) -> None:
-        self.document, self.first_line, self.text = document, first_line, text
+    def __init__(self, document: Document, first_line: int) -> None:
+        self.document, self.first_line = document, first_line
         self.values = self.size = 0
 
-    def build(self, node: Node, path: Location) -> Any:
+    def plain(self, node: Any, path: Location) -> Any:
+        # Each use of an alias is counted, since a few lines can stand for billions of values.
         self.values += 1
         if self.values > MAX_VALUES or self.size > MAX_EXPANDED_BYTES or len(path) > MAX_DEPTH:
-            raise _Runaway
-        if isinstance(node, MappingNode):
-            return self._mapping(node, path)
-        if isinstance(node, SequenceNode):
-            return [self._at(item, item, (*path, index)) for index, item in enumerate(node.value)]
-        self.size += len(node.value)
-        return self._scalar(node)
+            raise _TooLarge
+        if isinstance(node, dict):
+            steps = {whole_characters(str(key)): key for key in node}
+            return {step: self._child(node, key, (*path, step)) for step, key in steps.items()}
+        if isinstance(node, list):
+            return [self._child(node, index, (*path, index)) for index in range(len(node))]
+        if node is None or isinstance(node, (int, float)):
+            return node
+        self.size += len(str(node))
+        return whole_characters(str(node))
 
-    def _line(self, node: Node) -> int:
-        return int(node.start_mark.line) + self.first_line
+    def _child(self, parent: Any, key: Any, path: Location) -> Any:
+        # A key that `<<` merged in has no line here.
+        if place := (parent.lc.data or {}).get(key):
+            self.document.lines[path] = place[0] + self.first_line
+        value = parent[key]
+        comments = parent.ca.items.get(key, [])
+        if type(value) in (str, type(None)):  # quoted text has a type of its own
+            self._note_cut(value or "", next((c.value for c in comments if hasattr(c, "value")), ""), path)
+        return self.plain(value, path)
 
-    def _at(self, place: Node, node: Node, path: Location) -> Any:
-        self.document.lines[path] = self._line(place)
-        if isinstance(node, ScalarNode) and node.style is None and node.tag in (_TAG + "str", _TAG + "null"):
-            self._note_cut(node.value, node.end_mark.index if node.value else place.end_mark.index + 1, path)
-        return self.build(node, path)
-
-    def _note_cut(self, value: str, end: int, path: Location) -> None:
+    def _note_cut(self, value: str, comment: str, path: Location) -> None:
         """Comments are written `# so`. A `#12`, or a `#word` that goes on a sentence, was meant as text."""
         is_prose = " " in value or path[-1] == "description"
-        if (cut := _CUT.match(self.text, end)) and (is_prose or cut[1][1].isdigit()):
-            self.document.cut[path] = cut[1]
-
-    def _mapping(self, node: Node, path: Location) -> dict[str, Any]:
-        own: dict[str, Any] = {}
-        inherited: dict[str, Any] = {}
-        for key, value in node.value:
-            if not isinstance(key.value, str):
-                self.document.report(self._line(key), "This key is not text.", "Put the value in quotes.")
-            elif key.tag == _TAG + "merge" and isinstance(value, (MappingNode, SequenceNode)):
-                for source in value.value if isinstance(value, SequenceNode) else [value]:
-                    merged = self.build(source, path)
-                    inherited = {**merged, **inherited} if isinstance(merged, dict) else inherited
-            elif key.value in own:
-                first = self.document.line(*path, key.value)
-                cause = f"The key `{key.value}` is a duplicate of line {first}."
-                self.document.report(self._line(key), cause, "Merge the two, or remove one.")
-            else:
-                own[whole_characters(key.value)] = self._at(key, value, (*path, key.value))
-        return {**inherited, **own}
-
-    def _scalar(self, node: Node) -> Any:
-        kind = str(node.tag).removeprefix(_TAG)
-        if kind in ("null", "bool", "int", "float"):
-            try:
-                value = _SCALARS.construct_document(node)
-            except (ValueError, KeyError, IndexError):
-                return node.value
-            # JSON has no infinity.
-            return node.value if kind == "float" and not math.isfinite(value) else value
-        if kind not in ("str", "timestamp", "value", "merge"):
-            cause = f"`{node.tag}` is read as a YAML tag, and tags are not allowed."
-            self.document.report(self._line(node), cause, "Put the value in quotes.")
-        return whole_characters(node.value)
+        if (word := re.match(r"#[^\s#]\S*", comment)) and (is_prose or word[0][1].isdigit()):
+            self.document.cut[path] = word[0]
 
 
 def whole_characters(text: str) -> str:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from jsonschema import Draft202012Validator
 
 from agent_team.engine.parsing import schema as schemas
 from agent_team.engine.parsing.schema import Location, Schema, choose, dotted, property_of
@@ -70,27 +73,47 @@ def _tidy_text(text: str, schema: Schema) -> Any:
     return text.strip()
 
 
+class Violation(NamedTuple):
+    """`schema` is that of the value at fault or, for a key that is unknown or missing, of its mapping."""
+
+    path: Location
+    keyword: str
+    schema: Schema
+    cause: str
+    fix: str
+
+
 def check(document: Document, schema: Schema) -> list[Location]:
-    """Add a finding for each fault to the document, and return the paths of the values at fault."""
-    found = faults(document.data, schema)
-    for path, cause, fix in found:
-        document.report(document.line(*path), cause, fix)
-    return [path for path, _, _ in found]
+    """Add a finding for each violation to the document, and return the paths of the values at fault."""
+    found = violations(document.data, schema)
+    for violation in found:
+        document.report(document.line(*violation.path), violation.cause, violation.fix)
+    return [violation.path for violation in found]
 
 
-def faults(data: Any, schema: Schema) -> list[tuple[Location, str, str]]:
-    """The path, cause and fix of each violation, in words for the person who wrote the file."""
-    return [_explain(*violation) for violation in schemas.violations(data, schema)]
+def violations(data: Any, schema: Schema) -> list[Violation]:
+    """What jsonschema finds, in words for the person who wrote the file."""
+    found: dict[tuple[Location, str], Violation] = {}
+    for error in Draft202012Validator(schema).iter_errors(data):
+        for violation in _explain(tuple(error.path), str(error.validator), error.instance, error.schema):
+            # A value that breaks several keywords is reported for the first.
+            found.setdefault((violation.path, violation.cause), violation)
+    return list(found.values())
 
 
-def _explain(path: Location, keyword: str, value: Any, schema: Schema) -> tuple[Location, str, str]:
-    subject = f"`{dotted(path)}`" if path else "The file"
+def _explain(path: Location, keyword: str, value: Any, schema: Any) -> Iterator[Violation]:
     if keyword == "additionalProperties":
-        return path, f"{subject} is not a known key.", choose(str(path[-1]), schema["properties"])
-    if keyword == "required":
-        hint = property_of(schema, str(path[-1])).get("description", "")
-        return path[:-1], f"{subject} is missing.", f"Add it. {hint}".strip()
-    return path, f"{subject} cannot be {schemas.show(value)}.", _fix(path, keyword, value, schema)
+        for key in (key for key in value if key not in schema["properties"]):
+            cause = f"`{dotted((*path, key))}` is not a known key."
+            yield Violation((*path, key), keyword, schema, cause, choose(key, schema["properties"]))
+    elif keyword == "required":
+        for key in (key for key in schema["required"] if key not in value):
+            cause = f"`{dotted((*path, key))}` is missing."
+            yield Violation(path, keyword, schema, cause, schemas.add_it(schema, key))
+    else:
+        subject = f"`{dotted(path)}`" if path else "The file"
+        cause = f"{subject} cannot be {schemas.show(value)}."
+        yield Violation(path, keyword, schema, cause, _fix(path, keyword, value, schema))
 
 
 def _fix(path: Location, keyword: str, value: Any, schema: Schema) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from agent_team.engine.core.team import Segment, Slot
 from agent_team.engine.parsing.schema import choose
-from agent_team.render.failures import Fault
+from agent_team.render.failures import CallError
 from agent_team.render.templates import Templates
 
 TEMPLATE = "roles/_brief.md.j2"
@@ -26,7 +26,7 @@ def compile_brief(templates: Templates, context: dict[str, Any]) -> list[Segment
 
     def add(name: str, before: str, after: str) -> str:
         if name not in known:
-            raise Fault(f"A brief has no slot `{name}`.", choose(name, known))
+            raise CallError(f"A brief has no slot `{name}`.", choose(name, known))
         slots.append({"slot": name, "before": before, "after": after})
         return f"\0{mark}{len(slots) - 1}\0"
 

@@ -9,13 +9,13 @@ from typing import Any
 from jinja2.exceptions import SecurityError, TemplateNotFound, TemplateSyntaxError, UndefinedError
 
 from agent_team.engine.parsing.schema import choose
+from agent_team.render import sandbox
 from agent_team.render.folder import TEMPLATE_SUFFIX
-from agent_team.render.sandbox import Runaway
 
 RAW = "Put text that only looks like Jinja in `{% raw %}` ... `{% endraw %}`."
 
 
-class Fault(Exception):
+class CallError(Exception):
     """Raised by a function that a template calls; it is reported at the line of the call."""
 
     def __init__(self, cause: str, fix: str) -> None:
@@ -37,10 +37,14 @@ def explain(error: Exception, context: dict[str, Any], folders: Sequence[Path]) 
         keys = [key for value in context.values() if isinstance(value, dict) for key in value]
         otherwise = f"A template here has: {', '.join(context)}. For plain braces, use `{{% raw %}}`."
         return f"`{word}` is undefined.", choose(word, [*context, *keys], otherwise)
-    if isinstance(error, (Runaway, RecursionError)):
-        return f"The template runs away: {Runaway()}.", "Shorten its loops, and let nothing include itself."
+    if isinstance(error, (sandbox.Runaway, MemoryError, RecursionError)):
+        limits = f"{sandbox.MAX_SECONDS:g} seconds, 1 GB of memory or {sandbox.MAX_CHARACTERS:,} characters"
+        return (
+            f"The template runs away: it needs over {limits}.",
+            "Shorten its loops, and let nothing include itself.",
+        )
     if isinstance(error, SecurityError):
         return f"A template may not do this: {str(error).rstrip('.')}.", "Remove it."
-    if isinstance(error, Fault):
+    if isinstance(error, CallError):
         return error.cause, error.fix
     return f"The template failed: {str(error).rstrip('.')}.", "Mend the expression on this line."

@@ -4,33 +4,35 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 from typing import Any
 
+import yaml
+
 from agent_team.engine.core.team import Role
+from agent_team.errors import TeamError
 from agent_team.render.specs import DEFAULT_MODEL
 
-_PLAIN = re.compile(r"[A-Za-z][\w ,./-]*(?<! )", re.ASCII)
-_NOT_TEXT = ("true", "false", "yes", "no", "on", "off", "null")
+_PLAIN = re.compile(r"[A-Za-z](?!.*---)[\w ,./-]*(?<! )", re.ASCII)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        """All but the plainest text goes in double quotes, on one line, which every parser reads alike."""
+        return self.represent_scalar("tag:yaml.org,2002:str", text, None if _PLAIN.fullmatch(text) else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def markdown(frontmatter: dict[str, Any], body: str) -> str:
-    head = "".join(f"{_yaml(key)}: {_yaml(value)}\n" for key, value in frontmatter.items())
-    return f"---\n{head}---\n\n{body}"
-
-
-def _yaml(value: object) -> str:
-    """The plainest text as it is, and all else as JSON, which every YAML parser reads alike."""
-    if (
-        isinstance(value, str)
-        and _PLAIN.fullmatch(value)
-        and "---" not in value
-        and value.lower() not in _NOT_TEXT
-    ):
-        return value
-    quoted = json.dumps(value, ensure_ascii=False)
-    escaped = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in quoted)
+    head = yaml.dump(frontmatter, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
     # The client ends frontmatter at the first `---`, even inside a value. YAML reads this escape as `-`.
-    return escaped.replace("---", r"\x2d\x2d\x2d")
+    head = head.replace("---", r"\x2d\x2d\x2d")
+    # An agent whose frontmatter the client cannot read is loaded with every tool.
+    if yaml.safe_load(head) != frontmatter:
+        raise TeamError(f"The frontmatter of `{frontmatter['name']}` does not read back. Simplify its text.")
+    return f"---\n{head}---\n\n{body}"
 
 
 def agent(name: str, role: Role) -> str:

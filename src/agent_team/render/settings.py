@@ -9,6 +9,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.util import load_yaml_guess_indent
 
 from agent_team.engine.parsing import schema as schemas
 from agent_team.engine.parsing.schema import Schema, choose
@@ -58,12 +59,13 @@ def with_value(text: str, keys: list[str], value: Any) -> str:
 
 
 def _styled_like(text: str) -> YAML:
+    # The guess would take a comment's indentation too.
+    _, indent, offset = load_yaml_guess_indent(re.sub(r"(?m)^ *#.*\n", "", text))
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, sys.maxsize
-    indents = [len(spaces) for spaces in re.findall(r"(?m)^( +)[^\s#]", text)]
-    step = min(indents, default=2)
-    offset = 0 if re.search(r"(?m)^- ", text) else step
-    yaml.indent(mapping=step, sequence=offset + 2, offset=offset)
+    if offset is None or offset < 0:  # there is no list to go by
+        offset = indent if indent and offset is None else 2
+    yaml.indent(mapping=offset or 2, sequence=offset + 2, offset=offset)
     return yaml
 
 

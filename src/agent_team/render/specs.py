@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.config.layers import added_up, default_first, merge_settings
+from agent_team.engine.config.layers import added_up, default_first, drop_retired, merge_settings
 from agent_team.engine.core.text import digest
 from agent_team.engine.parsing import schema as schemas
 from agent_team.engine.parsing.schema import Location, choose
@@ -129,7 +129,9 @@ def _with_stages(path: Path) -> Document:
 def _read_settings(specs: Specs, path: Path, drafts: dict[Path, Document]) -> None:
     if path not in drafts and not path.exists():
         return
-    settings = _admit(specs, drafts.get(path) or read_yaml(path), "team", ())
+    document = drafts.get(path) or read_yaml(path)
+    drop_retired(document.data)
+    settings = _admit(specs, document, "team", ())
     for name, change in settings.pop("roles", {}).items():
         specs.top.roles[name] = {**specs.top.roles.get(name, {}), **change}
     if "checks" in settings:

@@ -19,7 +19,9 @@ from agent_team.render.team_rules import check_team
 from agent_team.resources import plugin_root
 
 
-class Outcome(NamedTuple):
+class Rendering(NamedTuple):
+    """The files that a render would write or remove. There are none if a finding is an error."""
+
     changes: list[Change]
     findings: list[Finding]
 
@@ -35,27 +37,27 @@ def _plugin(root: Path) -> tuple[dict[str, bytes], list[Finding]]:
     return {name: text.encode() for name, text in files.items()}, specs.findings
 
 
-def _outcome(wanted: dict[Path, bytes], ours: list[Path], findings: list[Finding]) -> Outcome:
+def _rendering(wanted: dict[Path, bytes], ours: list[Path], findings: list[Finding]) -> Rendering:
     changes = [] if has_errors(findings) else plan_changes(wanted, ours, findings)
     # Planning adds an error for each file that is somebody's work.
-    return Outcome([] if has_errors(findings) else changes, findings)
+    return Rendering([] if has_errors(findings) else changes, findings)
 
 
-def for_checkout(root: Path) -> Outcome:
+def for_checkout(root: Path) -> Rendering:
     if (root / bundle.MANIFEST).exists():
         return for_folder(root, root)
     files, findings = _plugin(root)
     # Here the rendered folders hold nothing else, and git keeps what they held.
     ours = [path for pattern in RENDERED for path in root.glob(pattern)]
-    return _outcome({root / name: content for name, content in files.items()}, ours, findings)
+    return _rendering({root / name: content for name, content in files.items()}, ours, findings)
 
 
-def for_folder(root: Path, folder: Path) -> Outcome:
+def for_folder(root: Path, folder: Path) -> Rendering:
     rendered, findings = _plugin(root)
     files = {**bundle.copied_files(root), **rendered}
     files[bundle.MANIFEST] = bundle.manifest(files)
     wanted = {folder / name: content for name, content in files.items()}
-    return _outcome(wanted, bundle.untouched_files(folder), findings)
+    return _rendering(wanted, bundle.untouched_files(folder), findings)
 
 
 def check_layer(layer: Layer, drafts: dict[Path, Document] | None = None) -> tuple[Specs, Team]:
@@ -63,14 +65,14 @@ def check_layer(layer: Layer, drafts: dict[Path, Document] | None = None) -> tup
     return specs, _checked(specs)
 
 
-def for_layer(layer: Layer) -> Outcome:
+def for_layer(layer: Layer) -> Rendering:
     files: dict[Path, str] = {}
     findings: list[Finding] = []
     if layer.folder.is_dir():
         specs, team = check_layer(layer)
         findings = specs.findings
         if has_errors(findings):
-            return Outcome([], findings)
+            return Rendering([], findings)
         files = overlay.layer_files(layer, specs, team, shipped())
     ours = overlay.untouched_files(layer)
     for path in overlay.edited_orphans(layer, {*files, *ours}):
@@ -80,4 +82,4 @@ def for_layer(layer: Layer) -> Outcome:
         cause = "This file was edited by hand or is not agent-team's, and every run would try to read it."
         fix = "Put settings in team.yaml; delete it."
         findings.append(Finding(str(layer.compiled), 1, "error", cause, fix))
-    return _outcome({path: text.encode() for path, text in files.items()}, ours, findings)
+    return _rendering({path: text.encode() for path, text in files.items()}, ours, findings)

@@ -16,12 +16,12 @@ from jinja2.exceptions import SecurityError
 from agent_team.engine.parsing.schema import choose
 from agent_team.reading.document import read_text, whole_characters
 from agent_team.reading.findings import Finding, Severity
+from agent_team.render import sandbox
 from agent_team.render.failures import RAW, explain
-from agent_team.render.sandbox import Sandbox, parse
+from agent_team.render.sandbox import parse
 
 FRAMES = {"roles": "roles/_role.md.j2", "patterns": "patterns/_playbook.md.j2"}
 _MAIN_BLOCKS = {"roles": "method", "patterns": "guidance"}
-_STEPS_AN_INCLUDE = 50
 # Random, so that no text of a user's can hold it. It never reaches the output.
 _KEPT_NEWLINE = f"\0{uuid.uuid4().hex}\0"
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(?:#.*\n|\n)*[\w-]+:(?s:.*?)\n---[ \t]*$", re.MULTILINE)
@@ -43,7 +43,7 @@ class Templates(BaseLoader):
         self.folders, self.findings = list(folders), findings
         self.files: set[str] = set()
         self.escape: Callable[[str], str] = str
-        self.jinja = Sandbox(loader=self, finalize=self._finalize, auto_reload=False)
+        self.jinja = sandbox.environment(loader=self, finalize=self._finalize, auto_reload=False)
         self.jinja.join_path = self._resolve  # type: ignore[assignment,method-assign]
 
     def exists(self, name: str, below: int | None = None) -> bool:
@@ -51,9 +51,12 @@ class Templates(BaseLoader):
 
     def render(self, name: str, context: dict[str, Any], escape: Callable[[str], str] = str) -> str:
         """The text, or nothing and a finding. `escape` is applied to each value that is put in."""
-        self.escape, self.jinja.steps = escape, 0
+        self.escape = escape
         try:
-            text = self.jinja.get_template(self._resolve(name)).render(context)
+            with sandbox.limits():
+                text = self.jinja.get_template(self._resolve(name)).render(context)
+            if len(text) > sandbox.MAX_CHARACTERS:
+                raise sandbox.Runaway
         except _Reported:
             return ""
         except Exception as error:
@@ -68,7 +71,6 @@ class Templates(BaseLoader):
 
     def _resolve(self, name: str, parent: str = "") -> str:
         """A name as `<folder's index>:<name>`, which is what Jinja caches by."""
-        self.jinja.spend(_STEPS_AN_INCLUDE)
         level, _, asker = parent.partition(":")
         if name.startswith("/") or ".." in name.split("/"):
             raise SecurityError(f"`{name}` is outside the template folders")

@@ -61,10 +61,10 @@ def _check_globs(folder: Path, project: Path) -> list[Finding]:
     return findings
 
 
-def _with_stale(outcome: targets.Outcome, severity: Severity) -> list[Finding]:
+def _with_stale(rendering: targets.Rendering, severity: Severity) -> list[Finding]:
     causes = {"write": "This is not what its source renders.", "remove": "Nothing renders this any more."}
-    findings, fix = list(outcome.findings), f"Run `{command()} render`."
-    for change in outcome.changes:
+    findings, fix = list(rendering.findings), f"Run `{command()} render`."
+    for change in rendering.changes:
         cause = causes[change.action] if change.path.exists() else "This has not been rendered yet."
         findings.append(Finding(str(change.path), 1, severity, cause, fix))
     return findings

@@ -7,32 +7,29 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from agent_team.engine.parsing.schema import Location, Schema, load, property_of
+from agent_team.engine.parsing.schema import Schema, load
 from agent_team.reading.client_names import nearest, unknown_model
 from agent_team.reading.document import Document
 from agent_team.reading.findings import Severity
-from agent_team.reading.schema import faults
+from agent_team.reading.schema import violations
 
 
 def check_shape(document: Document, schema_name: str) -> None:
     if document.broken:
         return
-    schema = load(schema_name)
-    for path, cause, fix in faults(document.data, schema):
-        parent, own = _schema_at(schema, path[:-1]), _schema_at(schema, path)
-        if path and not own:
+    for path, keyword, schema, cause, fix in violations(document.data, load(schema_name)):
+        if keyword == "additionalProperties":
             given = reduce(getitem, path[:-1], document.data)
-            document.report(document.line(*path), *_unknown_key(str(path[-1]), given, parent["properties"]))
+            document.report(document.line(*path), *_unknown_key(str(path[-1]), given, schema["properties"]))
             continue
-        if "description" in own and "enum" not in own and own.get("type") != "object":
-            fix = f"Give {own['description'][0].lower()}{own['description'][1:]}"
-        document.report(document.line(*path), cause, fix, own.get("x-severity", "error"))
-
-
-def _schema_at(schema: Schema, path: Location) -> Schema:
-    for key in path:
-        schema = schema.get("items", {}) if isinstance(key, int) else property_of(schema, key)
-    return schema
+        if (
+            "description" in schema
+            and "enum" not in schema
+            and keyword != "required"
+            and schema.get("type") != "object"
+        ):
+            fix = f"Give {schema['description'][0].lower()}{schema['description'][1:]}"
+        document.report(document.line(*path), cause, fix, schema.get("x-severity", "error"))
 
 
 def _unknown_key(key: str, given: dict[str, Any], known: Schema) -> tuple[str, str, Severity]:

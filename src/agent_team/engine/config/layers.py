@@ -17,6 +17,7 @@ COMPILED = "team.json"
 ADDED_UP = ("setup", "trusted_commands", "protected", "caches", "build_output", "tests")
 MERGED_BY_KEY = ("limits", "reviews")
 AGENT_PREFIX = "agent-team-"
+RETIRED_LIMITS = ("long_report_bytes",)
 
 
 class Layer(NamedTuple):
@@ -89,7 +90,14 @@ def read_overlay(layer: Layer) -> dict[str, Any] | None:
     overlay = read_compiled(layer.compiled, fix)
     if overlay.pop("digest", None) != digest(overlay):
         raise TeamError(f"{layer.compiled} is damaged or was edited by hand. {fix}")
+    drop_retired(overlay["settings"])
     return overlay
+
+
+def drop_retired(settings: object) -> None:
+    """Take out the limits of earlier releases, so that a customization which sets one still loads."""
+    if isinstance(settings, dict) and isinstance(limits := settings.get("limits"), dict):
+        settings["limits"] = {key: value for key, value in limits.items() if key not in RETIRED_LIMITS}
 
 
 def added_up(below: list[str], above: list[str]) -> list[str]:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 PROTECTED = (
     ".agent-team",
     ".claude/agent-team",
+    ".claude/rules/agent-team.md",
     ".claude/settings.json",
     ".claude/settings.local.json",
     ".claude/worktrees",

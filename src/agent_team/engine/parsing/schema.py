@@ -1,13 +1,15 @@
-"""JSON Schema on the standard library, as far as schemas/ uses it, with messages that say what to do."""
+"""Loading schemas/, and checking a plan or a report against one.
+
+A run has no packages, so this knows only the keywords of those two schemas. reading/schema.py checks the rest.
+"""
 
 from __future__ import annotations
 
 import difflib
 import functools
 import json
-import operator
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Union
 
 from agent_team.resources import plugin_root
@@ -24,24 +26,14 @@ TYPES: dict[str, tuple[str, tuple[type, ...]]] = {
     "number": ("a number", (int, float)),
     "null": ("null", (type(None),)),
 }
-# The type that each applies to, and the comparison that a size beyond it passes.
-BOUNDS: dict[str, tuple[str, Callable[[float, float], bool]]] = {
-    "minimum": ("number", operator.lt),
-    "exclusiveMinimum": ("number", operator.le),
-    "maximum": ("number", operator.gt),
-    "minItems": ("array", operator.lt),
-    "maxItems": ("array", operator.gt),
-    "maxLength": ("string", operator.gt),
+# The type of value that each bound applies to.
+BOUNDS = {
+    "minimum": "number",
+    "maximum": "number",
+    "minItems": "array",
+    "maxItems": "array",
+    "maxLength": "string",
 }
-
-
-class Violation(NamedTuple):
-    """`value` breaks a `keyword` of `schema`. A key that is missing or unknown ends the `path`."""
-
-    path: Location
-    keyword: str
-    value: Any
-    schema: Schema
 
 
 class Fault(NamedTuple):
@@ -103,21 +95,17 @@ def property_of(schema: Schema, key: str) -> Schema:
     return found if isinstance(found, dict) else {}
 
 
-def violations(value: Any, schema: Schema, path: Location = ()) -> Iterator[Violation]:
+def faults(value: Any, schema: Schema, path: Location = ()) -> Iterator[Fault]:
+    """What is wrong with a plan or a report, in words for the model that wrote it."""
     if not schema:
         return
-    broken = [
-        Violation(path, keyword, value, schema) for keyword in schema if _breaks(value, keyword, schema)
-    ]
-    yield from broken[:1]
-    if isinstance(value, dict) and not broken:
-        yield from _of_keys(value, schema, path)
+    if keyword := next((keyword for keyword in schema if _breaks(value, keyword, schema)), None):
+        yield _explain(path, keyword, value, schema)
+    elif isinstance(value, dict):
+        yield from _faults_of_keys(value, schema, path)
     if isinstance(value, list):
         for index, item in enumerate(value[: schema.get("maxItems")]):
-            yield from violations(item, schema.get("items", {}), (*path, index))
-    for case in schema.get("allOf", []):
-        if not any(violations(value, case["if"])):
-            yield from violations(value, case["then"], path)
+            yield from faults(item, schema.get("items", {}), (*path, index))
 
 
 def _breaks(value: Any, keyword: str, schema: Schema) -> bool:
@@ -127,25 +115,26 @@ def _breaks(value: Any, keyword: str, schema: Schema) -> bool:
     if keyword == "enum":
         # To Python, true is 1.
         return not any(value == one and _is(value, "boolean") == _is(one, "boolean") for one in rule)
-    if keyword == "anyOf":
-        return all(any(violations(value, option)) for option in rule)
     if keyword == "pattern":
         return isinstance(value, str) and not re.search(rule, value)
-    if keyword in BOUNDS:
-        kind, is_beyond = BOUNDS[keyword]
-        return _is(value, kind) and is_beyond(_size(value), rule)
+    if keyword in BOUNDS and _is(value, BOUNDS[keyword]):
+        return bool(_size(value) < rule if keyword.startswith("min") else _size(value) > rule)
     return False
 
 
-def _of_keys(value: dict[str, Any], schema: Schema, path: Location) -> Iterator[Violation]:
+def _faults_of_keys(value: dict[str, Any], schema: Schema, path: Location) -> Iterator[Fault]:
     for key in schema.get("required", []):
         if key not in value:
-            yield Violation((*path, key), "required", value, schema)
+            yield Fault(path, f"`{key}` is missing.", add_it(schema, key))
     for key, item in value.items():
         if schema.get("additionalProperties") is False and key not in schema["properties"]:
-            yield Violation((*path, key), "additionalProperties", value, schema)
-        yield from violations(key, schema.get("propertyNames", {}), path)
-        yield from violations(item, property_of(schema, key), (*path, key))
+            yield Fault((*path, key), "There is no such field.", choose(key, schema["properties"]))
+        yield from faults(item, property_of(schema, key), (*path, key))
+
+
+def add_it(schema: Schema, key: str) -> str:
+    """The fix for a missing key."""
+    return f"Add it. {property_of(schema, key).get('description', '')}".strip()
 
 
 def _is(value: Any, kind: str) -> bool:
@@ -158,17 +147,7 @@ def _size(value: Any) -> Any:
     return value if _is(value, "number") else len(value)
 
 
-def faults(value: Any, schema: Schema) -> Iterator[Fault]:
-    """The violations of a plan or a report, in words for the model that wrote it."""
-    return (_explain(*violation) for violation in violations(value, schema))
-
-
 def _explain(path: Location, keyword: str, value: Any, schema: Schema) -> Fault:
-    if keyword == "required":
-        hint = property_of(schema, str(path[-1])).get("description", "")
-        return Fault(path[:-1], f"`{path[-1]}` is missing.", f"Add it. {hint}".strip())
-    if keyword == "additionalProperties":
-        return Fault(path, "There is no such field.", choose(str(path[-1]), schema["properties"]))
     if keyword == "type":
         wanted = " or ".join(TYPES[kind][0] for kind in kinds(schema))
         return Fault(path, f"{show(value)} has the wrong type.", f"Give {wanted}.")
@@ -179,7 +158,7 @@ def _explain(path: Location, keyword: str, value: Any, schema: Schema) -> Fault:
     if keyword == "pattern":
         cause = f"{show(value)} has the wrong form." if value.strip() else "It is empty."
         return Fault(path, cause, schema.get("description", "Fill it in."))
-    unit = {"array": " items", "string": " characters", "number": ""}[BOUNDS[keyword][0]]
+    unit = {"array": " items", "string": " characters", "number": ""}[BOUNDS[keyword]]
     if keyword.startswith("min"):
         return Fault(path, f"{_size(value)}{unit} is too few.", f"Give at least {schema[keyword]}.")
     return Fault(path, f"{_size(value)}{unit} is too many.", f"Give at most {schema[keyword]}.")
