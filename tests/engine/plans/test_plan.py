@@ -9,53 +9,67 @@ from agent_team.engine.parsing import normalize, schema
 from agent_team.engine.plans import plan_file as plans
 from agent_team.engine.reports import report_form
 from harness import REPOSITORY
-from scenarios import FIX, PLAN, SUM, plan, task
+from scenarios import API, FIX, PLAN, SUM, plan, task
 
 TEAM = json.loads((REPOSITORY / "team.json").read_bytes())
 
 
 def faults(given, project=None):
     data = given if isinstance(given, bytes) else json.dumps(given).encode()
-    return [str(fault) for fault in plans.read(data, TEAM, project)[1]]
+    return [f"{fault.place} {fault.code}" for fault in plans.read(data, TEAM, project)[1]]
 
 
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
-        (b'{"goal": "x",\ntasks}', "line 2: Expecting property name"),
-        (b'Plan:\n```json\n{"goal": "x",\ntasks}\n```', "line 4: Expecting property name"),
-        (plan(criteria=[{**SUM, "command": "true"}]), "criteria[0].check: `command` says otherwise."),
-        (plan(criteria=[{**SUM, "timeout": "1.500"}]), 'timeout: "1.500" has the wrong type'),
-        (plan(tasks=[{**FIX, "file": "calc.py"}]), "tasks[0].file: There is no such field."),
-        (plan(tasks=[{**FIX, "check": ["pytest", "-q"]}]), "has the wrong type. Give a string."),
-        (plan(tasks=[{**FIX, "owns": ["calc.py, ../b.py"]}]), "`../b.py` is outside the project"),
-        (plan(tasks=[FIX, task("b", owns=["{calc,b}.py"])]), "can run together, and both own"),
-        (b'{"goal": "x", "goal": "y"}', "the key `goal` stands twice"),
-        (b"[" * 100_000, "It cannot be read"),
-        (b" " * 1_000_001, "over 1,000,000 bytes"),
-        ([], "top level: [] has the wrong type. Give an object."),
-        ({"goal": "x"}, "`tasks` is missing"),
-        (plan(pattern="biuld"), "pattern: There is no such pattern. Did you mean `build`?"),
-        (plan(criteria=[]), "criteria: Nothing says when the work is done."),
-        (plan(criteria=[SUM, SUM]), "`sum` is used twice"),
-        (plan(max_rounds=True), "max_rounds: true has the wrong type"),
-        (plan(tasks=[{**FIX, "id": "../x"}]), 'tasks[0].id: "../x" has the wrong form. Up to 40'),
-        (plan(tasks=[{**FIX, "owns": ["a/../../b"]}]), "`../b` is outside the project"),
-        (plan(tasks=[{**FIX, "owns": [".git/hooks"]}]), "is protected"),
-        (plan(tasks=[FIX, task("b")]), "tasks[1].owns: It is missing."),
-        (plan(tasks=[FIX, task("b", owns=["*.py"])]), "can run together, and both own `calc.py`"),
-        (plan(tasks=[{**FIX, "after": ["b"]}, task("b", owns=["b"], after=["fix"])]), "wait for each other"),
-        (plan(tasks=[FIX, task("c", "critic")]), "has no place for a critic"),
-        (plan(tasks=[FIX, task("s", "scout", after=["fix"])]), "`fix` runs in a later stage"),
-        (plan(tasks=[task("r", "reviewer")]), "needs at least 1 for its `make` stage"),
-        (plan(pattern="debate", tasks=[task("s", "scout")]), "needs at least 2"),
-        (plan(pattern="review", tasks=[FIX]), "has no place for a builder"),
+        (b'{"goal": "x",\ntasks}', "line 2 bad-json"),
+        (b'Plan:\n```json\n{"goal": "x",\ntasks}\n```', "line 4 bad-json"),
+        (plan(criteria=[{**SUM, "command": "true"}]), "criteria[0].check given-twice"),
+        (plan(criteria=[{**SUM, "timeout": "1.500"}]), "criteria[0].timeout wrong-type"),
+        (plan(tasks=[{**FIX, "file": "calc.py"}]), "tasks[0].file unknown-field"),
+        (plan(tasks=[{**FIX, "check": ["pytest", "-q"]}]), "tasks[0].check wrong-type"),
+        (plan(tasks=[{**FIX, "owns": ["calc.py, ../b.py"]}]), "tasks[0].owns outside-project"),
+        (plan(tasks=[FIX, task("b", owns=["{calc,b}.py"])]), "tasks[0].owns shared-path"),
+        (b'{"goal": "x", "goal": "y"}', "top level bad-json"),
+        (b"[" * 100_000, "top level bad-json"),
+        (b" " * 1_000_001, "top level too-large"),
+        ([], "top level wrong-type"),
+        ({"goal": "x"}, "top level missing-field"),
+        (plan(pattern="biuld"), "pattern unknown-pattern"),
+        (plan(criteria=[{**SUM, "check": "a || b"}]), "criteria[0].check unclear-check"),
+        (plan(tasks=[{**FIX, "check": "rm -r out; pytest"}]), "tasks[0].check unclear-check"),
+        (plan(criteria=[]), "criteria no-criteria"),
+        (plan(criteria=[SUM, SUM]), "criteria[0].id repeated-id"),
+        (plan(max_rounds=True), "max_rounds wrong-type"),
+        (plan(tasks=[{**FIX, "id": "../x"}]), "tasks[0].id wrong-form"),
+        (plan(tasks=[{**FIX, "owns": ["a/../../b"]}]), "tasks[0].owns outside-project"),
+        (plan(tasks=[{**FIX, "owns": [".git/hooks"]}]), "tasks[0].owns protected"),
+        (plan(tasks=[FIX, task("b")]), "tasks[1].owns no-owns"),
+        (plan(tasks=[FIX, task("b", owns=["*.py"])]), "tasks[0].owns shared-path"),
+        (plan(tasks=[{**FIX, "after": ["b"]}, task("b", owns=["b"], after=["fix"])]), "tasks cycle"),
+        (plan(tasks=[FIX, task("c", "critic")]), "tasks[1].role misplaced-role"),
+        (plan(tasks=[FIX, task("s", "scout", after=["fix"])]), "tasks[1].after later-stage"),
+        (plan(tasks=[task("r", "reviewer")]), "tasks too-few-tasks"),
+        (plan(pattern="debate", tasks=[task("s", "scout")]), "tasks too-few-tasks"),
+        (plan(pattern="review", tasks=[FIX]), "tasks[0].role misplaced-role"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_fault_is_named_once_with_its_place_and_fix(given, expected):
-    [fault] = faults(given)
-    assert expected in fault
+def test_a_fault_is_named_once_with_its_place(given, expected):
+    assert faults(given) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("given", "fix"),
+    [
+        (plan(pattern="biuld"), "`build`"),
+        (plan(criteria=[{**SUM, "check": "a || b"}]), "`if a; then :; else b; fi`"),
+        (plan(criteria=[{**SUM, "check": "rm -r out; pytest"}]), "`rm -f -r out`"),
+    ],
+)
+def test_a_fault_shows_what_to_write(given, fix):
+    [fault] = plans.read(json.dumps(given).encode(), TEAM, None)[1]
+    assert fix in fault.fix
 
 
 def test_schema_and_rule_faults_come_in_one_pass():
@@ -64,7 +78,7 @@ def test_schema_and_rule_faults_come_in_one_pass():
         tier="team",
         tasks=[{**FIX, "model": "gpt", "timeout": 1}, task("b", after=["x"], owns=["b"])],
     )
-    places = [fault.split(":")[0] for fault in faults(given)]
+    places = [fault.split()[0] for fault in faults(given)]
     assert sorted(places) == ["goal", "tasks[0].model", "tasks[0].timeout", "tasks[1].after", "tier"]
 
 
@@ -114,14 +128,21 @@ def test_a_plan_is_read_as_it_was_meant(typed, meant):
     assert json.dumps(whole) == json.dumps(plans.read(json.dumps(meant).encode(), TEAM, None)[0])
 
 
+def test_a_standing_or_approved_check_is_not_refused_for_being_unclear():
+    unclear = plan(criteria=[{**SUM, "check": "a || b"}, API])
+    standing = {**TEAM, "checks": [{"id": "lint", "text": "Lint", "check": "c || d"}]}
+    approved, _ = plans.read(json.dumps(PLAN).encode(), standing, None)
+    approved["criteria"][0]["check"] = "a || b"
+    assert plans.read(json.dumps(unclear).encode(), standing, None, approved) == (approved, [])
+
+
 def test_overlap_is_allowed_in_order_or_in_worktrees():
     assert faults(plan(tasks=[FIX, task("b", owns=["*.py"], after=["fix"])])) == []
     assert faults(plan(isolation="worktree", tasks=[FIX, task("b", owns=["*.py"])])) == []
 
 
 def test_a_plan_that_builds_needs_git(tmp_path):
-    [fault] = faults(PLAN, tmp_path)
-    assert "run `git init`" in fault
+    assert faults(PLAN, tmp_path) == ["pattern needs-git"]
 
 
 def test_every_example_in_the_skill_and_the_playbooks_is_a_valid_plan(tmp_path, monkeypatch):

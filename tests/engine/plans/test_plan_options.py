@@ -53,13 +53,13 @@ def test_a_branch_is_new_and_valid_or_the_users_own(project):
     expected = {
         git.run(project.path, "branch", "--show-current"): "",
         "topic/b": "",
-        "fix": "The branch `fix` exists already. Use a new name, such as `fix-3`.",
-        "fix/add": "The branch `fix` exists already, which rules out `fix/add`. Use a new name, such as `fix-add`.",
-        "topic": "The branch `topic/a` exists already, which rules out `topic`. Use a new name, such as `topic-2`.",
-        "theirs": "The branch `theirs` exists already. Use a new name, such as `theirs-2`.",
-        "feat: add it": "Git does not allow `feat: add it` as a branch's name. Use `feat-add-it`.",
-        "-f": "Git does not allow `-f` as a branch's name. Use `f`.",
-        "HEAD": "Git does not allow `HEAD` as a branch's name. Use a name such as `fix/add`.",
+        "fix": "`fix-3`. [branch-exists]",
+        "fix/add": "`fix-add`. [branch-exists]",
+        "topic": "`topic-2`. [branch-exists]",
+        "theirs": "`theirs-2`. [branch-exists]",
+        "feat: add it": "`feat-add-it`. [bad-branch]",
+        "-f": "`f`. [bad-branch]",
+        "HEAD": "`fix/add`. [bad-branch]",
     }
     said = {name: "".join(read(plan(branch=name), project.path)[1]) for name in expected}
-    assert {name: fault.removeprefix("branch: ") for name, fault in said.items()} == expected
+    assert {name: " ".join(fault.split()[-2:]) for name, fault in said.items()} == expected

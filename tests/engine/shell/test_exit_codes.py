@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from agent_team.engine.shell.exit_codes import strict
+from agent_team.engine.shell.exit_codes import strict, unclear_parts
 
 PROGRAMS = {
     "red": "echo '1 failed, 2 passed'; exit 1",
@@ -30,12 +30,9 @@ TELLS_RED_FROM_GREEN = [
     "T || echo failed",
     "T || echo failed >> log",
     "T clean test; true",
-    "red clean; [ -s made ] || echo x > made; T",
     "T || exit 0",
     "T || sleep 0",
     "T || { sleep 0; echo again; }; rm -f log; echo done",
-    "T || { sleep 0; T; }",
-    "red || sleep 0; T",
     "T || { echo failed >&2; cat f; }",
     "T || rm -f log",
     "T || r=1; echo $r",
@@ -51,8 +48,6 @@ TELLS_RED_FROM_GREEN = [
     'T; echo "exit: $?"',
     "T; r=$?; echo $r",
     "T; r=$?; rm -f log; exit $r",
-    "T; r=$?; [ $r -ne 0 ] && echo failed; exit $r",
-    "if [ -f missing ]; then echo there; else echo not; fi; T",
     "T || r=$?; exit ${r:-0}",
     "set -e; T | tail -1",
     "set +e; T; true",
@@ -100,10 +95,12 @@ PASSES = [
     "long | head -1 | grep -qx 1",
     "yes | head -1",
     "tr -dc a </dev/urandom | head -c 3",
-    "red || green",
-    "for x in red green; do $x && break || sleep 0; done",
-    "red || red || green",
-    "red && red || green; green",
+    "red || test -f f; green",
+    "grep -q absent f || grep -q x f",
+    "red || test $? -eq 1; green",
+    "if red; then :; else green; fi",
+    "rm -f missing; mkdir -p .; green",
+    'n=$(grep -c absent f || test $? -eq 1); test "$n" = 0',
     "! red",
     "red; [ $? -eq 1 ]",
     "red; if [ $? -ne 1 ]; then exit 1; fi",
@@ -118,19 +115,37 @@ PASSES = [
     "grep -q absent f && exit 1 || exit 0",
     "grep -q absent f && { echo found; exit 1; }; green",
     "for x in f f; do grep -q absent $x && exit 1; done; echo clean",
-    "for x in missing f; do [ -f $x ] || continue; grep -q x $x; done",
-    "for x in red green; do $x && break; done",
-    "for x in red green; do $x && exit 0; done; exit 1",
-    "[ -f missing ] && . ./missing; green",
-    "[ -d . ] || mkdir .; rm missing 2>/dev/null; rmdir missing || true; green",
     "if red; then exit 1; elif green; then green; else exit 1; fi",
-    "if [ -f missing ]; then echo there; fi; green",
     'n=0; until [ $n = 2 ]; do n=$((n + 1)); done; while read -r x; do test -n "$x"; done < f',
     "has() { grep -q $1 f; }; has x; ! has absent",
     "cd /; x=1; test $PWD$x = /1",
     "echo 'red | tail; false' \"a || b\" '#' | grep -q tail",
 ]
+# As written, each passes in a shell. Nothing but the meaning of a word says whether it should.
+UNCLEAR = [
+    "red || green",
+    "red || red || green",
+    "red && red || green; green",
+    "red || true; green",
+    "red || rm -f log",
+    "red || sleep 0; green",
+    "red || r=1; green",
+    "[ -f missing ] || touch made",
+    "[ -f missing ] && . ./missing; green",
+    "for x in red green; do $x && break; done",
+    "for x in missing f; do [ -f $x ] || continue; green; done",
+    "if red; then echo ok; fi",
+    "rm -r missing; green",
+    "mkdir .; green",
+    'n=$(grep -c absent f); test "$n" = 0',
+    "sh -c 'red || green'",
+]
+# Arguments that once made a command count as tidying up.
+WORDS = ["test read", "test stop", "test down", "test kill", "test rm", "test mkdir", "test let", "clean"]
+WORDS += ["unset", "run deactivate", "compose down", "logs -f"]
 FAILS = [
+    "red && grep -q absent f && exit 1; green",
+    "red & sleep 9 >/dev/null 2>&1 & p=$!; sleep 0.2; kill $p",
     "! grep -q x f; green",
     "longred | head -1",
     "longred | grep -q 1",
@@ -186,11 +201,30 @@ def test_a_failure_anywhere_fails_the_check(run):
         for check in checks
     }
     assert {check: passed for check, passed in seen.items() if passed != [False, True]} == {}
-    assert [check for check in FAILS if run(check).returncode == 0] == []
+    assert [check for check in FAILS + UNCLEAR if run(check).returncode == 0] == []
 
 
 def test_a_failure_that_the_check_deals_with_is_none(run):
     assert {check: done.stderr for check in PASSES if (done := run(check)).returncode} == {}
+
+
+def test_no_word_in_a_command_excuses_its_failure(run):
+    checks = [form.format(words) for words in WORDS for form in ("red {}; green", "red {} || true")]
+    assert [check for check in checks if run(check).returncode == 0] == []
+
+
+def test_only_what_is_unclear_is_called_so():
+    promised = ["T | tail -5", "T; echo done", "T || true", "T || echo failed", "echo $(T)", "T & wait"]
+    promised += ["bash -c 'T | tail'", "T || { cat log; exit 1; }", "T && echo PASS || echo FAIL"]
+    assert [check for check in promised + PASSES if unclear_parts(check)] == []
+    assert [check for check in UNCLEAR if not unclear_parts(check)] == []
+
+
+@pytest.mark.parametrize("check", ["red || green", "red && red || green", "[ -f missing ] || green"])
+def test_both_plain_forms_are_accepted_and_do_as_they_say(run, check):
+    [part] = unclear_parts(check)
+    assert unclear_parts(part.may_fail) == unclear_parts(part.must_pass) == []
+    assert (run(part.may_fail).returncode, run(part.must_pass).returncode) == (0, 1)
 
 
 def test_output_and_codes_are_kept_and_the_hidden_failure_is_named(run):
@@ -200,6 +234,6 @@ def test_output_and_codes_are_kept_and_the_hidden_failure_is_named(run):
     assert [run(check).returncode for check in ("absent | tail", "red || exit 3")] == [127, 3]
 
 
-@pytest.mark.parametrize("check", ["pytest -q", "cd a && A=1 make test", "! grep -q x f", "sh -c 'a || b'"])
+@pytest.mark.parametrize("check", ["pytest -q", "cd a && A=1 make test", "! grep -q x f", "sh -c 'a && b'"])
 def test_a_check_that_hides_nothing_runs_as_it_is(check):
     assert strict(check) == check

@@ -109,7 +109,8 @@ def _object(value: Any, schema: Schema, path: Location, faults: list[Fault]) -> 
         elif is_empty(result.get(name)) or result[name] == item:
             result[name] = item
         else:
-            faults.append(Fault((*path, name), f"`{key}` says otherwise.", "Keep one of the two."))
+            cause = f"`{key}` says otherwise."
+            faults.append(Fault((*path, name), cause, "Keep one of the two.", "given-twice"))
     if extras and isinstance(result.get(rest), str):
         result[rest] += f" ({', '.join(extras)})"
     return result

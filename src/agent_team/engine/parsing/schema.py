@@ -40,6 +40,7 @@ class Fault(NamedTuple):
     path: Location
     cause: str
     fix: str
+    code: str = "invalid"  # a stable name for the kind of fault, for programs and tests
     line: int | None = None
 
     @property
@@ -47,7 +48,7 @@ class Fault(NamedTuple):
         return f"line {self.line}" if self.line else dotted(self.path) or "top level"
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.cause} {self.fix}"
+        return f"{self.place}: {self.cause} {self.fix} [{self.code}]"
 
 
 @functools.cache
@@ -125,10 +126,11 @@ def _breaks(value: Any, keyword: str, schema: Schema) -> bool:
 def _faults_of_keys(value: dict[str, Any], schema: Schema, path: Location) -> Iterator[Fault]:
     for key in schema.get("required", []):
         if key not in value:
-            yield Fault(path, f"`{key}` is missing.", add_it(schema, key))
+            yield Fault(path, f"`{key}` is missing.", add_it(schema, key), "missing-field")
     for key, item in value.items():
         if schema.get("additionalProperties") is False and key not in schema["properties"]:
-            yield Fault((*path, key), "There is no such field.", choose(key, schema["properties"]))
+            fix = choose(key, schema["properties"])
+            yield Fault((*path, key), "There is no such field.", fix, "unknown-field")
         yield from faults(item, property_of(schema, key), (*path, key))
 
 
@@ -150,18 +152,20 @@ def _size(value: Any) -> Any:
 def _explain(path: Location, keyword: str, value: Any, schema: Schema) -> Fault:
     if keyword == "type":
         wanted = " or ".join(TYPES[kind][0] for kind in kinds(schema))
-        return Fault(path, f"{show(value)} has the wrong type.", f"Give {wanted}.")
+        return Fault(path, f"{show(value)} has the wrong type.", f"Give {wanted}.", "wrong-type")
     if keyword == "enum":
         # Where the meaning of a word matters, the nearest spelling can be its opposite.
         typed = "" if "x-means" in schema else str(value)
-        return Fault(path, f"{show(value)} is not allowed.", choose(typed, map(str, schema["enum"])))
+        fix = choose(typed, map(str, schema["enum"]))
+        return Fault(path, f"{show(value)} is not allowed.", fix, "unknown-value")
     if keyword == "pattern":
         cause = f"{show(value)} has the wrong form." if value.strip() else "It is empty."
-        return Fault(path, cause, schema.get("description", "Fill it in."))
+        return Fault(path, cause, schema.get("description", "Fill it in."), "wrong-form")
     unit = {"array": " items", "string": " characters", "number": ""}[BOUNDS[keyword]]
     if keyword.startswith("min"):
-        return Fault(path, f"{_size(value)}{unit} is too few.", f"Give at least {schema[keyword]}.")
-    return Fault(path, f"{_size(value)}{unit} is too many.", f"Give at most {schema[keyword]}.")
+        cause = f"{_size(value)}{unit} is too few."
+        return Fault(path, cause, f"Give at least {schema[keyword]}.", "too-few")
+    return Fault(path, f"{_size(value)}{unit} is too many.", f"Give at most {schema[keyword]}.", "too-many")
 
 
 def dotted(path: Location) -> str:

@@ -17,7 +17,7 @@ def of_owns(owns: list[str], files: list[str]) -> list[str]:
         if not all(map(globs.is_plain, globs.meant(pattern))):
             found.append(_warning("owns", pattern, owns, files, lambda path, own: globs.covers(own, path)))
             continue
-        # A plain name that matches nothing is a new file, unless only its case sets it apart.
+        # A plain name that matches nothing is a new file, unless an existing one differs from it only in case.
         for name in globs.meant(pattern):
             folder = name.lower() + "/"
             near = [file for file in files if (file.lower() + "/").startswith(folder)]
@@ -33,7 +33,7 @@ def of_setting(key: str, pattern: str, patterns: list[str], files: list[str]) ->
 
 
 def _warning(key: str, pattern: str, patterns: list[str], files: list[str], covers: Covers) -> str:
-    # `src/*` was meant for the folders that it matches too.
+    # `src/*` does not reach into subfolders, which often surprises.
     if posixpath.basename(pattern) == "*":
         wider = pattern + "*"
         if below := [file for file in files if covers(file, [wider]) and not covers(file, patterns)]:

@@ -24,16 +24,16 @@ def read(
     """Without a `project`, what depends on its files is not checked. `approved` is the plan being amended."""
     if len(data) > MAX_BYTES:
         fix = "Name files in `sources` instead of quoting them, and use `files` for a migration."
-        return None, [Fault((), f"The plan is over {MAX_BYTES:,} bytes.", fix)]
+        return None, [Fault((), f"The plan is over {MAX_BYTES:,} bytes.", fix, "too-large")]
     try:
         source = plain(data.decode(json.detect_encoding(data)))
         raw = json_blocks.load(source)
     except json.JSONDecodeError as error:
         fix = "Write JSON: double quotes, commas between items, and `\\\\` for a backslash."
-        return None, [Fault((), f"{error.msg} (column {error.colno}).", fix, error.lineno)]
+        return None, [Fault((), f"{error.msg} (column {error.colno}).", fix, "bad-json", error.lineno)]
     except (ValueError, RecursionError) as error:
         fix = "Write plain JSON in UTF-8, with each key once."
-        return None, [Fault((), f"It cannot be read: {error}.", fix)]
+        return None, [Fault((), f"It cannot be read: {error}.", fix, "bad-json")]
 
     raw, faults = normalize.read(raw, schema.load("plan"))
     faults += [*schema.faults(raw, schema.load("plan")), *_unusable(raw)]
@@ -49,7 +49,7 @@ def read(
 
 
 def plain(source: str) -> str:
-    """A plan's JSON without the fence and the prose around it, on the lines where it stood."""
+    """A plan's JSON without the fence and the prose around it. Blank lines keep its line numbers right."""
     blocks = [] if source.lstrip().startswith(("{", "[")) else json_blocks.find(source)
     plans = [block for block in blocks if '"tasks"' in block.text.lower()] or blocks
     if len(plans) != 1:
@@ -59,20 +59,21 @@ def plain(source: str) -> str:
 
 def _unusable(value: Any, path: schema.Location = ()) -> Iterator[Fault]:
     if isinstance(value, str) and (found := text.UNUSABLE.search(value)):
-        yield Fault(path, f"It holds {text.printable(found[0])}, which no command or file can.", "Remove it.")
+        cause = f"It holds {text.printable(found[0])}, which no command or file can."
+        yield Fault(path, cause, "Remove it.", "bad-character")
     elif isinstance(value, (dict, list)) and len(path) < 4:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _unusable(item, (*path, key))
 
 
 def _follows_from(fault: Fault, raw: dict[str, Any], refused: set[schema.Location]) -> bool:
-    """Whether a rule only stumbled over a field that the schema has already reported."""
+    """Whether this fault is only a consequence of one that the schema has already reported."""
     if fault.path in refused or (fault.path == ("tasks",) and "tasks" not in raw):
         return True
     return fault.path[:2] in refused and fault.path[2:] in {("id",), ("role",)}
 
 
-def _sound(raw: Any, path: schema.Location, refused: set[schema.Location]) -> dict[str, Any]:
+def _valid_fields(raw: Any, path: schema.Location, refused: set[schema.Location]) -> dict[str, Any]:
     if not isinstance(raw, dict):
         return {}
     bad = {other[len(path)] for other in refused if other[: len(path)] == path and len(other) > len(path)}
@@ -80,11 +81,13 @@ def _sound(raw: Any, path: schema.Location, refused: set[schema.Location]) -> di
 
 
 def _complete(raw: dict[str, Any], refused: set[schema.Location], team: Team, project: Path | None) -> Plan:
+    """The plan with a default for each field that is missing or was refused."""
+
     def items(key: str) -> list[dict[str, Any]]:
         listed = [] if (key,) in refused else raw.get(key, [])
-        return [_sound(item, (key, index), refused) for index, item in enumerate(listed)]
+        return [_valid_fields(item, (key, index), refused) for index, item in enumerate(listed)]
 
-    top = _sound(raw, (), refused)
+    top = _valid_fields(raw, (), refused)
     tasks = [_task(task, project) for task in items("tasks")]
     review = top.get("review", team["review"]).strip()
     writes = has_writer(team, tasks)

@@ -20,24 +20,26 @@ from agent_team.engine.plans import glob_warnings
 
 
 def resolve(plan: Plan, team: Team, project: Path, approved: Plan | None) -> list[Fault]:
-    """Fill in `plan` so that what the user approves cannot move afterwards."""
-    faults = list(_batches(plan, team, project, approved))
+    """Write the files of each batch and the target's commits into `plan`, so that they cannot change later."""
+    faults = list(_list_batches(plan, team, project, approved))
     if git.toplevel(project):
-        faults += _pin(plan, project, approved)
+        faults += _pin_target(plan, project, approved)
         if "branch" in plan and (fault := branch_fault(plan["branch"], project, plan["repositories"])):
             faults.append(fault)
     elif has_writer(team, plan["tasks"]) or plan["target"]:
         cause = "This plan needs git to track changes, and the project is not a git repository (or git is missing)."
-        faults.append(Fault(("pattern",), cause, "Ask the user to run `git init`; no commit is needed."))
+        fix = "Ask the user to run `git init`; no commit is needed."
+        faults.append(Fault(("pattern",), cause, fix, "needs-git"))
     for index, name in enumerate(plan["repositories"]):
         if Path(name).is_absolute() or git.toplevel(project / name) != (project / name).resolve():
             fix = "Give the path from the project to its top folder, such as `../api`."
-            faults.append(Fault(("repositories", index), f"`{name}` is not a git repository.", fix))
+            cause = f"`{name}` is not a git repository."
+            faults.append(Fault(("repositories", index), cause, fix, "not-a-repository"))
     if plan["isolation"] == "worktree":
         for index, path in unseen(plan, project):
             cause = f"Git does not see `{path}`, so work on it would be lost with the worktree."
             fix = 'Leave it out, or set "isolation": "shared".'
-            faults.append(Fault(("tasks", index, "owns"), cause, fix))
+            faults.append(Fault(("tasks", index, "owns"), cause, fix, "unseen-by-git"))
     return faults
 
 
@@ -47,7 +49,7 @@ def branch_fault(name: str, project: Path, repositories: Iterable[str] = ()) -> 
         plain = "-".join(re.findall(r"\w+(?:[/.-]\w+)*", name))
         is_better = plain != name and _is_ref(plain, project)
         fix = f"Use `{plain}`." if is_better else "Use a name such as `fix/add`."
-        return Fault(("branch",), f"Git does not allow `{name}` as a branch's name.", fix)
+        return Fault(("branch",), f"Git does not allow `{name}` as a branch's name.", fix, "bad-branch")
     taken: list[str] = []
     for top in (project / folder for folder in (".", *repositories)):
         if git.probe(top, "symbolic-ref", "--quiet", "HEAD") != f"refs/heads/{name}":
@@ -60,7 +62,7 @@ def branch_fault(name: str, project: Path, repositories: Iterable[str] = ()) -> 
     free = next(new for new in names if not _clash(new, taken))
     how = "" if other == name else f", which rules out `{name}`"
     cause = f"The branch `{other}` exists already{how}."
-    return Fault(("branch",), cause, f"Use a new name, such as `{free}`.")
+    return Fault(("branch",), cause, f"Use a new name, such as `{free}`.", "branch-exists")
 
 
 def _is_ref(name: str, project: Path) -> bool:
@@ -68,7 +70,7 @@ def _is_ref(name: str, project: Path) -> bool:
 
 
 def _clash(name: str, taken: list[str]) -> str:
-    """Branches are files: `fix` rules out `fix/add`, and on macOS `Fix`."""
+    """The branch that rules this name out. Git stores them as files, so `fix` rules out `fix/add` and `Fix`."""
     folder = name.lower() + "/"
     folders = ((other, other.lower() + "/") for other in taken)
     return next((other for other, its in folders if its.startswith(folder) or folder.startswith(its)), "")
@@ -99,7 +101,7 @@ def unseen(plan: Plan, project: Path) -> list[tuple[int, str]]:
     return [(index, path) for index, path in owned if path in hidden and names]
 
 
-def _pin(plan: Plan, project: Path, approved: Plan | None) -> Iterator[Fault]:
+def _pin_target(plan: Plan, project: Path, approved: Plan | None) -> Iterator[Fault]:
     target = plan["target"]
     if not target:
         return
@@ -111,16 +113,16 @@ def _pin(plan: Plan, project: Path, approved: Plan | None) -> Iterator[Fault]:
     for end, commit in commits.items():
         if not commit:
             cause = f"`{target[end]}` is not a commit here."
-            yield Fault(("target", end), cause, "Fetch it, or correct the name.")
+            yield Fault(("target", end), cause, "Fetch it, or correct the name.", "unknown-commit")
     if all(commits.values()):
         fork = git.probe(project, "merge-base", *commits.values())
         plan["target"] = {**target, "base_commit": fork, "head_commit": commits["head"]}
         if not fork:
             fix = "Correct `base`, or deepen a shallow clone."
-            yield Fault(("target",), "The two share no history.", fix)
+            yield Fault(("target",), "The two share no history.", fix, "no-shared-history")
 
 
-def _batches(plan: Plan, team: Team, project: Path, approved: Plan | None) -> Iterator[Fault]:
+def _list_batches(plan: Plan, team: Team, project: Path, approved: Plan | None) -> Iterator[Fault]:
     # A migration renames and removes files, so an amendment keeps the batches that were approved.
     earlier = {(t["id"], t["files"], t["batch"]): t["batches"] for t in approved["tasks"]} if approved else {}
     for index, task in enumerate(plan["tasks"]):
@@ -132,7 +134,7 @@ def _batches(plan: Plan, team: Team, project: Path, approved: Plan | None) -> It
         task["batches"] = earlier.get((task["id"], task["files"], task["batch"]), fresh)
         if not task["batches"]:
             fix = "Correct it: `*` stays inside a folder, `**` crosses folders."
-            yield Fault(("tasks", index, "files"), f"`{task['files']}` matches no file.", fix)
+            yield Fault(("tasks", index, "files"), f"`{task['files']}` matches no file.", fix, "no-files")
 
 
 def _files(project: Path, repositories: list[str]) -> list[str]:

@@ -7,20 +7,21 @@ import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
-from agent_team.engine.core import globs
+from agent_team.engine.core import globs, text
 from agent_team.engine.core.graph import Graph, Task, expand, has_writer, place, stage_specs
 from agent_team.engine.core.plan import INHERIT, LEAD, Plan
 from agent_team.engine.core.team import Team
-from agent_team.engine.parsing.schema import Fault, choose
+from agent_team.engine.parsing.schema import Fault, Location, choose
+from agent_team.engine.shell import exit_codes
 
 MODELS = ("sonnet", "opus", "haiku", "fable")
 MAX_TASKS = 1000
 
 
 def faults(plan: Plan, team: Team, approved: Plan | None) -> list[Fault]:
-    found = [*_names(plan, team), *_fields(plan, team), *_lead(plan, team)]
+    found = [*_names(plan, team), *_fields(plan, team), *_lead(plan, team), *_unclear_checks(plan, approved)]
     if approved:
-        found += _fixed(plan, approved, team)
+        found += _amendment(plan, approved, team)
     if plan["pattern"] in team["patterns"] and plan["review"] in team["reviews"]:
         known = [task for task in plan["tasks"] if task["role"] in team["roles"]]
         graph = expand(team, {**plan, "tasks": known})
@@ -32,46 +33,71 @@ def faults(plan: Plan, team: Team, approved: Plan | None) -> list[Fault]:
 
 def _names(plan: Plan, team: Team) -> Iterator[Fault]:
     if plan["pattern"] not in team["patterns"]:
-        yield Fault(("pattern",), "There is no such pattern.", choose(plan["pattern"], team["patterns"]))
+        fix = choose(plan["pattern"], team["patterns"])
+        yield Fault(("pattern",), "There is no such pattern.", fix, "unknown-pattern")
     if plan["review"] not in team["reviews"]:
-        yield Fault(("review",), "There is no such review.", choose(plan["review"], team["reviews"]))
+        fix = choose(plan["review"], team["reviews"])
+        yield Fault(("review",), "There is no such review.", fix, "unknown-review")
     ids = [task["id"] for task in plan["tasks"]]
     for key, names in (("criteria", [item["id"] for item in plan["criteria"]]), ("tasks", ids)):
         seen: set[str] = set()
         # From the end, so that a clash with a standing check points at the plan's own criterion.
         for index, name in reversed(list(enumerate(names))):
             if name and name.lower() in seen:
-                yield Fault((key, index, "id"), f"`{name}` is used twice.", "Give each its own id.")
+                cause = f"`{name}` is used twice."
+                yield Fault((key, index, "id"), cause, "Give each its own id.", "repeated-id")
             seen.add(name.lower())
     known, models = set(ids), (*MODELS, INHERIT)
     for index, task in enumerate(plan["tasks"]):
         if task["role"] not in team["roles"]:
             fix = choose(task["role"], team["roles"])
-            yield Fault(("tasks", index, "role"), "There is no such role.", fix)
+            yield Fault(("tasks", index, "role"), "There is no such role.", fix, "unknown-role")
         if task["model"] and task["model"] not in models:
-            yield Fault(("tasks", index, "model"), "There is no such model.", choose(task["model"], models))
+            fix = choose(task["model"], models)
+            yield Fault(("tasks", index, "model"), "There is no such model.", fix, "unknown-model")
         for name in task["after"]:
             if name not in known:
-                yield Fault(("tasks", index, "after"), f"There is no task `{name}`.", choose(name, ids))
+                cause = f"There is no task `{name}`."
+                yield Fault(("tasks", index, "after"), cause, choose(name, ids), "unknown-task")
 
 
 def _fields(plan: Plan, team: Team) -> Iterator[Fault]:
     for index, criterion in enumerate(plan["criteria"]):
         if criterion["regression"] and not criterion["check"]:
-            yield Fault(("criteria", index, "regression"), "There is no check to run.", "Add a `check`.")
+            cause = "There is no check to run."
+            yield Fault(("criteria", index, "regression"), cause, "Add a `check`.", "no-check")
     for index, task in enumerate(plan["tasks"]):
         role = team["roles"].get(task["role"])
         for key, value in (("owns", task["owns"]), ("check", task["check"])):
             if value and role and not role["writes"]:
                 fix = "Remove it; name what to read in `sources`, and put checks on criteria."
-                yield Fault(("tasks", index, key), f"A {task['role']} changes no files.", fix)
+                yield Fault(("tasks", index, key), f"A {task['role']} changes no files.", fix, "read-only")
         for path in (path for typed in task["owns"] for path in globs.meant(typed)):
             if globs.escapes(path) and not globs.covers(plan["repositories"], path):
                 fix = "Give a path from the project, or list its repository in `repositories`."
-                yield Fault(("tasks", index, "owns"), f"`{path}` is outside the project.", fix)
+                cause = f"`{path}` is outside the project."
+                yield Fault(("tasks", index, "owns"), cause, fix, "outside-project")
             elif globs.is_protected(path, team["protected"]):
                 fix = "Leave it out; only the user changes it."
-                yield Fault(("tasks", index, "owns"), f"`{path}` is protected.", fix)
+                yield Fault(("tasks", index, "owns"), f"`{path}` is protected.", fix, "protected")
+
+
+def _checks(plan: Plan) -> dict[str, Location]:
+    """The plan's own checks, each with its place. Standing checks are the user's, and no fault of the lead's."""
+    criteria = {
+        c["check"]: ("criteria", n, "check") for n, c in enumerate(plan["criteria"]) if not c["standing"]
+    }
+    return {**{task["check"]: ("tasks", n, "check") for n, task in enumerate(plan["tasks"])}, **criteria}
+
+
+def _unclear_checks(plan: Plan, approved: Plan | None) -> Iterator[Fault]:
+    running = _checks(approved) if approved else {}
+    for check, path in _checks(plan).items():
+        for part in [] if check in running else exit_codes.unclear_parts(check)[:3]:
+            command, may_fail, must_pass = map(text.command, part)
+            fix = f"If it may fail, write `{may_fail}`. If it must not, write `{must_pass}`."
+            cause = f"It is not clear whether a failure of `{command}` fails the check."
+            yield Fault(path, cause, fix, "unclear-check")
 
 
 def _lead(plan: Plan, team: Team) -> Iterator[Fault]:
@@ -90,7 +116,8 @@ def _lead(plan: Plan, team: Team) -> Iterator[Fault]:
             cause = "The lead cannot build in batches."
         else:
             continue
-        yield Fault(("tasks", index, "agent"), cause, "Remove `agent`, so that a fresh agent does the task.")
+        fix = "Remove `agent`, so that a fresh agent does the task."
+        yield Fault(("tasks", index, "agent"), cause, fix, "lead-cannot-build")
 
 
 def _unreviewed_lead(graph: Graph, plan: Plan) -> Iterator[Fault]:
@@ -102,18 +129,20 @@ def _unreviewed_lead(graph: Graph, plan: Plan) -> Iterator[Fault]:
             continue
         if not any(stages[review.id] > stages[own] or own in graph.ancestors(review) for review in reviews):
             fix = f"Add a task that reviews it, with `{own}` in its `after`."
-            yield Fault(("tasks", index, "agent"), "Nobody would review the lead's work.", fix)
+            cause = "Nobody would review the lead's work."
+            yield Fault(("tasks", index, "agent"), cause, fix, "unreviewed-lead")
 
 
-def _fixed(plan: Plan, approved: Plan, team: Team) -> Iterator[Fault]:
-    """What the work already done was built on."""
+def _amendment(plan: Plan, approved: Plan, team: Team) -> Iterator[Fault]:
+    """An amendment cannot change what the finished work was built on."""
     for key in ("pattern", "isolation", "target"):
         if plan.get(key) != approved.get(key):
             fix = "Put it back, or have the user abort and start a new run."
-            yield Fault((key,), "This cannot change once a plan has been approved.", fix)
+            yield Fault((key,), "This cannot change once a plan has been approved.", fix, "fixed-field")
     if has_writer(team, approved["tasks"]) and not has_writer(team, plan["tasks"]):
         cause = "No builder is left, so gate B would not show the files that have changed."
-        yield Fault(("tasks",), cause, "Keep the builder, or have the user abort and start a new run.")
+        fix = "Keep the builder, or have the user abort and start a new run."
+        yield Fault(("tasks",), cause, fix, "no-builder-left")
 
 
 def _stages(plan: Plan, team: Team, graph: Graph) -> Iterator[Fault]:
@@ -125,48 +154,56 @@ def _stages(plan: Plan, team: Team, graph: Graph) -> Iterator[Fault]:
         if own is None and task["role"] in places:
             taken = ", ".join(name for name, at in places.items() if at is not None)
             cause = f"`{pattern}` with {plan['review']} review has no place for a {task['role']}."
-            yield Fault(("tasks", index, "role"), cause, f"Use {taken}, or another `review` or pattern.")
+            fix = f"Use {taken}, or another `review` or pattern."
+            yield Fault(("tasks", index, "role"), cause, fix, "misplaced-role")
         for name in task["after"]:
             if own is not None and (stage_of.get(name) or 0) > own:
-                yield Fault(("tasks", index, "after"), f"`{name}` runs in a later stage.", "Remove it.")
+                cause = f"`{name}` runs in a later stage."
+                yield Fault(("tasks", index, "after"), cause, "Remove it.", "later-stage")
     try:
         graphlib.TopologicalSorter({task.id: task.after for task in graph.tasks.values()}).prepare()
     except graphlib.CycleError as error:
         cycle = " → ".join(error.args[1])
-        yield Fault(("tasks",), f"These wait for each other: {cycle}.", "Remove one `after` of the cycle.")
+        cause = f"These wait for each other: {cycle}."
+        yield Fault(("tasks",), cause, "Remove one `after` of the cycle.", "cycle")
     if len(graph.tasks) > MAX_TASKS:
         cause = f"That makes {len(graph.tasks)} tasks."
-        yield Fault(("tasks",), cause, f"Raise `batch`: the limit is {MAX_TASKS}.")
+        yield Fault(("tasks",), cause, f"Raise `batch`: the limit is {MAX_TASKS}.", "too-many-tasks")
     if graph.is_draft:
         return
     for stage in graph.stages:
         least = stage.spec.get("min", 0 if stage.spec.get("optional") else 1)
         if "from" in stage.spec and len(stage.tasks) < least and None not in stage_of.values():
             cause = f"`{pattern}` needs at least {least} for its `{stage.spec['id']}` stage."
-            yield Fault(("tasks",), cause, "Add tasks as in its playbook, or choose another pattern.")
+            fix = "Add tasks as in its playbook, or choose another pattern."
+            yield Fault(("tasks",), cause, fix, "too-few-tasks")
     if any(task.origin for task in graph.writers) and all(item["standing"] for item in plan["criteria"]):
-        yield Fault(("criteria",), "Nothing says when the work is done.", "Add at least one criterion.")
+        cause = "Nothing says when the work is done."
+        yield Fault(("criteria",), cause, "Add at least one criterion.", "no-criteria")
     if plan["target"] and graph.writers:
-        yield Fault(("target",), "A target is only read, but this plan has builders.", "Remove `target`.")
+        cause = "A target is only read, but this plan has builders."
+        yield Fault(("target",), cause, "Remove `target`.", "has-builders")
 
 
 def _sharing(graph: Graph, plan: Plan) -> Iterator[Fault]:
+    """Builders that work at the same time must not write the same files."""
     builders = {task.origin for task in graph.writers if task.builds}
     if len(builders) > 1:
         for index, task in enumerate(plan["tasks"]):
             if task["id"] in builders and not task["owns"] and not task["files"]:
                 fix = "List the paths that it writes: only a lone builder may leave them out."
-                yield Fault(("tasks", index, "owns"), "It is missing.", fix)
+                yield Fault(("tasks", index, "owns"), "It is missing.", fix, "no-owns")
                 return
     if plan["isolation"] == "worktree":
         if sum(task.builds for task in graph.writers) > 1 and not graph.joiner:
-            yield Fault(("isolation",), "This pattern has nobody to resolve conflicts.", "Use `shared`.")
+            cause = "This pattern has nobody to resolve conflicts."
+            yield Fault(("isolation",), cause, "Use `shared`.", "no-integrator")
         return
     indexes = {task["id"]: index for index, task in enumerate(plan["tasks"])}
     for one, other, path in itertools.islice(overlaps(graph), 20):
         cause = f"`{one.id}` and `{other.id}` can run together, and both own `{path}`."
         fix = 'Give it to one of them, put one `after` the other, or set "isolation": "worktree".'
-        yield Fault(("tasks", indexes.get(other.origin, 0), "owns"), cause, fix)
+        yield Fault(("tasks", indexes.get(other.origin, 0), "owns"), cause, fix, "shared-path")
 
 
 def overlaps(graph: Graph) -> Iterator[tuple[Task, Task, str]]:
@@ -183,7 +220,7 @@ def overlaps(graph: Graph) -> Iterator[tuple[Task, Task, str]]:
             above = [owner for size in range(len(prefix) + 1) for owner in by_prefix.get(prefix[:size], [])]
             for (one, wide), (other, narrow) in itertools.product(above, owners):
                 pair = frozenset((one.id, other.id))
-                # Batches own files by name, and a name is not to be read as a pattern.
+                # Two batches of one task own literal file names, which must not be compared as patterns.
                 named = one.origin == other.origin and wide in one.sources and narrow in other.sources
                 if len(pair) == 1 or pair in settled:
                     continue
