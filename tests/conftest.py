@@ -70,18 +70,14 @@ def client(project: Project, model: Model, tools: Path) -> Iterator[Client]:
 
 
 @pytest.fixture(params=confinement.MECHANISMS)
-def mechanism(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Iterator[str]:
+def mechanism(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> str:
     """Each way to confine a trial in turn, as the only one. One that this machine lacks is skipped."""
     monkeypatch.setattr(confinement, "MECHANISMS", {request.param: confinement.MECHANISMS[request.param]})
-    probe.find.cache_clear()
-    try:
-        found = probe.find(process.execute)
-        assert "a command could" not in found.faults
-        if not found.mechanism:
-            pytest.skip(found.faults)
-        yield request.param
-    finally:
-        probe.find.cache_clear()
+    found = probe.find(process.execute)
+    assert "a command could" not in found.faults
+    if not found.mechanism:
+        pytest.skip(found.faults)
+    return request.param
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from agent_team.client import transcripts
+from agent_team.client.settings import Settings
 from agent_team.engine.core.graph import Task
 from agent_team.engine.plans import plan_rules
 from agent_team.engine.runtime.run import Run
@@ -23,10 +24,16 @@ def model(run: Run, task: Task) -> str:
         return ""
     default = "" if task.role.get("model_chosen") else os.environ.get(MODEL_FLAG, "").strip()
     chosen = task.model or default or task.role["model"]
-    if chosen != "inherit":
+    if chosen != "inherit" and _is_available(chosen):
         return chosen
     leads = transcripts.model(run.state)
-    return next((alias for alias in plan_rules.MODELS if alias in leads), chosen)
+    return next((alias for alias in plan_rules.MODELS if alias in leads), "inherit")
+
+
+def _is_available(name: str) -> bool:
+    """In place of a model that `availableModels` leaves out, the client takes the lead's."""
+    allowed = Settings.of_session().listed("availableModels")
+    return allowed is None or any(entry in name or name in entry for entry in allowed)
 
 
 def _names_a_model(project: Path, name: str) -> bool:

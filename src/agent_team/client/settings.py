@@ -8,10 +8,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from agent_team.engine import git
 from agent_team.engine.store import paths
 
 TEAMS_FLAG = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
 TASKS_FLAG = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
+SESSION_VARIABLE = "AGENT_TEAM_SESSION"  # set by hooks/sandbox.js
 # Where an administrator puts managed settings.
 MANAGED_FOLDER = Path(
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
@@ -36,18 +38,36 @@ class Settings:
 
     def __init__(self, project: Path) -> None:
         self.unreadable: dict[Path, str] = {}
-        home, own = Path(paths.client_folder()), project / ".claude"
+        self.project, home = project, Path(paths.client_folder())
         drop_ins = sorted(MANAGED_FOLDER.glob("managed-settings.d/[!.]*.json"))
-        # Of the ways to deliver managed settings, the client takes the first that has any.
         in_files = [MANAGED_FOLDER / "managed-settings.json", *drop_ins]
         sources = [home / "remote-settings.json"], [MANAGED_PROFILE], in_files
-        self.managed = next(filter(None, map(self._read_all, sources)), {})
-        files = self._read_all([home / "settings.json", own / "settings.json", own / "settings.local.json"])
+        # Of the ways to deliver managed settings, the first that has any counts alone, unless it says to merge.
+        present = list(filter(None, map(self._read_all, sources))) or [{}]
+        merges = _last(present[0], "managedSourcesBehavior")[1] == "merge"
+        counting = reversed(present) if merges else present[:1]
+        self.managed = {path: settings for source in counting for path, settings in source.items()}
+        local = (folder / ".claude/settings.local.json" for folder in (project, _main_checkout(project)))
+        files = self._read_all([home / "settings.json", project / ".claude/settings.json", *local])
         self._files = {**files, **self.managed}
 
-    def switched_on(self, key: str) -> Path | None:
+    @classmethod
+    def of_session(cls) -> Settings:
+        """Of the sandbox, deny rules and models, the client's module tells hooks just what the session has."""
+        settings = cls(Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".").resolve())
+        if told := _told_by_module():
+            settings._files = {Path(SESSION_VARIABLE): told}
+        return settings
+
+    def listed(self, *keys: str) -> list[str] | None:
+        """The client joins the lists of all files. None if no file has this one."""
+        values = (_last({path: settings}, *keys)[1] for path, settings in self._files.items())
+        lists = [value for value in values if isinstance(value, list)]
+        return [str(item) for items in lists for item in items] if lists else None
+
+    def switched_on(self, *keys: str) -> Path | None:
         """The file that decides it, if that says `true`."""
-        path, value = _last(self._files, key)
+        path, value = _last(self._files, *keys)
         return path if value is True else None
 
     def has_flag(self, flag: str) -> bool:
@@ -87,6 +107,25 @@ class Settings:
         except (OSError, ValueError, TypeError, RecursionError) as error:
             self.unreadable[path] = str(error)
             return {}
+
+
+def module_inbox() -> str:
+    """Where the client's module takes requests. Empty if the client has not loaded it."""
+    data = os.environ.get("CLAUDE_PLUGIN_DATA")
+    return f"{data}/requests/{os.environ['CLAUDE_CODE_SESSION_ID']}" if data and _told_by_module() else ""
+
+
+def _told_by_module() -> dict[str, Any]:
+    """A client that was started from inside another session inherits that one's variable."""
+    told = json.loads(os.environ.get(SESSION_VARIABLE) or "{}")
+    return told["settings"] if told and told["session"] == os.environ.get("CLAUDE_CODE_SESSION_ID") else {}
+
+
+def _main_checkout(project: Path) -> Path:
+    """A repository's worktrees and subfolders share the local settings at its top."""
+    top = next((folder for folder in (project, *project.parents) if (folder / ".git").exists()), None)
+    shared = top and git.common_folder(top)
+    return shared.parent if shared and shared.name == ".git" else top or project
 
 
 def _last(files: dict[Path, dict[str, Any]], *keys: str) -> tuple[Path | None, object]:

@@ -7,7 +7,7 @@ import re
 import shutil
 from pathlib import Path
 
-from agent_team.client import team_files
+from agent_team.client import rules, team_files
 from agent_team.engine.runtime.process import Shell
 from agent_team.engine.store import paths
 
@@ -19,7 +19,12 @@ EXPORTS_FILE = re.compile(rf"({'|'.join(EVENTS)})-hook-(\d+)\.sh")
 def of_session(session: str) -> Shell:
     """Only paths, never a variable's value. Ask anew in each hook: the files come and go."""
     program, folder = _program(), team_files.folder("session-env", session)
-    return Shell(program=program, aliases=str(_aliases(program, folder)), exports=_exports(folder))
+    return Shell(
+        program=program,
+        aliases=str(_aliases(program, folder)),
+        exports=_exports(folder),
+        rules=rules.of_session(),
+    )
 
 
 def _program() -> str:

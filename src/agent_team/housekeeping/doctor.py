@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import shutil
@@ -14,6 +15,8 @@ from agent_team.client.settings import TASKS_FLAG, TEAMS_FLAG, Settings, is_head
 from agent_team.engine import git
 from agent_team.engine.config import layers, team
 from agent_team.engine.core import text
+from agent_team.engine.proof.confinement import probe
+from agent_team.engine.runtime import process
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.housekeeping import self_test
@@ -40,6 +43,8 @@ def examine(project: Path) -> list[Diagnosis]:
         _python(),
         _git(project),
         *_hooks(settings),
+        _confinement(project),
+        *_sandbox(settings),
         *_customization(project),
         *_open_run(project),
         *_tiers(settings),
@@ -126,6 +131,23 @@ def _hooks(settings: Settings) -> Iterator[Diagnosis]:
         yield Diagnosis("guards", FAIL, f"the hooks' self-test did not stop {', '.join(missed)}", fix)
     else:
         yield Diagnosis("guards", OK, f"the hooks' self-test stopped {', '.join(refused)}")
+
+
+def _confinement(project: Path) -> Diagnosis:
+    with contextlib.suppress(TeamError):  # a fault of the customization has its own line
+        if not team.load(project)["confine_trials"]:
+            found = "turned off, so old code runs with all your rights"
+            return Diagnosis("trials", OFF, found, "Take `confine_trials: false` out of team.yaml.")
+    mechanism, faults = probe.find(process.execute)
+    if not mechanism:
+        return Diagnosis("trials", WARN, f"nothing confines them, so nothing is proven ({faults})", probe.FIX)
+    fix = "To prove tests that call a server of their own, install bubblewrap." if faults else ""
+    return Diagnosis("trials", OK, f"confined by {mechanism}" + (f" ({faults})" if faults else ""), fix)
+
+
+def _sandbox(settings: Settings) -> Iterator[Diagnosis]:
+    if path := settings.switched_on("sandbox", "enabled"):
+        yield Diagnosis("sandbox", OK, f"on in {path}; checks run inside it, or gate A says that they cannot")
 
 
 def _customization(project: Path) -> Iterator[Diagnosis]:

@@ -74,7 +74,7 @@ def test_it_holds_with_the_first_landlock_which_knows_no_sockets(mechanism, insi
     folder = str(Path(lock_down.__file__).parent)
     start = f"import sys; sys.path.append({folder!r}); import lock_down; lock_down.main(sys.argv[1:], 1)"
     monkeypatch.setattr(confinement, "LOCK_DOWN", [*confinement.PYTHON, "-B", "-c", start])
-    assert probe.find.__wrapped__(process.execute).mechanism == mechanism
+    assert probe.find(process.execute).mechanism == mechanism
     (inside.parent / "kept").write_text("rows")
     assert not shell(mechanism, inside, python("os.truncate('../kept', 0)")).passed
 
@@ -82,6 +82,6 @@ def test_it_holds_with_the_first_landlock_which_knows_no_sockets(mechanism, insi
 def test_the_probe_passes_over_what_does_not_start_or_does_not_hold(monkeypatch, temporary):
     broken = {"missing": lambda _: ["no-such-program"], "open": lambda _: [], "idle": lambda _: ["true"]}
     monkeypatch.setattr(confinement, "MECHANISMS", broken)
-    found = probe.find.__wrapped__(process.execute)
+    found = probe.find(process.execute)
     assert not found.mechanism and all(f"{name}: " in found.faults for name in broken)
     assert "could write" in found.faults and not list(temporary.iterdir())

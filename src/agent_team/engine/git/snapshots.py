@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import stat
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -50,6 +51,15 @@ def is_there(top: Path, name: str) -> bool:
 
 def size(path: Path) -> int:
     return path.lstat().st_size if os.path.lexists(path) else 0
+
+
+def _is_placeholder(path: Path) -> bool:
+    """While a command runs, a sandbox keeps empty, read-only files at the paths that it must not create."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return True  # its command has ended since git saw it
+    return stat.S_ISREG(status.st_mode) and not status.st_size and not status.st_mode & 0o222
 
 
 class Workspace(Struct):
@@ -156,6 +166,8 @@ class Workspace(Struct):
         names = []
         for line in self._others(label, "--modified", "-t", index=index):
             name = line[2:]
+            if line[0] == "?" and _is_placeholder(self.top(label) / name):
+                continue
             if line[0] == "?" and 0 < self.max_bytes < size(self.top(label) / name):
                 self.too_large.add(self.path(label, name))
             elif name.endswith("/"):

@@ -1,8 +1,8 @@
 """Scratch copies of a project, at any trees.
 
-A copy lies in the system's temporary folder. Inside the project, the user's test runner would collect it, and
-tools that search upwards (git, node, cargo, pytest) would find the user's files from it. It is a repository of
-its own that borrows the user's objects, so the user's repository has no record of it.
+A copy lies in a temporary folder: the system's, or the sandbox's. Inside the project, the user's test runner would
+collect it, and tools that search upwards (git, node, cargo, pytest) would find the user's files from it.
+It is a repository of its own that borrows the user's objects, so the user's repository has no record of it.
 """
 
 from __future__ import annotations
@@ -11,13 +11,13 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
 from agent_team.engine import git
-from agent_team.engine.core import text
+from agent_team.engine.core import globs, text
 from agent_team.engine.git.snapshots import Trees, Workspace
 from agent_team.engine.proof import ignored, packages
 
@@ -25,13 +25,15 @@ from agent_team.engine.proof import ignored, packages
 SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=", "core.splitIndex=false", "index.sparse=false")
 OPTIONS = [word for setting in SETTINGS for word in ("-c", setting)]
 # Some tools make their folders read-only, and a command that is being killed may still be writing.
-REMOVE = 'for _ in 1 2 3; do rm -rf -- "$1" && break; chmod -R u+rwX "$1"; sleep 1; done'
+REMOVE = 'for _ in 1 2 3; do rm -rf -- "$@" && break; chmod -R u+rwX "$1"; sleep 1; done'
+NAME = re.compile(r"/agent-team-[0-9a-f]{8}-")  # in the path of any copy
 TEMPORARY = "trial-tmp"  # beside the repositories in a copy: the temporary folder of its commands
 
 
 class Copy:
-    def __init__(self, space: Workspace, root: Path, own_packages: bool) -> None:
+    def __init__(self, space: Workspace, root: Path, own_packages: bool, unreadable: Sequence[str]) -> None:
         self.space, self.root, self.own_packages = space, root, own_packages
+        self.unreadable = unreadable  # patterns of absolute paths that the user keeps from agents
         self.is_kept = False
         self._lent: dict[str, list[str]] = {}
 
@@ -68,8 +70,20 @@ class Copy:
             ignored.include(home, top)
 
     def keep(self) -> None:
-        """Let the copy outlast its `with` block, until `discard`."""
+        """Let the copy outlast its `with` block, until `discard`. It is for agents to read."""
+        self.hide_unreadable()
         self.is_kept = True
+
+    def hide_unreadable(self) -> None:
+        """The user's rules name the project's paths, so they would not protect the copy's."""
+        for label in self._lent if self.unreadable else ():
+            top, home = self.top(label), self.space.home(label)
+            for folder, inner, files in os.walk(top):
+                inner[:] = [name for name in inner if name != ".git"]
+                original = str(home / Path(folder).relative_to(top)).lstrip("/")
+                for name in files:
+                    if globs.is_listed(f"{original}/{name}", self.unreadable):
+                        Path(folder, name).unlink()
 
     def _clean(self, label: str, keep_builds: bool) -> None:
         top = self.top(label)
@@ -82,17 +96,23 @@ class Copy:
 
 @contextmanager
 def scratch(
-    space: Workspace, trees: Trees, owner: Path, purpose: str, own_packages: bool = False
+    space: Workspace,
+    trees: Trees,
+    owner: Path,
+    purpose: str,
+    own_packages: bool = False,
+    parent: Path | None = None,
+    unreadable: Sequence[str] = (),
 ) -> Iterator[Copy]:
     """A copy of `trees`, with the project's installed packages and what `.worktreeinclude` names.
 
     It is removed when the block ends or this process dies. `owner`, such as a run's folder, and `purpose`, a
     word, name it for `discard`. Ask for `own_packages` if a command may install some.
     """
-    root = Path(tempfile.mkdtemp(prefix=_prefix(owner, purpose))).resolve()
-    copy = Copy(space, root, own_packages)
+    root = _new_folder(owner, purpose, parent)
+    copy = Copy(space, root, own_packages, unreadable)
     # However this process ends, its end of the pipe closes.
-    watcher = _shell(f"read -r _ || {REMOVE}", root)
+    watcher = _shell(f"read -r _ || {REMOVE}", Path(tempfile.gettempdir(), root.name))
     try:
         copy.show(trees)
         yield copy
@@ -103,6 +123,12 @@ def scratch(
 def root_of(folder: Path) -> Path:
     """The whole copy that a folder is in."""
     return next(parent for parent in folder.parents if (parent / TEMPORARY).is_dir())
+
+
+def reviewers_folder(owner: Path, parent: Path | None = None) -> Path:
+    """Where the reviewers of a run keep their scripts. It goes when the run's copies do."""
+    found = [folder.resolve() for folder in existing(owner, "scripts") if folder.exists()]
+    return min(found) if found else _new_folder(owner, "scripts", parent)
 
 
 def existing(owner: Path, purpose: str = "") -> list[Path]:
@@ -116,12 +142,21 @@ def discard(owner: Path, purpose: str = "") -> None:
         _shell(REMOVE, folder).communicate()
 
 
+def _new_folder(owner: Path, purpose: str, parent: Path | None) -> Path:
+    """One that lies in another `parent` has a link in the temporary folder, by which `existing` finds it."""
+    folder = Path(tempfile.mkdtemp(prefix=_prefix(owner, purpose), dir=parent)).resolve()
+    if not (link := Path(tempfile.gettempdir(), folder.name)).exists():
+        link.symlink_to(folder)
+    return folder
+
+
 def _prefix(owner: Path, purpose: str) -> str:
     return f"agent-team-{text.digest(os.path.realpath(owner))[:8]}-{purpose and purpose + '-'}"
 
 
 def _shell(script: str, folder: Path) -> Popen[bytes]:
-    command = ["sh", "-c", script, "sh", str(folder)]
+    """The script gets the real folder, and then the link to it if there is one."""
+    command = ["sh", "-c", script, "sh", str(folder.resolve()), str(folder)]
     return Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
 
 

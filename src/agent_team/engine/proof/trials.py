@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +26,7 @@ SYSTEM_REFUSAL = re.compile(
     r"|[]:] (?i:permission denied|operation not permitted)"
 )
 CONFINED = (
-    "There it is confined: it writes only in the copy, and reaches no outside server. "
+    "There it is confined: it writes only in the copy and reaches no server, except its own under bubblewrap. "
     "If old code may reach what it needs, such as a database, set `confine_trials: false` in team.yaml."
 )
 
@@ -36,6 +36,9 @@ class Policy(NamedTuple):
 
     is_confined: bool = False
     refusal: Callable[[str], str] = lambda command: ""  # why a command may not run, and the fix
+    temporary: Path | None = None  # where the copy lies, if not in the system's temporary folder
+    unreadable: Sequence[str] = ()  # see `copies.Copy`
+    is_sandboxed: bool = False  # then commands may not read those files either, and not only agents
 
 
 UNRESTRICTED = Policy()
@@ -126,8 +129,18 @@ class Trials(ExitStack):
             self._copy.show(trees, keep_builds)
         else:
             copies.discard(self._folder, self._purpose)
-            made = copies.scratch(self.space, trees, self._folder, self._purpose, self._own_packages)
+            made = copies.scratch(
+                self.space,
+                trees,
+                self._folder,
+                self._purpose,
+                self._own_packages,
+                self._policy.temporary,
+                self._policy.unreadable,
+            )
             self._copy = self.enter_context(made)
+        if self._policy.is_sandboxed:
+            self._copy.hide_unreadable()
         return self._copy
 
     def _file(self, check: Check, trees: Trees, attempt: int) -> Path:

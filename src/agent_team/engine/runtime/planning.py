@@ -17,6 +17,7 @@ from agent_team.engine.git import commits, snapshots
 from agent_team.engine.plans import plan_file as plans
 from agent_team.engine.plans import plan_project, plan_rules, trust
 from agent_team.engine.proof import ignored
+from agent_team.engine.runtime import user_rules
 from agent_team.engine.runtime.run import Run
 
 MAX_FAULTS = 40
@@ -42,6 +43,10 @@ def sync(
         faults.append(f"And {len(found) - MAX_FAULTS} more; `{resources.command()} validate` lists them all.")
     if plan and plan["tier"] in closed_tiers:
         faults.append(f"tier: {closed_tiers[plan['tier']]}")
+    for command, rule in user_rules.denied(run.rules, _commands(plan) if plan else []).items():
+        faults.append(
+            f"The user's deny rule {rule} forbids `{text.command(command)}`. Do without that command."
+        )
     if not plan or faults:
         run.record(events.PlanRefused(digest=digest, faults=faults))
         return
@@ -55,6 +60,14 @@ def sync(
         )
         if previous and not state.plan.approved:
             _ask_again(run, previous, plan)
+
+
+def _commands(plan: Plan) -> list[str]:
+    return [
+        *plan["setup"],
+        *(item["check"] for item in plan["criteria"]),
+        *(t["check"] for t in plan["tasks"]),
+    ]
 
 
 def _ask_again(run: Run, previous: Plan, plan: Plan) -> None:

@@ -16,6 +16,8 @@ from pathlib import Path
 from typing import TypedDict
 
 from agent_team.engine.core.proof import Outcome
+from agent_team.engine.runtime import sandbox
+from agent_team.engine.runtime.user_rules import NONE, Rules
 from agent_team.engine.store import paths
 
 KEPT_BYTES = 16_000
@@ -29,11 +31,12 @@ RESET_OPTIONS = (
 
 
 class Shell(TypedDict):
-    """The shell that agents try their commands in, and the files that it reads first."""
+    """The shell that agents try their commands in, the files that it reads first, and the rules that it is under."""
 
     program: str
     aliases: str  # the user's aliases, functions and options
     exports: list[str]
+    rules: Rules
 
 
 def run(
@@ -50,16 +53,23 @@ def run(
     if wrapper:  # which may lead into a container, where only sh is sure to be
         script = f"{wrapper} sh -c {shlex.quote(script)}"
     command = _in_shell(shell, script) if shell else [shutil.which("bash") or "sh", "-c", script]
-    return execute([*prefix, *command], folder, timeout, log, lock)
+    return execute([*prefix, *command], folder, timeout, log, lock, shell["rules"] if shell else NONE)
 
 
 def execute(
-    command: list[str], folder: Path, timeout: float, log: Path | None = None, lock: int | None = None
+    command: list[str],
+    folder: Path,
+    timeout: float,
+    log: Path | None = None,
+    lock: int | None = None,
+    rules: Rules = NONE,
 ) -> Outcome:
     """Keeps the end of the output, where test runners put their summary. `log` follows it meanwhile.
 
     A command ends with this process, unless it is given a `lock`: an open file that it then holds to its end.
     """
+    if rules["sandbox"]:
+        command = sandbox.relay(rules["inbox"], command, folder)
     started = logged = time.monotonic()
     kept, total, logged_bytes, code = b"", 0, 0, None
     with subprocess.Popen(

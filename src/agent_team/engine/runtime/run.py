@@ -18,9 +18,10 @@ from agent_team.engine.core.team import Team
 from agent_team.engine.git import snapshots
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.proof import ignored
-from agent_team.engine.runtime import briefs
+from agent_team.engine.runtime import briefs, user_rules
 from agent_team.engine.runtime.process import Shell
 from agent_team.engine.runtime.stored_run import StoredRun
+from agent_team.engine.runtime.user_rules import Rules
 from agent_team.engine.store import guard_row, paths
 from agent_team.engine.store.ledger import Ledger
 from agent_team.errors import TeamError
@@ -31,6 +32,17 @@ MAX_REQUEST = 20_000
 class Run(StoredRun):
     changed = False  # whether this process has recorded anything
     shell: Shell | None = None  # the one that checks run in; a hook knows which
+
+    @property
+    def rules(self) -> Rules:
+        return shell["rules"] if (shell := self.shell_for()) else user_rules.NONE
+
+    def shell_for(self, command: str = "") -> Shell | None:
+        """Out of the sandbox only if the user's settings exclude the command, or gate A said so."""
+        shell = self.shell
+        if shell and user_rules.is_excluded(shell["rules"], command):
+            return {**shell, "rules": {**shell["rules"], "sandbox": False}}
+        return shell
 
     @classmethod
     def open(

@@ -35,7 +35,7 @@ def prefix(mechanism: str, folder: Path, temporary: Path) -> list[str]:
     """The words that confine a command to `folder`. Its temporary files go to `temporary`, inside that."""
     writable = [os.path.realpath(path) for path in (folder, *_caches()) if os.path.isdir(path)]
     settings = [f"TMPDIR={temporary}", f"TMPPREFIX={temporary}/zsh", *OFFLINE]
-    return [*MECHANISMS[mechanism](writable), "env", *settings]
+    return [*MECHANISMS[mechanism](writable), "/usr/bin/env", *settings]
 
 
 def _caches() -> list[Path]:

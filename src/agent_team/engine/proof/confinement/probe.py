@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import socket
 import sys
@@ -47,7 +46,6 @@ class Found(NamedTuple):
     faults: str  # what is wrong with each that was passed over
 
 
-@functools.cache
 def find(start: Start, temporary: Path | None = None) -> Found:
     faults: list[str] = []
     for mechanism in confinement.MECHANISMS:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from agent_team.engine.core.proof import Outcome
 from agent_team.engine.proof import confinement, copies, packages
 from agent_team.engine.proof.confinement import probe
 from agent_team.engine.proof.trials import Policy, Trials
-from agent_team.engine.runtime import process
+from agent_team.engine.runtime import process, sandbox, user_rules
 from agent_team.engine.runtime.evidence.checks import Checker
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
@@ -18,13 +19,19 @@ from agent_team.errors import TeamError
 
 def of(run: Run, purpose: str = "old", prepare: Callable[[Path], object] = lambda folder: None) -> Trials:
     """`purpose` is a word that names the copy. `prepare` gets the copy's folder before each command."""
-    checker, team = Checker(run), run.state.team
-    is_confined = team["confine_trials"]
+    checker, team, rules = Checker(run), run.state.team, run.rules
+    is_confined, parent = team["confine_trials"], temporary(run)
 
+    @functools.cache
+    def found() -> probe.Found:
+        return probe.find(functools.partial(process.execute, rules=rules), parent)
+
+    @functools.cache
     def refusal(command: str) -> str:
-        found = is_confined and probe.find(process.execute)
-        if found and not found.mechanism:
-            return f"It cannot be confined here ({found.faults}). {probe.FIX}"
+        if rule := user_rules.denied(rules, [command]).get(command):
+            return f"Your deny rule {rule} forbids it."
+        if is_confined and not found().mechanism:
+            return f"It cannot be confined here ({found().faults}). {probe.FIX}"
         return ""
 
     def execute(command: str, folder: Path, timeout: float, why: str) -> Outcome:
@@ -36,16 +43,22 @@ def of(run: Run, purpose: str = "old", prepare: Callable[[Path], object] = lambd
         prepare(folder)
         root, prefix = copies.root_of(folder), []
         if is_confined:
-            prefix = confinement.prefix(probe.find(process.execute).mechanism, root, root / copies.TEMPORARY)
+            prefix = confinement.prefix(found().mechanism, root, root / copies.TEMPORARY)
         script = packages.activation(run.project, folder) + checker._script(command)
         log = checker._start(command, timeout, why)
         try:
             wrapper = team["check_wrapper"]
-            return process.run(script, folder, timeout, wrapper, run.folder / log, run.shell, prefix=prefix)
+            return process.run(
+                script, folder, timeout, wrapper, run.folder / log, run.shell_for(), prefix=prefix
+            )
         finally:
             run.record(events.TrialEnded(log=log))
 
-    setting = text.digest([run.graph.plan["setup"], is_confined])
-    return Trials(
-        run.workspace(), execute, run.folder, setting, policy=Policy(is_confined, refusal), purpose=purpose
-    )
+    setting = text.digest([run.graph.plan["setup"], is_confined, rules["sandbox"]])
+    policy = Policy(is_confined, refusal, parent, rules["unreadable"], rules["sandbox"])
+    return Trials(run.workspace(), execute, run.folder, setting, policy=policy, purpose=purpose)
+
+
+def temporary(run: Run) -> Path | None:
+    """The folder for copies, if the sandbox keeps commands and agents from writing in the system's."""
+    return sandbox.temporary(run.rules["inbox"]) if run.rules["sandbox"] else None
