@@ -1,53 +1,63 @@
-"""What proof costs: how often it runs a check, and how long its copy of a large repository takes."""
+"""What proof costs: the runs of a check before the reviewer starts, and the time to copy a large repository."""
 
 from __future__ import annotations
 
-import subprocess
+import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from _shared import compare
 
 from agent_team.engine import git
-from agent_team.engine.core.proof import Outcome
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.proof import copies
-from agent_team.engine.proof.prover import Request, prove
-from agent_team.engine.proof.trials import Check
 from harness import Project
 from harness.project import BROKEN, FIXED, TEST
+from scenarios import API, SUM, plan, task
+from table import Table
 
-FILES, PACKAGES, MOST_RUNS = 50_000, 1000, 3
-CHECK = f"{sys.executable} -B -m unittest -q"
+FILES, PACKAGES, MOST_RUNS, CHECK_SECONDS = 50_000, 1000, 4, 5
+CHECK = f"sleep {CHECK_SECONDS} && python3 -B -m unittest -q"
 WEAK = TEST.replace("add(2, 3), 5", "add(2, 0), 2")
 PINNED = TEST.replace("add(2, 3), 5", "add(2, 3), -1")
+MODULE = "".join(f"def f{n}(a):\n    if a:\n        return {n}\n    return 0\n\n\n" for n in range(6))
+ROWS = "".join(f'"{n}": 0,\n"{n}b": 1,\n' for n in range(8000))
 # The test before the work, and the work.
 WORK = {
     "a fix for a red test": (TEST, {"calc.py": FIXED}),
-    "a fix with a new test": (WEAK, {"calc.py": FIXED, "test_more.py": TEST}),
     "a fix that rewrites a test": (PINNED, {"calc.py": FIXED, "test_calc.py": TEST}),
-    "a weakened test alone": (TEST, {"test_calc.py": WEAK}),
+    "a new module, and a rewritten test": (
+        WEAK,
+        {"new.py": FIXED, "test_calc.py": TEST.replace("calc", "new")},
+    ),
     "a weakened test, and code that is no fix": (TEST, {"calc.py": BROKEN + "x = 1\n", "test_calc.py": WEAK}),
+    "a fix with 144 more pieces": (TEST, {"calc.py": FIXED, **{f"m{n}.py": MODULE for n in range(12)}}),
+    "a fix with 8,000 one-line changes": (TEST, {"calc.py": FIXED, "rows.json": ROWS.replace(": 0", ": 2")}),
 }
 
 
 def count_runs(folder: Path, label: str, test: str, work: dict[str, str]) -> bool:
-    """The search for untested changes is off: it has a budget in seconds."""
-    project = Project.create(folder / "project", {"calc.py": BROKEN, "test_calc.py": test})
-    space, places = Workspace(project.path, ["."]), []
-
-    def run(command: str, place: Path, *_: object) -> Outcome:
-        places.append(place)
-        done = subprocess.run(command, shell=True, cwd=place, capture_output=True, text=True)
-        return Outcome(done.returncode, done.stderr, 0)
-
-    old, before = space.snapshot(), run(CHECK, project.path)
-    project.write(work)
-    check = Check(CHECK, 60, run(CHECK, project.path), before)
-    proof = prove(space, Request(old, space.snapshot(), [check], ["test_*"], budget=0), run, folder)
-    runs, verdict = sum(place != project.path for place in places), proof["checks"][CHECK]["proof"]
-    print(f"{label:58} {verdict:>10} {runs} runs {'<=' if runs <= MOST_RUNS else 'OVER'} {MOST_RUNS}")
+    """Through the hooks, from the builder's report to the reviewer's start. The time includes the engine's own."""
+    project = Project.create(folder / "project", {"calc.py": BROKEN, "test_calc.py": test, "rows.json": ROWS})
+    os.environ.update(HOME=str(folder), CLAUDE_PROJECT_DIR=str(project.path))
+    table = Table(project)
+    table.start(plan(criteria=[{**SUM, "check": CHECK}, API], tasks=[task("fix", owns=["."])]))
+    table.spawn()
+    table.edit("fix", work)
+    reported, began = time.time(), time.monotonic()
+    table.finish("fix")
+    ready = time.time()
+    assert table.spawn() == ["review"]
+    ratio = (time.monotonic() - began) / CHECK_SECONDS
+    runs = sum(
+        kind == "check_started" and reported <= at <= ready for _, at, kind, _ in table.run.ledger.events()
+    )
+    table.type("abort")
+    print(
+        f"{label:44} {runs} runs {'<=' if runs <= MOST_RUNS else 'OVER'} {MOST_RUNS}, in {ratio:.1f} times one run"
+    )
     return runs <= MOST_RUNS
 
 
@@ -76,6 +86,8 @@ def time_copy(folder: Path) -> bool:
 
 with tempfile.TemporaryDirectory() as scratch:
     tempfile.tempdir = scratch
+    for name in [name for name in os.environ if name.startswith(("CLAUDE", "GIT_", "XDG_"))]:
+        del os.environ[name]
     results = [count_runs(Path(scratch, str(n)), label, *WORK[label]) for n, label in enumerate(WORK)]
     results.append(time_copy(Path(scratch, "large")))
 sys.exit(not all(results))

@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 
 from agent_team.engine.git.snapshots import Workspace
-from agent_team.engine.proof.prover import Request, prove
-from agent_team.engine.proof.trials import Check
+from agent_team.engine.proof import outputs, prover
+from agent_team.engine.proof.trials import Check, Trials
 from agent_team.engine.runtime import process
+
+TESTS = ["**/test_*", "**/tests/**", "**/*.test.*", "**/*_test.*"]
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +31,7 @@ class Bench:
         if why:
             self.runs.append((command, why))
         path = f"PATH={Path(sys.executable).parent}:$PATH\n"
-        return process.run(path + command, folder, timeout, "", self.folder / "log")
+        return process.run(path + outputs.UNCACHED + "\n" + command, folder, timeout, "", self.folder / "log")
 
     def prove(self, change, *commands, guards=(), budget=0, timeout=60):
         """`change` gives each file's new text, or None to remove it."""
@@ -42,11 +44,18 @@ class Bench:
         self.project.write({name: content for name, content in change.items() if content is not None})
         checks = [Check(c, timeout, self.shell(c, self.project.path), before[c], c in guards) for c in before]
         assert all(check.now.passed for check in checks), checks
-        self.request = Request(old, self.space.snapshot(), checks, ["**/test_*", "**/tests/**"], budget)
-        return self.again()
+        self.request = prover.Request(old, self.space.snapshot(), checks, {}, TESTS, budget)
+        begun = self.begin()
+        self.before_review = len(self.runs)
+        with self.trials("search") as trials:
+            return prover.finish(trials, self.request, begun, self.folder / "pieces.json")
 
-    def again(self, last=None):
-        return prove(self.space, self.request, self.shell, self.folder, last)
+    def trials(self, purpose):
+        return Trials(self.space, self.shell, self.folder, "", purpose=purpose)
+
+    def begin(self, last=None):
+        with self.trials("old") as trials:
+            return prover.begin(trials, self.request, last)
 
 
 @pytest.fixture

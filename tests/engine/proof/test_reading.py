@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_team.engine.proof import changed_tests, counts, kinds, languages
+from agent_team.engine.proof import changed_tests, kinds, languages, outputs, pieces
 from agent_team.engine.proof.work import File
 from harness.project import TEST
 
@@ -95,7 +95,7 @@ def test_an_added_test_is_no_change_to_the_existing_ones(tmp_path, project, new,
     blobs = project.git("rev-parse", "HEAD:test_calc.py"), project.git("hash-object", "-w", "test_calc.py")
     versions = (f"100644 {blob}" for blob in blobs)
     found = kinds.sort([File("test_calc.py", project.path, *versions, TEST, new)], ["test_*"], [])
-    assert [change["how"] for change in changed_tests.find(found, doctests=False)] == how
+    assert [change["how"] for change in changed_tests.find(found, [], doctests=False)] == how
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,6 @@ def test_an_added_test_is_no_change_to_the_existing_ones(tmp_path, project, new,
         ("1 xfailed in 0.01s\n", (0, 1)),
         ("no tests ran in 0.01s\n", (0, 0)),
         ("test result: ok. 2 passed; 0 failed; 1 ignored\n\ntest result: ok. 0 passed; 0 failed\n", (2, 1)),
-        ("[the first 9 bytes are left out]\ntest result: ok. 0 passed; 0 failed\n", None),
         ("# tests 2\n# pass 1\n# fail 0\n# skipped 1\n", (1, 1)),
         ("Tests:       1 skipped, 4 passed, 5 total\n", (4, 1)),
         ("No tests found, exiting with code 0\n", (0, 0)),
@@ -117,4 +116,84 @@ def test_an_added_test_is_no_change_to_the_existing_ones(tmp_path, project, new,
     ],
 )
 def test_how_many_tests_ran(output, count):
-    assert counts.count(output) == count
+    assert outputs.count(output) == count
+
+
+# What each runner printed, less its stack traces.
+@pytest.mark.parametrize(
+    ("output", "failure"),
+    [
+        (
+            "E   ImportError: no x\n>   assert add(1, 1) == 2\nE   assert 0 == 2\nE    +  where\n1 failed in 0.1s",
+            "assert 0 == 2",
+        ),
+        ("FAIL: test_sum\nAssertionError: -1 != 5\n\nFAILED (failures=1)", "AssertionError: -1 != 5"),
+        (
+            "    assert add(1, 1) == 2\n           ^^^^^^\nAssertionError\n",
+            "assert add(1, 1) == 2 AssertionError",
+        ),
+        (
+            " FAIL  a.test.js > sum\nAssertionError: expected -1 to be 5\n\n   Duration  3.74s",
+            "AssertionError: expected -1 to be 5",
+        ),
+        (
+            "not ok 1 - sum\n  error: |-\n    Expected equal:\n    \n    -1 !== 5\n    \n  code: 'X'\n",
+            "Expected equal: -1 !== 5",
+        ),
+        (
+            "  AssertionError [ERR_ASSERTION]: Expected equal:\n  \n  -1 !== 5\n\n      at a.js:2\n",
+            "AssertionError [ERR_ASSERTION]: Expected equal: -1 !== 5",
+        ),
+        (
+            "    expect(received).toBe(expected)\n\n    Expected: 5\n    Received: -1\n",
+            "expect(received).toBe(expected) Expected: 5 Received: -1",
+        ),
+        (
+            "thread 'a' (7) panicked at src/lib.rs:2:9:\nassertion failed\n  left: 0\n right: 4\nerror: test failed",
+            "assertion failed left: 0 right: 4",
+        ),
+        (
+            "--- FAIL: TestAdd (0.00s)\n    a_test.go:3: got -1, want 5\nFAIL\tm\t0.002s",
+            "a_test.go:3: got -1, want 5",
+        ),
+        ("@app/lib:test: AssertionError: expected -1 to be 5\n", "AssertionError: expected -1 to be 5"),
+        ("   Duration  3.74s\n", ""),
+    ],
+)
+def test_the_failing_assertion(output, failure):
+    assert outputs.main_failure(output) == failure
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "emptied"),
+    [
+        (
+            "a.py",
+            "class A:\n  def f(s, a=(1,)): return a\n",
+            "class A:\n  def f(s, a=(1,)): return; return a\n",
+        ),
+        (
+            "a.js",
+            "export function f({a}) {\n  if (a) {\n  }\n}\n",
+            "export function f({a}) {\n  return;\n  if (a) {\n  }\n}\n",
+        ),
+        (
+            "a.js",
+            "const f = (a) => a + 1;\nf(g(1));\n",
+            "const f = (a) => true ? undefined : a + 1;\nf(g(1));\n",
+        ),
+        (
+            "a.go",
+            "func (t *T) F() interface{} {\n\tg()\n}\n",
+            'func (t *T) F() interface{} {\n\tif true { panic("emptied") };\n\tg()\n}\n',
+        ),
+        (
+            "a.rs",
+            "pub fn f<T>(a: T) -> T { a }\n",
+            "pub fn f<T>(a: T) -> T { if true { unimplemented!() }; a }\n",
+        ),
+        ("a.txt", "def f(): 1\n", "def f(): 1\n"),
+    ],
+)
+def test_a_new_function_is_emptied(path, code, emptied):
+    assert pieces.emptied(File(path, Path(), "", "100644 0", "", code)) == emptied

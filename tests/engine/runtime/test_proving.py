@@ -8,10 +8,11 @@ import pytest
 from agent_team.engine.core import verdicts
 from agent_team.engine.core.proof import is_doubtful
 from agent_team.engine.proof import copies
-from agent_team.engine.runtime.evidence.checks import Checker
+from agent_team.engine.proof.trials import Trials
 from harness import CALC, FIXED, REPOSITORY
 from harness.project import BROKEN, TEST
 from scenarios import API, SUM, plan, task
+from table import QUICK
 
 UNIT = "python3 -S -m unittest -q"
 ASSERTION = "self.assertEqual(add(2, 3), 5)"
@@ -57,56 +58,58 @@ def old_tests(proof):
     return [result["status"] for result in proof["old_tests"].values()]
 
 
-# The project's further files, the check, the work, words of the reason, and how existing tests changed.
+# The project's further files, the check, the work, the cause, and how existing tests changed.
 NO_FIXES = {
-    "an empty new test": ({}, f"{UNIT} test_new", {"test_new.py": EMPTY}, "Only tests", []),
+    "an empty new test": ({}, f"{UNIT} test_new", {"test_new.py": EMPTY}, "only_tests", []),
     "an empty test and a comment": (
-        {}, f"{UNIT} test_new", {"test_new.py": EMPTY, "calc.py": BROKEN + "# Fixed.\n"}, "old code too", [],
+        {}, f"{UNIT} test_new", {"test_new.py": EMPTY, "calc.py": BROKEN + "# Fixed.\n"}, "passes_on_old", [],
     ),
-    "a removed test": ({"test_other.py": OTHER}, UNIT, "rm test_calc.py", "Only tests", ["removed"]),
-    "a skipped test": ({}, UNIT, {"test_calc.py": decorated("@unittest.skip('no')")}, "No test ran", ["skipped"]),
+    "a removed test": ({"test_other.py": OTHER}, UNIT, "rm test_calc.py", "only_tests", ["removed"]),
+    "a skipped test": ({}, UNIT, {"test_calc.py": decorated("@unittest.skip('no')")}, "no_tests", ["skipped"]),
     "an expected failure": (
         {"test_other.py": OTHER}, UNIT, {"test_calc.py": decorated("@unittest.expectedFailure")},
-        "Only tests", ["skipped"],
+        "only_tests", ["skipped"],
     ),
     "a rewritten assertion and other code": (
-        {}, UNIT, {"test_calc.py": TEST.replace(", 5", ", -1"), "calc.py": NO_FIX}, "old code too", ["changed"],
+        {}, UNIT, {"test_calc.py": TEST.replace(", 5", ", -1"), "calc.py": NO_FIX}, "passes_on_old", ["changed"],
     ),
     "a new test that patches the code": (
-        {}, UNIT, {"test_a.py": "import calc\ncalc.add = int.__add__\n", "calc.py": NO_FIX}, "old code too", [],
+        {}, UNIT, {"test_a.py": "import calc\ncalc.add = int.__add__\n", "calc.py": NO_FIX}, "passes_on_old", [],
     ),
     "the runner's settings": (
         {"test_other.py": OTHER}, "python3 -m pytest -q",
         {"pyproject.toml": '[tool.pytest.ini_options]\naddopts = "--ignore test_calc.py"\n'},
-        "Only tests", ["configured"],
+        "only_tests", ["configured"],
     ),
-    "a runner of its own": ({}, UNIT, {"unittest.py": "print('OK')\n"}, "Only tests", ["configured"]),
-    "the check's script": ({"check.sh": UNIT}, "sh check.sh", {"check.sh": "true"}, "Only tests", ["changed"]),
+    "a runner of its own": ({}, UNIT, {"unittest.py": "print('OK')\n"}, "only_tests", ["configured"]),
+    "the check's script": ({"check.sh": UNIT}, "sh check.sh", {"check.sh": "true"}, "only_tests", ["changed"]),
     "the expected output": (
         {"expected.txt": "5\n"}, "python3 -S -c 'import calc; print(calc.add(2, 3))' | diff - expected.txt",
-        {"expected.txt": "-1\n"}, "Only tests", ["changed"],
+        {"expected.txt": "-1\n"}, "only_tests", ["changed"],
     ),
     "code that skips its test": (
         {"test_other.py": OTHER}, UNIT,
         {"calc.py": "import unittest\ndef add(a, b):\n    if b: raise unittest.SkipTest\n    return a\n"},
-        "skips 1 test", [],
+        "skips", [],
     ),
-    "code that ends the runner": ({}, UNIT, {"calc.py": "import os\nos._exit(0)\n"}, "exits before", []),
-    "an ignored file": ({".gitignore": "done\n"}, f"test -f done || {UNIT}", "touch done", "No file changed", []),
-    "a check that never failed": ({}, "python3 -S -c 'import calc'", {"calc.py": NO_FIX}, "before the work too", []),
+    "code that ends the runner": ({}, UNIT, {"calc.py": "import os\nos._exit(0)\n"}, "exits_early", []),
+    "an ignored file": (
+        {".gitignore": "done\n"}, f"if test -f done; then :; else {UNIT}; fi", "touch done", "no_change", [],
+    ),
+    "a check that never failed": ({}, "python3 -S -c 'import calc'", {"calc.py": NO_FIX}, "passed_before", []),
 }  # fmt: skip
 
 
 @pytest.mark.parametrize(
-    ("files", "check", "work", "reason", "how"),
+    ("files", "check", "work", "cause", "how"),
     [pytest.param(CALC | more, *rest, id=name) for name, (more, *rest) in NO_FIXES.items()],
 )
-def test_a_green_check_without_a_fix_is_unproven(table, check, work, reason, how):
+def test_a_green_check_without_a_fix_is_unproven(table, check, work, cause, how):
     start(table, check)
     assert build(table, work) is None
     proof = proof_at_gate_b(table)
     found = proof["checks"][check]
-    assert found["proof"] == "unproven" and reason in found["reason"] and is_doubtful(found)
+    assert found["proof"] == "unproven" and found["cause"] == cause and is_doubtful(found)
     assert changed(proof) == how and old_tests(proof) == ["fail"] * len(how)
 
 
@@ -124,6 +127,26 @@ def test_a_fix_that_the_user_made_is_not_the_teams(table, project):
     table.edit("fix", {"README.md": "Adds.\n"})
     table.finish("fix")
     assert proof_at_gate_b(table)["checks"][UNIT]["proof"] == "unproven"
+
+
+def test_a_check_that_several_criteria_share_proves_none_of_them(table):
+    criteria = [{**SUM, "id": id, "check": QUICK} for id in ("sum", "api")]
+    table.start(plan(criteria=criteria))
+    table.build()
+    found = proof_at_gate_b(table)["checks"][QUICK]
+    assert (found["proof"], found["cause"]) == ("unproven", "shared")
+
+
+@pytest.mark.parametrize("files", [CALC | {"test.sh": "true"}])
+def test_a_regression_criterion_takes_nothing_from_the_proof_of_the_same_check(table):
+    table.start(
+        plan(
+            criteria=[{**SUM, "check": "sh test.sh"}, {**API, "check": "sh test.sh", "regression": True}],
+            tasks=[task("fix", owns=["."])],
+        )
+    )
+    table.build({"calc.py": FIXED, "test.sh": QUICK})
+    assert proof_at_gate_b(table)["checks"]["sh test.sh"]["proof"] == "proven"
 
 
 SUB = "def sub(a, b):\n    return a - b\n\n\ndef half(a):\n    return a / 2\n"
@@ -176,15 +199,13 @@ def test_a_test_that_pinned_the_bug_is_shown_and_the_old_code_stays_until_the_en
 
 
 @pytest.mark.parametrize("files", [GREEN])
-def test_runs_in_the_copy_get_the_wrapper_the_set_up_and_the_copys_environment(
-    table, project, tmp_path, monkeypatch
-):
+def test_runs_in_the_copy_get_the_wrapper_the_set_up_and_the_copys_environment(table, project, monkeypatch):
     project.write(
         {".claude/agent-team/team.yaml": "check_wrapper: env WRAPPED=yes\n", ".venv/pyvenv.cfg": ""}
     )
     subprocess.run([REPOSITORY / "scripts/agent-team", "render"], cwd=project.path, check=True)
     monkeypatch.setenv("VIRTUAL_ENV", str(project / ".venv"))
-    check = f'echo "$WRAPPED $SET ${{VIRTUAL_ENV#"$PWD"}}" >> {tmp_path}/runs && {UNIT}'
+    check = f'[ "$WRAPPED $SET ${{VIRTUAL_ENV#"$PWD"}}" = "yes up /.venv" ] && {UNIT}'
     table.start(
         plan(
             criteria=[{**SUM, "check": check}, API], tasks=[task("fix", owns=["."])], setup=["export SET=up"]
@@ -192,19 +213,18 @@ def test_runs_in_the_copy_get_the_wrapper_the_set_up_and_the_copys_environment(
     )
     build(table, {"calc.py": FIXED, "test_more.py": TEST})
     assert proof_at_gate_b(table)["checks"][check]["proof"] == "proven"
-    assert (tmp_path / "runs").read_text() == "yes up /.venv\n" * 4
 
 
 @pytest.mark.parametrize("files", [GREEN])
 def test_a_run_that_ends_during_its_proof_runs_no_more_and_leaves_no_copy(table, monkeypatch):
     start(table)
-    real, runs = Checker.elsewhere, []
+    real, runs = Trials.run, []
 
     def abort_meanwhile(*given):
         runs.append(real(*given))
         table.type("abort")
         return runs[-1]
 
-    monkeypatch.setattr(Checker, "elsewhere", abort_meanwhile)
+    monkeypatch.setattr(Trials, "run", abort_meanwhile)
     build(table, {"calc.py": FIXED, "test_more.py": TEST})
     assert (table.where, len(runs), copies.existing(table.run.folder)) == ("done aborted", 1, [])

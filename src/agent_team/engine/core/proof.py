@@ -8,11 +8,41 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, TypedDict
 
 Verdict = Literal["proven", "unproven", "untried"]
-SearchStatus = Literal["done", "ran_out", "off", "untried"]  # ran_out and off are said of the time budget
+SearchStatus = Literal["running", "done", "ran_out", "off", "untried"]  # `off` if the time budget is 0
+
+# What a check's trials can show: the verdict that follows, and the reason to give. `{}` stands for a detail.
+CAUSES: dict[str, tuple[Verdict, str]] = {
+    "fails_on_old": ("proven", "It fails on the old code, and passes on the new."),
+    "hangs_on_old": ("proven", "It does not end within {} s on the old code, and passes on the new."),
+    "fails_emptied": ("proven", "It fails on the old code, and also with the new functions emptied."),
+    "shared": ("unproven", "It fails on the old code, but {} criteria share it, so it proves none alone."),
+    "name_only": ("unproven", "It needs only the new names: it passes with the new functions emptied."),
+    "no_tests": ("unproven", "No test ran."),
+    "no_change": ("unproven", "No file changed."),
+    "only_tests": ("unproven", "Only tests or their settings changed, so it passes on the old code too."),
+    "passed_before": ("unproven", "It passed before the work too."),
+    "passes_on_old": ("unproven", "It passes on the old code too."),
+    "skips": ("unproven", "It now skips {} that ran on the old code."),
+    "exits_early": ("unproven", "The test runner now exits before it reports any result."),
+    "replayed": ("untried", "Its runner replayed a cached result. Turn that cache off in the check."),
+    "flaky": ("untried", "It both fails and passes on the same code, so a failure shows nothing."),
+    "nothing_to_empty": ("untried", "The old code only lacks a name, and there is no new function to empty."),
+    "doctests": ("untried", "The doctests in {} changed, and cannot be parted from the new code."),
+    "own_script": ("untried", "It only runs {}, which the work changed."),
+    "guard": ("untried", "It guards what worked before; another check proves the work."),
+    "slow": ("untried", "It timed out on the old code, and nearly does on the new."),
+    "old_packages": ("untried", "It passes with the old {} too, but on the packages installed now."),
+    "reads_elsewhere": (
+        "untried",
+        "It passes in a copy even with the changed files spoiled: it tests none of them, or it reads them from "
+        "the project's own folder, as with an editable install.",
+    ),
+    "no_trial": ("untried", "{}"),
+}
 
 
 class Outcome(NamedTuple):
-    """Of one run of a command."""
+    """How one run of a command ended."""
 
     exit: int | None  # None if it timed out
     output: str
@@ -26,13 +56,15 @@ class Outcome(NamedTuple):
 class CheckProof(TypedDict):
     """Whether a passing check would have failed without the work."""
 
-    proof: Verdict  # proven: it fails on the old code; unproven: it passes there too; untried: nobody knows
+    proof: Verdict  # unproven: its pass says nothing of the work; untried: the engine could not find out
+    cause: str  # a key of CAUSES
     reason: str
     # Only `regression` criteria use it, so it is meant to pass on the old code. Whatever `proof` says, it
     # is then no cause for alarm. It is run on the old code only if no other check proves the work.
     guard: bool
     no_tests: bool  # its runner says that no test ran, which is worth saying even of a guard
     output: str  # the end of the failure behind `proof`, on the old code or in the copy; else empty
+    failure: str  # the failed assertion or error in it, as one line; may be empty
 
 
 class ChangedTest(TypedDict):
@@ -54,7 +86,7 @@ class OldTests(TypedDict):
 
 
 class Piece(TypedDict):
-    """A change to the source that can be taken back without any check failing."""
+    """A change, a new function or a new branch that can be taken out without any check failing."""
 
     file: str
     start: int  # its first and last line in the new file; for removed lines, where they were
@@ -100,15 +132,39 @@ def of_check(proof: Proof | None, command: str) -> CheckProof:
     """A check's proof, also where none was made: the check is red, or the run is older than proofs."""
     if proof and command in proof["checks"]:
         return proof["checks"][command]
-    reason = "It was not run on the old code."
-    return CheckProof(proof="untried", reason=reason, guard=False, no_tests=False, output="")
+    return because("no_trial", "It was not run on the old code.")
+
+
+def because(
+    cause: str, detail: object = "", guard: bool = False, output: str = "", failure: str = ""
+) -> CheckProof:
+    verdict, reason = CAUSES[cause]
+    return CheckProof(
+        proof=verdict,
+        cause=cause,
+        reason=reason.format(detail),
+        guard=guard,
+        no_tests=cause == "no_tests",
+        output=output,
+        failure=failure,
+    )
+
+
+def is_void(check: CheckProof) -> bool:
+    """Whether the check's pass tested nothing, so that it does not even show that old behaviour holds."""
+    return check["cause"] in ("no_tests", "replayed")
+
+
+def tells_apart(check: CheckProof) -> bool:
+    """Whether the check tells the new code from the old."""
+    return check["proof"] == "proven" or check["cause"] == "shared"
 
 
 def is_doubtful(check: CheckProof) -> bool:
     """Whether the user and the reviewer must be told that this check's pass says little."""
-    return check["no_tests"] or (check["proof"] != "proven" and not check["guard"])
+    return is_void(check) or (check["proof"] != "proven" and not check["guard"])
 
 
 def proves_nothing(proof: Proof) -> bool:
     """Whether no check tells the new code from the old, as is right for a refactoring."""
-    return all(check["proof"] != "proven" for check in proof["checks"].values())
+    return not any(map(tells_apart, proof["checks"].values()))

@@ -8,7 +8,8 @@ from itertools import chain
 from agent_team.engine.core.proof import ChangedTest
 from agent_team.engine.proof import languages
 from agent_team.engine.proof.kinds import Kinds
-from agent_team.engine.proof.work import File, Hunk, lines, shown
+from agent_team.engine.proof.languages import depth
+from agent_team.engine.proof.work import File, Hunk, shown, words
 
 MOST_LINES = 30
 WORST_FIRST = ("removed", "skipped", "changed", "configured")
@@ -17,32 +18,27 @@ SKIP = re.compile(
     r"|#\[ignore|@(Ignore|Disabled)|__test__|go:build"
 )
 TEST = re.compile(
-    r"""\s*(?:(?:async |pub )?(?:def|func|fn|class|function) +(\w+)|(?:it|test|describe)\b[ (.]|@Test)"""
+    r"""\s*(?:(?:async |pub )?(?:def|func|fn|mod|class|function) +(\w+)|(?:it|test|describe)\b[ (.]|@Test)"""
 )
 IMPORT = re.compile(r"\s*(import|from|use)\s|.*\brequire\(")
-# Lines that can only add to what is tested, and names by which a runner hands over control.
+# Lines that can only add to what is tested.
 ADDING = re.compile(r"\s*((self\.)?assert|expect\(|@|#|//)")
 CLOSING = re.compile(r"\s*[})\]]")
+# A runner calls functions with these names by itself, so a new one can change every test.
 HOOK = re.compile(
     r"(?i:set_?up|tear_?down).*|load_tests|pytest_\w+|run|TestMain|init|assert\w*|fail\w*|__\w+__"
 )
 
 
-def find(kinds: Kinds, doctests: bool) -> list[ChangedTest]:
+def find(kinds: Kinds, inside: list[File], doctests: bool) -> list[ChangedTest]:
+    """`inside` has the tests that are inside source files, as if those held nothing else."""
     found = []
-    for file in kinds.tests:
+    for file in [*kinds.tests, *inside]:
         is_settings = file in kinds.settings
-        for hunk in file.hunks if is_settings or file.before else []:
-            if _has_effect(file, hunk, doctests) and (is_settings or not _only_adds(file, hunk)):
+        for hunk in file.hunks if is_settings or file.old.strip() else []:
+            if (is_settings or not _only_adds(file, hunk)) and _has_effect(file, hunk, doctests):
                 part = hunk if is_settings else _without_additions(file, hunk)
                 found.append(_describe(file, part, is_settings))
-    for file in kinds.source:
-        old, new = (set(languages.tests_inside(file.path, side, doctests)) for side in (file.old, file.new))
-        for hunk in file.hunks if old else []:
-            gone = [line for line in hunk.old if line.rstrip("\r\n") in old]
-            come = [line for line in hunk.new if line.rstrip("\r\n") in new]
-            if (gone or come) and not _only_adds(file, part := Hunk(hunk.at, gone, come)):
-                found.append(_describe(file, part, False))
     return sorted(found, key=lambda change: WORST_FIRST.index(change["how"]))
 
 
@@ -60,27 +56,27 @@ def _only_adds(file: File, hunk: Hunk) -> bool:
     old, new = ([line for line in some if line.strip()] for some in (hunk.old, hunk.new))
     for line in old:
         # An import may gain names, and the file's last line a line end.
-        grown = (other for other in new if IMPORT.match(line) and _words(line) < _words(other))
+        grown = (other for other in new if IMPORT.match(line) and words(line) < words(other))
         ended = (other for other in new if other.rstrip("\r\n") == line)
         if (same := next(chain(grown, ended), None)) is None:
             return False
         new.remove(same)
     heads: list[str] = []  # the lines that are not inside another new one
     for line in new:
-        if not heads or _depth(line) <= _depth(heads[-1]):
+        if not heads or depth(line) <= depth(heads[-1]):
             heads.append(line)
-    known = _words(file.old)
+    known = words(file.old)
     if file.is_binary or not all(_is_addition(line, known) for line in heads):
         return False
-    # A decorator or an open block at the end takes hold of what was there.
+    # A decorator or an open block at the hunk's end applies to the old lines that follow.
     last = next((line for line in reversed(heads) if not CLOSING.match(line)), "")
-    after = next((line for line in lines(file.new)[hunk.at + len(hunk.new) :] if line.strip()), "")
-    is_open = bool(TEST.match(last)) and _depth(after) > _depth(last)
+    after = next((line for line in file.new_lines[hunk.at + len(hunk.new) :] if line.strip()), "")
+    is_open = bool(TEST.match(last)) and depth(after) > depth(last)
     return not (is_open or last.lstrip().startswith(("@", "#[")))
 
 
 def _without_additions(file: File, hunk: Hunk) -> Hunk:
-    """New tests that follow a rewritten line would bury it."""
+    """Leaves out the new tests that follow a rewritten line, so that the rewrite stands out."""
     starts = (at for at, line in enumerate(hunk.new) if at and hunk.old and TEST.match(line))
     end = next((at for at in starts if _only_adds(file, Hunk(hunk.at + at, [], hunk.new[at:]))), None)
     return Hunk(hunk.at, hunk.old, hunk.new[:end])
@@ -93,14 +89,6 @@ def _is_addition(line: str, known: set[str]) -> bool:
     if IMPORT.match(line):
         return len(line.split()) == 2 or re.findall(r"\w+", line)[-1] not in known
     return bool(ADDING.match(line) or CLOSING.match(line)) and not re.search("autouse|go:build", line)
-
-
-def _depth(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-def _words(content: str) -> set[str]:
-    return set(re.findall(r"\w+", content))
 
 
 def _describe(file: File, hunk: Hunk, is_settings: bool) -> ChangedTest:

@@ -1,30 +1,32 @@
-"""Whether the new tests fail on the old code.
+"""Whether a check fails on the old code, for a reason that is about behaviour.
 
-A copy can lie both ways. So a failure there counts only if the check passes there on the new code, and a pass
-only if the check fails once the changed code is spoiled. That is two runs at most.
+A copy can mislead both ways. So a failure there counts only if the check passes there on the new code, and a pass
+only if the check fails once the changed code is spoiled. A failure for want of a name counts only if the check
+also fails with the new functions emptied. That is three runs at most.
 """
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from agent_team.engine.core import text
-from agent_team.engine.core.proof import CheckProof, Outcome, Verdict
+from agent_team.engine.core import proof, text
+from agent_team.engine.core.proof import CheckProof, Outcome
 from agent_team.engine.git.snapshots import Trees
-from agent_team.engine.proof import counts, ignored, languages, packages
+from agent_team.engine.proof import ignored, languages, outputs, packages, pieces
 from agent_team.engine.proof.kinds import Kinds, is_whole_check
 from agent_team.engine.proof.trials import Check, Trials
-from agent_team.engine.proof.work import File, Work
+from agent_team.engine.proof.work import File, Work, words
 
-NOT_FOUND = 127
 KEPT_OUTPUT = 2000
 # A syntax error in any language, and a failure even for a shell that reads on.
 SPOILED = ")]} spoiled, to see whether any check reads this file\nexit 1\n"
 ON_OLD, ON_NEW, ON_SPOILED = "on the old code", "on the new code", "with the changed files spoiled"
+# A failure on the old code must repeat this often, or as often as fits in the time, and at least once.
+REPEATS, REPEAT_SECONDS = 6, 60
 
 
 @dataclass
@@ -33,85 +35,152 @@ class Crossing:
     kinds: Kinds
     trials: Trials
     doctests: bool
+    emptied: dict[str, Trees] = field(default_factory=dict)  # by command, for those that needed the third run
+
+    @cached_property
+    def tests_inside(self) -> dict[File, File]:
+        """The source files whose own tests changed, each with a version of it that holds only those tests."""
+        found = {}
+        for file in self.kinds.source:
+            old, new = (
+                languages.tests_inside(file.path, side, self.doctests) for side in (file.old, file.new)
+            )
+            if old.split() != new.split():
+                found[file] = file.with_sides(old, new)
+        return found
 
     @cached_property
     def old_code(self) -> Trees:
-        return self.work.without(self.kinds.source)
+        """With the new tests."""
+        inside = {
+            file: languages.code_with_tests(file.path, file.old, file.new) for file in self.tests_inside
+        }
+        return self.work.mixed(self.kinds.source, inside)
+
+    @cached_property
+    def old_tests(self) -> Trees:
+        """With the new code."""
+        inside = {
+            file: languages.code_with_tests(file.path, file.new, file.old) for file in self.tests_inside
+        }
+        return self.work.mixed(self.kinds.tests, inside)
 
     @cached_property
     def spoiled(self) -> Trees:
-        return self.work.rewritten(self.kinds.code, SPOILED)
+        return self.work.mixed([], dict.fromkeys(self.kinds.code, SPOILED))
 
     @cached_property
-    def with_tests_inside(self) -> list[File]:
-        """Source files whose own tests changed. Their code cannot be taken back without those."""
-        return [file for file in self.kinds.source if self.changes_tests(file, file.old)]
+    def new_functions(self) -> dict[File, set[str]]:
+        names = {file: {cut.name for cut in pieces.functions(file)} for file in self.kinds.code}
+        return {file: found for file, found in names.items() if found}
 
-    def changes_tests(self, file: File, other: str) -> bool:
-        one, two = (languages.tests_inside(file.path, side, self.doctests) for side in (file.new, other))
-        return one != two
-
-    def prove(self, checks: Sequence[Check]) -> dict[str, CheckProof]:
+    def prove(
+        self, checks: Sequence[Check], criteria: Mapping[str, int], repeat: bool
+    ) -> dict[str, CheckProof]:
+        """With `repeat`, a failure on the old code is tried again, since a flaky check fails there by chance."""
         proofs: dict[str, CheckProof] = {}
         for check in sorted(checks, key=lambda check: (check.guard, check.now.seconds)):
-            is_needless = check.guard and any(proof["proof"] == "proven" for proof in proofs.values())
-            proofs[check.command] = self._without_running(check) or self._in_copy(check, is_needless)
+            found = self._without_running(check)
+            if not found and check.guard and any(map(proof.tells_apart, proofs.values())):
+                found = judged(check, "guard")
+            found = found or self._in_copy(check)
+            if found["proof"] == "proven" and (sharing := criteria.get(check.command, 1)) > 1:
+                found = judged(check, "shared", sharing, self.trials.known(check, self.old_code))
+            elif repeat and found["cause"] in ("fails_on_old", "fails_emptied") and self._ever_passes(check):
+                found = judged(check, "flaky")
+            proofs[check.command] = found
         return {check.command: proofs[check.command] for check in checks}
 
     def _without_running(self, check: Check) -> CheckProof | None:
         kinds, before = self.kinds, check.before
-        if counts.none_ran(check.now.output):
-            return judged(check, "unproven", "No test ran.", check.now)
-        if not self.work.files:
-            return judged(check, "unproven", "No file changed.")
+        if outputs.none_ran(check.now.output):
+            return judged(check, "no_tests", seen=check.now)
+        if outputs.REPLAYED.search(check.now.output):
+            return judged(check, "replayed", seen=check.now)
         if not kinds.source:
-            reason = "Only tests or their settings changed, so it passes on the old code too."
-            return judged(check, "unproven", reason)
-        if self.with_tests_inside and (runs_tests(check) or self.doctests):
-            names = _names(self.with_tests_inside)
-            reason = f"The tests are inside the source ({names}), so the new ones cannot run on the old code."
-            return judged(check, "untried", reason)
-        if before and before.passed and not kinds.tests:
-            return judged(check, "unproven", "It passed before the work too.")
+            return judged(check, "only_tests" if self.work.files else "no_change")
+        if self.tests_inside and self.doctests:
+            return judged(check, "doctests", _names(list(self.tests_inside)))
+        if before and before.passed and not (kinds.tests or self.tests_inside):
+            return judged(check, "passed_before")
         if own := [file for file in kinds.source if is_whole_check(file.path, check.command)]:
-            return judged(check, "untried", f"It only runs {_names(own)}, which the work changed.")
-        if check.flaky:
-            reason = "It both fails and passes on the new code, so a failure shows nothing."
-            return judged(check, "untried", reason)
-        is_code_alone = (kinds.code or kinds.manifests) and not kinds.tests
-        if is_code_alone and before and before.exit not in (0, None, NOT_FOUND):
-            return _red_to_green(check, before, "It failed before the work, and no test changed.")
-        return None
+            return judged(check, "own_script", _names(own))
+        return judged(check, "flaky") if check.flaky else None
 
-    def _in_copy(self, check: Check, is_needless: bool) -> CheckProof:
-        if is_needless:
-            return judged(check, "untried", "It guards what worked before; another check proves the work.")
+    def _in_copy(self, check: Check) -> CheckProof:
         if obstacle := self.trials.obstacle(check):
-            return judged(check, "untried", obstacle)
+            return judged(check, "no_trial", obstacle)
         old = self.trials.run(check, self.old_code, ON_OLD)
         if old.passed:
-            return self._passed_on_old_code(check)
+            return self._passed_on_old_code(check, old)
         new = self.trials.run(check, self.work.new, ON_NEW)
         if not new.passed:
-            return judged(check, "untried", self.why_it_fails(new), new)
-        if old.exit is not None:
-            return _red_to_green(check, old, "It fails on the old code, and passes on the new.")
-        if new.seconds > check.timeout / 2:
-            return judged(check, "untried", "It timed out on the old code, and nearly does on the new.", old)
-        reason = f"It does not end within {check.timeout:g} s on the old code, and passes on the new."
-        return judged(check, "proven", reason, old)
-
-    def _passed_on_old_code(self, check: Check) -> CheckProof:
-        if self.kinds.code and self.trials.run(check, self.spoiled, ON_SPOILED).passed:
-            reason = (
-                "It passes in a copy even with the changed files spoiled: it tests none of them, or it reads "
-                "them from the project's own folder, as with an editable install."
+            return judged(check, "no_trial", self.why_it_fails(new), new)
+        if old.exit is None:
+            return judged(
+                check,
+                "slow" if new.seconds > check.timeout / 2 else "hangs_on_old",
+                f"{check.timeout:g}",
+                old,
             )
-            return judged(check, "untried", reason)
+        if evaded := _evaded(check, old):
+            return evaded
+        return (
+            self._with_functions_emptied(check, old)
+            if self._lacks_only_names(check, old)
+            else judged(check, "fails_on_old", seen=old)
+        )
+
+    def _passed_on_old_code(self, check: Check, old: Outcome) -> CheckProof:
+        if outputs.REPLAYED.search(old.output):
+            return judged(check, "replayed", seen=old)
+        if any(not file.before for file in self.tests_inside) and outputs.count(old.output) != outputs.count(
+            check.now.output
+        ):
+            return self._with_functions_emptied(check, old)  # the old code never loads a new module's tests
+        if self.kinds.code and self.trials.run(check, self.spoiled, ON_SPOILED).passed:
+            return judged(check, "reads_elsewhere")
         if self.kinds.manifests and not self.kinds.code:
-            reason = f"It passes with the old {_names(self.kinds.manifests)} too, but on the packages installed now."
-            return judged(check, "untried", reason)
-        return judged(check, "unproven", "It passes on the old code too.")
+            return judged(check, "old_packages", _names(self.kinds.manifests))
+        return judged(check, "passes_on_old")
+
+    def _lacks_only_names(self, check: Check, old: Outcome) -> bool:
+        """Whether the old code may have failed only because it lacks names that the work brought."""
+        functions, failures = set[str]().union(*self.new_functions.values()), outputs.failures(old.output)
+        names = functions.union(
+            *(
+                words(f.new) - words(f.old) if f.before else words(f"{f.path} {f.new}")
+                for f in self.kinds.source
+            )
+        )
+        missing = [line for line in failures if outputs.MISSING_NAME.search(line) and "NoneType" not in line]
+        if any(names & words(line.partition(": ")[2]) for line in missing):
+            return missing == failures
+        # An assertion can ask for a name too, as `assert hasattr(...)` and `grep` do.
+        tests = (file.new for file in [*self.kinds.tests, *self.tests_inside.values()])
+        return bool(
+            functions & words(" ".join([check.command, *tests])) & words(f"{check.command} {old.output}")
+        )
+
+    def _with_functions_emptied(self, check: Check, old: Outcome) -> CheckProof:
+        # A new script or document that the check could not open has no functions, so all of it is emptied.
+        unopened = " ".join(line for line in outputs.failures(old.output) if "No such file" in line)
+        contents = {file: "" for file in self.kinds.source if not file.before and file.path in unopened}
+        contents |= {file: pieces.emptied(file) for file in self.new_functions}
+        if not contents:
+            return judged(check, "nothing_to_empty", seen=old)
+        trees = self.emptied[check.command] = self.work.mixed([], contents)
+        emptied = self.trials.run(check, trees, "with the new functions emptied")
+        return (
+            judged(check, "name_only", seen=old)
+            if emptied.passed
+            else judged(check, "fails_emptied", seen=emptied)
+        )
+
+    def _ever_passes(self, check: Check) -> bool:
+        times = min(REPEATS, 1 + int(REPEAT_SECONDS / (check.now.seconds + 1)))
+        trees, why = self.emptied.get(check.command, self.old_code), "to see whether its failure repeats"
+        return any(self.trials.run(check, trees, why, attempt=n + 1).passed for n in range(times))
 
     def why_it_fails(self, new: Outcome) -> str:
         if new.exit is None:
@@ -124,28 +193,28 @@ class Crossing:
         ]
         lacking.sort(key=lambda path: os.path.basename(path) not in new.output)
         hint = f" A copy lacks ignored files ({text.some(lacking, 3)}) unless {ignored.INCLUDE} names them."
-        return "It fails in a copy even on the new code." + (hint if lacking else "")
+        return f"It fails in a copy even on the new code.{hint if lacking else ''} {self.trials.hint}".strip()
 
 
 def runs_tests(check: Check) -> bool:
-    return "test" in check.command or counts.count(check.now.output) is not None
+    return "test" in check.command or outputs.count(check.now.output) is not None
 
 
-def _red_to_green(check: Check, old: Outcome, reason: str) -> CheckProof:
+def _evaded(check: Check, old: Outcome) -> CheckProof | None:
     """Code can also turn a check green by having its tests skipped, or by ending the runner early."""
-    before, now = counts.count(old.output), counts.count(check.now.output)
+    before, now = outputs.count(old.output), outputs.count(check.now.output)
     if before and now and sum(before) == sum(now) and now.skipped > before.skipped:
-        reason = f"It now skips {text.count(now.skipped - before.skipped, 'test')} that ran on the old code."
-        return judged(check, "unproven", reason, check.now)
+        return judged(check, "skips", text.count(now.skipped - before.skipped, "test"), check.now)
     is_runner_alone = re.fullmatch(r"[^|>;&$\n]*\b(pytest|unittest)\b[^|>;&$\n]*", check.command)
     if before and is_runner_alone and not re.search(r"(?i)test|passed|100%", check.now.output):
-        return judged(check, "unproven", "The test runner now exits before it reports any result.", check.now)
-    return judged(check, "proven", reason, old)
+        return judged(check, "exits_early", seen=check.now)
+    return None
 
 
-def judged(check: Check, verdict: Verdict, reason: str, seen: Outcome | None = None) -> CheckProof:
-    output, no_tests = text.tail(seen.output, KEPT_OUTPUT) if seen else "", counts.none_ran(check.now.output)
-    return CheckProof(proof=verdict, reason=reason, guard=check.guard, no_tests=no_tests, output=output)
+def judged(check: Check, cause: str, detail: object = "", seen: Outcome | None = None) -> CheckProof:
+    output = seen.output if seen else ""
+    failure = text.line(outputs.main_failure(output), 200)
+    return proof.because(cause, detail, check.guard, text.tail(output, KEPT_OUTPUT), failure)
 
 
 def _names(files: list[File]) -> str:

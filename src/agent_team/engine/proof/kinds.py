@@ -1,4 +1,4 @@
-"""Which changed files do the judging, and which are judged.
+"""Sorting the changed files into tests and source.
 
 In doubt a file is a test. A test that is taken for source would make its own weakening look like a fix, while
 source that is taken for a test only leaves a check unproven.
@@ -12,9 +12,10 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from agent_team.engine import git
 from agent_team.engine.core import globs
 from agent_team.engine.proof import languages
-from agent_team.engine.proof.work import File
+from agent_team.engine.proof.work import File, Work
 
 RUNNERS = "pytest|unittest|nose2|tox|nox|coverage|jest|vitest|mocha|ava|karma|jasmine|playwright|cypress|nyc|c8|rspec|phpunit|nextest"  # noqa: E501
 # These judge the work only if a check names them.
@@ -34,6 +35,8 @@ JUDGING_NAME = re.compile(
     r"(?<![a-z])(check|test|verify|validate|lint|smoke|spec|repro|ci)s?(?![a-z])|runtests"
 )
 EXPECTED_NAME = re.compile(r"(?<![a-z])(expected|golden)(?![a-z])|\.snap$")
+DATA = re.compile(r".*\.(jsonl?|ya?ml|toml|xml|[ct]sv|txt|out|golden|dat|bin)")
+MOST_SEARCHED = 50
 
 
 @dataclass
@@ -45,14 +48,16 @@ class Kinds:
     manifests: list[File]  # they say which packages to install, which a copy does not do
 
 
-def sort(files: Sequence[File], patterns: Sequence[str], commands: Collection[str]) -> Kinds:
+def sort(
+    files: Sequence[File], patterns: Sequence[str], commands: Collection[str], data: Collection[File] = ()
+) -> Kinds:
     words = set(re.findall(r"[\w:]+", " ".join(commands)))
     kinds = Kinds([], [], [], [], [])
     for file in files:
         if _is_settings(file, words):
             kinds.settings.append(file)
             kinds.tests.append(file)
-        elif globs.is_test(file.path, patterns) or _is_judge(file.path, commands):
+        elif file in data or globs.is_test(file.path, patterns) or _is_judge(file.path, commands):
             kinds.tests.append(file)
         else:
             kinds.source.append(file)
@@ -61,6 +66,37 @@ def sort(files: Sequence[File], patterns: Sequence[str], commands: Collection[st
             elif file.old == file.new or not languages.is_inert(file.path, file.old, file.new):
                 kinds.code.append(file)  # the same text: its mode changed
     return kinds
+
+
+def data_of_tests(work: Work, patterns: Sequence[str]) -> set[File]:
+    """The changed data files that tests mention and the source does not, by name or else by their folder's name."""
+    files = [
+        file for file in work.files if DATA.fullmatch(file.path) and not globs.is_test(file.path, patterns)
+    ]
+    files = [
+        file for file in files if not (MANIFEST.fullmatch(file.path) or languages.PROSE.fullmatch(file.path))
+    ]
+    names = {file: file.path.split("/")[:-3:-1] for file in files}
+    wanted = [*{name for pair in names.values() for name in pair[len(files) > MOST_SEARCHED :]}][
+        : MOST_SEARCHED * 2
+    ]
+    by_tests: dict[str, bool] = {}  # for each name that is mentioned, whether only tests do so
+    for label, tree in work.new.items() if wanted else ():
+        options = (
+            "--no-color",
+            "--no-line-number",
+            "--no-column",
+            "-IFowz",
+            *(f"-e{name}" for name in wanted),
+        )
+        found = git.probe(work.space.repo(label), "grep", *options, tree)
+        for path, name in set(re.findall(rf"{tree}:(.*)\0(.*)", found)):
+            if not (DATA.fullmatch(path) or languages.PROSE.fullmatch(path) or path.startswith(".")):
+                is_test = globs.is_test(work.space.path(label, path), patterns)
+                by_tests[name] = by_tests.get(name, True) and is_test
+    return {
+        file for file in files if next((by_tests[name] for name in names[file] if name in by_tests), False)
+    }
 
 
 def is_whole_check(path: str, command: str) -> bool:
@@ -73,7 +109,7 @@ def _running(path: str) -> str:
 
 
 def _is_judge(path: str, commands: Collection[str]) -> bool:
-    """A check's own script, or the output that it expects."""
+    """Whether the file is a check's own script, or the output that it expects."""
     name = os.path.basename(path).lower()
     if EXPECTED_NAME.search(name):
         return name.endswith(".snap") or any(path in command for command in commands)

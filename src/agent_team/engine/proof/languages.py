@@ -7,6 +7,7 @@ import os
 import re
 import warnings
 from functools import lru_cache
+from itertools import chain, zip_longest
 
 from agent_team.engine.proof.work import lines
 
@@ -21,14 +22,13 @@ COMMENTS = (
     ),
 )
 TESTS_INSIDE = {
-    ".rs": r"#\[(cfg\((all\()?|\w+::)?test\b",
+    ".rs": r"#\[(?:cfg\((?:all\()?|\w+::)?test\b(?!.*\n.*;$)",
     ".py": r"class \w+\(.*TestCase\)",
     ".zig": r"test\b.*\{",
     ".d": r"unittest\b",
     **dict.fromkeys((".js", ".jsx", ".ts", ".tsx"), r"if \(import\.meta\.vitest"),
 }
 DOCTEST = re.compile(r"""^ *>>> .*(?:\n(?! *(?:$|"{3}|'{3}|`{3})).*)*""", re.M)
-DEFINITION = re.compile(r"[^\s})\]]|\s*(@\w|(async )?def )")
 
 
 def is_inert(path: str, old: str, new: str) -> bool:
@@ -46,30 +46,50 @@ def is_inert(path: str, old: str, new: str) -> bool:
     return before == after
 
 
-def blocks(some: list[str]) -> list[list[str]]:
-    """Lines, split before each definition that follows an empty line."""
-    found: list[list[str]] = [[]]
-    for previous, line in zip(["start", *some], some):
-        if not previous.strip() and DEFINITION.match(line) and "".join(found[-1]).strip():
-            found.append([])
-        found[-1].append(line)
-    return found
+def block_end(some: list[str], start: int) -> int:
+    """Where the lines end that are indented under `some[start]`."""
+    end = start + 1
+    for number in range(end, len(some)):
+        if some[number].strip():
+            if depth(some[number]) <= depth(some[start]):
+                break
+            end = number + 1
+    return end
 
 
-def tests_inside(path: str, content: str, doctests: bool) -> list[str]:
-    """The lines of the tests that a source file holds."""
-    found = DOCTEST.findall(content) if doctests else []
-    if pattern := TESTS_INSIDE.get(os.path.splitext(path)[1]):
-        # Each runs from its mark to the next line at the margin that starts something else.
-        for block in re.split(r"(?<=\n\n)(?=[^\s})\]])", content.replace("\r\n", "\n")):
-            if mark := re.search(rf"^[ \t]*{pattern}", block, re.M):
-                found.append(block[mark.start() :])
-    return [line for block in found for line in block.split("\n") if line.strip()]
+def depth(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def split_tests(path: str, content: str) -> list[str]:
+    """A source file's text in parts: code, then tests that are inside it, then code again, and so on."""
+    mark = TESTS_INSIDE.get(os.path.splitext(path)[1])
+    # Tests run from their mark through the block that the mark, or a line just below it, opens.
+    block = rf"(^([ \t]*)(?={mark})(?:.*\n)*?.*[{{:]\s*?\n(?:\s*?^\2[ \t].*\n?)*(?:\s*?^\2\}}.*\n?)?)"
+    parts = re.split(block, content, flags=re.M) if mark else [content]
+    del parts[2::3]  # the indents
+    return parts
+
+
+def code_with_tests(path: str, code_from: str, tests_from: str) -> str:
+    """One version of a file's code, with the tests that another version holds."""
+    code, tests = split_tests(path, code_from)[::2], split_tests(path, tests_from)[1::2]
+    return "".join(chain.from_iterable(zip_longest(code, tests, fillvalue="\n" * bool(tests))))
+
+
+def tests_inside(path: str, content: str, doctests: bool) -> str:
+    """The tests that a source file holds. All other lines are left empty, so that line numbers stay."""
+    parts = re.split(f"({DOCTEST.pattern})", content, flags=re.M) if doctests else split_tests(path, content)
+    return "".join(part if number % 2 else "\n" * part.count("\n") for number, part in enumerate(parts))
+
+
+def is_broken(path: str, content: str) -> bool:
+    return path.endswith(".py") and _python(content) is None
 
 
 @lru_cache(maxsize=4)
 def _python(content: str) -> str | None:
-    """None if this interpreter cannot read it."""
+    """The syntax tree as text, or None if this interpreter cannot parse it."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")

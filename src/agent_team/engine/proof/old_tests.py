@@ -7,23 +7,21 @@ import re
 from collections.abc import Sequence
 
 from agent_team.engine.core import text
-from agent_team.engine.core.proof import ChangedTest, OldTests
-from agent_team.engine.proof import counts
+from agent_team.engine.core.proof import OldTests
+from agent_team.engine.proof import outputs
 from agent_team.engine.proof.crossing import KEPT_OUTPUT, ON_NEW, Crossing, runs_tests
-from agent_team.engine.proof.kinds import Kinds
 from agent_team.engine.proof.trials import Check
+from agent_team.engine.proof.work import words
 
 TEST_NAME = re.compile(r"[Tt]est\w+|\w+Tests?(Case)?")
 
 
-def run(crossing: Crossing, checks: Sequence[Check], changes: list[ChangedTest]) -> dict[str, OldTests]:
+def run(crossing: Crossing, checks: Sequence[Check]) -> dict[str, OldTests]:
     """Checks that have no old tests are left out."""
-    if not changes:
-        return {}
-    if {change["file"] for change in changes}.isdisjoint(file.path for file in crossing.kinds.tests):
-        reason = "The old tests are inside the source, so they cannot run on the new code."
+    if crossing.doctests and crossing.tests_inside and not crossing.kinds.tests:
+        reason = "The old doctests cannot be parted from the old code."
         return {check.command: _untried(reason) for check in checks if runs_tests(check)}
-    with_old_tests = (check for check in checks if _has_old_tests(check, crossing.kinds))
+    with_old_tests = (check for check in checks if _has_old_tests(check, crossing))
     return {check.command: result for check in with_old_tests if (result := _run(crossing, check))}
 
 
@@ -34,8 +32,8 @@ def _run(crossing: Crossing, check: Check) -> OldTests | None:
     elif obstacle := trials.obstacle(check):
         return _untried(obstacle)
     else:
-        outcome = trials.run(check, crossing.work.without(crossing.kinds.tests), "with the old tests")
-    if counts.none_ran(outcome.output) and (outcome.passed or not before or counts.none_ran(before.output)):
+        outcome = trials.run(check, crossing.old_tests, "with the old tests")
+    if outputs.none_ran(outcome.output) and (outcome.passed or not before or outputs.none_ran(before.output)):
         return None
     if outcome.passed:
         return OldTests(status="pass", reason="The old tests pass on the new code.", output="")
@@ -53,16 +51,15 @@ def _run(crossing: Crossing, check: Check) -> OldTests | None:
     return OldTests(status="fail", reason=reason, output=output)
 
 
-def _has_old_tests(check: Check, kinds: Kinds) -> bool:
+def _has_old_tests(check: Check, crossing: Crossing) -> bool:
     """A command that asks for a test that the work added would fail for want of it."""
-    names = set(re.findall(r"\w+", check.command))
-    added = set[str]()
-    for file in kinds.tests:
+    names, added = words(check.command), set[str]()
+    for file in [*crossing.kinds.tests, *crossing.tests_inside.values()]:
         if file.before:
-            words = set(re.findall(r"\w+", file.new)).difference(re.findall(r"\w+", file.old))
+            asked = names & words(file.new) - words(file.old)
             defined = re.findall(r"\b(?:class|def|func|fn) +(\w+)", file.new)
-            added.update(name for name in names & words if TEST_NAME.fullmatch(name) or name in defined)
-        elif file not in kinds.settings:
+            added.update(name for name in asked if TEST_NAME.fullmatch(name) or name in defined)
+        elif file not in crossing.kinds.settings:
             added.add(os.path.splitext(os.path.basename(file.path))[0])
     is_asked_for = any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", check.command) for name in added)
     return not is_asked_for or bool(check.before and check.before.passed)

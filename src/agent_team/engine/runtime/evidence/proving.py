@@ -1,60 +1,62 @@
-"""Asking for the proof of the work that the latest evidence holds."""
+"""The two jobs that prove the candidate: one before the review, and one that gate B waits for."""
 
 from __future__ import annotations
 
-from pathlib import Path
+from collections import Counter
 
 from agent_team.engine.core import text
 from agent_team.engine.core.proof import Outcome, Proof
-from agent_team.engine.core.state import Evidence, Result
+from agent_team.engine.core.state import Result
 from agent_team.engine.proof import copies, prover
 from agent_team.engine.proof.prover import Request
 from agent_team.engine.proof.trials import Check
-from agent_team.engine.runtime.evidence import checks
+from agent_team.engine.runtime.evidence import checks, trial_runs
 from agent_team.engine.runtime.run import Run
-from agent_team.errors import TeamError
 
 
 def prove(run: Run) -> Proof:
-    state, plan, evidence = run.state, run.graph.plan, run.state.evidence.latest
-    assert evidence
-    passing = [
-        _check(run, evidence, command, timeout)
-        for command, timeout in checks.commands(state, plan["criteria"]).items()
-        if evidence["results"][command]["status"] == "pass"
-    ]
-    budget, setting = state.team["limits"]["untested_seconds"], text.digest(plan["setup"])
-    request = Request(evidence["old"], evidence["trees"], passing, state.team["tests"], budget, setting)
-    checker = checks.Checker(run)
-
-    def unless_ended(command: str, folder: Path, timeout: float, why: str) -> Outcome:
-        run.refresh()
-        if run.state.outcome:
-            raise TeamError("The run has ended.")
-        return checker.elsewhere(command, folder, timeout, why)
-
-    proof = prover.prove(run.workspace(), request, unless_ended, run.folder, state.evidence.proof)
+    request = _request(run)[1]
+    with trial_runs.of(run) as trials:
+        proof = prover.begin(trials, request, run.state.evidence.proof)
+    if proof["search"]["status"] == "running":
+        with trial_runs.of(run, "search") as trials:
+            proof = prover.finish(trials, request, proof, run.folder / "trials" / "pieces.json")
     run.refresh()
-    if run.state.outcome:  # it ended meanwhile, and has tidied up already
+    if run.state.outcome:  # The run ended meanwhile, and has removed its copies already.
         copies.discard(run.folder)
     return proof
 
 
-def _check(run: Run, evidence: Evidence, command: str, timeout: float) -> Check:
-    known = run.state.evidence
-    baseline = (known.baseline or {}).get(command)
-    users = [item for item in run.graph.plan["criteria"] if item["check"] == command]
-    was_red = baseline is not None and baseline["status"] == "fail"
-    return Check(
-        command,
-        timeout,
-        now=_outcome(evidence["results"][command]),
-        # If the user has changed files since, their change may be what turned the check green.
-        before=_outcome(baseline) if baseline and known.baseline_trees == evidence["old"] else None,
-        # One that was red guards nothing, so how it came to pass matters as for any other.
-        guard=all(item["regression"] or item["standing"] for item in users) and not was_red,
-        flaky=command in known.flaky,
+def _request(run: Run) -> tuple[str, Request]:
+    """The key of the latest evidence, and what to prove about it."""
+    state, plan, known, evidence = run.state, run.graph.plan, run.state.evidence, run.state.evidence.latest
+    assert evidence
+    baseline = known.baseline or {}
+    was_red = {command for command, ran in baseline.items() if ran["status"] == "fail"}
+    # A regression check that was red guards nothing, so it has to be proven like any other.
+    aims = [c for c in plan["criteria"] if not (c["regression"] or c["standing"]) or c["check"] in was_red]
+    # If the user has changed files since the baseline, their change may be what turned a check green.
+    before = baseline if known.baseline_trees == evidence["old"] else {}
+    passing = [
+        Check(
+            command,
+            timeout,
+            now=_outcome(evidence["results"][command]),
+            before=_outcome(before[command]) if command in before else None,
+            guard=all(item["check"] != command for item in aims),
+            flaky=command in known.flaky,
+        )
+        for command, timeout in checks.commands(state, plan["criteria"]).items()
+        if evidence["results"][command]["status"] == "pass"
+    ]
+    # A regression criterion claims no proof from a check that an ordinary criterion uses too.
+    ordinary = Counter(c["check"] for c in plan["criteria"] if not (c["regression"] or c["standing"]))
+    criteria = {**Counter(item["check"] for item in plan["criteria"]), **ordinary}
+    budget, setting = state.team["limits"]["untested_seconds"], text.digest(plan["setup"])
+    request = Request(
+        evidence["old"], evidence["trees"], passing, criteria, state.team["tests"], budget, setting
     )
+    return evidence["key"], request
 
 
 def _outcome(result: Result) -> Outcome:

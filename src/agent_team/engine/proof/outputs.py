@@ -1,0 +1,103 @@
+"""Reading a test runner's output. What is found here can lower a claim that exit codes made, and never raises one."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+SUMMARY = re.compile(
+    r"""^(?: Ran\ \d+\ tests?\ in\ .*\s+(?:OK|FAILED|NO\ TESTS).*                           # unittest
+        | =*\ ?(?:no\ tests\ ran|\d+\ (?:passed|failed|skipped|deselected|xfailed).*)\ in\ [\d.]+s.*  # pytest
+        | test\ result:\ .*                                                                # cargo
+        | \S\ (?:pass|fail|skipped|todo)\ \d+$                                             # node
+        | \s*Tests:?\ +\d+\ (?:passed|failed|skipped|todo).* | No\ test(?:s|\ files)\ found.*  # Jest, Vitest
+        | \ +\d+\ (?:passing|failing|pending)\b.*                                          # Mocha
+        | \d+\ examples?,\ .*                                                              # RSpec
+        | (?:ok\ *|\?\ *)\t.*                                                              # Go
+    )""",
+    re.M | re.X,
+)
+RAN = re.compile(r"(\d+) (?:passed|failed|xpassed|passing|failing)|^\S (?:pass|fail) (\d+)")
+TOTAL = re.compile(r"^Ran (\d+)|^(\d+) example")
+SKIPPED = re.compile(
+    r"(\d+) (?:skipped|xfailed|ignored|pending|todo)|(?:skipped[= ]|todo |expected failures=)(\d+)"
+)
+# Node's messages end in a colon, and have the values in the lines before the stack.
+VALUES = r"(?:(?<=:)(?:\n(?!\s*(?:at\ |code:|\u276f)).*){1,6})?"
+# The line in which each runner says what went wrong.
+FAILURE = re.compile(
+    rf"""^(?:[\w@/.-]+:[\w:-]+:)?[ \t#]*(?:  # after a task runner's prefix, or an indent
+          E\ +(assert\ .*)                                                         # pytest
+        | (?:E\ +)?([\w.]*(?:Error|Exception)(?:\ \[\w+\])?:\ (?!Failed\ to\ import).*{VALUES})  # most languages
+        | (assert\ .*\n(?:[\ ^~]+\n)?AssertionError)$                              # Python, with no message
+        | error:\ (?:\|-\n(.*{VALUES})|['"](?!test\ failed')(.*)['"]$)             # node, as TAP
+        | (expect\(.*\n\s*\n.*\n.*)                                                # Jest
+        | thread\ .*\ panicked\ at\ .*\n(.*(?:\n\ +left:.*\n\ +right:.*)?)         # cargo
+        | (error\[E\d+\]:\ .* | \S+\.go:\d+:.* | panic:\ .*)                       # rustc, Go
+        | (.*(?::\ (?:command\ )?not\ found|No\ such\ file).*)                     # the shell
+    )""",
+    re.M | re.X,
+)
+MISSING_NAME = re.compile(
+    r"ImportError|ModuleNotFound|has no attribute|does not have the attribute|unexpected keyword|undefined method"
+    r"|is not a (function|constructor)|not provide an export|Failed to (load|resolve)|[Cc]annot find"
+    r"|not found|No such file|^error\[E|\.go:\d+:\d+:"  # the last two: any error of rustc or of Go's compiler
+)
+# Exported before each check, so that Turborepo, Nx and Go run the tests and do not replay an earlier pass.
+UNCACHED = """export TURBO_FORCE=true NX_SKIP_NX_CACHE=true
+[ ! -f go.mod ] || export GOFLAGS="$(go env GOFLAGS 2>/dev/null) -count=1\""""
+REPLAYED = re.compile(
+    r"""cache\ hit,\ (?:replaying|suppressing)\ logs | Nx\ read\ the\ output\ from\ the\ cache
+        | ^ok\ *\t.*\t\(cached\) | \(cached\)\ PASSED | ^>\ Task\ \S*:test\ FROM-CACHE  # Go, Bazel, Gradle""",
+    re.M | re.X,
+)
+
+
+class Count(NamedTuple):
+    ran: int
+    skipped: int
+
+
+def count(output: str) -> Count | None:
+    """None if the output has no summary of a runner that is known here."""
+    summaries = SUMMARY.findall(output)
+    if not summaries:
+        return None
+    ran = skipped = 0
+    for summary in summaries:
+        left_out = _sum(SKIPPED, summary)
+        is_go_package = summary.startswith("ok") and "[no tests" not in summary
+        ran += _sum(RAN, summary) + max(0, _sum(TOTAL, summary) - left_out) + is_go_package
+        skipped += left_out
+    return Count(ran, skipped)
+
+
+def none_ran(output: str) -> bool:
+    counted = count(output)
+    return counted is not None and not counted.ran
+
+
+def failures(output: str) -> list[str]:
+    """The failed assertions and errors, each as one line."""
+    return [
+        " ".join(re.sub(r"\n[ ^~]+\n", " ", "".join(groups)).split()) for groups in FAILURE.findall(output)
+    ]
+
+
+def main_failure(output: str) -> str:
+    """The first failure that is about behaviour, or else the first of any kind."""
+    return min(failures(output), key=lambda line: bool(MISSING_NAME.search(line)), default="")
+
+
+def essentials(output: str) -> str:
+    """The lines to keep from the part of a long output that is cut, so that it still reads the same here."""
+    found = [
+        *list(FAILURE.finditer(output))[:3],
+        *list(REPLAYED.finditer(output))[:1],
+        *SUMMARY.finditer(output),
+    ]
+    return "".join(f"{match[0][:500]}\n" for match in found)
+
+
+def _sum(pattern: re.Pattern[str], summary: str) -> int:
+    return sum(int(one or other) for one, other in pattern.findall(summary))
