@@ -17,6 +17,7 @@ from harness import CALC, Client, Lead, Model, Project
 from harness.machine import make_tools
 from table import Table
 
+SYSTEM_TEMPORARY = tempfile.gettempdir()
 SLOW_FIXTURES = {"client", "browser"}
 
 
@@ -33,6 +34,19 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Func
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def temporary_folder(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    """A temporary folder that goes when the tests end, since a process that they kill cannot tidy up."""
+    tmp_path_factory.getbasetemp()  # settled first, so that pytest's own folders stay outside
+    with (
+        tempfile.TemporaryDirectory(prefix="agent-team-tests-") as folder,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("TMPDIR", folder)
+        patch.setattr(tempfile, "tempdir", folder)
+        yield
 
 
 @pytest.fixture
@@ -63,7 +77,7 @@ def tools(tmp_path_factory: pytest.TempPathFactory) -> Path:
 @pytest.fixture
 def client(project: Project, model: Model, tools: Path) -> Iterator[Client]:
     # Not under tmp_path: it holds sockets, whose paths have to be short.
-    scratch = Path(tempfile.mkdtemp(prefix="client-")).resolve()
+    scratch = Path(tempfile.mkdtemp(prefix="client-", dir=SYSTEM_TEMPORARY)).resolve()
     with contextlib.closing(Client(project.path, scratch, tools, model)) as client:
         yield client
     shutil.rmtree(scratch, ignore_errors=True)

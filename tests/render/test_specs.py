@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from agent_team.engine.core.text import digest
+from harness import write_tree
 
 CLEAN = "max_rounds: 2\nroles:\n  reviewer:\n    model: sonnet\n    tools: [Read, Grep]\n    judges: true\n"
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
@@ -45,6 +46,7 @@ FAULTS = {
     "unclosed comment": ("roles/scout.md.j2", "Count\nwith ${#a[@]}.\n", 2, "`{#` starts a Jinja comment"),
     "fence": ("team.yaml", "```yaml\nmax_rounds: 2\n```\n", 1, "Markdown fence"),
     "new role": ("roles/auditor.yaml", "model: opus\n", 1, "give its `description`"),
+    "a builder's paths": ("roles/builder.yaml", "\npaths: src\n", 2, "read-only role"),
     "every server": ("roles/scout.yaml", "extra_tools: mcp__*\n", 1, "grants no tool"),
     "next pattern": ("patterns/debate.yaml", "\nleads_to: biuld\n", 2, "Did you mean `build`?"),
     "nothing to merge": ("patterns/p.yaml", GATED % "{id: m, role: scout, merges: true}", 3, "`sees`"),
@@ -130,6 +132,26 @@ def test_half_a_character_is_replaced_in_what_is_rendered(desk):
 def test_a_finding_cannot_steer_the_terminal(desk, command):
     desk.write({"team.yaml": r'"\e[2J": 1'})
     assert r"`\x1b[2J` is not a known key" in desk.run(command)[1]
+
+
+def test_a_path_of_this_machine_is_a_warning_only_in_the_projects_layer(desk):
+    settings = f"setup:\n- ./make env\n- {desk.home}/bin/seed\nprotected: ['{desk.project}/db']\n"
+    desk.write({"team.yml": settings})
+    desk.write({"team.yaml": settings}, user=True)
+    code, printed = desk.run("render", "--json")
+    found = [(f["file"], f["line"]) for f in json.loads(printed)["findings"]]
+    assert (code, found) == (0, [(str(desk.folder / "team.yml"), line) for line in (3, 4)])
+
+
+def test_a_roles_paths_make_it_a_reviewer_and_validate_names_one_that_matches_nothing(desk):
+    team = desk.render({"roles/auditor.yaml": "description: Audits.\npaths:\n- ./auth/\n- '*.slq'\n"})
+    assert (team["roles"]["auditor"]["paths"], team["roles"]["auditor"]["finds"]) == (
+        ["/auth", "*.slq"],
+        True,
+    )
+    write_tree(desk.project, {"auth/login.sql": ""})
+    [found] = json.loads(desk.run("validate", "--json")[1])["findings"]
+    assert (found["line"], found["severity"]) == (4, "warning")
 
 
 def test_a_file_that_nothing_reads_is_a_warning(desk):

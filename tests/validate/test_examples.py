@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 from agent_team.validate.targets import validate
 
 EXAMPLES = sorted(Path(__file__).parent.glob("examples/*/*"))
@@ -33,7 +33,7 @@ def example(request):
 
 
 def as_lines(findings, root):
-    return [str(Finding(**finding)).removeprefix(f"{root}/") for finding in findings]
+    return [str(Diagnostic(**finding)).removeprefix(f"{root}/") for finding in findings]
 
 
 @functools.cache

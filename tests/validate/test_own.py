@@ -96,7 +96,7 @@ def test_a_plan_is_held_to_its_projects_team(tmp_path, check):
         ("db\\migrations", "db/migrations/1.sql", ""),
         ("**/*.{lock,sum}", "web/go.sum", ""),
         ("*.py[co]", "a.pyc", ""),
-        ("PROJECT/db", "db/migrations/1.sql", ""),
+        ("PROJECT/db", "db/migrations/1.sql", "of this machine"),
         (".env", "api/.env", ""),
         ("*.lock", "web/yarn.lock", ""),
         ("Migrations", "migrations/1.sql", "misses migrations/1.sql"),
@@ -108,7 +108,7 @@ def test_a_protected_pattern_protects_its_file_or_gets_a_warning(entry, file, wa
     text = f"protected:\n- README.md\n- '{entry.replace('PROJECT', str(tmp_path))}'\n"
     write_tree(tmp_path, {".claude/agent-team/team.yaml": text, file: "", "README.md": ""})
     assert main(["render"]) == 0
-    assert globs.is_protected(file, team.load(tmp_path)["protected"]) == (not warning)
+    assert globs.is_protected(file, team.load(tmp_path)["protected"]) == (not warning or "PROJECT" in entry)
     code, findings = check(tmp_path, "--strict")
     assert [(f["line"], warning in f["cause"].replace("`", "")) for f in findings] == [(3, True)] * code
     assert code == bool(warning)

@@ -14,7 +14,7 @@ from agent_team.engine.config.layers import find_project
 from agent_team.engine.parsing.schema import choose
 from agent_team.errors import TeamError
 from agent_team.reading.document import parse_yaml, read_text
-from agent_team.reading.findings import Finding, has_errors
+from agent_team.reading.findings import Diagnostic, has_errors
 from agent_team.render import output, settings, targets
 from agent_team.render.folder import team_file
 
@@ -51,12 +51,14 @@ def _set(args: argparse.Namespace) -> int:
     layer, keys = chosen_layer(args), args.key.split(".")
     value = settings.parse_value(args.value, settings.schema_at(keys))
     path = team_file(layer.folder)
-    findings: list[Finding] = []
+    findings: list[Diagnostic] = []
     text = (read_text(path, findings) if path.exists() else None) or ""
     before = parse_yaml(text, str(path))
     findings += before.findings
     if not isinstance(before.data, (dict, type(None))):
-        findings.append(Finding(str(path), 1, "error", "The file holds no settings.", "Write `key: value`."))
+        findings.append(
+            Diagnostic(str(path), 1, "error", "The file holds no settings.", "Write `key: value`.")
+        )
     if not findings:
         text = settings.with_value(text, keys, value)
         findings = targets.check_layer(layer, {path: parse_yaml(text, str(path))})[0].findings
@@ -74,4 +76,4 @@ def _save(path: Path, text: str) -> None:
     uses_crlf = path.exists() and b"\r\n" in path.read_bytes()
     content = (text.replace("\n", "\r\n") if uses_crlf else text).encode()
     # Through a link, as dotfile managers make them, and not over it.
-    output.apply([output.Change(path.resolve(), "write", content)])
+    output.apply([output.FileChange(path.resolve(), "write", content)])

@@ -25,7 +25,9 @@ def run(args: argparse.Namespace) -> int:
     path = team_file(chosen_layer(args).folder)
     is_new = not path.exists()
     if is_new:
-        output.apply([output.Change(path, "write", (package_folder() / "render/starter.yaml").read_bytes())])
+        output.apply(
+            [output.FileChange(path, "write", (package_folder() / "render/starter.yaml").read_bytes())]
+        )
     if args.json:
         print(json.dumps({"file": str(path), "created": is_new}))
     else:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agent_team.engine.config.layers import find_project, layers
-from agent_team.reading.findings import Finding, has_errors
+from agent_team.reading.findings import Diagnostic, has_errors
 from agent_team.render import output, targets
 from agent_team.render.plugin import find_checkout
 from agent_team.resources import command, plugin_root
@@ -68,7 +68,7 @@ def finish(renderings: Sequence[targets.Rendering], *, check: bool, as_json: boo
     return int(failed)
 
 
-def _summary(changes: list[output.Change], check: bool, refused: bool) -> list[str]:
+def _summary(changes: list[output.FileChange], check: bool, refused: bool) -> list[str]:
     verbs = {"write": "stale", "remove": "left over"} if check else {"write": "wrote", "remove": "removed"}
     lines = [f"{verbs[change.action]} {from_here(change.path)}" for change in changes]
     if len(lines) > _LISTED and not check:
@@ -80,6 +80,6 @@ def _summary(changes: list[output.Change], check: bool, refused: bool) -> list[s
     return lines or ["Everything is up to date."]
 
 
-def from_here(place: Path | Finding) -> str:
+def from_here(place: Path | Diagnostic) -> str:
     """As text, with its path from the current folder if it is inside it."""
     return str(place).removeprefix(f"{Path.cwd()}/")

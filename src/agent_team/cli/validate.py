@@ -10,7 +10,7 @@ from pathlib import Path
 from agent_team.cli.render import from_here
 from agent_team.engine.config.layers import user_layer
 from agent_team.engine.core.text import count, printable
-from agent_team.reading.findings import Finding, has_errors
+from agent_team.reading.findings import Diagnostic, has_errors
 from agent_team.render.plugin import find_checkout
 from agent_team.resources import plugin_root
 from agent_team.validate.targets import validate
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     return int(failed)
 
 
-def _check_given(args: argparse.Namespace) -> dict[Path, list[Finding]]:
+def _check_given(args: argparse.Namespace) -> dict[Path, list[Diagnostic]]:
     path = Path(os.path.abspath(args.path))
     if not os.path.exists(path):
         args.refuse(f"{args.path} does not exist.")
@@ -52,7 +52,7 @@ def _check_given(args: argparse.Namespace) -> dict[Path, list[Finding]]:
     return {path: findings or []}
 
 
-def _check_here() -> dict[Path, list[Finding]]:
+def _check_here() -> dict[Path, list[Diagnostic]]:
     checkout = find_checkout(Path.cwd())
     paths = [checkout] if checkout else [Path.cwd(), _project(Path.cwd()), user_layer().folder]
     checked = {p: found for p in dict.fromkeys(paths) if p.is_dir() and (found := validate(p)) is not None}

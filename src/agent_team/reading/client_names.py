@@ -1,4 +1,4 @@
-"""What Claude Code knows by name. tests/real_client/test_validator_against_client.py holds it to these."""
+"""The names of Claude Code's tools, models and events. tests/real_client checks them against the client."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ TOOL_ALIASES = {
     "Task": "Agent",
 }
 
-# Old names that do not, each with the tools that took over its job.
+# Tools that the client has removed, each with those that replaced it.
 REMOVED_TOOLS = {
     "BashOutput": ("Read",),
     "LS": ("Glob", "Bash"),
@@ -47,7 +47,7 @@ REMOVED_TOOLS = {
     "TodoRead": ("TaskList", "TodoWrite"),
 }
 
-# Nothing took these over.
+# Removed tools that have no replacement.
 TEAM_TOOLS = ("TeamCreate", "TeamDelete", "Teammate")
 
 EDITING_TOOLS = frozenset({"Edit", "NotebookEdit", "Write"})
@@ -74,7 +74,7 @@ _MODEL_ID = re.compile(r"claude-(\d[\d.-]*)?(sonnet|opus|haiku|fable|mythos)|^ar
 
 
 def nearest(word: str, known: Collection[str]) -> str | None:
-    """The name that `word` is a slip for. Stricter than a suggestion, since it decides on an error."""
+    """The known name that `word` misspells. Stricter than `choose`, since a match makes an error."""
     by_case = {name.lower(): name for name in known}
     close = difflib.get_close_matches(word.lower(), by_case, n=1, cutoff=0.75)
     return by_case[close[0]] if close else None

@@ -1,4 +1,4 @@
-"""Text and YAML as people save them, read within limits and with the line of every value."""
+"""Reading text and YAML files, within size limits and with the line number of every value."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import YAMLError
 
 from agent_team.engine.parsing.schema import Location
-from agent_team.reading.findings import Finding, Severity
+from agent_team.reading.findings import Diagnostic, Severity
 
 MAX_BYTES = 65_536
 MAX_VALUES = 20_000
@@ -34,18 +34,18 @@ class Document:
     file: str
     data: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Diagnostic] = field(default_factory=list)
     broken: bool = False
-    cut: dict[Location, str] = field(default_factory=dict)  # the word at which a comment ends a text
+    cut: dict[Location, str] = field(default_factory=dict)  # values that a `#word` cuts short, with that word
 
     def line(self, *path: str | int) -> int:
-        """The line of a value, or of the nearest thing around it."""
+        """The line of a value or, if that is unknown, of the list or mapping that holds it."""
         while path and path not in self.lines:
             path = path[:-1]
         return self.lines.get(path, 1)
 
     def report(self, line: int, cause: str, fix: str, severity: Severity = "error") -> None:
-        self.findings.append(Finding(self.file, line, severity, cause, fix))
+        self.findings.append(Diagnostic(self.file, line, severity, cause, fix))
 
     def report_cuts(self, essential: str = "") -> None:
         """Warn of each text that a `#` ends early. For the key `essential`, that is an error."""
@@ -56,7 +56,7 @@ class Document:
             self.report(self.line(*path), cause, fix, "error" if path == (essential,) else "warning")
 
 
-def read_text(path: Path, findings: list[Finding], limit: int = MAX_BYTES) -> str | None:
+def read_text(path: Path, findings: list[Diagnostic], limit: int = MAX_BYTES) -> str | None:
     """A file's text with plain newlines, or None and a finding."""
     line = 1
     try:
@@ -71,12 +71,12 @@ def read_text(path: Path, findings: list[Finding], limit: int = MAX_BYTES) -> st
         cause, fix = "The file is not UTF-8 text.", "Save it as UTF-8."
     except OSError as error:
         cause, fix = f"The file cannot be read: {error.strerror}.", "Check its permissions."
-    findings.append(Finding(str(path), line, "error", cause, fix))
+    findings.append(Diagnostic(str(path), line, "error", cause, fix))
     return None
 
 
 def read_yaml(path: Path) -> Document:
-    findings: list[Finding] = []
+    findings: list[Diagnostic] = []
     text = read_text(path, findings)
     if text is None:
         return Document(str(path), findings=findings, broken=True)

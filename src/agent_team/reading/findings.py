@@ -1,4 +1,4 @@
-"""A fault in a file, with its place and its fix."""
+"""What `render` and `validate` find wrong in a file, with its place and its fix."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from agent_team.engine.core.text import printable
 Severity = Literal["error", "warning"]
 
 
-class Finding(NamedTuple):
+class Diagnostic(NamedTuple):
     file: str
     line: int
     severity: Severity
@@ -21,5 +21,5 @@ class Finding(NamedTuple):
         return printable(f"{self.file}:{self.line}: {self.severity}: {self.cause} {self.fix}")
 
 
-def has_errors(findings: Iterable[Finding]) -> bool:
+def has_errors(findings: Iterable[Diagnostic]) -> bool:
     return any(finding.severity == "error" for finding in findings)

@@ -1,4 +1,4 @@
-"""Hold a document to a JSON Schema, forgiving the spellings that can mean only one thing."""
+"""Checking a document against a JSON Schema, after tidying spellings that can mean only one thing."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ _BOUNDS = {
 
 
 def tidy(value: Any, schema: Schema) -> Any:
-    """The value in its one clean form. A known key with nothing after it counts as left out."""
+    """Respell a value as its schema does: `"2"` as 2, `a, b` as a list. A known key with no value is dropped."""
     if isinstance(value, dict):
         known = {key: property_of(schema, key) for key in value}
         return {k: tidy(v, known[k]) for k, v in value.items() if v is not None or not known[k]}
@@ -63,7 +63,7 @@ def _tidy_text(text: str, schema: Schema) -> Any:
         return word
     if "array" in kinds:
         if word in ("yes", "on"):
-            return True  # a switch, where items are wanted: the schema refuses it
+            return True  # so that the schema refuses it, and it is not taken for a command named `yes`
         parts = re.split(r",(?![^({]*[)}])", text) if schema.get("x-commas") else [text]
         return tidy([part.strip() for part in parts if part.strip()], schema)
     if "boolean" in kinds:

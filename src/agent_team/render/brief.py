@@ -1,4 +1,4 @@
-"""Compile a role's brief to text and slots, so that a run needs no Jinja and never reads a task as one."""
+"""Compile a role's brief to text and slots, so that a run needs no Jinja, and a task's text stays text."""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ from agent_team.resources import package_folder
 
 MANIFEST = ".agent-team-rendered.json"
 _COPIED = (".claude-plugin", "schemas", "scripts", "templates", "LICENSE", "README.md", "pyproject.toml")
-# A wheel's copy of the plugin, and what the client writes into a plugin that has a module.
+# Not copied: the plugin inside an installed wheel, and the type files that the client generates.
 _LEFT_OUT = ("src/agent_team/plugin/", ".claude-plugin/types/")
 
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from agent_team.engine.core.team import Team
 from agent_team.engine.parsing.schema import choose
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 from agent_team.render.brief import compile_brief
 from agent_team.render.folder import TEMPLATE_SUFFIX
 from agent_team.render.specs import FLAGS, Specs
@@ -14,7 +14,7 @@ from agent_team.render.templates import FRAMES, Templates
 
 
 def compile_team(specs: Specs) -> Team:
-    """The whole team, as if it were the plugin's. Faults in templates are added to `specs.findings`."""
+    """The team with all its layers merged. Faults in templates are added to `specs.findings`."""
     templates = Templates(specs.folders, specs.findings)
     _report_templates_without_spec(specs)
     roles = {name: _role(templates, role, specs.team) for name, role in specs.roles.items()}
@@ -32,7 +32,7 @@ def _role(templates: Templates, role: dict[str, Any], team: dict[str, Any]) -> d
     return {
         "description": role["description"],
         "agent": f"agent-team:{role['name']}",
-        **{key: role[key] for key in ("model", "tools", "max_turns", *FLAGS) if key in role},
+        **{key: role[key] for key in ("model", "tools", "max_turns", "paths", *FLAGS) if key in role},
         "prompt": _text(templates, "roles", role["name"], context),
         "brief": compile_brief(templates, context),
     }
@@ -51,4 +51,4 @@ def _report_templates_without_spec(specs: Specs) -> None:
             if name not in known and (kind, name) not in specs.faulty:
                 cause = f"There is no {kind[:-1]} `{name}`."
                 fix = choose(name, known, f"Describe it in {kind}/{name}.yaml.")
-                specs.findings.append(Finding(str(path), 1, "error", cause, fix))
+                specs.findings.append(Diagnostic(str(path), 1, "error", cause, fix))

@@ -1,12 +1,14 @@
-"""Which files of a template folder are read, and which would be passed over in silence."""
+"""Which files of a template folder are read, and warnings about the files themselves."""
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from agent_team.engine.config.layers import COMPILED
+from agent_team.engine.config.staleness import sources
 from agent_team.engine.parsing.schema import choose
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 
 YAML_SUFFIXES = (".yaml", ".yml")
 TEMPLATE_SUFFIX = ".md.j2"
@@ -30,19 +32,34 @@ def spec_files(folder: Path) -> dict[str, Path]:
     return {p.stem: yaml_file(folder, p.stem) for p in _entries(folder) if p.suffix in YAML_SUFFIXES}
 
 
-def stray_files(folder: Path, is_plugin: bool) -> list[Finding]:
+def stray_files(folder: Path, is_plugin: bool) -> list[Diagnostic]:
     findings = []
     for path in (path for sub in ("", *KINDS) for path in _entries(folder / sub)):
         if path.suffix == ".yml" and path.with_suffix(".yaml").exists():
             cause = f"{path.stem}.yaml is here too."
-            findings.append(Finding(str(path), 1, "error", cause, "Merge the two files into one."))
+            findings.append(Diagnostic(str(path), 1, "error", cause, "Merge the two files into one."))
         elif not is_plugin and (fix := _unread(path, folder)):
-            findings.append(Finding(str(path), 1, "warning", "Nothing reads this.", fix))
+            findings.append(Diagnostic(str(path), 1, "warning", "Nothing reads this.", fix))
+    return findings
+
+
+def local_paths(folder: Path) -> list[Diagnostic]:
+    """A project's customization is shared, so a path into this home folder or this clone fails for others."""
+    places = [re.escape(str(place)) for place in (Path.home(), folder.parent.parent) if place.name]
+    local = re.compile(rf"(?<![\w./~-])({'|'.join(places)})(?![\w.-])")
+    fix = "Give the path from the project, or move the setting to your user layer."
+    findings = []
+    for name, text in sources(folder).items():
+        path = yaml_file(folder, name.removesuffix(".yaml")) if name.endswith(".yaml") else folder / name
+        for number, line in enumerate(text.split("\n"), start=1):
+            if places and (found := local.search(line)):
+                cause = f"`{found[0]}` is a path of this machine, which colleagues do not have."
+                findings.append(Diagnostic(str(path), number, "warning", cause, fix))
     return findings
 
 
 def _unread(path: Path, folder: Path) -> str:
-    """What to do about a file that is not read, or nothing if it is."""
+    """The fix for a file that rendering ignores, or "" if the file is read."""
     if path.name.lower().startswith("readme"):
         return ""
     if path.parent != folder:

@@ -1,4 +1,4 @@
-"""Bring files in step with what was rendered, all or none, and never over somebody's work."""
+"""Writing rendered files to disk, without overwriting a file that somebody has edited."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from agent_team.errors import TeamError
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     path: Path
     action: Literal["write", "remove"]
     content: bytes = b""
 
 
 def plain(content: bytes) -> bytes:
-    """Git may check a file out with CRLF, which is nobody's edit."""
+    """With LF line endings, since git may check a file out with CRLF and that is not an edit."""
     return content.replace(b"\r\n", b"\n")
 
 
@@ -34,23 +34,25 @@ def _is_current(path: Path, content: bytes) -> bool:
     return path.is_file() and plain(path.read_bytes()) == plain(content)
 
 
-def plan_changes(wanted: Mapping[Path, bytes], ours: Iterable[Path], findings: list[Finding]) -> list[Change]:
+def plan_changes(
+    wanted: Mapping[Path, bytes], ours: Iterable[Path], findings: list[Diagnostic]
+) -> list[FileChange]:
     """`ours` are the files that an earlier render wrote and nobody has edited since."""
     untouched = set(ours)
-    changes = [Change(path, "remove") for path in sorted(untouched - wanted.keys())]
+    changes = [FileChange(path, "remove") for path in sorted(untouched - wanted.keys())]
     for path, content in sorted(wanted.items()):
         if _is_current(path, content):
             continue
         if os.path.lexists(path) and path not in untouched:
             cause = "This file was edited by hand or is not agent-team's, so it is not overwritten."
             fix = "Move what you want to keep into its YAML or template, delete it and render again."
-            findings.append(Finding(str(path), 1, "error", cause, fix))
+            findings.append(Diagnostic(str(path), 1, "error", cause, fix))
         else:
-            changes.append(Change(path, "write", content))
+            changes.append(FileChange(path, "write", content))
     return changes
 
 
-def apply(changes: Iterable[Change]) -> None:
+def apply(changes: Iterable[FileChange]) -> None:
     for change in changes:
         try:
             if change.action == "write":

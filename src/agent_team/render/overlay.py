@@ -74,7 +74,7 @@ def _change(new: dict[str, Any], old: Any, said: dict[str, Any]) -> dict[str, An
 
 
 def _stamped(path: Path, text: str) -> str:
-    """An agent's file vouches for itself, so no list of files can be lost or spoilt by a merge."""
+    """Add the file's own digest as a comment, so that a later render can tell whether it was edited."""
     return text.replace("---\n", "---\n" + _STAMP.format(digest([path.name, text])), 1)
 
 

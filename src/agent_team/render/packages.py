@@ -40,7 +40,7 @@ def _numbers(version: str) -> list[int]:
 
 
 def restart_with_packages(script: str, arguments: list[str]) -> None:
-    """Return if this Python has the packages; else become one that has."""
+    """Return if this Python has the packages. Otherwise restart the command in a private venv that has."""
     restarted = os.environ.pop(_RESTARTED, None)
     if all(map(_is_met, requirements())):
         return
@@ -74,7 +74,7 @@ def _create(venv: Path) -> None:
         with tempfile.TemporaryDirectory(dir=venv.parent) as scratch:
             draft = Path(scratch, "venv")
             for command in _commands(draft):
-                # Not in the project, where a pip.py or a uv.toml would have a say.
+                # Run outside the project, so that its pip.py or uv.toml cannot affect the install.
                 subprocess.run(command, cwd=scratch, check=True, capture_output=True, input=b"")
             if not _python(venv).exists():
                 shutil.rmtree(venv, ignore_errors=True)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from agent_team.engine.core.graph import StageSpec
 from agent_team.engine.parsing.schema import Location, choose
 from agent_team.reading.client_names import SHELL_TOOLS, tool_of
 from agent_team.reading.findings import has_errors
 from agent_team.render.specs import Specs
-
-Stage = dict[str, Any]
 
 _SOURCES = ("from", "role", "each", "use")
 
@@ -40,7 +39,7 @@ def check_pattern(specs: Specs, name: str) -> None:
         require(specs, "patterns", following, ("patterns", name, "leads_to"))
 
 
-def _check_form(specs: Specs, stage: Stage, at: Location) -> None:
+def _check_form(specs: Specs, stage: StageSpec, at: Location) -> None:
     if "id" not in stage:
         specs.report(at, "This stage has no `id`.", "Give it one, or make it a `gate`.")
     sources = [f"`{key}`" for key in _SOURCES if key in stage]
@@ -57,17 +56,17 @@ def _check_form(specs: Specs, stage: Stage, at: Location) -> None:
         specs.report((*at, "challenges"), cause, "Name the opponents' stage in `sees`.")
 
 
-def _listed(stage: Stage, key: str) -> list[str]:
+def _listed(stage: StageSpec, key: str) -> list[str]:
     value = stage.get(key, [])
     return [value] if isinstance(value, str) else list(value)
 
 
-def _named_roles(stage: Stage) -> list[tuple[str, str]]:
+def _named_roles(stage: StageSpec) -> list[tuple[str, str]]:
     pairs = [(key, name) for key in ("role", "takes") for name in _listed(stage, key)]
     return [pair for pair in pairs if pair not in (("takes", "any"), ("takes", "readers"))]
 
 
-def _check_references(specs: Specs, stage: Stage, earlier: list[Stage], at: Location) -> None:
+def _check_references(specs: Specs, stage: StageSpec, earlier: list[StageSpec], at: Location) -> None:
     ids = [other["id"] for other in earlier if "id" in other]
     if stage.get("id") in ids:
         specs.report((*at, "id"), f"Two stages are named `{stage['id']}`.", "Rename one.")
@@ -80,7 +79,7 @@ def _check_references(specs: Specs, stage: Stage, earlier: list[Stage], at: Loca
                 specs.report((*at, key), f"`{key}` names `{name}`, which is not an earlier stage.", fix)
 
 
-def _check_loop(specs: Specs, stage: Stage, earlier: list[Stage], at: Location) -> None:
+def _check_loop(specs: Specs, stage: StageSpec, earlier: list[StageSpec], at: Location) -> None:
     if not stage.get("back_to"):
         return
     at = (*at, "back_to")
@@ -96,12 +95,12 @@ def _check_loop(specs: Specs, stage: Stage, earlier: list[Stage], at: Location) 
             specs.report(at, cause, "Go back to a stage after the gate.")
 
 
-def _before_plan_gate(stages: list[Stage]) -> list[Stage]:
+def _before_plan_gate(stages: list[StageSpec]) -> list[StageSpec]:
     gates = [stage.get("gate") for stage in stages]
     return stages[: gates.index("plan")] if "plan" in gates else []
 
 
-def _check_gates(specs: Specs, name: str, stages: list[Stage], at: Location) -> None:
+def _check_gates(specs: Specs, name: str, stages: list[StageSpec], at: Location) -> None:
     gates = [stage.get("gate") for stage in stages]
     if "plan" not in gates:
         cause = f"`{name}` has no plan gate, so work would start without the user's approval."
@@ -120,7 +119,7 @@ def _check_gates(specs: Specs, name: str, stages: list[Stage], at: Location) -> 
         _check_unapproved(specs, stage, (*at, index))
 
 
-def _check_unapproved(specs: Specs, stage: Stage, at: Location) -> None:
+def _check_unapproved(specs: Specs, stage: StageSpec, at: Location) -> None:
     names = [name for _, name in _named_roles(stage)]
     if {"any", "readers"} & set(_listed(stage, "takes")):
         names += specs.roles

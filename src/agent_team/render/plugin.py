@@ -10,7 +10,7 @@ from agent_team.engine.config.layers import COMPILED, up_to_repository
 from agent_team.engine.core.team import Team
 from agent_team.engine.parsing import schema as schemas
 from agent_team.reading.document import read_yaml
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 from agent_team.reading.schema import check
 from agent_team.render import formats
 from agent_team.render.folder import yaml_file
@@ -70,5 +70,5 @@ def _hooks(templates: Templates, hooks: list[dict[str, Any]]) -> dict[str, str]:
     except ValueError as error:
         file = str(templates.folders[0] / "hooks/hooks.json.j2")
         cause = f"What this renders is not JSON: {error}."
-        templates.findings.append(Finding(file, 1, "error", cause, "Pass each value through `tojson`."))
+        templates.findings.append(Diagnostic(file, 1, "error", cause, "Pass each value through `tojson`."))
     return files

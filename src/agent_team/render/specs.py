@@ -1,4 +1,4 @@
-"""The specs of a team, read from template folders that lie one over another."""
+"""The specs of a team, read from the plugin's template folder and the customizations over it."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from agent_team.engine.core.text import digest
 from agent_team.engine.parsing import schema as schemas
 from agent_team.engine.parsing.schema import Location, choose
 from agent_team.reading.document import Document, read_yaml
-from agent_team.reading.findings import Finding, Severity
+from agent_team.reading.findings import Diagnostic, Severity
 from agent_team.reading.schema import check, tidy
 from agent_team.render.folder import spec_files, stray_files, team_file
 
@@ -28,7 +28,7 @@ _NEW_ROLE = {"model": DEFAULT_MODEL, "tools": ["Read", "Glob", "Grep", "SendMess
 
 @dataclass
 class Written:
-    """What one folder says, and nothing more."""
+    """The values that one folder sets, before they are merged with the folders below."""
 
     settings: dict[str, Any] = field(default_factory=dict)
     roles: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -49,7 +49,7 @@ class Specs:
     roles: dict[str, dict[str, Any]] = field(default_factory=dict)
     patterns: dict[str, dict[str, Any]] = field(default_factory=dict)
     top: Written = field(default_factory=Written)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Diagnostic] = field(default_factory=list)
     faulty: set[Location] = field(default_factory=set)
     places: dict[Location, tuple[str, int]] = field(default_factory=dict)
 
@@ -60,7 +60,7 @@ class Specs:
         return self.places.get(path, (str(team_file(self.folders[-1])), 1))
 
     def report(self, path: Location, cause: str, fix: str, severity: Severity = "error") -> None:
-        self.findings.append(Finding(*self.where(*path), severity, cause, fix))
+        self.findings.append(Diagnostic(*self.where(*path), severity, cause, fix))
 
 
 def load_specs(folders: Sequence[Path], drafts: dict[Path, Document] | None = None) -> Specs:
@@ -70,9 +70,9 @@ def load_specs(folders: Sequence[Path], drafts: dict[Path, Document] | None = No
         specs.top = Written()
         specs.findings += stray_files(folder, is_plugin=index == 0)
         for name, path in spec_files(folder / "roles").items():
-            specs.top.roles[name] = _admit(specs, read_yaml(path), "role", ("roles", name))
+            specs.top.roles[name] = _valid_part(specs, read_yaml(path), "role", ("roles", name))
         for name, path in spec_files(folder / "patterns").items():
-            specs.top.patterns[name] = _admit(specs, _with_stages(path), "pattern", ("patterns", name))
+            specs.top.patterns[name] = _valid_part(specs, _with_stages(path), "pattern", ("patterns", name))
         _read_settings(specs, team_file(folder), drafts or {})
         specs.team = merge_settings(specs.team, specs.top.settings)
         _merge_roles(specs)
@@ -82,8 +82,8 @@ def load_specs(folders: Sequence[Path], drafts: dict[Path, Document] | None = No
     return specs
 
 
-def _admit(specs: Specs, document: Document, schema_name: str, under: Location) -> dict[str, Any]:
-    """The sound part of a document, with its findings and places noted."""
+def _valid_part(specs: Specs, document: Document, schema_name: str, under: Location) -> dict[str, Any]:
+    """Check a document, record its findings and line numbers in `specs`, and return its valid values."""
     schema = schemas.load(schema_name)
     document.data = {} if document.data is None else tidy(document.data, schema)
     # People repeat the file's name out of habit from agents' frontmatter.
@@ -131,7 +131,7 @@ def _read_settings(specs: Specs, path: Path, drafts: dict[Path, Document]) -> No
         return
     document = drafts.get(path) or read_yaml(path)
     drop_retired(document.data)
-    settings = _admit(specs, document, "team", ())
+    settings = _valid_part(specs, document, "team", ())
     for name, change in settings.pop("roles", {}).items():
         specs.top.roles[name] = {**specs.top.roles.get(name, {}), **change}
     if "checks" in settings:
@@ -146,13 +146,13 @@ def _read_settings(specs: Specs, path: Path, drafts: dict[Path, Document]) -> No
 
 def _criterion(entry: str | dict[str, Any]) -> dict[str, Any]:
     given = {"check": entry} if isinstance(entry, str) else entry
-    # The digest keeps two like commands apart, and both apart from a plan's own criteria.
+    # The digest keeps the id apart from that of a similar command, and from a plan's own ids.
     words = [*re.findall(r"[a-z0-9]+", given["check"].lower()[:24]), digest(given["check"])[:4]]
     return {"id": "-".join(words), "text": f"`{given['check'][:1900]}` passes", **given}
 
 
 def _can_add(specs: Specs, kind: str, name: str, change: dict[str, Any], needs: str) -> bool:
-    """Whether a name that is new is meant as one, rather than being a known name misspelt."""
+    """Whether a new role or pattern can be added. One without `needs` is reported as a misspelt name."""
     if not NAME.fullmatch(name):
         fix = "Use up to 30 lower-case letters, digits and `-`, a letter first."
         specs.report((kind, name), f"`{name}` cannot name a {kind[:-1]}.", fix)
@@ -175,7 +175,7 @@ def _merge_roles(specs: Specs) -> None:
                 role["tools"] = added_up(role["tools"], [tool])
                 place = specs.where("roles", name, "extra_tools", index)
                 specs.places["roles", name, "tools", role["tools"].index(tool)] = place
-            role["finds"] = role["finds"] or role["judges"] or role["weighs"]
+            role["finds"] = any(role.get(key) for key in ("finds", "judges", "weighs", "paths"))
 
 
 def _merge_patterns(specs: Specs) -> None:

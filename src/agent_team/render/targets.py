@@ -9,10 +9,11 @@ from agent_team.engine.config.layers import Layer
 from agent_team.engine.config.team import shipped
 from agent_team.engine.core.team import Team
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Finding, has_errors
+from agent_team.reading.findings import Diagnostic, has_errors
 from agent_team.render import bundle, overlay
 from agent_team.render.compiler import compile_team
-from agent_team.render.output import Change, plan_changes
+from agent_team.render.folder import local_paths
+from agent_team.render.output import FileChange, plan_changes
 from agent_team.render.plugin import RENDERED, plugin_files
 from agent_team.render.specs import Specs, load_specs
 from agent_team.render.team_rules import check_team
@@ -22,8 +23,8 @@ from agent_team.resources import plugin_root
 class Rendering(NamedTuple):
     """The files that a render would write or remove. There are none if a finding is an error."""
 
-    changes: list[Change]
-    findings: list[Finding]
+    changes: list[FileChange]
+    findings: list[Diagnostic]
 
 
 def _checked(specs: Specs) -> Team:
@@ -31,15 +32,15 @@ def _checked(specs: Specs) -> Team:
     return compile_team(specs)
 
 
-def _plugin(root: Path) -> tuple[dict[str, bytes], list[Finding]]:
+def _plugin(root: Path) -> tuple[dict[str, bytes], list[Diagnostic]]:
     specs = load_specs([root / "templates"])
     files = plugin_files(specs, _checked(specs))
     return {name: text.encode() for name, text in files.items()}, specs.findings
 
 
-def _rendering(wanted: dict[Path, bytes], ours: list[Path], findings: list[Finding]) -> Rendering:
+def _rendering(wanted: dict[Path, bytes], ours: list[Path], findings: list[Diagnostic]) -> Rendering:
     changes = [] if has_errors(findings) else plan_changes(wanted, ours, findings)
-    # Planning adds an error for each file that is somebody's work.
+    # `plan_changes` adds an error for each file that was edited by hand.
     return Rendering([] if has_errors(findings) else changes, findings)
 
 
@@ -47,7 +48,7 @@ def for_checkout(root: Path) -> Rendering:
     if (root / bundle.MANIFEST).exists():
         return for_folder(root, root)
     files, findings = _plugin(root)
-    # Here the rendered folders hold nothing else, and git keeps what they held.
+    # In the plugin's source any rendered file may be replaced, even an edited one: git has its history.
     ours = [path for pattern in RENDERED for path in root.glob(pattern)]
     return _rendering({root / name: content for name, content in files.items()}, ours, findings)
 
@@ -62,12 +63,14 @@ def for_folder(root: Path, folder: Path) -> Rendering:
 
 def check_layer(layer: Layer, drafts: dict[Path, Document] | None = None) -> tuple[Specs, Team]:
     specs = load_specs([plugin_root() / "templates", layer.folder], drafts)
+    if layer.name == "project":
+        specs.findings += local_paths(layer.folder)
     return specs, _checked(specs)
 
 
 def for_layer(layer: Layer) -> Rendering:
     files: dict[Path, str] = {}
-    findings: list[Finding] = []
+    findings: list[Diagnostic] = []
     if layer.folder.is_dir():
         specs, team = check_layer(layer)
         findings = specs.findings
@@ -77,9 +80,9 @@ def for_layer(layer: Layer) -> Rendering:
     ours = overlay.untouched_files(layer)
     for path in overlay.edited_orphans(layer, {*files, *ours}):
         cause = "This agent is no longer rendered, but was edited by hand, so it is kept."
-        findings.append(Finding(str(path), 1, "warning", cause, "Delete it if you do not need it."))
+        findings.append(Diagnostic(str(path), 1, "warning", cause, "Delete it if you do not need it."))
     if layer.compiled.exists() and layer.compiled not in (*files, *ours):
         cause = "This file was edited by hand or is not agent-team's, and every run would try to read it."
         fix = "Put settings in team.yaml; delete it."
-        findings.append(Finding(str(layer.compiled), 1, "error", cause, fix))
+        findings.append(Diagnostic(str(layer.compiled), 1, "error", cause, fix))
     return _rendering({path: text.encode() for path, text in files.items()}, ours, findings)

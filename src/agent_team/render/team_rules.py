@@ -26,7 +26,7 @@ def check_team(specs: Specs) -> None:
         check_pattern(specs, name)
 
 
-def _latest(specs: Specs, *paths: Location) -> Location:
+def _topmost(specs: Specs, *paths: Location) -> Location:
     """Of the values that clash, the one in the topmost layer: the user can change that one."""
 
     def layer(path: Location) -> int:
@@ -40,19 +40,24 @@ def _check_flags(specs: Specs, name: str, role: dict[str, Any]) -> None:
     at = ("roles", name)
     if role["joins"] and not role["writes"]:
         cause = f"`{name}` joins, which takes edits, but does not write."
-        place = _latest(specs, (*at, "joins"), (*at, "writes"))
+        place = _topmost(specs, (*at, "joins"), (*at, "writes"))
         specs.report(place, cause, "Set `writes: true`, or `joins: false`.")
     for flag, why in (("judges", "edits void a verdict"), ("drafts", "a drafter writes only the document")):
         if role[flag] and role["writes"]:
             cause = f"`{name}` both writes and {flag}, but {why}."
-            specs.report(_latest(specs, (*at, "writes"), (*at, flag)), cause, "Make it two roles.")
+            specs.report(_topmost(specs, (*at, "writes"), (*at, flag)), cause, "Make it two roles.")
+    for flag in ("writes", "drafts"):
+        if role[flag] and role.get("paths"):
+            cause = f"`paths` makes `{name}` a reviewer of those files, but it {flag}."
+            fix = "Give `paths` to a read-only role. A builder's files are its task's `owns`."
+            specs.report(_topmost(specs, (*at, "paths"), (*at, flag)), cause, fix)
 
 
 def _check_tools(specs: Specs, name: str, role: dict[str, Any]) -> None:
     at = ("roles", name, "tools")
     for index, entry in enumerate(role["tools"]):
         if fault := unknown_tool(entry) or false_scope(entry) or _forbidden(tool_of(entry), role):
-            specs.report(_latest(specs, (*at, index), at, ("roles", name, "writes")), *fault)
+            specs.report(_topmost(specs, (*at, index), at, ("roles", name, "writes")), *fault)
     tools = set(map(tool_of, role["tools"]))
     if "*" in tools:
         return
@@ -60,10 +65,10 @@ def _check_tools(specs: Specs, name: str, role: dict[str, Any]) -> None:
         specs.report(at, f"`{name}` lacks Read, so it cannot open its brief.", "Add `Read` to its tools.")
     if role["drafts"] and "Write" not in tools:
         cause = f"`{name}` drafts the run's document but lacks Write."
-        specs.report(_latest(specs, at, ("roles", name, "drafts")), cause, "Add `Write` to its tools.")
+        specs.report(_topmost(specs, at, ("roles", name, "drafts")), cause, "Add `Write` to its tools.")
     if role["writes"] and not tools & (client_names.EDITING_TOOLS | client_names.SHELL_TOOLS):
         cause = f"`{name}` writes, but has no tool that can."
-        specs.report(_latest(specs, at, ("roles", name, "writes")), cause, "Add `Edit` and `Write`.")
+        specs.report(_topmost(specs, at, ("roles", name, "writes")), cause, "Add `Edit` and `Write`.")
 
 
 def _forbidden(tool: str, role: dict[str, Any]) -> tuple[str, str] | None:
@@ -98,8 +103,8 @@ def _check_review(specs: Specs, kind: str, names: list[str]) -> None:
         if role["writes"]:
             cause = f"`{name}` writes, so it cannot be part of the `{kind}` review."
             fix = "Use a read-only role."
-            specs.report(_latest(specs, at, at[:2], ("roles", name, "writes")), cause, fix)
+            specs.report(_topmost(specs, at, at[:2], ("roles", name, "writes")), cause, fix)
         elif index == len(names) - 1 and not role["judges"]:
             cause = f"The `{kind}` review ends with `{name}`, which gives no verdict."
             fix = "End it with a role that has `judges: true`."
-            specs.report(_latest(specs, at, at[:2], ("roles", name, "judges")), cause, fix)
+            specs.report(_topmost(specs, at, at[:2], ("roles", name, "judges")), cause, fix)

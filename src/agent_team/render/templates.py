@@ -1,4 +1,4 @@
-"""Find, check and render templates in folders that lie one over another."""
+"""Find, check and render templates, from the plugin's folder and the customizations over it."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ from jinja2.exceptions import SecurityError
 
 from agent_team.engine.parsing.schema import choose
 from agent_team.reading.document import read_text, whole_characters
-from agent_team.reading.findings import Finding, Severity
+from agent_team.reading.findings import Diagnostic, Severity
 from agent_team.render import sandbox
 from agent_team.render.failures import RAW, explain
 from agent_team.render.sandbox import parse
 
 FRAMES = {"roles": "roles/_role.md.j2", "patterns": "patterns/_playbook.md.j2"}
 _MAIN_BLOCKS = {"roles": "method", "patterns": "guidance"}
-# Random, so that no text of a user's can hold it. It never reaches the output.
+# Stands for the newlines in a value while the template's blank lines are collapsed. Random, so no text has it.
 _KEPT_NEWLINE = f"\0{uuid.uuid4().hex}\0"
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(?:#.*\n|\n)*[\w-]+:(?s:.*?)\n---[ \t]*$", re.MULTILINE)
 # The plugin's templates are rendered again for each layer, and compiling them is most of the time.
@@ -34,12 +34,12 @@ class _Reported(Exception):
 
 
 class Templates(BaseLoader):
-    """A name means the topmost file of that name; in that file itself, it means the one below.
+    """A template's name means the file in the topmost layer, but inside that file it means the one below.
 
     So a customization extends the template that it replaces, and later improvements arrive.
     """
 
-    def __init__(self, folders: Sequence[Path], findings: list[Finding]) -> None:
+    def __init__(self, folders: Sequence[Path], findings: list[Diagnostic]) -> None:
         self.folders, self.findings = list(folders), findings
         self.files: set[str] = set()
         self.escape: Callable[[str], str] = str
@@ -139,7 +139,7 @@ class Templates(BaseLoader):
                 self._report(path, line, cause, RAW, "warning")
 
     def _completed(self, text: str, tree: nodes.Template, name: str, level: int) -> str:
-        """Plain text or bare blocks, with the `extends` that they mean, put on line 1 so that lines hold.
+        """Add the `extends` that plain text or bare blocks imply, on line 1 so that line numbers stay true.
 
         Left alone they would replace the whole prompt, and with it the instruction to read the brief.
         """
@@ -154,7 +154,7 @@ class Templates(BaseLoader):
         return f"{extends}{{% block {_MAIN_BLOCKS[name.partition('/')[0]]} %}}{text}\n{{% endblock %}}"
 
     def _check_blocks(self, key: str, tree: nodes.Template) -> None:
-        """Jinja drops without a word both a block that no parent has and text outside the blocks."""
+        """Report what Jinja would silently drop: a block that no parent has, and text outside the blocks."""
         known = self._inherited_blocks(key, tree, {key})
         if known is None:
             return
@@ -183,7 +183,7 @@ class Templates(BaseLoader):
         return list(dict.fromkeys(further + [block.name for block in above.find_all(nodes.Block)]))
 
     def _report(self, file: Path, line: int, cause: str, fix: str, severity: Severity = "error") -> None:
-        finding = Finding(str(file), line, severity, cause, fix)
+        finding = Diagnostic(str(file), line, severity, cause, fix)
         if finding not in self.findings:
             self.findings.append(finding)
 

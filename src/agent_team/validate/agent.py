@@ -9,15 +9,15 @@ from pathlib import Path
 from agent_team.engine.parsing import schema as schemas
 from agent_team.reading import client_names
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Finding, Severity
+from agent_team.reading.findings import Diagnostic, Severity
 from agent_team.validate import names
 from agent_team.validate.frontmatter import read_markdown
 from agent_team.validate.hooks import check_inline_hooks
 from agent_team.validate.shape import check_shape
 
 
-def check_agents(paths: Iterable[Path], plugin: Path | None) -> list[Finding]:
-    findings: list[Finding] = []
+def check_agents(paths: Iterable[Path], plugin: Path | None) -> list[Diagnostic]:
+    findings: list[Diagnostic] = []
     taken: dict[tuple[Path | None, str], Path] = {}
     for path in paths:
         document = _check_agent(path, plugin)

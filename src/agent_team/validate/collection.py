@@ -1,4 +1,4 @@
-"""Agents and skills that lie where no manifest or .claude folder leads, as in a collection."""
+"""Find agents and skills outside any plugin or .claude folder, as in a repository that collects them."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from agent_team.reading.document import read_text
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 from agent_team.validate.frontmatter import MAX_FILE_BYTES
 from agent_team.validate.skill import SKILL
 
@@ -36,9 +36,9 @@ def _is_agent(path: Path) -> bool:
     return "description" in keys and bool(keys & {"name", "tools", "model"})
 
 
-def not_read(root: Path, files: list[Path]) -> list[Finding]:
+def not_read(root: Path, files: list[Path]) -> list[Diagnostic]:
     counts = Counter(path.relative_to(root).parts[0] for path in files)
     listed = ", ".join(f"{name}/ ({n})" if (root / name).is_dir() else name for name, n in counts.items())
     cause = "These agents or skills were not read, since no plugin.json or .claude folder leads there"
     fix = "To check them, validate that folder or file."
-    return [Finding(str(files[0]), 1, "warning", f"{cause}: {listed}.", fix)] if files else []
+    return [Diagnostic(str(files[0]), 1, "warning", f"{cause}: {listed}.", fix)] if files else []

@@ -26,7 +26,7 @@ def read_markdown(path: Path, if_absent: Severity | None) -> tuple[Document, str
     if opening is None:
         _report_absent(document, text, if_absent)
         return document, text
-    # The client does not wait for a line of its own.
+    # The client ends the frontmatter at the first `---`, even in the middle of a line.
     head, closing, body = text[opening.end() :].partition("---")
     last_line = head.count("\n") + 2
     if not closing:

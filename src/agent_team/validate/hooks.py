@@ -13,7 +13,7 @@ from agent_team.engine.parsing.schema import Location, choose
 from agent_team.reading import client_names
 from agent_team.reading.client_names import nearest, unknown_tool
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 from agent_team.resources import CLIENT_VERSION
 from agent_team.validate.hook_command import check_scripts
 from agent_team.validate.json_file import entries, read_json
@@ -21,7 +21,7 @@ from agent_team.validate.links import missing_file_fix
 from agent_team.validate.shape import check_shape
 
 
-def check_hooks_file(path: Path, plugin: Path | None) -> list[Finding]:
+def check_hooks_file(path: Path, plugin: Path | None) -> list[Diagnostic]:
     document = read_json(path)
     if document.broken:
         return document.findings
@@ -79,11 +79,11 @@ def _check_group(document: Document, at: Location, group: dict[str, Any], plugin
 
 def _check_tool_names(document: Document, line: int, tools: list[str]) -> None:
     for tool in tools:
-        # A guard does well to name a removed tool beside its heir: older clients still have it.
+        # A matcher may list a removed tool beside its replacement, since older clients still have it.
         if (fault := unknown_tool(tool)) and not set(tools) & set(client_names.REMOVED_TOOLS.get(tool, ())):
-            is_slip = tool not in client_names.REMOVED_TOOLS and nearest(tool, client_names.TOOLS)
+            is_misspelt = tool not in client_names.REMOVED_TOOLS and nearest(tool, client_names.TOOLS)
             cause = f"{fault[0]} The hook never runs for it."
-            document.report(line, cause, fault[1], "error" if is_slip else "warning")
+            document.report(line, cause, fault[1], "error" if is_misspelt else "warning")
 
 
 def _regex_problem(matcher: str) -> str | None:

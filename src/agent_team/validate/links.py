@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from agent_team.engine.parsing.schema import choose
 from agent_team.reading.document import read_text
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 from agent_team.validate.frontmatter import MAX_FILE_BYTES
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
@@ -20,7 +20,7 @@ _ROOTED = re.compile(r"\$\{CLAUDE_(SKILL_DIR|PLUGIN_ROOT)\}\"?/([\w./-]*\w\.\w+)
 _NOT_A_FILE = re.compile(r"^([a-z][a-z0-9+.-]*:|[/~]|www\.)|[{}$*\[]|^[^./]*$|\.\.\.", re.IGNORECASE)
 
 
-def check_links(skill: Path, body: str, plugin: Path | None) -> list[Finding]:
+def check_links(skill: Path, body: str, plugin: Path | None) -> list[Diagnostic]:
     """Follow links from SKILL.md through the Markdown files of its folder."""
     findings = []
     home = skill.parent.resolve()
@@ -32,7 +32,7 @@ def check_links(skill: Path, body: str, plugin: Path | None) -> list[Finding]:
             # The model is told the skill's folder, so it finds a path from there too.
             if not os.path.exists(target) and not os.path.exists(skill.parent / written):
                 cause = f"`{written}` does not exist."
-                findings.append(Finding(str(file), line, "warning", cause, missing_file_fix(target)))
+                findings.append(Diagnostic(str(file), line, "warning", cause, missing_file_fix(target)))
             elif target.suffix == ".md" and (real := target.resolve()) not in seen and home in real.parents:
                 seen.add(real)
                 waiting.append((target, read_text(target, [], MAX_FILE_BYTES) or ""))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 from agent_team.validate.json_file import entries, read_json
 from agent_team.validate.plugin import path_inside
 from agent_team.validate.shape import check_shape
@@ -13,7 +13,7 @@ from agent_team.validate.shape import check_shape
 MARKETPLACE = ".claude-plugin/marketplace.json"
 
 
-def check_marketplace(root: Path) -> tuple[list[Finding], list[Path]]:
+def check_marketplace(root: Path) -> tuple[list[Diagnostic], list[Path]]:
     """The findings, and the folders of the plugins."""
     manifest = read_json(root / MARKETPLACE)
     check_shape(manifest, "marketplace")

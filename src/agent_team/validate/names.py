@@ -1,4 +1,4 @@
-"""The tools and models that an agent or a skill names, held to what the client knows."""
+"""Check that the client knows the tools and models that an agent or a skill names."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _ENTRY = re.compile(r"[^\s,(]+(?:\([^)]*\)?)?")
 
 
 def listed_tools(document: Document, key: str) -> Iterator[tuple[int, str]]:
-    """Each entry of a frontmatter's list of tools, with its line. Commas and spaces both part them."""
+    """Each entry of a frontmatter's list of tools, with its line. Commas or spaces separate them."""
     value = document.data.get(key)
     items: dict[Location, object] = {(key,): value}
     if isinstance(value, list):

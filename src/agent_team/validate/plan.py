@@ -8,12 +8,12 @@ from agent_team.engine.config import team
 from agent_team.engine.config.layers import find_project, project_layer
 from agent_team.engine.plans import plan_file
 from agent_team.reading.document import read_text
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 from agent_team.validate.json_file import locate
 
 
-def check_plan(path: Path) -> list[Finding]:
-    findings: list[Finding] = []
+def check_plan(path: Path) -> list[Diagnostic]:
+    findings: list[Diagnostic] = []
     text = read_text(path, findings, plan_file.MAX_BYTES)
     if text is None:
         return findings

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 from agent_team.validate.agent import check_agents
 from agent_team.validate.hooks import check_hooks_file, check_inline_hooks
 from agent_team.validate.json_file import read_json
@@ -20,7 +20,7 @@ FOLDERS = ("agents", "commands", "skills", "workflows")
 COMPONENTS = (*FOLDERS, "hooks")
 
 
-def check_plugin(root: Path) -> list[Finding]:
+def check_plugin(root: Path) -> list[Diagnostic]:
     manifest = _read_manifest(root)
     places = _places(root, manifest)
     findings = manifest.findings + _misplaced(root, manifest)
@@ -33,7 +33,7 @@ def check_plugin(root: Path) -> list[Finding]:
     return findings
 
 
-def check_components(kind: str, places: list[Path], plugin: Path | None) -> list[Finding]:
+def check_components(kind: str, places: list[Path], plugin: Path | None) -> list[Diagnostic]:
     """One of `FOLDERS`, in a plugin or in a .claude folder."""
     if kind == "agents":
         return check_agents(files_in(places, "*.md"), plugin)
@@ -95,15 +95,15 @@ def path_inside(root: Path, written: str, manifest: Document, line: int) -> Path
     return None
 
 
-def _check_skills(plugin: Path | None, folders: list[Path]) -> list[Finding]:
+def _check_skills(plugin: Path | None, folders: list[Path]) -> list[Diagnostic]:
     findings = [finding for folder in folders for finding in check_skills(folder, plugin)]
     # A skill that lies too deep for one folder may be reached through another.
     reached = {str(path) for folder in folders for path in (folder / SKILL, *folder.glob(f"*/{SKILL}"))}
     return [finding for finding in findings if finding.cause != NEVER_LOADED or finding.file not in reached]
 
 
-def _misplaced(root: Path, manifest: Document) -> list[Finding]:
+def _misplaced(root: Path, manifest: Document) -> list[Diagnostic]:
     cause = "Components inside .claude-plugin/ are not loaded."
     fix = "Move the folder up to the plugin's root."
     inside = (root / ".claude-plugin" / name for name in COMPONENTS if name not in manifest.data)
-    return [Finding(str(path), 1, "error", cause, fix) for path in inside if path.is_dir()]
+    return [Diagnostic(str(path), 1, "error", cause, fix) for path in inside if path.is_dir()]

@@ -6,29 +6,29 @@ import os
 import re
 from collections.abc import Callable, Hashable, Iterable
 
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 
 MANY = 5
 _NAME = re.compile(r"`[^`]*`")
 
 
-def folded(findings: Iterable[Finding]) -> list[Finding]:
+def folded(findings: Iterable[Diagnostic]) -> list[Diagnostic]:
     by_file = _fold(findings, lambda f: (f.file, f.severity, _NAME.sub("", f.cause, count=1)), _with_names)
     return _fold(by_file, lambda f: (f.severity, f.cause, f.fix), _with_places)
 
 
 def _fold(
-    findings: Iterable[Finding],
-    kind: Callable[[Finding], Hashable],
-    join: Callable[[list[Finding]], list[Finding]],
-) -> list[Finding]:
-    groups: dict[Hashable, list[Finding]] = {}
+    findings: Iterable[Diagnostic],
+    kind: Callable[[Diagnostic], Hashable],
+    join: Callable[[list[Diagnostic]], list[Diagnostic]],
+) -> list[Diagnostic]:
+    groups: dict[Hashable, list[Diagnostic]] = {}
     for finding in sorted(set(findings)):
         groups.setdefault(kind(finding), []).append(finding)
     return sorted(f for group in groups.values() for f in (join(group) if len(group) >= MANY else group))
 
 
-def _with_names(alike: list[Finding]) -> list[Finding]:
+def _with_names(alike: list[Diagnostic]) -> list[Diagnostic]:
     """One file's findings that differ only in a name, such as its unknown tools."""
     fixes = {name[0]: finding.fix for finding in alike if (name := _NAME.search(finding.cause))}
     if len(fixes) < 2:
@@ -41,7 +41,7 @@ def _with_names(alike: list[Finding]) -> list[Finding]:
     return [alike[0]._replace(cause=cause, fix=" ".join([*own, usual]))]
 
 
-def _with_places(same: list[Finding]) -> list[Finding]:
+def _with_places(same: list[Diagnostic]) -> list[Diagnostic]:
     first, *others = same
     places = ", ".join(f"{os.path.relpath(f.file, os.path.dirname(first.file))}:{f.line}" for f in others)
     return [first._replace(cause=f"{first.cause} The same in {len(others)} more places: {places}.")]

@@ -1,4 +1,4 @@
-"""Hold one of the client's files to its schema, and tell the faults that do harm from the rest."""
+"""Check one of the client's files against its schema, which also says which faults are only warnings."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def check_shape(document: Document, schema_name: str) -> None:
 
 
 def _unknown_key(key: str, given: dict[str, Any], known: Schema) -> tuple[str, str, Severity]:
-    """The client passes over it. That does harm only if a limit was meant, and is now not set."""
+    """The client ignores an unknown key. That is an error only if it misspells a limit, which is then unset."""
     cause = f"Claude Code ignores the key `{key}`."
     meant = _meant(key, given[key], known)
     if meant is None or meant in given:
@@ -47,5 +47,5 @@ def _meant(key: str, value: object, known: Schema) -> str | None:
     if re.fullmatch(r"(allowed[-_]?)?tools", key, re.IGNORECASE):
         return next((name for name in ("tools", "allowed-tools") if name in known), None)
     meant = nearest(key, known)
-    # Other programs' agents have a `mode`.
+    # Other programs' agents have a `mode`, which is no misspelling of `model` unless its value is a model.
     return None if meant == "model" and unknown_model(str(value)) else meant

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from agent_team.engine.config.layers import COMPILED, user_layer
-from agent_team.reading.findings import Finding
+from agent_team.reading.findings import Diagnostic
 from agent_team.validate import collection, own, project
 from agent_team.validate.agent import check_agents
 from agent_team.validate.hooks import check_hooks_file
@@ -20,7 +20,7 @@ from agent_team.validate.workflow import check_workflows
 _PLUGIN_SIGNS = (MANIFEST, "agents/*.md", "commands/*.md", "hooks/hooks.json", f"skills/*/{SKILL}")
 
 
-def validate(path: Path) -> list[Finding] | None:
+def validate(path: Path) -> list[Diagnostic] | None:
     """The findings by file and line, or None if `path`, which is absolute, is nothing that can be checked."""
     findings = _folder(path) if path.is_dir() else _file(path)
     return None if findings is None else folded(findings)
@@ -39,7 +39,7 @@ def _plugin_around(path: Path) -> Path | None:
     return None
 
 
-def _folder(folder: Path) -> list[Finding] | None:
+def _folder(folder: Path) -> list[Diagnostic] | None:
     if folder.name == ".claude-plugin" or (folder.name == "templates" and own.is_own_plugin(folder.parent)):
         return _folder(folder.parent)
     if _is_claude_folder(folder):
@@ -56,17 +56,17 @@ def _folder(folder: Path) -> list[Finding] | None:
     return findings + collection.not_read(folder, list(collection.loose_files(folder, read)))
 
 
-def _plugin(root: Path) -> list[Finding]:
+def _plugin(root: Path) -> list[Diagnostic]:
     return own.check_own_plugin(root) if own.is_own_plugin(root) else check_plugin(root)
 
 
-def _project(folder: Path) -> list[Finding]:
+def _project(folder: Path) -> list[Diagnostic]:
     findings = project.check_claude_folder(folder / ".claude")
     # A project's own agents/ or commands/ may be anything, but a SKILL.md is a skill.
     return findings + (check_skill(folder / SKILL, None) if (folder / SKILL).exists() else [])
 
 
-def _part(folder: Path) -> list[Finding] | None:
+def _part(folder: Path) -> list[Diagnostic] | None:
     """A folder with no manifest to say what it is."""
     if (folder / SKILL).exists():
         return check_skills(folder, _plugin_around(folder))
@@ -84,12 +84,12 @@ def _part(folder: Path) -> list[Finding] | None:
     return _collection(folder, [])
 
 
-def _collection(folder: Path, read: list[Path]) -> list[Finding] | None:
+def _collection(folder: Path, read: list[Path]) -> list[Diagnostic] | None:
     files = list(collection.loose_files(folder, read))
     return [finding for path in files for finding in _markdown(path)] if files else None
 
 
-def _file(path: Path) -> list[Finding] | None:
+def _file(path: Path) -> list[Diagnostic] | None:
     if path.suffix == ".md":
         return _markdown(path)
     if path.suffix == ".js":
@@ -105,7 +105,7 @@ def _file(path: Path) -> list[Finding] | None:
     return check_plan(path) if path.suffix == ".json" else None
 
 
-def _markdown(path: Path) -> list[Finding]:
+def _markdown(path: Path) -> list[Diagnostic]:
     plugin = _plugin_around(path)
     if path.name.lower() == SKILL.lower():
         return check_skill(path, plugin)
@@ -119,8 +119,8 @@ def _markdown(path: Path) -> list[Finding]:
     return check_agents([path], plugin)
 
 
-def _team_file(path: Path) -> list[Finding] | None:
-    """A spec or a template means something only in its team, whose other errors it may be the cause of."""
+def _team_file(path: Path) -> list[Diagnostic] | None:
+    """A spec or a template is checked with its whole team, since it can cause errors in other files."""
     for folder in list(path.parents)[:3]:
         if own.is_own_plugin(folder):
             return _plugin(folder)

@@ -34,7 +34,7 @@ def _text(path: Path) -> str:
 
 
 def plugin_digests(kinds: Iterable[str]) -> dict[str, str]:
-    """Of the plugin's templates/roles or templates/patterns."""
+    """A digest of the plugin's templates of each kind: `roles` or `patterns`."""
     return {kind: digest(sources(plugin_root() / "templates" / kind)) for kind in kinds}
 
 

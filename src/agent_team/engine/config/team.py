@@ -22,6 +22,9 @@ def load(project: Path) -> Team:
     merged = layers.merge(dict(shipped()), overlays)
     for key in ("protected", "tests"):
         merged[key] = globs.setting(merged[key], str(project))
+    for role in merged["roles"].values():
+        if "paths" in role:
+            role["paths"] = globs.setting(role["paths"], str(project))
     return cast(Team, merged)
 
 

@@ -97,7 +97,7 @@ def relative(typed: str, root: str = "") -> str:
 
 
 def setting(patterns: Iterable[str], root: str = "") -> list[str]:
-    """`protected` or `tests` in the form that is stored. A name that was tied to the top keeps a `/`."""
+    """`protected` or `tests` in the form that is stored. `/db` and `./db` are stored as `/db`."""
     stored = []
     for typed in filter(None, map(str.strip, patterns)):
         pattern = relative(typed, root).lstrip("/") or "."
@@ -223,7 +223,7 @@ def _same_name(one: str, other: str) -> bool:
 def _same_letter(one: str, other: str) -> bool:
     if len(one) <= 2 and len(other) <= 2:  # both are letters, escaped at most
         return one == other
-    # Two sets that meet do so at a letter that one of them names, or else at one that neither does.
+    # If two character classes overlap, they share a letter that one of them lists, or any unlisted one (`\0`).
     return any(re.fullmatch(one, letter) and re.fullmatch(other, letter) for letter in one + other + "\0")
 
 

@@ -18,6 +18,7 @@ Segment = Union[str, Slot]
 
 class _RoleOptions(TypedDict, total=False):
     max_turns: int
+    paths: list[str]  # it reviews every build that changes one of these
     model_chosen: bool  # by a customization, rather than being the plugin's default
 
 

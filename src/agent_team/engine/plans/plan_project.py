@@ -128,7 +128,9 @@ def _list_batches(plan: Plan, team: Team, project: Path, approved: Plan | None) 
     for index, task in enumerate(plan["tasks"]):
         if not task["files"]:
             continue
-        names = [name for name in _files(project, plan["repositories"]) if globs.matches(task["files"], name)]
+        names = [
+            name for name in files_of(project, plan["repositories"]) if globs.matches(task["files"], name)
+        ]
         names = [name for name in names if not globs.is_protected(name, team["protected"])]
         fresh = [names[start : start + task["batch"]] for start in range(0, len(names), task["batch"])]
         task["batches"] = earlier.get((task["id"], task["files"], task["batch"]), fresh)
@@ -137,7 +139,7 @@ def _list_batches(plan: Plan, team: Team, project: Path, approved: Plan | None) 
             yield Fault(("tasks", index, "files"), f"`{task['files']}` matches no file.", fix, "no-files")
 
 
-def _files(project: Path, repositories: list[str]) -> list[str]:
+def files_of(project: Path, repositories: list[str]) -> list[str]:
     if not git.toplevel(project):
         return sorted(path.relative_to(project).as_posix() for path in project.rglob("*") if path.is_file())
     ask = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
@@ -153,7 +155,7 @@ def warnings(plan: Plan, team: Team, project: Path) -> list[str]:
     """For gate A: the patterns of the plan and the team that match nothing, or less than was meant."""
     if not has_writer(team, plan["tasks"]):
         return []
-    files = _files(project, plan["repositories"])
+    files = files_of(project, plan["repositories"])
     owns = [path for task in plan["tasks"] if not task["files"] for path in task["owns"]]
     found = glob_warnings.of_owns(owns, files)
     return found + [warning for _, _, warning in setting_warnings(team, project, files)]
@@ -166,7 +168,7 @@ def setting_warnings(team: Team, project: Path, files: list[str] | None = None) 
     own += [("tests", entry) for entry in team["tests"] if entry not in defaults]
     if not own:
         return []
-    files = _files(project, []) if files is None else files
+    files = files_of(project, []) if files is None else files
     found = [(key, entry, glob_warnings.of_setting(key, entry, settings[key], files)) for key, entry in own]
     found = [item for item in found if item[2]]
     # What is protected is often ignored, as `.env` is. Such files can be many, so they are listed only now.
