@@ -1,4 +1,4 @@
-"""Who may message whom. Facts go between peers, and nothing goes to a reviewer."""
+"""Who may message whom. The lead and the workers may write to each other, but nobody to a reviewer."""
 
 from __future__ import annotations
 
@@ -22,13 +22,13 @@ def _objection(run: Run, payload: Payload) -> str | None:
     to = given.get("owner" if is_task else "to")
     recipient = worker_calls.addressee(run, to)
     if recipient and _reviews(run, recipient):
-        # A shutdown request has room for a reason, so even that waits until the verdict is in.
+        # A shutdown request can carry free text, so even that has to wait for the verdict.
         may_leave = given.get("type") == "shutdown_request" and recipient.status not in LIVE
         return None if may_leave else INDEPENDENT
     if is_task:
         return None
     if not (recipient or worker_calls.is_the_lead(to)) and any(_reviews(run, w) for w in run.state.live()):
-        # An agent has more addresses than hooks are shown, and a new one has none on record yet.
+        # An unknown address could be a reviewer's: hooks do not see every name that the client accepts.
         return f"{INDEPENDENT} While one is at work, messages go only to the lead and to the other workers."
     return next(filter(None, (tier.send(run, payload) for tier in tiers.ALL)), None)
 

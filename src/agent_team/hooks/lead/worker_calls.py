@@ -42,6 +42,7 @@ def reminder(run: Run, worker: Worker) -> dict[str, Any]:
 
 
 def cut_short(run: Run) -> list[Worker]:
+    """The agents that were still at work when the run ended."""
     agents = (worker for worker in run.state.workers() if worker.tier != LEAD)
     return [w for w in agents if w.status == "dropped" and w.ended_at == run.state.ended_at]
 

@@ -12,22 +12,23 @@ if TYPE_CHECKING:
     Payload = dict[str, Any]
     Reply = Optional[dict[str, Any]]
 else:
-    Payload = Reply = dict  # without `typing`, which the guard has no time to import
+    Payload = Reply = dict  # without `typing`, which is too slow to import before every edit
 
 LEAD, WORKER, OUTSIDER = "lead", "worker", "outsider"
 
-# Added to the client's payload: which conversation its session holds. A copy of the lead is guarded as the lead.
+# A key that we add to the client's payload, with one of the three values below.
+# A fork of the lead's session holds the lead's conversation, and is guarded as the lead is.
 CONVERSATION = "agent_team_conversation"
 LEADS, FORK, OTHER = "the lead's conversation", "a fork of some conversation", "another conversation"
 
 
 def key(payload: Payload) -> str:
-    """Names the caller. A teammate in a pane has no agent id, but a session of its own."""
+    """An id for the caller. A teammate in a pane has no agent id, but a session of its own."""
     return str(payload.get("agent_id") or f"session:{payload['session_id']}")
 
 
 def kind(payload: Payload, lead: str, known: Container[str], ended: bool = False) -> str:
-    """During a run only the roster can be spawned, so any agent of the lead's session is a worker."""
+    """LEAD, WORKER or OUTSIDER. The lead can spawn only workers, so any agent of its session is one."""
     in_session = payload["session_id"] == lead or payload.get(CONVERSATION) == LEADS
     if in_session and not payload.get("agent_id"):
         return LEAD

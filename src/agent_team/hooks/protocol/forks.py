@@ -15,23 +15,23 @@ BUSY = (
 
 
 def follow(run: Run, payload: Payload) -> None:
-    """The lead passes to the session that is in use, unless that would leave workers behind."""
+    """Make the calling fork the run's lead, unless live workers would stay behind in the old session."""
     session, conversation = payload["session_id"], payload.get(protocol.CONVERSATION)
     if session == run.state.lead.session or conversation not in (protocol.LEADS, protocol.FORK):
         return
     with run.locked() as state:
         mentioned = str([payload.get(field) for field in ("agent_id", "prompt", "background_tasks")])
-        brought = any(name and name in mentioned for w in state.live() for name in (w.key, w.address))
+        has_workers_too = any(name and name in mentioned for w in state.live() for name in (w.key, w.address))
         # A verb may be a fork's first prompt, before its transcript shows whose fork it is.
         is_lead = conversation == protocol.LEADS or "command_name" in payload
         has_agents = any(worker.tier != LEAD for worker in state.live())
-        if session != state.lead.session and (brought or (is_lead and not has_agents)):
+        if session != state.lead.session and (has_workers_too or (is_lead and not has_agents)):
             sessions.note(str(run.folder), session, protocol.LEADS)
             run.record(events.LeadMoved(lead=session, transcript=payload.get("transcript_path", "")))
 
 
 def stand_by(run: Run, payload: Payload) -> Reply:
-    """For a copy of the lead that could not take over. It is guarded as the lead is."""
+    """Answers a fork of the lead that could not take over, since the workers stayed in the old session."""
     event = payload["hook_event_name"]
     if run.state.outcome or run.state.user.paused:
         return None

@@ -1,4 +1,8 @@
-"""Other plugins' hooks may rewrite a call too, and the slowest wins. So what ran is compared with what was pinned."""
+"""Noticing when another plugin's hook has overruled ours.
+
+A PreToolUse hook "pins" a call by replacing its input. If two hooks do that, the slower one wins.
+So PostToolUse compares the input that ran with the one that we pinned.
+"""
 
 from __future__ import annotations
 
@@ -12,8 +16,8 @@ from agent_team.engine.runtime.workers import lifecycle
 from agent_team.engine.store import paths
 from agent_team.hooks.protocol import Payload
 
-# Not `isolation`: where the client gives no worktree, the engine makes one.
-SHAPES_A_WORKER = {"prompt": "prompt", "model": "model", "subagent_type": "agent", "args": "list of agents"}
+# Each with its name for the user. Not `isolation`: if the client gives no worktree, the engine makes one.
+SPAWN_FIELDS = {"prompt": "prompt", "model": "model", "subagent_type": "agent", "args": "list of agents"}
 
 
 def _file(run: Run, payload: Payload) -> Path:
@@ -33,11 +37,11 @@ def _take(run: Run, payload: Payload) -> list[dict[str, Any]]:
 
 
 def check_spawn(run: Run, payload: Payload) -> None:
-    """A neighbour's own changes are the user's set-up, and are only told. The lead's would bend a review."""
+    """Tell the user of a changed spawn. Discard a reviewer that got the lead's own input: it is not independent."""
     (asked, pinned), ran = _take(run, payload), payload["tool_input"]
-    changed = [key for key in SHAPES_A_WORKER if ran.get(key) != pinned.get(key)]
+    changed = [key for key in SPAWN_FIELDS if ran.get(key) != pinned.get(key)]
     by_lead = [key for key in changed if key != "args" and asked.get(key) not in (None, pinned.get(key))]
-    what = " and ".join(SHAPES_A_WORKER[key] for key in by_lead or changed)
+    what = " and ".join(SPAWN_FIELDS[key] for key in by_lead or changed)
     for worker in [w for w in run.state.workers() if w.call == payload["tool_use_id"]] if changed else []:
         if by_lead and run.tasks[worker.task].reviews:
             lifecycle.discard(run, worker, f"another plugin's hook let the lead's own {what} through")

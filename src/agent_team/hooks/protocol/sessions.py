@@ -30,7 +30,7 @@ def tree_of(folder: str) -> str:
 
 
 def worktree(cwd: str, started: str) -> str | None:
-    """The other worktree of the same repository that `cwd` is in. The client's project folder never follows."""
+    """The other worktree of this repository that `cwd` is in. Entering one does not change CLAUDE_PROJECT_DIR."""
     (here, shared), (there, own) = _repository(os.path.realpath(cwd)), _repository(started)
     return here if shared and shared == own and here != there else None
 
@@ -54,12 +54,13 @@ def _read(path: str) -> str:
 
 
 def _link(session: str) -> str:
-    """Leads to the session's run. The hooks' shell test follows it, since a worker's own worktree has no run."""
+    """A symlink to the session's run. The hook scripts follow it, since a worker's worktree has no run in it."""
     data = os.environ.get("CLAUDE_PLUGIN_DATA")
     return os.path.join(data, "sessions", os.path.basename(session)) if data else ""
 
 
 def led_by(session: str) -> str:
+    """The folder of the run that this session leads, if any."""
     return os.readlink(link) if os.path.islink(link := _link(session)) else ""
 
 
@@ -80,7 +81,7 @@ def note(folder: str, session: str, conversation: str) -> None:
 
 
 def hand_over(folder: str, session: str) -> None:
-    """The user has given the lead to this session, so no other has a claim."""
+    """The user has given the lead to this session, so no other session counts as the lead any more."""
     known = _file(folder, "")
     for other in os.listdir(known) if os.path.isdir(known) else []:
         note(folder, other, OTHER)
@@ -93,22 +94,22 @@ def _file(folder: str, session: str) -> str:
 
 
 def conversation(folder: str, payload: Payload) -> str:
-    """A fork has a new id and names no parent. Its transcript tells, but is written only with its first turn."""
+    """Which conversation the session holds. Only a fork's transcript shows that, and not before its first turn."""
     session, transcript = payload["session_id"], payload.get("transcript_path")
     known = _read(_file(folder, session))
     if known in (LEADS, OTHER) or not transcript or payload.get("agent_id"):
         return known
     had_a_turn = "tool_name" in payload or payload["hook_event_name"] == "Stop"
     deadline = time.monotonic() + (TRANSCRIPT_SECONDS if had_a_turn else 0)
-    while not (found := _told_by(transcript, folder)) and time.monotonic() < deadline:
+    while not (found := _from_transcript(transcript, folder)) and time.monotonic() < deadline:
         time.sleep(0.05)
     if found or had_a_turn:
         note(folder, session, known := found or OTHER)
     return known
 
 
-def _told_by(transcript: str, folder: str) -> str:
-    """Only a lead is given the plan file by a hook. Empty while the transcript has no turn of the model's."""
+def _from_transcript(transcript: str, folder: str) -> str:
+    """LEADS if a hook gave this conversation the plan file, else OTHER. Empty before the model's first turn."""
     plan_file = json.dumps(f"{os.path.basename(folder)}/plan.json")[1:-1]
     lines = _read(transcript).split("\n")
     if any(plan_file in line and '"type":"hook_additional_context"' in line for line in lines):

@@ -5,8 +5,7 @@ from __future__ import annotations
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run
-from agent_team.hooks.tiers.lead import LeadBuilds
-from agent_team.hooks.tiers.subagents import Subagents
+from agent_team.hooks.tiers.subagents import LeadBuilds, Subagents
 from agent_team.hooks.tiers.teammates.tier import Teammates
 from agent_team.hooks.tiers.workflow import Workflow
 
@@ -33,4 +32,5 @@ def for_one(run: Run) -> Subagents:
 
 
 def for_step(run: Run, step: Step) -> Subagents:
+    """The tier that starts this step's workers."""
     return current(run) if len(step.start) > 1 else for_one(run)

@@ -1,10 +1,10 @@
-"""The default tier, and the interface of all: the others override what differs."""
+"""The default tier. It is also the base class of the others, which override what differs."""
 
 from __future__ import annotations
 
 from typing import Any, Optional
 
-from agent_team.engine.core import events
+from agent_team.engine.core import events, tiers
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
@@ -18,13 +18,13 @@ Jobs = Optional[list[dict[str, Any]]]  # what the client says is still running; 
 
 
 class Subagents:
-    name = "subagents"
+    name = tiers.SUBAGENTS.name
     tool = "Agent"
     advice = "Make these calls together, as given."
     can_continue = True  # a worker that ended without a report can be told to go on
-    can_fall_silent = True
+    can_fall_silent = True  # a worker that does nothing for too long is interrupted
     announces_ends = True  # the client wakes the lead, through a hook, when a worker ends
-    may_be_missing = False  # the client may lack the tool, and say nothing
+    may_be_missing = False  # the client may lack the tool, and no hook can tell
 
     def why_closed(self) -> str:
         """Why this client cannot run the tier; empty if it can."""
@@ -43,10 +43,11 @@ class Subagents:
         ]
 
     def as_told(self, run: Run, call: Call) -> object:
+        """The input of a call as the lead is told to make it."""
         return call["input"]
 
     def named_in(self, run: Run, step: Step, given: dict[str, Any]) -> list[Task]:
-        """The due tasks that a call of the lead's means."""
+        """The due tasks that the lead is trying to start with this input."""
         return [task for task in step.start if str(run.next_brief(task.id)) in given.get("prompt", "")][:1]
 
     def pinned(self, run: Run, tasks: list[Task]) -> dict[str, Any]:
@@ -67,11 +68,11 @@ class Subagents:
         return runs_a_command
 
     def send(self, run: Run, payload: Payload) -> str | None:
-        """Hears of each SendMessage call. Returns why it is refused, if it is."""
+        """Called for each SendMessage call. Returns why it is refused, if it is."""
         return None
 
     def interrupt(self, run: Run, worker: Worker, why: str, abandoned: bool = False) -> None:
-        """It has ended, or fallen silent, without a report."""
+        """Record that a worker has ended, or fallen silent, without a report."""
         lifecycle.interrupt(run, worker, why, self.can_continue, abandoned)
 
     def to_stop(self, run: Run) -> list[Worker]:
@@ -90,7 +91,7 @@ class Subagents:
         """What the lead still has to do before the run closes."""
         return None
 
-    # What subagents need not hear of.
+    # Events that only other tiers react to.
 
     def call_failed(self, run: Run, call: str, why: str) -> None: ...
 
@@ -105,3 +106,14 @@ class Subagents:
     def called_after_the_end(self, run: Run, payload: Payload) -> None: ...
 
     def run_changed(self, run: Run) -> None: ...
+
+
+class LeadBuilds(Subagents):
+    """The lead is the builder, so there is no agent to start, continue or stop."""
+
+    name = tiers.LEAD.name
+    can_continue = False
+    can_fall_silent = False  # it may be waiting for the user
+
+    def may_claim(self, run: Run, worker: Worker, payload: Payload) -> bool:
+        return False

@@ -1,10 +1,10 @@
-"""The workflow tier: a wide stage goes to the client's Workflow tool, or to subagents where that fails."""
+"""The workflow tier: a stage with several workers goes to the Workflow tool, or to subagents if that fails."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from agent_team.engine.core import events
+from agent_team.engine.core import events, tiers
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
@@ -18,7 +18,7 @@ NAME = "agent-team:stage"
 
 
 class Workflow(Subagents):
-    name = "workflow"
+    name = tiers.WORKFLOW.name
     tool = "Workflow"
     advice = "Make this call as given. If you have no such tool, end your turn, and subagents will stand in."
     can_continue = False
@@ -28,7 +28,7 @@ class Workflow(Subagents):
         return [{"tool": self.tool, "tasks": [task.id for task in tasks], "input": self.pinned(run, tasks)}]
 
     def as_told(self, run: Run, call: Call) -> object:
-        """The hook puts the agents in, so that no model has to copy hundreds."""
+        """A hook adds the list of agents to the call, so that the lead need not copy hundreds of them."""
         return {"name": NAME, "args": {"run": run.id}} if call["tool"] == self.tool else call["input"]
 
     def named_in(self, run: Run, step: Step, given: dict[str, Any]) -> list[Task]:
@@ -41,7 +41,7 @@ class Workflow(Subagents):
         return bool(payload.get("agent_id"))  # its agents share one address
 
     def call_failed(self, run: Run, call: str, why: str) -> None:
-        """For a call that is over. If none of its agents took a task, the tool has failed, and they have not."""
+        """If a finished call's agents took no task, blame the tool, and let subagents stand in."""
         with run.locked() as state:
             started = [w for w in state.workers() if w.call == call and w.tier == self.name]
             live = [worker for worker in state.live() if worker.call == call]
@@ -52,7 +52,7 @@ class Workflow(Subagents):
                 run.record(events.Lost(task=worker.task, why=why, blameless=True))
 
     def fell_silent(self, run: Run, worker: Worker) -> None:
-        """A silent agent cannot be stopped alone. It holds up the queue, and the notice that wakes the lead."""
+        """One agent cannot be stopped alone, and it blocks the queue. So give up its whole workflow."""
         with run.locked() as state:
             for other in state.live():
                 if other.call == worker.call:
@@ -60,7 +60,7 @@ class Workflow(Subagents):
                     run.record(events.Lost(task=other.task, why=why, stray=True, blameless=True))
 
     def note_missing(self, run: Run, running: Jobs) -> None:
-        """A refused permission fires no hook, and a script that throws still launches, so both show only here."""
+        """Find workflows that were refused permission or whose script threw. No other hook shows either."""
         jobs = {job["id"] for job in running or []}
         for call, address in {w.call: w.address for w in run.state.live() if w.tier == self.name}.items():
             if not address:

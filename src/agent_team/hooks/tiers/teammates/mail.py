@@ -16,12 +16,12 @@ MAX_SENT = 30
 
 
 def send(run: Run, payload: Payload) -> str | None:
-    """Why a message is refused. One that goes out is recorded, since either end may go idle for it."""
+    """Why a message is refused. One that goes out is recorded, since it decides who is waiting for whom."""
     given = payload["tool_input"]
     if not isinstance(given.get("message"), str):
         return None  # an answer in the client's own protocol
     with run.locked() as state:
-        # Even after its task has ended, since mail still wakes it.
+        # The sender's task may have ended: a message still wakes such a teammate.
         sender = next((w for w in roster.everyone(state) if w.key == protocol.key(payload)), None)
         recipient = worker_calls.addressee(run, given.get("to"))
         if sender and (why := _objection(run, sender, recipient, given.get("to"), given["message"])):

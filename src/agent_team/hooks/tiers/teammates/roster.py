@@ -1,25 +1,23 @@
-"""Which teammates the client still holds."""
+"""The run's teammates: their names, and which of them are still running in the client."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from agent_team.engine.core import events
+from agent_team.engine.core import events, tiers
 from agent_team.engine.core.state import State, Worker
 from agent_team.engine.runtime import briefs
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lifecycle
 
-TIER = "teammates"
-
 
 def description(role: str, name: str) -> str:
-    """All that tells teammates apart in a Stop hook's `background_tasks`."""
+    """A teammate's description. In a Stop hook's `background_tasks`, nothing else identifies it."""
     return f"{role}: {name}"
 
 
 def asked_name(worker: Worker) -> str:
-    """The client adds a suffix to a name that is taken, so the address may be longer."""
+    """The name given in the Agent call. The client adds a suffix if that name is taken."""
     return briefs.attempt_name(worker.task, worker.attempt)
 
 
@@ -29,7 +27,7 @@ def name(worker: Worker) -> str:
 
 
 def everyone(state: State) -> list[Worker]:
-    return [worker for worker in state.workers() if worker.tier == TIER]
+    return [worker for worker in state.workers() if worker.tier == tiers.TEAMMATES.name]
 
 
 def present(state: State) -> list[Worker]:
@@ -42,7 +40,7 @@ def dismiss(run: Run, worker: Worker, why: str) -> None:
 
 
 def note_missing(run: Run, running: list[dict[str, Any]] | None) -> None:
-    """The user may have stopped a teammate, or it may have agreed to shut down."""
+    """Dismiss teammates that the client no longer lists: the user stopped them, or they shut down."""
     if running is None:
         return
     listed = {job.get("description") for job in running if job.get("type") == "teammate"}

@@ -19,7 +19,7 @@ GRACE_SECONDS = 5
 def note_request(run: Run, payload: Payload) -> None:
     given = payload["tool_input"]
     worker = worker_calls.addressee(run, given.get("to"))
-    if worker and worker.tier == roster.TIER and given.get("type") == "shutdown_request":
+    if worker and worker in roster.everyone(run.state) and given.get("type") == "shutdown_request":
         run.record(events.AskedToLeave(task=worker.task, attempt=worker.attempt))
 
 
@@ -41,7 +41,7 @@ def wind_down(run: Run, payload: Payload) -> str | None:
 
 
 def _let_them_leave(run: Run) -> None:
-    """A teammate that ignores the request wakes nobody, so the wait has to be here."""
+    """Wait a few seconds for them to shut down. No later hook fires for one that ignores the request."""
     asked = [worker for worker in roster.present(run.state) if worker.teammate.asked_at]
     deadline = max((worker.teammate.asked_at for worker in asked), default=0) + GRACE_SECONDS
     while _remaining(run.state) and time.time() < deadline:
@@ -59,7 +59,7 @@ def _remaining(state: State) -> set[str]:
 
 
 def requests_to_leave(run: Run) -> list[Call]:
-    """For the teammates that are at rest. One at work would read the request only when its turn is over."""
+    """Shutdown requests for the idle teammates. A busy one would not read it until its turn is over."""
     request, busy = {"type": "shutdown_request"}, worker_calls.cut_short(run)
     return [
         {"tool": "SendMessage", "task": worker.task, "input": {"to": worker.address, "message": request}}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from agent_team.client import settings
-from agent_team.engine.core import events
+from agent_team.engine.core import events, tiers
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.runtime import briefs
@@ -17,7 +17,7 @@ from agent_team.hooks.tiers.teammates import mail, roster, shutdown, task_list
 
 
 class Teammates(Subagents):
-    name = roster.TIER
+    name = tiers.TEAMMATES.name
     announces_ends = False
 
     def why_closed(self) -> str:
@@ -30,7 +30,7 @@ class Teammates(Subagents):
 
     def pinned(self, run: Run, tasks: list[Task]) -> dict[str, Any]:
         given, name = super().pinned(run, tasks), briefs.teammate_name(run.state, tasks[0].id)
-        # With this the client starts a subagent, so the engine makes a teammate's worktree.
+        # With `isolation` the client would start a plain subagent, so the engine makes the worktree itself.
         given.pop("isolation", None)
         return {**given, "name": name, "description": roster.description(tasks[0].role_name, name)}
 
@@ -46,7 +46,7 @@ class Teammates(Subagents):
                 roster.dismiss(run, worker, "it was stopped")
 
     def to_stop(self, run: Run) -> list[Worker]:
-        """One that has reported but is not yet idle may be running the checks in its stop hook."""
+        """A teammate that has reported is stopped only once idle: its stop hook may still be running checks."""
         ended = [worker for worker in roster.present(run.state) if worker.status not in LIVE]
         return [worker for worker in ended if worker.teammate.idle or worker.status in ("lost", "dropped")]
 
@@ -60,7 +60,7 @@ class Teammates(Subagents):
     def stalled(self, run: Run) -> list[Worker]:
         """The live workers, if each is idle until a message comes: none of them will send it."""
         live = run.state.live()
-        # One that has reported reads its mail after that, and may yet answer.
+        # A teammate that has reported still reads its messages, and may answer.
         reported = [worker for worker in roster.present(run.state) if worker.status in ("done", "held")]
         all_idle = all(worker.teammate.idle for worker in live + reported)
         return live if all_idle and all(worker.teammate.awaits == "message" for worker in live) else []

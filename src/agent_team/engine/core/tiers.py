@@ -1,0 +1,22 @@
+"""What the engine has to know about each way of running workers. `hooks/tiers/` starts and stops them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from agent_team.engine.core import plan
+
+
+class Tier(NamedTuple):
+    name: str
+    is_agent: bool = True  # a worker is an agent of its own, not the lead
+    has_queue: bool = False  # the client queues the workers, so one may wait long before it starts
+    has_names: bool = False  # workers have names, can message each other, and may be sessions of their own
+    address_is_agent_id: bool = False
+
+
+SUBAGENTS = Tier("subagents", address_is_agent_id=True)
+TEAMMATES = Tier("teammates", has_names=True)
+WORKFLOW = Tier("workflow", has_queue=True)
+LEAD = Tier(plan.LEAD, is_agent=False)
+BY_NAME = {tier.name: tier for tier in (SUBAGENTS, TEAMMATES, WORKFLOW, LEAD)}
