@@ -27,4 +27,9 @@ stages:
     prompt: >-
       Write the decision: what to do, the arguments that survived and whose they were, who changed their
       mind, and what is still disputed.
+  - id: verify
+    role: reviewer
+    optional: true
+    sees: [merge]
+    prompt: Judge the document by the criteria. Do not argue the debate again.
   - {gate: ship}

@@ -157,6 +157,8 @@ def expand(team: Team, plan: Plan) -> Graph:
             tasks = [_again(team, spec, task) for task in _of(stages, [spec["each"]])]
         elif "role" in spec and not tasks and not (spec.get("optional") and spec["role"] in places):
             tasks = [_default(team, spec)]
+            if tasks[0].role["judges"] and _lacks_a_judge(plan, stages):
+                tasks[0].on_demand = False
         seen = scouted + [task.id for task in _of(stages, spec.get("sees", []))]
         for before, task in zip([None, *tasks], tasks):
             if before and spec.get("chain"):
@@ -168,6 +170,12 @@ def expand(team: Team, plan: Plan) -> Graph:
     graph = Graph(plan, stages, team["patterns"][plan["pattern"]].get("leads_to", ""))
     _link(graph)
     return graph
+
+
+def _lacks_a_judge(plan: Plan, stages: list[Stage]) -> bool:
+    """True if a criterion has no check, and no task so far would decide it."""
+    has_judge = any(task.role["judges"] and not task.on_demand for stage in stages for task in stage.tasks)
+    return not has_judge and any(not item["check"] for item in plan["criteria"])
 
 
 def _of(stages: list[Stage], ids: list[str]) -> list[Task]:
