@@ -199,6 +199,12 @@ def overlap(one: str, other: str) -> bool:
     return any(_overlap(a, b) for a in readings(one) for b in readings(other))
 
 
+def may_be_listed(owns: Sequence[str], patterns: Iterable[str]) -> bool:
+    """Whether a file that these `owns` cover could be in a list in .gitignore syntax."""
+    listed = (one for pattern in patterns if not pattern.startswith("!") for one in placed(pattern))
+    return any(overlap(owned, one) for one in listed for owned in owns)
+
+
 def _overlap(one: str, other: str) -> bool:
     if is_plain(one) and is_plain(other):
         return matches(one, other) or matches(other, one)

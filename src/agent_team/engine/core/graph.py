@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import posixpath
 import shlex
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+from agent_team.engine.core import globs
 from agent_team.engine.core.plan import LEAD, Plan, TaskSpec
 from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.team import Role, Team
@@ -33,6 +35,11 @@ class Task(Struct):
     origin: str = ""  # the plan's task that it comes from
     on_demand: bool = False  # runs only once something is routed to it
     isolated: bool = False
+    paths: list[str] = []  # for a reviewer by path, which is on demand: a change to one of these calls it
+
+    def watched(self, changed: Iterable[str]) -> list[str]:
+        """Those of the changed files that call this reviewer."""
+        return [path for path in changed if globs.is_listed(path, self.paths)] if self.paths else []
 
     @property
     def reviews(self) -> bool:
@@ -80,6 +87,12 @@ class Graph(Struct):
         gate = next(i for i, stage in enumerate(self.stages) if stage.spec.get("gate") == "plan")
         later = any(task.origin for stage in self.stages[gate:] for task in stage.tasks)
         return not later and not self.plan["criteria"] and any(task.origin for task in self.tasks.values())
+
+    @cached_property
+    def expected_reviewers(self) -> list[Task]:
+        """The reviewers by path whose files the plan lets a writer change."""
+        owned = [pattern for task in self.writers for pattern in task.owns]
+        return [task for task in self.tasks.values() if globs.may_be_listed(owned, task.paths)]
 
     def ancestors(self, task: Task) -> set[str]:
         found: set[str] = set()
@@ -169,7 +182,26 @@ def expand(team: Team, plan: Plan) -> Graph:
         stages.append(Stage(spec, tasks))
     graph = Graph(plan, stages, team["patterns"][plan["pattern"]].get("leads_to", ""))
     _link(graph)
-    return graph
+    return _with_path_reviewers(team, graph) if graph.writers else graph
+
+
+def _with_path_reviewers(team: Team, graph: Graph) -> Graph:
+    """Add each role that has `paths`: beside the pattern's last review, or else in a stage before gate B."""
+    *stages, ship = graph.stages
+    last_writing = max(i for i, stage in enumerate(stages) if any(t in graph.writers for t in stage.tasks))
+    present = {t.role_name for stage in stages[last_writing + 1 :] for t in stage.tasks if not t.on_demand}
+    spec, tasks = {"id": "by-path"}, []
+    for name, role in team["roles"].items():
+        if (paths := role.get("paths")) and name not in present:
+            objective = f"Review the change where it touches these paths: {', '.join(paths)}."
+            tasks.append(Task(f"by-path.{name}", name, role, spec, objective, on_demand=True, paths=paths))
+    if not tasks:
+        return graph
+    if "use" in stages[-1].spec:
+        stages[-1].tasks += tasks
+    else:
+        stages.append(Stage(spec, tasks))
+    return Graph(graph.plan, [*stages, ship], graph.leads_to)
 
 
 def _lacks_a_judge(plan: Plan, stages: list[Stage]) -> bool:
