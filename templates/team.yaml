@@ -91,6 +91,8 @@ tests:
   - "**/*Tests.*"
   - "**/*.Tests/**"
   - "**/testdata/**"
+  - "**/fixtures/**"
+  - "**/__fixtures__/**"
   - "**/__snapshots__/**"
   - "**/__mocks__/**"
   - "**/e2e/**"

@@ -7,6 +7,7 @@ import pytest
 
 from agent_team.engine.proof import changed_tests, kinds, languages, outputs, pieces
 from agent_team.engine.proof.work import File
+from agent_team.engine.runtime import process
 from harness.project import TEST
 
 SCRIPTS = {"scripts": {"test": "node --test", "start": "node ."}}
@@ -117,6 +118,22 @@ def test_an_added_test_is_no_change_to_the_existing_ones(tmp_path, project, new,
 )
 def test_how_many_tests_ran(output, count):
     assert outputs.count(output) == count
+
+
+@pytest.mark.parametrize(
+    ("script", "count"),
+    [
+        ("seq 9999; printf 'Ran 0 tests in 0.0s\\n\\nOK\\n'", (0, 0)),
+        ("printf 'Ran 0 tests in 0.0s\\n\\nOK\\n'; seq 9999", (0, 0)),
+        ("echo 'test result: ok. 2 passed'; seq 9999; echo 'test result: ok. 0 passed'", (2, 0)),
+    ],
+)
+def test_a_long_output_keeps_its_summaries_and_its_first_failure(tmp_path, script, count):
+    output = process.run(
+        f"echo 'AssertionError: 1 != 2'; {script}", tmp_path, 60, "", tmp_path / "log"
+    ).output
+    assert (outputs.count(output), outputs.main_failure(output)) == (count, "AssertionError: 1 != 2")
+    assert len(output) < process.KEPT_BYTES + 200
 
 
 # What each runner printed, less its stack traces.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 SUMMARY = re.compile(
@@ -10,7 +11,7 @@ SUMMARY = re.compile(
         | =*\ ?(?:no\ tests\ ran|\d+\ (?:passed|failed|skipped|deselected|xfailed).*)\ in\ [\d.]+s.*  # pytest
         | test\ result:\ .*                                                                # cargo
         | \S\ (?:pass|fail|skipped|todo)\ \d+$                                             # node
-        | \s*Tests:?\ +\d+\ (?:passed|failed|skipped|todo).* | No\ test(?:s|\ files)\ found.*  # Jest, Vitest
+        | \ *Tests:?\ +\d+\ (?:passed|failed|skipped|todo).* | No\ test(?:s|\ files)\ found.*  # Jest, Vitest
         | \ +\d+\ (?:passing|failing|pending)\b.*                                          # Mocha
         | \d+\ examples?,\ .*                                                              # RSpec
         | (?:ok\ *|\?\ *)\t.*                                                              # Go
@@ -26,7 +27,7 @@ SKIPPED = re.compile(
 VALUES = r"(?:(?<=:)(?:\n(?!\s*(?:at\ |code:|\u276f)).*){1,6})?"
 # The line in which each runner says what went wrong.
 FAILURE = re.compile(
-    rf"""^(?:[\w@/.-]+:[\w:-]+:)?[ \t#]*(?:  # after a task runner's prefix, or an indent
+    rf"""^(?:[\w@/.-]+:[\w:-]+:)?[ \t#]*(?![ \t#])(?:  # after a task runner's prefix, or an indent
           E\ +(assert\ .*)                                                         # pytest
         | (?:E\ +)?([\w.]*(?:Error|Exception)(?:\ \[\w+\])?:\ (?!Failed\ to\ import).*{VALUES})  # most languages
         | (assert\ .*\n(?:[\ ^~]+\n)?AssertionError)$                              # Python, with no message
@@ -89,14 +90,15 @@ def main_failure(output: str) -> str:
     return min(failures(output), key=lambda line: bool(MISSING_NAME.search(line)), default="")
 
 
-def essentials(output: str) -> str:
-    """The lines to keep from the part of a long output that is cut, so that it still reads the same here."""
-    found = [
-        *list(FAILURE.finditer(output))[:3],
-        *list(REPLAYED.finditer(output))[:1],
+def shorten(output: str, size: int) -> str:
+    """The last `size` characters, after those earlier lines that the other functions here need."""
+    cut = len(output) - size
+    wanted = [
+        *islice(FAILURE.finditer(output), 3),
+        *islice(REPLAYED.finditer(output), 1),
         *SUMMARY.finditer(output),
     ]
-    return "".join(f"{match[0][:500]}\n" for match in found)
+    return "".join(f"{found[0][:500]}\n" for found in wanted if found.start() < cut) + output[-size:]
 
 
 def _sum(pattern: re.Pattern[str], summary: str) -> int:

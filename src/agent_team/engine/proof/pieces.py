@@ -22,9 +22,10 @@ SHELL = r"(?:function )?([\w-]+) *\(\)\s*\{"
 RUST = rf"[\w() ]*\bfn (\w+)[^(\n]*{PARAMETERS}[^{{;]*\{{"
 GO = rf"func (?:{PARAMETERS} )?(\w+)[^(\n]*{PARAMETERS}(?:.*\{{(?=\r?$)|[^{{\n]*\{{)"
 LIKE_C = (
-    rf"(?!{KEYWORD}|(?:for|foreach|while|switch|return)\b)[^\n(){{}};]*?(\w+)(?:<[^(\n]*>)?"
-    rf"(?: *[=:] *(?:async *)?(?:function *)?)?{PARAMETERS}[^(){{}};=\n]*(?:(?:=>)?\s*\{{|=>)"
+    rf"(?![ \t*]|{KEYWORD}|(?:for|foreach|while|switch|return)\b)[\w <>\[\]*&:,.$]{{0,200}}?\b(\w+)(?:<[^(\n]*>)?"
+    rf"(?: *[=:] *(?:async *)?(?:function *)?| )?{PARAMETERS}(?::[^(){{}};=\n]*|[\w ,]*)(?:(?:=>)?\s*\{{|=>)"
 )
+LARGEST = 500_000  # A larger file was generated, and is not read for functions.
 BRANCH = re.compile(rf"\s*(?:\}} *)?{KEYWORD}(?! *[=.,])")
 
 
@@ -64,7 +65,7 @@ class Cut(NamedTuple):
 def functions(file: File) -> list[Cut]:
     """Those whose name or parameters are new. Each is emptied by a statement that leaves it at once."""
     language, new = LANGUAGES.get(os.path.splitext(file.path)[1]), file.new_lines
-    if not language or file.is_binary:
+    if not language or file.is_binary or len(file.new) > LARGEST:
         return []
     code = languages.code_with_tests(file.path, file.new, "")
     added = {number for hunk in file.hunks for number in range(hunk.at, hunk.at + len(hunk.new))}
@@ -72,10 +73,10 @@ def functions(file: File) -> list[Cut]:
     for header in re.finditer(rf"^[ \t]*{language.header}(?=(\s*))", file.new, re.M):
         start = file.new.count("\n", 0, header.start())
         body = start + header[0].count("\n")
-        if added.isdisjoint(range(start, body + 1)) or header[0] not in code:
+        if added.isdisjoint(range(start, body + 1)):
             continue
         if file.old.count(header[0]) >= code.count(header[0]):
-            continue  # it only moved, or its body is on the same line and changed
+            continue  # It only moved, or it is a test, or only its one-line body changed.
         if header[0].endswith("=>"):
             leave = " true ? undefined :"
         else:

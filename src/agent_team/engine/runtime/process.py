@@ -20,7 +20,7 @@ from agent_team.engine.runtime import sandbox
 from agent_team.engine.runtime.user_rules import NONE, Rules
 from agent_team.engine.store import paths
 
-KEPT_BYTES = 16_000
+KEPT_BYTES, READ_BYTES = 16_000, 2_000_000
 COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # The options that agents' commands do without too; and job control, which would hide children from `_kill`.
 RESET_OPTIONS = (
@@ -71,7 +71,7 @@ def execute(
     if rules["sandbox"]:
         command = sandbox.relay(rules["inbox"], command, folder)
     started = logged = time.monotonic()
-    kept, total, logged_bytes, code = b"", 0, 0, None
+    kept, total, logged_bytes, code = bytearray(), 0, 0, None
     with subprocess.Popen(
         command,
         cwd=folder,
@@ -88,7 +88,7 @@ def execute(
             while time.monotonic() - started < timeout:
                 if log and total > logged_bytes and time.monotonic() - logged > 1:
                     logged, logged_bytes = time.monotonic(), total
-                    paths.write(log, kept)
+                    paths.write(log, bytes(kept[-KEPT_BYTES:]))
                 if code is None and (code := child.poll()) is not None:
                     _kill(child.pid)  # what it forked would hold the pipe open
                 if not select.select([child.stdout], [], [], 0.05)[0]:
@@ -100,16 +100,24 @@ def execute(
                     with contextlib.suppress(subprocess.TimeoutExpired):
                         code = child.wait(max(0, started + timeout - time.monotonic()))
                     break
-                kept, total = (kept + chunk)[-KEPT_BYTES:], total + len(chunk)
+                kept += chunk
+                total += len(chunk)
+                del kept[:-READ_BYTES]
         finally:
             _kill(child.pid)
             if watcher:
                 watcher.communicate(b"over\n")
     if log:
-        paths.write(log, kept)
-    cut = f"[the first {total - len(kept):,} bytes are left out]\n" if total > len(kept) else ""
+        paths.write(log, bytes(kept[-KEPT_BYTES:]))
+    seconds = round(time.monotonic() - started, 2)
     output = COLOURS.sub("", kept.decode(errors="replace"))
-    return Outcome(code, cut + output, round(time.monotonic() - started, 2))
+    if total > KEPT_BYTES:
+        from agent_team.engine.proof import outputs  # its patterns take long to compile
+
+        output = (
+            f"[the first {total - KEPT_BYTES:,} bytes are left out]\n{outputs.shorten(output, KEPT_BYTES)}"
+        )
+    return Outcome(code, output, seconds)
 
 
 def _in_shell(shell: Shell, script: str) -> list[str]:

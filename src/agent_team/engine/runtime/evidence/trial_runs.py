@@ -16,6 +16,8 @@ from agent_team.engine.runtime.evidence.checks import Checker
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
 
+NOT_RUN = 126
+
 
 def of(run: Run, purpose: str = "old", prepare: Callable[[Path], object] = lambda folder: None) -> Trials:
     """`purpose` is a word that names the copy. `prepare` gets the copy's folder before each command."""
@@ -48,11 +50,16 @@ def of(run: Run, purpose: str = "old", prepare: Callable[[Path], object] = lambd
         log = checker._start(command, timeout, why)
         try:
             wrapper = team["check_wrapper"]
-            return process.run(
+            outcome = process.run(
                 script, folder, timeout, wrapper, run.folder / log, run.shell_for(), prefix=prefix
             )
         finally:
             run.record(events.TrialEnded(log=log))
+        if (
+            rules["sandbox"] and outcome.exit == NOT_RUN
+        ):  # The client may have quit. That is no test's failure.
+            raise TeamError("The sandbox did not run the command.")
+        return outcome
 
     setting = text.digest([run.graph.plan["setup"], is_confined, rules["sandbox"]])
     policy = Policy(is_confined, refusal, parent, rules["unreadable"], rules["sandbox"])
