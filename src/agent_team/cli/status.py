@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from agent_team.engine.core import text
+from agent_team.engine.core import candidate, text
 from agent_team.engine.core.trees import PROJECT
 from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run, find_project
@@ -56,11 +56,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _has_moved(found: Run) -> bool:
     """Whether the work that waits at gate B has changed on disk, which only the next hook will record."""
-    files = found.state.tree.files
-    if found.state.outcome or not files.work:
+    if found.state.outcome or not (checked := candidate.on_disk(found.state.tree.files)):
         return False
-    now = tracking.on_disk(found, PROJECT, files.work)
-    if moved := [path for path, version in now.items() if version != files.seen[path]]:
+    now = tracking.on_disk(found, PROJECT, checked)
+    if moved := [path for path, version in now.items() if checked[path] not in (version, None)]:
         print(f"agent-team: {text.some(moved)} changed since the checks ran.", file=sys.stderr)
     return bool(moved)
 

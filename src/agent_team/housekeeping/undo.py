@@ -11,7 +11,7 @@ from agent_team.engine.core import authorship
 from agent_team.engine.core.trees import PROJECT, Version
 from agent_team.engine.git import merging, objects, snapshots
 from agent_team.engine.git.snapshots import Workspace
-from agent_team.engine.runtime import jobs, tracking, upgrade
+from agent_team.engine.runtime import jobs, tracking
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
 
@@ -39,8 +39,7 @@ def plan(run: Run) -> Undo:
     _require_undoable(run)
     if not run.state.tree.base:
         return Undo()
-    jobs.run_due(run)  # a merge or a commit that was cut off
-    upgrade.sort_changes(run, PROJECT)
+    jobs.advance(run)  # a merge that was cut off
     space, files, whose = run.workspace(), run.state.tree.files, authorship.whose(run.state, run.graph)
     undo = Undo(tracking.on_disk(run, PROJECT, list(files.work)))
     undo.others = sorted({*whose.outside, *whose.disowned, *whose.by_readers}.difference(files.work))

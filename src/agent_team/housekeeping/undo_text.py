@@ -35,7 +35,6 @@ def render(run: Run, plan: undo.Undo, refs: dict[str, str], is_refused: bool) ->
     for label, ref in refs.items():
         where = "" if label == "." else f" -C {shlex.quote(label)}"
         lines.append(f"To get a file back: git{where} restore --source={ref} -- FILE")
-    # A run of 0.1.0 recorded its commit only in words.
-    if refs and (run.state.shipping.branches or "Committed " in run.state.commit):
+    if refs and run.state.shipping.commits:
         lines.append("The run's commit stays, so git now shows its reverse as a change.")
     return "\n".join([*lines, FILES_ONLY])

@@ -6,10 +6,11 @@ import shlex
 
 from agent_team.engine import git
 from agent_team.engine.core import shipping, text
+from agent_team.engine.core.state import Commit
 from agent_team.engine.git import commits
 from agent_team.engine.runtime.run import Run
 from agent_team.resources import command
-from agent_team.views import criteria, layout, summary
+from agent_team.views import commit_text, criteria, layout, summary
 from agent_team.views.layout import Section
 
 MOST_CHARACTERS = 2500
@@ -20,7 +21,7 @@ def render(run: Run) -> str:
     used = f"{text.count(summary.agents(run), 'agent')}, {state.cost.tokens:,} tokens without cache reads"
     sections = [*(_result(run) if state.outcome == "approved" else _left(run)), Section("Used", [used])]
     said = layout.render(sections, most=MOST_CHARACTERS, rest="/agent-team report").replace("\n\n", "\n")
-    commands = [_commands(run, label, branch) for label, branch in state.shipping.branches.items() if branch]
+    commands = [_commands(run, commit) for commit in state.shipping.commits if commit["branch"]]
     if not commands:  # a detached HEAD has nothing to push
         return said
     heading = "To push and open the pull request:" if any(create for _, create in commands) else "To push:"
@@ -31,7 +32,7 @@ def _result(run: Run) -> list[Section]:
     """The user has just read gate B, so this repeats only what they must not forget."""
     whole = (summary.waivers, summary.gist, summary.document, summary.worth_a_look)
     alarms = [s.short for s in summary.sections(run, without=whole) if s.weight == layout.ALARM]
-    where = run.state.commit or "Nothing is committed; the changes are in the working tree."
+    where = commit_text.result(run.state) or "Nothing is committed; the changes are in the working tree."
     return [
         Section("Criteria", [criteria.tally(found.label for found in criteria.worst_first(run))]),
         Section("Keep in mind", alarms),
@@ -46,10 +47,11 @@ def _left(run: Run) -> list[Section]:
     return [Section("Files", [said])] if wrote else []
 
 
-def _commands(run: Run, label: str, branch: str) -> tuple[str, str]:
+def _commands(run: Run, commit: Commit) -> tuple[str, str]:
     """Those that push one repository and open its pull request, to be run in the project's folder."""
     space = run.workspace()
-    top, base = space.home(label), run.state.shipping.began[label][0]
+    label, branch, base = commit["repository"], commit["branch"], commit["began_on"]
+    top = space.home(label)
     remotes = git.probe(top, "remote").split()
     chosen = (git.probe(top, "config", key) for key in ("remote.pushDefault", f"branch.{base}.remote"))
     remote = next((name for name in (*chosen, "origin", *remotes) if name in remotes), "origin")

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agent_team.engine.core import proof, verdicts
+from agent_team.engine.core import candidate, proof, verdicts
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import Result, State
 from agent_team.engine.runtime.run import Run
@@ -71,7 +71,7 @@ def current(run: Run) -> list[Outcome]:
     if not state.plan.latest:
         return []
     at_work = any(map(state.writes, state.live())) or not all(map(state.is_finished, run.graph.writers))
-    is_old = bool(state.evidence.latest and (state.evidence.stale or at_work))
+    is_old = bool(state.evidence.latest and (at_work or not candidate.is_checked(state)))
     return [outcome(run, item, is_old) for item in run.graph.plan["criteria"]]
 
 

@@ -4,7 +4,18 @@ from __future__ import annotations
 
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.views import cost, history, layout, lookup, markdown, overview, status, summary, units
+from agent_team.views import (
+    commit_text,
+    cost,
+    history,
+    layout,
+    lookup,
+    markdown,
+    overview,
+    status,
+    summary,
+    units,
+)
 
 
 def write(run: Run) -> None:
@@ -43,7 +54,7 @@ def progress(run: Run) -> str:
 
 
 def _result(run: Run) -> list[str]:
-    git = layout.Section("Git", [run.state.commit])
+    git = layout.Section("Git", [commit_text.result(run.state)])
     return [
         f"{section.heading}: {line}"
         for section in [*summary.sections(run, without=[summary.criteria_of]), git]

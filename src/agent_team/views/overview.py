@@ -6,7 +6,7 @@ import time
 from typing import TypedDict
 
 from agent_team.client import transcripts
-from agent_team.engine.core import answers, authorship, events, proof, verdicts
+from agent_team.engine.core import answers, events, proof, verdicts
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.proof import Piece, Search
 from agent_team.engine.core.state import FINISHED, LIVE, State, Usage, Worker
@@ -71,6 +71,7 @@ class Overview(TypedDict):
     verified: bool
     untested: list[Piece]
     untested_search: Search | None
+    tree: str  # the candidate's, in the project's own repository; empty until there is one
     passed: bool  # at gate B or approved, with every criterion met and nothing waived
 
 
@@ -80,7 +81,7 @@ def gather(run: Run, live: bool = True) -> Overview:
     live = live and run.is_native
     # The ledger's counts lag behind agents that are at work, and behind the lead's last words.
     tokens = cost.grouped(state, transcripts.current(state) if live else state.cost.usage)
-    outcomes, made = criteria.current(run), verdicts.proof(state)
+    outcomes, made, latest = criteria.current(run), verdicts.proof(state), state.evidence.latest
     return Overview(
         run=run.id,
         goal=plan["goal"] if plan else state.request,
@@ -101,6 +102,7 @@ def gather(run: Run, live: bool = True) -> Overview:
         verified=run.is_native,
         untested=made["untested"] if made else [],
         untested_search=made["search"] if made else None,
+        tree=next(iter(latest["candidate"]["trees"].values()), "") if latest and run.graph.writers else "",
         passed=_has_passed(run, step, outcomes),
     )
 
@@ -110,10 +112,8 @@ def _has_passed(run: Run, step: Step, outcomes: list[criteria.Outcome]) -> bool:
     is_through = state.outcome == "approved" or (step.gate and step.gate.topic == "ship")
     if not (run.is_native and is_through) or state.user.waivers:
         return False
-    # The checks ran on what is on disk, and a commit would leave these changes out.
-    meddled = authorship.whose(state, run.graph).by_readers if run.graph.writers else {}
-    is_untouched = not any(state.tree.files.strays[path]["before"] for path in meddled)
-    return is_untouched and all(found.mark == "pass" for found in outcomes)
+    stands_alone = not (state.evidence.latest and state.evidence.latest["needs"])
+    return stands_alone and all(found.mark == "pass" for found in outcomes)
 
 
 def _stage(step: Step) -> str:

@@ -9,7 +9,7 @@ from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.trees import Change
 from agent_team.engine.runtime.run import Run
-from agent_team.views import criteria, evidence_gaps, lookup
+from agent_team.views import commit_text, criteria, evidence_gaps, lookup
 from agent_team.views.layout import ALARM, BACKGROUND, NEWS, NOTHING, Item, Section, counted, files_alarm
 
 STATUSES = {"A": "new, ", "D": "deleted, "}
@@ -19,11 +19,25 @@ PATHS_A_LINE = 20
 def sections(run: Run, without: Collection[Callable[[Run], Section]] = ()) -> list[Section]:
     """The worst news first. It reads the ledger alone."""
     build = [unreviewed, changed_since_review, evidence_gaps.changed_tests, untested, tested, built]
-    parts = [nothing_changed, _blocking, criteria_of, no_proof, evidence_gaps.still_red, waivers, hidden]
+    parts = [
+        _commit,
+        nothing_changed,
+        _blocking,
+        criteria_of,
+        no_proof,
+        evidence_gaps.still_red,
+        waivers,
+        hidden,
+    ]
     parts += build if run.graph.writers else [gist, document]
     parts += [notes, _set_aside, _minor, _preexisting, risks, _changed_files, worth_a_look]
     found = (part(run) for part in parts if part not in without)
     return [section for section in found if section.entries]
+
+
+def _commit(run: Run) -> Section:
+    said = commit_text.warnings(run.state) if run.graph.writers else []
+    return Section("The commit", said, ALARM, " ".join(said))
 
 
 def _alarm(heading: str, words: str) -> Section:
@@ -198,9 +212,7 @@ def irregularities(run: Run) -> list[str]:
         "Changed by the lead or an agent that only reads, so not the team's, though the checks ran with it"
     )
     listed = {
-        "Holds an edit from outside that cannot be told apart": whose.mixed,
         "Changed beyond the plan": whose.beyond_plan,
-        "Edited since, and that edit is not in the diff": whose.edited_since,
         by_readers: list(whose.by_readers),
         "Not the team's, says its builder": whose.disowned,
         "Changed from outside, so not the team's": whose.outside,

@@ -17,7 +17,7 @@ from table import quick
 
 WORK = {"calc.py": FIXED, "new/ops.py": "PLUS = 1\n"}
 # These are alike before and after a write that matters, or are written anew by every hook.
-UNIMPORTANT = ("objects", "indexes", "logs", "briefs", "diffs", "checks", "proof", "playbooks")
+UNIMPORTANT = ("objects", "indexes", "logs", "briefs", "diffs", "checks", "proof", "playbooks", "commit")
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_a_commit_is_finished_by_the_next_hook(table, project, killed):
         if table.where == "ask ship":  # the answer itself was lost
             assert project.git("branch", "--format=%(refname:short)") == "main"
             continue
-        assert table.run.state.commit.startswith("Committed 3 files")
+        assert [commit["files"] for commit in table.run.state.shipping.commits] == [3]
         assert project.git("log", "--format=%D", "--decorate-refs=refs/heads") == "fix\nmain"
         assert project.git("status", "--porcelain") == "M  notes.md"
 
@@ -108,7 +108,7 @@ def test_a_merge_goes_on_and_has_each_conflict_once(table, project, killed, monk
     build(table, isolation="worktree")
     project.write({"calc.py": BROKEN.replace("-", "*")} if conflict else {})
     with monkeypatch.context() as patch:
-        patch.setattr(jobs, "run_due", lambda *_, **__: None)
+        patch.setattr(jobs, "advance", lambda *_, **__: None)
         table.finish("fix")
 
     def merge():
@@ -118,7 +118,7 @@ def test_a_merge_goes_on_and_has_each_conflict_once(table, project, killed, monk
 
     for _ in killed(merge):
         merge()
-        assert (table.whose.team, table.whose.edited_since) == (["calc.py", "new/ops.py", "old.txt"], [])
+        assert table.whose.team == ["calc.py", "new/ops.py", "old.txt"]
         assert (project.read("calc.py").count("<<<<<<<"), project.read("calc.py").count("a + b")) == (
             conflict,
             1,

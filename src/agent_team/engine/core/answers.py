@@ -35,15 +35,15 @@ class Answer(NamedTuple):
     label: str
     meaning: str
     effect: Effect
-    is_offered: Callable[[Graph], bool] = lambda graph: True
+    is_offered: Callable[[Gate, Graph], bool] = lambda gate, graph: True
 
     @property
     def verb(self) -> str:
         return "revise: <what>" if self.label == REVISE else self.label.lower()
 
 
-def _end(outcome: str, commit: bool = False, build: bool = False) -> Effect:
-    return lambda asked: iter([events.Ended(outcome=outcome, commit=commit, build=build)])
+def _end(outcome: str, build: bool = False) -> Effect:
+    return lambda asked: iter([events.Ended(outcome=outcome, build=build)])
 
 
 def _approve_plan(asked: Asked) -> Iterator[Event]:
@@ -212,14 +212,14 @@ QUESTIONS: dict[Topic, Question] = {
             Answer(
                 COMMIT,
                 "Commit the team's changes only; pushes nothing",
-                _end("approved", commit=True),
-                lambda graph: bool(graph.writers),
+                lambda asked: iter([events.CommitAsked()]),
+                lambda gate, graph: gate.can_commit,
             ),
             Answer(
                 BUILD,
                 "Plan a build from this result; you approve that plan too",
                 _end("approved", build=True),
-                lambda graph: not graph.writers and bool(graph.leads_to),
+                lambda gate, graph: not graph.writers and bool(graph.leads_to),
             ),
             Answer(REVISE, "Another round; or type a change or a question, below", _revise_result),
             _ABORT,
@@ -253,7 +253,9 @@ LABELS = {answer.label for question in QUESTIONS.values() for answer in question
 
 def offered(gate: Gate, graph: Graph) -> dict[str, Answer]:
     """By label."""
-    return {answer.label: answer for answer in QUESTIONS[gate.topic].answers if answer.is_offered(graph)}
+    return {
+        answer.label: answer for answer in QUESTIONS[gate.topic].answers if answer.is_offered(gate, graph)
+    }
 
 
 def about(gate: Gate) -> str:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Optional
 
-from agent_team.engine.core import globs
+from agent_team.engine.core import candidate, globs
 from agent_team.engine.core.graph import Graph
 from agent_team.engine.core.state import State
-from agent_team.engine.core.trees import CHECKS, DISOWNED, OUTSIDE, Files, Other, Record, Stray, Version, Work
+from agent_team.engine.core.trees import CHECKS, DISOWNED, OUTSIDE, AgentChange, Files, Record, Version, Work
 
 # Given a path, applies the change from its second version to its third to its fourth. None if they conflict.
 Merge = Callable[[str, Version, Version, Version], Optional[Version]]
@@ -20,10 +19,16 @@ class Call(NamedTuple):
 
     by: str  # a task, LEAD or CHECKS
     owns: Sequence[str] = ()  # empty unless its caller is a writer
-    named: Sequence[str] = ()  # what it plainly writes
+    named: Sequence[str] = ()  # the files and folders that it plainly writes
     since: float = 0
-    doubtful: bool = False  # it never ended, so it may never have run
-    pulled: Mapping[str, Version] = {}  # what came into the user's branch meanwhile, which no agent may move
+    doubtful: bool = False  # no hook has followed it, so the user may have declined it
+    in_background: bool = False
+    pulled: Mapping[str, Version] = {}  # what came into the user's branch meanwhile
+
+    def names(self, path: str) -> bool:
+        """Whether the call names this file, or the plan gives it to the caller by its own name."""
+        by_plan = path in self.owns and not self.in_background
+        return by_plan or any(path == name or path.startswith(f"{name}/") for name in self.named)
 
 
 class Seen(NamedTuple):
@@ -32,104 +37,92 @@ class Seen(NamedTuple):
     path: str
     old: Version
     new: Version
-    at: float
-    is_untracked: bool = False
-    is_appended: bool = False
-
-
-def _names(call: Call, path: str) -> bool:
-    return path in call.owns or any(path == name or path.startswith(f"{name}/") for name in call.named)
-
-
-def _is_given(call: Call, path: str) -> bool:
-    """Whether the plan gave it this file, and not just all that there is."""
-    return globs.covers((pattern for pattern in call.owns if pattern != "."), path)
-
-
-def _is_meant(call: Call, path: str) -> bool:
-    return _names(call, path) or _is_given(call, path)
+    at: float = 0
+    is_tracked: bool = True
+    rewrites_work: bool = False  # it changed lines of the team's while the team or a check was at work
 
 
 def author(change: Seen, calls: Sequence[Call]) -> Call | None:
-    """None for a change from outside. Among calls that overlap, it is the file's owner, and else the first."""
+    """The call during which a file changed. Of several, the one with most to do with the file."""
     path = change.path
 
-    def claim(call: Call) -> tuple[bool, ...]:
-        is_owner, is_writer = globs.covers(call.owns, path), bool(call.owns)
-        return _names(call, path), _is_given(call, path), call.by == CHECKS, is_owner, is_writer
+    def closeness(call: Call) -> tuple[bool, ...]:
+        is_given = globs.covers((pattern for pattern in call.owns if pattern != "."), path)
+        return call.names(path), is_given, call.by == CHECKS, globs.covers(call.owns, path), bool(call.owns)
 
     running = (call for call in calls if change.at >= call.since and call.pulled.get(path) != change.new)
-    return max(
-        (call for call in running if not call.doubtful or _is_meant(call, path)), key=claim, default=None
+    likely = (call for call in running if not call.doubtful or call.names(path))
+    return max(likely, key=closeness, default=None)
+
+
+def known(files: Files, path: str) -> Record:
+    """What is known of a file now, for a caller to change and record."""
+    return Record(
+        path=path,
+        version=files.seen.get(path, ""),
+        work=files.work.get(path),
+        other=files.others.get(path, ""),
+        stray=files.strays.get(path),
+        unclaimed=files.unclaimed.get(path),
+        is_tracked=path in files.tracked,
     )
 
 
 def record(files: Files, change: Seen, call: Call | None, merge: Merge, protected: Sequence[str]) -> Record:
-    """What is known of a file once `call`, or nobody's call, has changed it."""
-    if call and call.by != CHECKS and not _is_somebodys_log(files, change, call):
-        return _by_agent(files, change, call, merge, protected)
-    return _by_no_agent(files, change, call)
+    """What is known of a file once it has changed during `call`, or during no call."""
+    found = known(files, change.path)
+    found["version"], found["is_tracked"] = change.new, change.is_tracked
+    work, unclaimed = found["work"], found["unclaimed"]
+    agent = call if call and call.by != CHECKS else None
+    if agent and _is_certain(found, agent, in_worktree=bool(files.folders)):
+        if unclaimed and unclaimed["by"] == agent.by:
+            change, found["unclaimed"] = change._replace(old=unclaimed["before"]), None
+        return by_agent(found, change, agent, merge, protected)
+    if work and (change.rewrites_work or (call and call.by == CHECKS and call.names(change.path))):
+        found["work"] = extend(work, change, Call(work["task"]), merge)
+    elif not agent or (work and agent.owns):
+        found["other"] = CHECKS if call and not agent and found["other"] != OUTSIDE else OUTSIDE
+    if agent and not (work and agent.owns):
+        before = unclaimed["before"] if unclaimed else change.old
+        found["unclaimed"] = AgentChange(by=agent.by, before=before) if before != change.new else None
+    return found
 
 
-def _is_somebodys_log(files: Files, change: Seen, call: Call) -> bool:
-    """Whether the file changes on its own, and only happened to do so during this call."""
-    work, other = files.work.get(change.path), files.others.get(change.path)
-    if not (other and change.is_untracked and change.new):
+def _is_certain(found: Record, call: Call, in_worktree: bool) -> bool:
+    """Whether a change is the caller's own doing, with no need to ask."""
+    if call.names(found["path"]):
+        return True
+    if not call.owns:
         return False
-    if (work and work["named"]) or _is_meant(call, change.path):
-        return False
-    return other["by"] == CHECKS or change.is_appended or other["times"] > 2
+    if work := found["work"]:
+        is_callers = work["task"] == call.by or globs.covers(call.owns, found["path"])
+        return in_worktree or (is_callers and not call.in_background)
+    return in_worktree and not _has_another_writer(found)
 
 
-def _by_agent(files: Files, change: Seen, call: Call, merge: Merge, protected: Sequence[str]) -> Record:
-    path = change.path
-    work, other, stray = files.work.get(path), files.others.get(path), files.strays.get(path)
+def _has_another_writer(found: Record) -> bool:
+    """True of an untracked file that has changed with no agent at work on it, as logs and reports do."""
+    return bool(found["other"]) and not found["is_tracked"]
+
+
+def by_agent(found: Record, change: Seen, call: Call, merge: Merge, protected: Sequence[str]) -> Record:
+    """`found` with a change that is certainly the caller's."""
+    path, stray = change.path, found["stray"]
     if call.owns:
-        is_generated = bool(other and other["under_check"] and change.is_untracked)
-        work = extend(work, change, call, merge, is_generated)
+        found["work"] = extend(found["work"], change, call, merge)
     if not stray or stray["by"] != call.by:
-        stray = Stray(by=call.by, before=change.old)
+        stray = AgentChange(by=call.by, before=change.old)
     is_owned = globs.covers(call.owns, path) and not globs.is_protected(path, protected)
-    is_put_back = stray["before"] == change.new or bool(call.owns and not work)
-    stray = None if is_owned or is_put_back else stray
-    return Record(path=path, version=change.new, work=work, other=other, stray=stray, matters=True)
+    is_put_back = stray["before"] == change.new or bool(call.owns and not found["work"])
+    found["stray"] = None if is_owned or is_put_back else stray
+    return found
 
 
-def _by_no_agent(files: Files, change: Seen, during: Call | None) -> Record:
-    path = change.path
-    work, last, stray = files.work.get(path), files.others.get(path), files.strays.get(path)
-    times = last["times"] + 1 if last else 1
-    under_check = during is not None and during.by == CHECKS
-    # A file that appears during a check may be the user's. One that checks write twice is their output.
-    is_output = bool(last and during and (last["under_check"] if under_check else last["by"] == CHECKS))
-    is_repeated = times > 1 or (change.is_appended and not during)
-    keeps_changing = is_repeated and change.is_untracked and bool(change.new)
-    if work and keeps_changing and change.old != change.new:
-        is_made_anew = is_output and work["generated"] and change.old != work["after"]
-        if is_made_anew or not work["named"]:
-            work = stray = None
-    is_log = keeps_changing and not work and (is_output or (change.is_appended and not _is_code(files, path)))
-    by = CHECKS if is_output else OUTSIDE
-    other = Other(by=by, times=times, under_check=under_check or is_output, is_log=is_log)
-    is_new_output = under_check and not change.old
-    matters = change.old != change.new and not is_log and not is_new_output
-    return Record(path=path, version=change.new, work=work, other=other, stray=stray, matters=matters)
-
-
-def _is_code(files: Files, path: str) -> bool:
-    """Whether it is of a kind that the team works on."""
-    suffix = posixpath.splitext(path)[1]
-    return bool(suffix) and any(name.endswith(suffix) for name in files.work)
-
-
-def extend(work: Work | None, change: Seen, call: Call, merge: Merge, generated: bool = False) -> Work | None:
+def extend(work: Work | None, change: Seen, call: Call, merge: Merge) -> Work | None:
     """The team's change to a file with one more added, and what others did there in between kept out."""
     path, old = change.path, change.old
-    if work:
-        work = work.copy()
-    else:
-        work = Work(task=call.by, before=old, after=old, named=False, generated=generated, mixed=False)
-    work["named"] |= _names(call, path)
+    work = work.copy() if work else Work(task=call.by, before=old, after=old, named=False, mixed=False)
+    work["named"] |= call.names(path)
     if globs.covers(call.owns, path):
         work["task"] = call.by
     if old == work["after"]:
@@ -143,16 +136,15 @@ def extend(work: Work | None, change: Seen, call: Call, merge: Merge, generated:
     return work if work["before"] != work["after"] else None
 
 
-def formatted(files: Files, path: str, old: Version, other: Other | None, merge: Merge) -> Record:
-    """A check's rewrite of one of the team's files joins the work. `other` is what was known before it."""
-    new = files.seen[path]
-    work = extend(files.work[path], Seen(path, old, new, at=0), Call(CHECKS), merge)
-    return Record(path=path, version=new, work=work, other=other, stray=files.strays.get(path), matters=False)
+def unclaimed_by(files: Files, agent: str) -> list[str]:
+    """The files that changed under an agent's commands, and that only the agent can tell from the user's."""
+    paths = (path for path, change in files.unclaimed.items() if change["by"] == agent)
+    return sorted(path for path in paths if not _has_another_writer(known(files, path)))
 
 
-def disown(files: Files, path: str) -> Record:
-    other = Other(by=DISOWNED, times=1, under_check=False, is_log=False)
-    return Record(path=path, version=files.seen[path], work=None, other=other, stray=None, matters=False)
+def may_put_back(files: Files, agent: str) -> list[str]:
+    """The files that an agent may write though it does not own them, to take back what its command did."""
+    return strays_of(files, agent) + unclaimed_by(files, agent)
 
 
 def strays_of(files: Files, agent: str) -> list[str]:
@@ -170,54 +162,32 @@ def may_keep(state: State, graph: Graph, task: str, path: str) -> bool:
 
 
 class Whose(NamedTuple):
-    """The project's changed files, sorted for the user. A file can be in `team` and in another list."""
+    """The project's changed files, sorted for the user."""
 
-    team: list[str]
-    beyond_plan: list[str]  # of the team's: those that their author did not own
-    mixed: list[str]  # of the team's: somebody else's edit is in the diff too
-    edited_since: list[str]  # of the team's: on disk they hold a later edit, which is not in the diff
+    team: list[str]  # in the candidate
+    beyond_plan: list[str]  # those of `team` that their author did not own
     outside: list[str]
-    disowned: list[str]  # changed during a writer's command, and not by it, as it says
-    by_readers: dict[str, str]  # by the lead or a role that only reads, with its name; never the team's work
+    disowned: list[str]  # changed during a writer's command, which says that it did not change them
+    by_readers: dict[str, str]  # changed during a command of the lead or of a role that only reads, by name
     check_outputs: list[str]
 
 
 def whose(state: State, graph: Graph) -> Whose:
     files = state.tree.files
-    if files.unsorted:
-        return _whose_earlier(state, graph)
-    team, writers = sorted(files.work), {worker.task for worker in state.workers() if state.writes(worker)}
-    strays = {path: stray["by"] for path, stray in sorted(files.strays.items())}
-    generated = {path for path in team if files.work[path]["generated"]}
+    team, writers = candidate.paths(files), {w.task for w in state.workers() if state.writes(w)}
+    agents = {change["by"] for change in [*files.strays.values(), *files.unclaimed.values()]}
+    by_readers = {path: agent for agent in agents - writers for path in may_put_back(files, agent)}
+    left_out = sorted({*files.others, *files.unclaimed, *files.excluded}.difference(team, by_readers))
 
     def by(source: str) -> list[str]:
-        return sorted(path for path, other in files.others.items() if other["by"] == source)
+        return [path for path in left_out if files.others.get(path, OUTSIDE) == source]
 
     def is_beyond_plan(path: str) -> bool:
-        return strays.get(path) in writers and not globs.covers(state.progress(strays[path]).granted, path)
+        task = files.strays[path]["by"] if path in files.strays else ""
+        return task in writers and not globs.covers(state.progress(task).granted, path)
 
-    return Whose(
-        team=team,
-        beyond_plan=[path for path in team if is_beyond_plan(path)],
-        mixed=[path for path in team if files.work[path]["mixed"]],
-        edited_since=[path for path in team if files.work[path]["after"] != files.seen[path]],
-        outside=[path for path in by(OUTSIDE) if path not in generated],
-        disowned=by(DISOWNED),
-        by_readers={path: agent for path, agent in strays.items() if agent not in writers},
-        check_outputs=[path for path in by(CHECKS) if path not in files.work],
-    )
-
-
-def _whose_earlier(state: State, graph: Graph) -> Whose:
-    shown = changed(state) if graph.writers else []
-    team = [path for path in shown if is_earlier_work(state, graph, path)]
-    outside, outputs = sorted({*shown} - {*team}), sorted(state.tree.earlier.check_outputs)
-    return Whose(team, [], [], [], outside, [], {}, outputs)
-
-
-def is_earlier_work(state: State, graph: Graph, path: str) -> bool:
-    """By the rule of 0.1.0, for its runs: a file that a writer owned, and that changed while one was at work."""
-    return path in state.tree.earlier.written and globs.covers(state.owned(graph), path)
+    beyond_plan = [path for path in team if is_beyond_plan(path)]
+    return Whose(team, beyond_plan, by(OUTSIDE), by(DISOWNED), dict(sorted(by_readers.items())), by(CHECKS))
 
 
 def changed(state: State) -> list[str]:

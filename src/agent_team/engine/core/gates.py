@@ -31,6 +31,7 @@ class Gate(NamedTuple):
     task: str = ""
     stage: int = -1
     wanted: int = 0  # spawns that a cap is holding back
+    can_commit: bool = False
 
     @property
     def kind(self) -> str:

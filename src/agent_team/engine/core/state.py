@@ -11,7 +11,18 @@ from agent_team.engine.core.proof import Proof
 from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.team import Role, Team
 from agent_team.engine.core.teammates import ClientTeam, Teammate
-from agent_team.engine.core.trees import PROJECT, TARGET, Change, Files, Trees, Untracked, Write
+from agent_team.engine.core.trees import (
+    PROJECT,
+    TARGET,
+    Candidate,
+    Change,
+    Files,
+    Heads,
+    Trees,
+    Untracked,
+    Version,
+    Write,
+)
 
 Report = dict[str, Any]
 
@@ -31,34 +42,30 @@ def spent(used: Usage) -> int:
     return used["input"] + used["output"] + used["cache_write"]
 
 
-class _Logged(TypedDict, total=False):
-    log: str  # a file in the run's folder; 0.1.0 did not store it
-
-
-class Result(_Logged):
-    """One command's outcome on one tree."""
+class Result(TypedDict):
+    """What one command did on one candidate."""
 
     command: str
-    status: str  # pass, fail, timeout, missing (not installed) or unstable (the tree changed under it)
+    status: str  # pass, fail, timeout, missing (not installed) or unstable (the candidate changed under it)
     exit: int | None
     flaky: bool
     output: str
     seconds: float
-    tree: str  # a digest of the files that it ran on
+    tree: str  # the identity of the candidate that it ran on
+    log: str  # a file in the run's folder
 
 
-class _Sorted(TypedDict, total=False):
-    """What 0.1.0 did not store."""
+class Evidence(TypedDict):
+    """A candidate, and what the engine has seen of it."""
 
-    old: Trees  # the same files without the team's work
-    key: str  # a digest of the team's work and of the checks' results: what the user approves
-
-
-class Evidence(_Sorted):
-    """The joined work as the engine last saw it."""
-
-    trees: Trees
+    candidate: Candidate
+    trees: Trees  # what a trial runs on: the candidate, with the files that set-up and checks generated
+    old: Trees  # the same without the team's work
+    key: str  # a digest of the candidate and of its checks' results
     results: dict[str, Result]  # by command
+    needs: list[str]  # files that are not in the candidate, though a check passes only with them
+    not_tried_alone: list[str]  # commands that pass beside the user's other work, and in no copy
+    tangled: list[str]  # the team's files in which the user's uncommitted lines cannot be left out
     changes: list[Change]  # the team's
     diff: str  # a file in the run's folder
     unreviewed: list[str]  # paths changed since the last review
@@ -117,7 +124,8 @@ class Worker(Struct):
     note: str = ""  # why it was interrupted or ended early
     report: Report | None = None
     saw: Evidence | None = None  # what a reviewing worker was given
-    mattered: dict[str, int] = {}  # how often each file had changed by then
+    files_at_spawn: dict[str, Version] = {}  # for a reviewing worker: the changed files when it started
+    asked_to_claim: bool = False  # it was sent back to say which files are its own
     tier: str = "subagents"
     worktree: Worktree = Worktree()
     teammate: Teammate = Teammate()
@@ -146,6 +154,9 @@ class Lead(Struct):
     seal: str
     transcripts: list[str]
     nudges: dict[str, int] = {}  # reminders, by what they were about
+    mode: str = ""  # its permission mode
+    may_leave_plan_mode: bool = False  # the user has approved the plan while in that mode
+    heard: dict[str, str] = {}  # the key of the gate that the lead and the user were each last told of
 
 
 class Planning(Struct):
@@ -158,6 +169,7 @@ class Planning(Struct):
     revising: str | None = None  # the user's note, while they wait for a changed plan
     unattended: bool = False  # the user typed that a plan of trusted commands needs no gate A
     trusted: bool = False  # and `latest` is one
+    outside_sandbox: bool = False  # the client's sandbox is on and cannot be entered, and gate A says so
     resumed: bool = False  # in another session, whose user has not approved it yet
     once_owned: list[str] = []  # by writers that worked under an earlier plan
 
@@ -168,24 +180,15 @@ class Merging(TypedDict):
     conflicts: dict[str, str]
 
 
-class Earlier(Struct):
-    """What a run of 0.1.0 knew in place of authors."""
-
-    rest: Trees = {}  # the project when no writer was last at work
-    writing: bool = False  # whether one has started since
-    written: set[str] = set()  # paths that changed while one was
-    check_outputs: set[str] = set()
-
-
 class Tree(Struct):
     opening: Trees
     places: dict[str, Files] = {}  # from gate A on
     untracked: dict[str, Untracked] = {}
-    disturbed: list[str] = []  # changed from outside after the last writer ended
+    disturbed: list[str] = []  # the team's or tracked files, changed from outside after the last writer ended
     hidden: list[str] = []  # added by a writer, but ignored by git or too large
     put_back: dict[str, list[str]] = {}  # stray files, by the ref that keeps them
     merging: Merging | None = None  # under way
-    earlier: Earlier = Earlier()
+    heads: Heads = Heads()
 
     @property
     def files(self) -> Files:
@@ -206,13 +209,30 @@ class Tree(Struct):
         return self.places[TARGET].folders if TARGET in self.places else {}
 
 
+class Commit(TypedDict):
+    repository: str  # its label
+    id: str
+    branch: str  # empty on a detached HEAD
+    began_on: str  # the branch that the user was on
+    files: int
+    index_is_behind: bool  # git's index could not be brought up to the commit
+
+
+class CommitFailure(TypedDict):
+    repository: str
+    output: str  # the words of git and its hooks
+    rewritten: list[str]  # the files that a hook changed
+
+
 class Shipping(Struct):
     branch: str | None = None  # the user's own choice, in place of the plan's
     message: str = ""  # likewise
-    is_due: bool = False  # the user has asked for the commit, and it is not made yet
+    tries: int = 0  # how often the user has asked for the commit
+    is_due: bool = False  # the latest try has not ended yet
+    began_on: dict[str, str] = {}  # each repository's branch when that try began
+    failure: CommitFailure | None = None  # of the latest try
+    commits: list[Commit] = []
     builds_next: bool = False  # the user has asked for a run that takes up the document
-    began: dict[str, tuple[str, str]] = {}  # each repository's branch and commit
-    branches: dict[str, str] = {}  # where a commit was made
 
 
 class Checks(Struct):
@@ -221,14 +241,14 @@ class Checks(Struct):
     baseline: dict[str, Result] | None = None
     setup_failure: Result | None = None
     latest: Evidence | None = None
-    stale: bool = False  # whether the tree may have moved since `latest`
+    subject: str = ""  # what `latest` is about; see `candidate.subject`
     reviewed: Evidence | None = None  # what the last review saw
     baseline_trees: Trees = {}  # what the baseline ran on
     proof: Proof | None = None  # the last that was made; see `verdicts.proof`
     proved: str = ""  # the key of the evidence that it is about
     document: str = ""  # its hash
     assembled: str = ""  # its hash, if the engine put it together from reports
-    passes: dict[str, Result] = {}  # by tree and command
+    passes: dict[str, Result] = {}  # by candidate and command
     failures: dict[str, Result] = {}
     flaky: list[str] = []
     running: dict[str, dict[str, Any]] = {}  # commands, by their log
@@ -284,7 +304,8 @@ class State(Struct):
     irregularities: list[str] = []
     refusals: int = 0
     outcome: str = ""
-    commit: str = ""  # what "Approve and commit" did
+    ended_elsewhere: bool = False  # in another session than the lead's
+    wound_up: bool = False  # its copies and merged worktrees are removed
     ended_at: float = 0
     closed_at: float = 0  # when the lead's last turn ended
 

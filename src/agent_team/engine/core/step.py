@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from agent_team.engine.core import text, verdicts
+from agent_team.engine.core import candidate, text, verdicts
 from agent_team.engine.core.gates import Gate, Topic
 from agent_team.engine.core.graph import Graph, Stage, Task
 from agent_team.engine.core.plan import LEAD, Criterion
@@ -12,7 +12,16 @@ from agent_team.engine.core.state import State, Worker
 from agent_team.engine.core.structs import Struct
 
 Job = Literal[
-    "approve", "baseline", "merge", "call_joiner", "collect_evidence", "prove", "rework", "document", "commit"
+    "approve",
+    "baseline",
+    "merge",
+    "call_joiner",
+    "collect_evidence",
+    "prove",
+    "rework",
+    "document",
+    "commit",
+    "wind_up",
 ]
 
 
@@ -29,9 +38,9 @@ class Step(Struct):
 def next_step(state: State, graph: Graph | None) -> Step:
     """`graph` is that of the latest valid plan."""
     if state.outcome:
-        return Step(
-            "done", job="merge" if state.tree.merging else "commit" if state.shipping.is_due else None
-        )
+        return Step("done", job="merge" if state.tree.merging else None if state.wound_up else "wind_up")
+    if state.shipping.is_due:
+        return Step("wait", job="commit")
     if state.user.paused:
         return Step("paused")
     if not graph or state.plan.faults or state.plan.revising is not None:
@@ -130,7 +139,7 @@ def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
         if (
             state.plan.approved
             and any(task.reviews or task.role["joins"] for task in ready)
-            and state.evidence.stale
+            and not candidate.is_checked(state)
         ):
             return Step("wait", job="collect_evidence")
         built = graph.writers and all(state.is_finished(task) for task in graph.writers)
@@ -162,7 +171,7 @@ def _ready(state: State, graph: Graph, stage: Stage) -> list[Task]:
     if any(task.reviews for task in busy):
         ready = [task for task in ready if not task.role["writes"]]
     if any(task.role["writes"] for task in busy + ready) or (
-        busy and state.evidence.stale and state.plan.approved
+        busy and state.plan.approved and not candidate.is_checked(state)
     ):
         ready = [task for task in ready if not task.reviews]
     if busy and state.unmerged():
@@ -198,7 +207,7 @@ def _catch_up(state: State) -> Step | None:
         return Step("wait")
     if state.unmerged():
         return Step("wait", job="merge")
-    return Step("wait", job="collect_evidence") if state.evidence.stale else None
+    return None if candidate.is_checked(state) else Step("wait", job="collect_evidence")
 
 
 def _judge(state: State, graph: Graph) -> Step | None:
@@ -225,16 +234,19 @@ def _ship(state: State, graph: Graph) -> Step:
         return Step("wait", job="prove")
     if not graph.writers and not state.evidence.document:
         return Step("wait", job="document")
-    return _ask(
-        "ship", [state.round, _seen(state) if graph.writers else state.evidence.document, state.user.waivers]
-    )
+    result = _seen(state) if graph.writers else state.evidence.document
+    subject = text.digest([state.round, result, state.user.waivers, state.shipping.tries])
+    can_commit = bool(graph.writers) and candidate.can_be_committed(state)
+    return Step("ask", gate=Gate("ship", subject, can_commit=can_commit))
 
 
 def _needs_proof(state: State) -> bool:
     latest = state.evidence.latest
-    return latest is not None and latest.get("key", "") != state.evidence.proved
+    return latest is not None and latest["key"] != state.evidence.proved
 
 
 def _seen(state: State) -> object:
-    latest = state.evidence.latest
-    return latest and (latest.get("key") or latest["trees"])
+    """What the user decides on. It leaves out the base, so that an answer stands after a harmless pull."""
+    latest, files = state.evidence.latest, state.tree.files
+    statuses = {command: ran["status"] for command, ran in latest["results"].items()} if latest else {}
+    return latest and [candidate.on_disk(files), sorted(files.included), statuses, latest["needs"]]

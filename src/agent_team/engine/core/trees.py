@@ -32,58 +32,64 @@ class Untracked(TypedDict):
 
 
 class Work(TypedDict):
-    """The team's change to a file. What others changed there is in both versions, or in neither."""
+    """The team's own change to a file, which `undo` takes back. Others' lines are in both versions or in neither."""
 
     task: str
     before: Version
     after: Version
-    named: bool  # an edit tool, the plan or the command's own words named the file, so it is no by-product
-    generated: bool  # `before` came from one of the plan's commands
-    mixed: bool  # it holds somebody else's edit, which could not be taken out
+    named: bool  # an edit tool, the plan or the command itself named the file, so it cannot be disowned
+    mixed: bool  # somebody else's lines are in `after` alone, because they could not be separated
 
 
-class Other(TypedDict):
-    """A file that changed with no agent behind it."""
+class AgentChange(TypedDict):
+    """A change that was made during an agent's call, and the version that it replaced."""
 
-    by: str  # OUTSIDE, DISOWNED, or CHECKS once the plan's commands have written it twice
-    times: int
-    under_check: bool  # the last time
-    is_log: bool  # it cannot affect the checks
-
-
-class Stray(TypedDict):
-    """An agent's change to a file that it does not own."""
-
-    by: str
+    by: str  # a task, or LEAD
     before: Version
 
 
 class Record(TypedDict):
-    """All that is known of a file after a change."""
+    """All that is known of a file after a change. `Files` says what each field means."""
 
     path: str
     version: Version
     work: Work | None
-    other: Other | None
-    stray: Stray | None
-    matters: bool  # the change can affect the checks
+    other: str
+    stray: AgentChange | None
+    unclaimed: AgentChange | None
+    is_tracked: bool
 
 
 class Files(Struct):
-    """One place's files that have changed since its `base`."""
+    """One place's files that have changed since its `base`, by path."""
 
-    base: Trees = {}
+    base: Trees = {}  # the files on disk when work began, the user's uncommitted changes included
     folders: dict[str, str] = {}  # worktrees, by label; empty for the project
     seen: dict[str, Version] = {}  # at the last look
-    work: dict[str, Work] = {}
-    others: dict[str, Other] = {}
-    strays: dict[str, Stray] = {}
-    mattered: dict[str, int] = {}  # each one's changes that can affect checks
-    unsorted: bool = False  # 0.1.0 recorded no authors; see runtime/upgrade.py
+    tracked: set[str] = set()  # those of `seen` that were in HEAD when they last changed
+    work: dict[str, Work] = {}  # the team's files
+    others: dict[str, str] = {}  # changed by no agent: OUTSIDE, CHECKS or DISOWNED
+    strays: dict[str, AgentChange] = {}  # certainly changed by an agent that does not own the file
+    unclaimed: dict[str, AgentChange] = {}  # changed while an agent's command ran, so perhaps by the user
+    told: dict[str, str] = {}  # the agent that has been told of a stray or unclaimed change
+    included: set[str] = set()  # by the user, to be committed whole
+    excluded: set[str] = set()  # by the user, until a writer changes the file again
 
-    @property
-    def changes(self) -> int:
-        return sum(self.mattered.values())
+
+class Heads(Struct):
+    """Where each repository's HEAD is, by label. A commit is empty where there is none yet."""
+
+    first: dict[str, str] = {}  # when work began
+    now: dict[str, str] = {}  # at the last look
+    branch: str = ""  # of the project's own repository; empty on a detached HEAD
+    under_way: str = ""  # a merge, rebase or the like that the user is in the middle of
+
+
+class Candidate(TypedDict):
+    """What "Approve and commit" would write: for each repository, a tree and the commit that it goes on."""
+
+    base: dict[str, str]
+    trees: Trees
 
 
 class Write(TypedDict):

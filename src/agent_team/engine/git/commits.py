@@ -1,18 +1,16 @@
-"""Committing some changes around the user's staged and unstaged work. Each step can be done twice."""
+"""The steps of committing a tree around the user's staged and unstaged work. Each can be done twice."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shlex
 from pathlib import Path
 
 from agent_team.engine import git
-from agent_team.engine.core import text
-from agent_team.engine.core.trees import Version
 from agent_team.engine.git import indexes, merging, objects
 from agent_team.engine.git.objects import Changes
 from agent_team.errors import TeamError
 
+INDEX = "index"
 ORIGIN = "refs/remotes/origin/"
 UNDER_WAY = {
     "a merge": ("MERGE_HEAD",),
@@ -42,89 +40,70 @@ def default_branch(top: Path) -> str:
     return next(iter(origins + [name for name in usual if f"refs/heads/{name}" in found]), "")
 
 
-def commit(top: Path, changes: Changes, message: str, onto: str, began: tuple[str, str]) -> str:
-    """The new commit's name; empty if HEAD has the changes.
-
-    `began` is the branch and the commit that HEAD was on at the first try, and `onto` a new branch, if any.
-    """
+def is_made(top: Path, base: str, tree: str) -> bool:
+    """Whether HEAD is a commit of `tree` on `base`."""
     head = git.commit_id(top, "HEAD")
-    if head == began[1] or not _is_made(top, changes, began[1]):
-        if what := under_way(top):
-            raise TeamError(f"{what} is in progress.")
-        # Applied to HEAD and to the index as a merge, so that what the user had changed stays uncommitted.
-        old = git.tree_of(top, "HEAD")
-        tree = objects.tree_with(top, old, _applied(top, old, changes))
-        if tree == old:
-            return ""
-        _applied(top, _staged(top), changes)
-        with _on_branch(top, onto, began[0] if head == began[1] else branch(top), head):
-            _make(top, tree, message)
-    return git.run(top, "rev-parse", "--short", "HEAD") + _restage(top, changes)
+    return head != base and git.commit_id(top, "HEAD^") == base and git.tree_of(top, head) == tree
 
 
-def _is_made(top: Path, changes: Changes, parent: str) -> bool:
-    """Whether HEAD is the commit of an earlier try."""
-    return git.commit_id(top, "HEAD^") == parent and not _last_commit(top).keys().isdisjoint(changes)
+def script(top: Path, tree: str, message: str, scratch: Path) -> str:
+    """A shell command that commits exactly `tree`, with the project's hooks and the user's signing.
+
+    Git opens the editor after the pre-commit hook and gives up if it fails. So a test stands in for the editor,
+    and no commit is made if a hook has staged anything else, or if HEAD has moved.
+    """
+    index, file, log = (scratch / name for name in (INDEX, "message", "output"))
+    Path(f"{index}.lock").unlink(missing_ok=True)
+    git.run(top, "read-tree", tree, index=index)
+    file.write_bytes(message.encode(errors="replace"))
+    head = git.commit_id(top, "HEAD")
+    editor = f'[ "$(git write-tree)" = {tree} ] && [ "$(git rev-parse -q --verify HEAD)" = "{head}" ] && :'
+    unset = (f"-u{name}" for name in git.LOCATING)
+    settings = ("env", *unset, f"GIT_INDEX_FILE={index}", f"GIT_EDITOR={editor}")
+    commit = ("git", "commit", "--quiet", "--edit", "--no-status", "--cleanup=whitespace", f"--file={file}")
+    # The output goes to a file first, so that git's hooks can finish even if our own process is killed.
+    output = shlex.quote(str(log))
+    return f"{shlex.join([*settings, *commit])} </dev/null >{output} 2>&1 || {{ cat {output}; exit 1; }}"
 
 
-def _last_commit(top: Path) -> Changes:
-    return objects.differences(top, git.tree_of(top, "HEAD^"), git.tree_of(top, "HEAD"))
+def staged_by_hooks(top: Path, tree: str, scratch: Path) -> list[str]:
+    """The names that `script` no longer has staged as they are in `tree`."""
+    return list(
+        objects.differences(top, tree, git.run(top, "write-tree", "--missing-ok", index=scratch / INDEX))
+    )
 
 
-def _staged(top: Path) -> str:
-    with indexes.scratch() as index:
-        indexes.copy(top, index)
-        return git.run(top, "write-tree", "--missing-ok", index=index)
-
-
-def _applied(top: Path, tree: str, changes: Changes) -> dict[str, Version]:
-    merged, tangled = merging.merge(top, tree, changes)
-    if tangled:
-        raise TeamError(f"they cannot be told apart from your own in {text.some(tangled)}.")
-    return merged
-
-
-@contextmanager
-def _on_branch(top: Path, new: str, old: str, head: str) -> Iterator[None]:
-    """Switch to a new branch at `head`, and back if the commit fails. No file is touched."""
+def switch(top: Path, new: str, base: str) -> None:
+    """Move to a new branch at `base`. No file is touched."""
+    name, old = f"refs/heads/{new}", branch(top)
     if new in ("", old):
-        yield
         return
-    name = f"refs/heads/{new}"
-    if git.commit_id(top, name) not in ("", head):
-        raise TeamError(f"a branch `{new}` has been made meanwhile.")
-    if head:
-        git.run(top, "update-ref", "-m", "branch: Created from HEAD", name, head)
-    git.run(top, "symbolic-ref", "-m", f"checkout: moving from {old or head} to {new}", "HEAD", name)
+    if git.commit_id(top, name) not in ("", base):
+        raise TeamError(f"A branch `{new}` has been made meanwhile. Choose another with `branch:`.")
+    if base:
+        git.run(top, "update-ref", "-m", "branch: Created from HEAD", name, base)
+    git.run(top, "symbolic-ref", "-m", f"checkout: moving from {old or base} to {new}", "HEAD", name)
+
+
+def switch_back(top: Path, new: str, old: str, base: str) -> None:
+    """Take back `switch`, unless the new branch has gained a commit."""
+    if new in ("", old) or branch(top) != new or git.commit_id(top, "HEAD") != base:
+        return
+    if old:
+        git.run(top, "symbolic-ref", "HEAD", f"refs/heads/{old}")
+    else:
+        git.run(top, "update-ref", "--no-deref", "HEAD", base)
+    git.call(top, "update-ref", "-d", f"refs/heads/{new}", base)
+
+
+def restage(top: Path, changes: Changes) -> bool:
+    """Bring the user's index up to a new commit, around what they have staged. False if it is locked."""
     try:
-        yield
+        with indexes.scratch() as index:
+            indexes.copy(top, index)
+            staged = git.run(top, "write-tree", "--missing-ok", index=index)
+        merged, tangled = merging.merge(top, staged, changes)
+        indexes.stage(top, merged | {name: changes[name][1] for name in tangled}, None)
     except TeamError:
-        if old:
-            git.run(top, "symbolic-ref", "HEAD", f"refs/heads/{old}")
-        else:
-            git.run(top, "update-ref", "--no-deref", "HEAD", head)
-        git.call(top, "update-ref", "-d", name)
-        raise
-
-
-def _make(top: Path, tree: str, message: str) -> None:
-    with indexes.scratch() as index:
-        git.run(top, "read-tree", tree, index=index)
-        # `git commit`, not `commit-tree`: the project's hooks and the user's signing apply.
-        # The hooks inherit how git reads paths, and theirs may be patterns such as '*.py'.
-        how = ("--no-literal-pathspecs", "commit", "--quiet", "--cleanup=whitespace", "--file=-")
-        git.run(top, *how, stdin=message.encode(errors="replace"), index=index)
-
-
-def _restage(top: Path, changes: Changes) -> str:
-    """Bring the user's index up to the new commit. Returns what they should know about it."""
-    made = _last_commit(top)
-    meant = merging.merge(top, git.tree_of(top, "HEAD^"), changes)[0]
-    altered = [name for name, (_, new) in made.items() if meant.get(name) != new]
-    notes = [f"a commit hook changed {text.some(altered)}"] if altered else []
-    try:
-        merged, tangled = merging.merge(top, _staged(top), made)
-        indexes.stage(top, {name: version for name, version in merged.items() if name not in tangled}, None)
-    except TeamError:
-        notes.append("git's index was locked or unwritable: `git restore --staged` on these files updates it")
-    return f" ({'; '.join(notes)})" if notes else ""
+        return False
+    return True

@@ -17,6 +17,7 @@ from agent_team.engine.reports import report_form
 
 MAX_BYTES = 200_000
 MIN_QUOTE = 8
+CLAIMS = ("mine", "not_mine")
 ALWAYS = ("status", "summary", "notes")
 
 
@@ -50,7 +51,7 @@ def read(
 
     # A field counts only from a role that has a say in it.
     say = {"findings": task.reviews, "criteria": task.role["judges"], "challenges": bool(opponents)}
-    say |= dict.fromkeys(("not_mine", "commit_message"), task.role["writes"])
+    say |= dict.fromkeys((*CLAIMS, "commit_message"), task.role["writes"])
     fields = [*ALWAYS, *filter(say.get, say)]
     report, found = report_form.read(raw, fields)
     if isinstance(report, dict) and report.get("status") == "blocked":
@@ -73,8 +74,7 @@ def _tidy(report: Report, graph: Graph, project: Path) -> None:
             finding["file"], finding["line"] = placed[1], finding.get("line") or int(placed[2])
         file = finding.get("file")
         finding["file"] = file and plan_file.relative(file.replace("\\", "/"), project)
-    if "not_mine" in report:
-        report["not_mine"] = _paths(report["not_mine"], project)
+    report |= {key: _paths(report[key], project) for key in CLAIMS if key in report}
 
 
 def _paths(typed: list[Any], project: Path) -> list[str]:
@@ -86,12 +86,12 @@ def _paths(typed: list[Any], project: Path) -> list[str]:
 
 def _blocked(raw: Any, project: Path) -> Report:
     """An honest way out is never refused over its form."""
-    given, _ = report_form.read(raw, [*ALWAYS, "needs", "not_mine"])
+    given, _ = report_form.read(raw, [*ALWAYS, "needs", *CLAIMS])
     summary = report_form.as_text(given.get("summary") or "No reason was given.")
     needs = given.get("needs", [])
     notes = [*given.get("notes", []), *(item for item in needs if not isinstance(item, str))]
     extra = {
-        "not_mine": _paths(given.get("not_mine", []), project),
+        **{key: _paths(given.get(key, []), project) for key in CLAIMS},
         "notes": list(map(report_form.as_text, notes)),
     }
     report = {"status": "blocked", "summary": summary, "needs": _paths(needs, project)[:100]}

@@ -4,30 +4,18 @@ from __future__ import annotations
 
 import contextlib
 
-from agent_team.engine.core import answers, events, text
+from agent_team.engine.core import answers, candidate, events, text
 from agent_team.engine.core.answers import APPROVE, BUILD, COMMIT, RETRY
 from agent_team.engine.core.gates import Gate
-from agent_team.engine.plans import plan_project
-from agent_team.engine.proof import copies
+from agent_team.engine.plans import plan_file, plan_project
 from agent_team.engine.runtime import jobs, planning, tracking
-from agent_team.engine.runtime.delivery import documents
+from agent_team.engine.runtime.evidence import candidates
 from agent_team.engine.runtime.run import Run
-from agent_team.engine.runtime.workers import worktrees
 from agent_team.errors import TeamError
 
 
 class NotAnswerable(TeamError):
     """The answer is not to the gate that is open now."""
-
-
-def recheck_tree(run: Run) -> None:
-    """Before a result is shown or approved, see whether the checks still speak for what is on disk."""
-    gate = run.step().gate
-    if gate and run.graph.writers and gate.topic in ("ship", "stage", "changed"):
-        tracking.look(run)
-    elif gate and gate.topic == "ship" and documents.digest(run) != run.state.evidence.document:
-        run.record(events.Irregular(text="The document was changed after the team wrote it."))
-        run.record(events.DocumentSealed(digest=documents.digest(run)))
 
 
 def show(run: Run, call: str = "") -> Gate | None:
@@ -40,18 +28,9 @@ def show(run: Run, call: str = "") -> Gate | None:
 
 
 def answer(run: Run, choice: str, note: str, how: str) -> None:
-    gate, known = run.step().gate, dict(run.state.tree.files.mattered)
+    gate = run.step().gate
     if gate and gate.topic in ("ship", "stage", "changed") and choice in (APPROVE, BUILD, COMMIT, RETRY):
-        recheck_tree(run)
-        # A change from outside is no part of the work, so the answer stands if the checks still pass.
-        if jobs.run_due(run, slow=True).gate != gate and run.graph.writers:
-            moved = [
-                path for path, times in run.state.tree.files.mattered.items() if known.get(path) != times
-            ]
-            what = text.some(moved) or "the work"
-            raise NotAnswerable(
-                f"That answer was not recorded: {what} changed after the user was shown the gate."
-            )
+        gate = _look_again(run, gate)
     base, untracked = planning.base(run) if gate and (gate.kind, choice) == ("plan", APPROVE) else ({}, {})
     with run.locked() as state:
         if not gate or run.step().gate != gate or not state.user.shown or state.user.shown["key"] != gate.key:
@@ -63,9 +42,38 @@ def answer(run: Run, choice: str, note: str, how: str) -> None:
         asked = answers.Asked(state, run.graph, gate, note, base, untracked)
         for event in list(offered[choice].effect(asked)):
             run.record(event)
-    jobs.run_due(run)
-    if run.state.outcome:
-        _wind_up(run)
+    # A commit that fails opens gate B again, perhaps on a candidate that git's hooks have changed.
+    jobs.advance(run, slow=choice == COMMIT)
+
+
+def _look_again(run: Run, gate: Gate) -> Gate:
+    """The gate as it is now. The answer stands only if the team's files and their results are as shown."""
+    shown = candidate.on_disk(run.state.tree.files)
+    if gate.topic == "changed":
+        run.record(events.ResultsForgotten())  # the user may have mended a file that is not the team's
+    now = jobs.advance(run, slow=True).gate
+    if now and (now.key == gate.key or not run.graph.writers):
+        return now
+    moved = [
+        path
+        for path, version in candidate.on_disk(run.state.tree.files).items()
+        if shown.get(path) != version
+    ]
+    what = text.some(moved) or "the checks' results"
+    raise NotAnswerable(f"That answer was not recorded: {what} changed after the user was shown the gate.")
+
+
+def choose_files(run: Run, typed: str, include: bool) -> str:
+    """Move files into or out of the candidate, and check the new one. `typed` is a path or a pattern, or several."""
+    jobs.advance(run, slow=True)
+    for names in ([typed], typed.replace(",", " ").split()):
+        patterns = [plan_file.relative(name.strip("`'\"").removeprefix("@"), run.project) for name in names]
+        if paths := candidates.choose(run, patterns, include):
+            run.record(events.FilesChosen(paths=paths, include=include))
+            jobs.advance(run, slow=True)
+            return f"The commit now {'includes' if include else 'leaves out'} {text.some(paths)}."
+    among = "uncommitted file that git sees and the commit leaves out" if include else "file of the commit"
+    raise NotAnswerable(f"Nothing changed: {text.line(typed, 200)} matches no {among}.")
 
 
 def change_shipping(run: Run, branch: str | None, message: str) -> None:
@@ -75,20 +83,12 @@ def change_shipping(run: Run, branch: str | None, message: str) -> None:
     run.record(events.ShippingChanged(branch=branch, message=message))
 
 
-def abort(run: Run) -> None:
+def abort(run: Run, elsewhere: bool = False) -> None:
     if not run.state.outcome:
         with contextlib.suppress(TeamError):  # A run that git cannot read must still end.
             tracking.look(run)  # while the workers' commands still count as theirs
         with run.locked() as state:
             if not state.outcome:
-                run.record(events.Ended(outcome="aborted"))
+                run.record(events.Ended(outcome="aborted", elsewhere=elsewhere))
         with contextlib.suppress(TeamError):
-            _wind_up(run)
-
-
-def _wind_up(run: Run) -> None:
-    copies.discard(run.folder)
-    if run.state.tree.files.work:
-        tracking.trees(run)  # on refs, for `undo`
-    if run.state.outcome == "approved":
-        worktrees.remove_merged(run)
+            jobs.advance(run)

@@ -1,4 +1,7 @@
-"""The engine's own work between the agents' turns. Each job ends in one event, so one that dies is redone."""
+"""`advance`, and the jobs that it does: the engine's own work between the agents' turns.
+
+Each job ends in one event, so a job whose process dies is simply done again.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +9,7 @@ from collections.abc import Callable
 
 from agent_team.engine.core import events, verdicts
 from agent_team.engine.core.step import Job, Step
+from agent_team.engine.proof import copies
 from agent_team.engine.runtime import planning, tracking
 from agent_team.engine.runtime.delivery import committing, documents
 from agent_team.engine.runtime.evidence import collecting
@@ -35,7 +39,14 @@ def _prove(run: Run) -> events.Event:
 
     latest = run.state.evidence.latest
     assert latest
-    return events.Proved(proof=proving.prove(run), of=latest.get("key", ""))
+    return events.Proved(proof=proving.prove(run), of=latest["key"])
+
+
+def _wind_up(run: Run) -> events.Event:
+    copies.discard(run.folder)
+    if run.state.outcome == "approved":
+        worktrees.remove_merged(run)
+    return events.WoundUp()
 
 
 JOBS: dict[Job, Callable[[Run], events.Event]] = {
@@ -48,33 +59,53 @@ JOBS: dict[Job, Callable[[Run], events.Event]] = {
     "rework": _rework,
     "document": _seal_document,
     "commit": committing.commit,
+    "wind_up": _wind_up,
 }
 # These run none of the plan's commands.
-QUICK = ("approve", "call_joiner", "rework", "document", "commit")
+QUICK = ("approve", "call_joiner", "rework", "document", "wind_up")
 
 
-def run_due(run: Run, slow: bool = False, wait: bool = True) -> Step:
-    """Do the jobs that are due, and return the step after them.
+def advance(run: Run, slow: bool = False, wait: bool = True) -> Step:
+    """Take the run as far as it goes without an agent or the user, and return the step that is then due.
 
-    Jobs that run commands are done only if `slow`, and by one hook at a time. Without `wait`, they are left
-    to the hook that is already at them.
+    With `slow`, this first looks at the files, and also does the jobs that run the plan's commands. One hook
+    at a time does jobs. Without `wait`, they are left to a hook that is already at them.
     """
     run.refresh()
-    while (step := run.step()).job and (slow or step.job in QUICK or run.state.outcome):
-        with run.turn("jobs", wait and (slow or bool(run.state.outcome))) as mine:
-            if not mine:
-                break
+    must_look = slow
+    while True:
+        step = run.step()
+        # Every hook finishes a commit or a merge that was cut off, or waits for the one that does.
+        is_owed = step.job == "commit" or (step.job == "merge" and bool(run.state.outcome))
+        if not (must_look or is_owed or step.job in QUICK or (slow and step.job)):
+            return step
+        with run.turn("jobs", wait and (slow or is_owed)) as is_mine:
+            if not is_mine:
+                return step
             run.refresh()
-            if job := run.step().job:
-                plan, event = run.state.plan.latest, JOBS[job](run)
-                with run.locked() as state:
-                    # The user may have amended or aborted meanwhile. A merge has happened either way.
-                    if job == "merge" or (state.plan.latest == plan and run.step().job == job):
-                        run.record(event)
-    return step
+            if must_look:
+                _look(run)
+            job = run.step().job
+            if job and (slow or is_owed or job in QUICK):
+                _do(run, job)
+            must_look = slow and job in ("approve", "commit")  # these two give the candidate a new base
 
 
-def look(run: Run) -> None:
-    """Before workers start: a reviewer must get the files as they are now."""
-    if not run.state.live():
-        tracking.look(run)
+def _look(run: Run) -> None:
+    """Take in what has changed on disk, unless agents or git's hooks may be in the middle of changing it."""
+    state = run.state
+    if not state.plan.approved or state.outcome or state.live() or state.shipping.is_due:
+        return
+    tracking.look(run, state.tree.shown)
+    tracking.look_at_heads(run)
+    if not run.graph.writers and state.evidence.document not in ("", documents.digest(run)):
+        run.record(events.Irregular(text="The document was changed after the team wrote it."))
+        run.record(events.DocumentSealed(digest=documents.digest(run)))
+
+
+def _do(run: Run, job: Job) -> None:
+    plan, event = run.state.plan.latest, JOBS[job](run)
+    with run.locked() as state:
+        # The user may have amended or aborted meanwhile. A merge or a commit has happened either way.
+        if job in ("merge", "commit") or (state.plan.latest == plan and run.step().job == job):
+            run.record(event)

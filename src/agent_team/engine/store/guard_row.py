@@ -18,7 +18,9 @@ class Claim(TypedDict):
     role: str
     tools: list[str]
     owns: list[str]
-    strays: list[str]  # files that it changed and does not own, and so may put back
+    strays: list[
+        str
+    ]  # files that it does not own, but that changed under its commands, so it may put them back
     document: str  # the one file that a drafting role writes, or the lead's report
     worktrees: dict[str, str]
 
@@ -50,7 +52,7 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
                 "role": task.role_name,
                 "tools": task.role["tools"] + task.tools,
                 "owns": state.owns(task) if task.role["writes"] and has_tree else [],
-                "strays": authorship.strays_of(
+                "strays": authorship.may_put_back(
                     state.tree.places.get(worker.name) or state.tree.files, task.id
                 ),
                 "document": str(document) if task.role["drafts"] else own_report if task.by_lead else "",
@@ -58,7 +60,7 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
             }
     return {
         "lead": state.lead.session,
-        "lead_strays": authorship.strays_of(state.tree.files, LEAD),
+        "lead_strays": authorship.may_put_back(state.tree.files, LEAD),
         "seal": state.lead.seal,
         "paused": state.user.paused,
         "ended": bool(state.outcome),

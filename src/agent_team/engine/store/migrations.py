@@ -1,29 +1,31 @@
 """Turning the ledger of an earlier release into today's, once, when its run is opened.
 
-No other module knows an old format. Each step takes all of a run's events and returns them, changed.
+Only this module and migration_replay.py know an old format.
+Each step takes all of a run's events and returns them, changed.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from agent_team.engine.store.ledger import VERSION, Damaged, Ledger
+from agent_team.engine.store.migration_replay import Row, replay
 
 # The settings that a run's team may lack, with the defaults of the release that brought them.
 NEW_SETTINGS = {
     "lead_builds": True,
     "board": True,
+    "confine_trials": True,
     "trusted_commands": [],
     "build_output": ["dist/", "build/", "target/"],
 }
 NEW_LIMITS = {"untested_seconds": 120, "inline_diff_bytes": 12_000, "max_untracked_bytes": 50_000_000}
-
-
-class Row(NamedTuple):
-    at: float
-    kind: str
-    data: dict[str, Any]
+COMMITTED = re.compile(
+    r"Committed ([\d,]+) files? as (\w+)(?: \(.*?\))?(?: on (\S+?))?(?: in (\S+?))?\.(?: |$)"
+)
 
 
 def migrate(ledger: Ledger) -> None:
@@ -36,6 +38,7 @@ def migrate(ledger: Ledger) -> None:
         try:
             for step in STEPS:
                 rows = step(rows)
+            rows = replay(rows, Path(ledger.folder))
         except (AttributeError, LookupError, TypeError, AssertionError) as error:
             raise Damaged(ledger.folder, repr(error)) from error
         ledger.rewrite(rows)
@@ -48,5 +51,54 @@ def _add_settings(rows: list[Row]) -> list[Row]:
     return rows
 
 
+def _name_authors(rows: list[Row]) -> list[Row]:
+    """Records lose what 0.2.0 guessed about logs and outputs."""
+    for row in rows:
+        if row.kind in ("files_changed", "merged"):
+            row.data["records"] = [_record(**record) for record in row.data.get("records") or []]
+    return rows
+
+
+def _record(
+    work: dict[str, Any] | None, other: dict[str, Any] | None, matters: bool, **same: Any
+) -> dict[str, Any]:
+    kept = work and {key: value for key, value in work.items() if key != "generated"}
+    return {
+        **same,
+        "work": kept,
+        "other": other["by"] if other else "",
+        "unclaimed": None,
+        "is_tracked": matters,
+    }
+
+
+def _commit_before_the_end(rows: list[Row]) -> list[Row]:
+    """A commit used to follow the run's end, and its result was a sentence."""
+    began: dict[str, list[str]] = {}
+    result = next((row.data["text"] for row in rows if row.kind == "committed"), None)
+    changed = []
+    for row in rows:
+        if row.kind == "commit_begun":
+            began = row.data["heads"]
+        elif row.kind == "committed":
+            changed.append(Row(row.at, "commit_ended", _commit_result(row.data["text"], began)))
+        elif row.kind == "ended" and row.data.pop("commit", False):
+            # Without a result the commit was cut off, and gate B opens again.
+            changed += [Row(row.at, "commit_asked", {}), row] if result else []
+        else:
+            changed.append(row)
+    return changed + [Row(row.at, "wound_up", {}) for row in changed if row.kind == "closed"][:1]
+
+
+def _commit_result(said: str, began: dict[str, list[str]]) -> dict[str, Any]:
+    first, commits = next(iter(began), "."), []
+    for files, name, branch, label in COMMITTED.findall(said):
+        began_on = began.get(label or first, [branch])[0]
+        made = {"id": name, "branch": branch, "began_on": began_on, "files": int(files.replace(",", ""))}
+        commits.append({"repository": label or first, "index_is_behind": False, **made})
+    failure = {"repository": first, "output": said, "rewritten": []}
+    return {"commits": commits, "failure": failure if "Nothing was committed" in said else None}
+
+
 # Ledgers 1 and 2 both go through every step, in this order.
-STEPS: list[Callable[[list[Row]], list[Row]]] = [_add_settings]
+STEPS: list[Callable[[list[Row]], list[Row]]] = [_add_settings, _name_authors, _commit_before_the_end]

@@ -17,6 +17,7 @@ from agent_team.views import gate_text
 COMMIT_DETAILS = re.compile(
     r"(?:branch\s*:(?P<branch>.+?))?(?:(?:^|[\n,;]\s*)message\s*:(?P<message>.+))?", re.I | re.S
 )
+FILES = re.compile(r"(?P<verb>include|exclude)\s*:\s*(?P<paths>\S.*)", re.I | re.S)
 
 
 def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Reply:
@@ -34,7 +35,7 @@ def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Repl
     if run.state.shipping.builds_next:
         return asking.without_echo(payload, opening.follow_up(run, payload, note))
     # Somebody waits at the prompt for a typed verb, so the checks that are due run in the lead's next hook.
-    step = jobs.run_due(run, slow=how != "typed")
+    step = jobs.advance(run, slow=how != "typed")
     return asking.without_echo(payload, instructions.reply(run, payload, step, preface))
 
 
@@ -47,19 +48,21 @@ def commit_details(words: str) -> tuple[str | None, str]:
     return branch or None, (found["message"] or "").strip()
 
 
-def can_ship(run: Run) -> bool:
-    gate = run.step().gate
-    return bool(gate and gate.topic == "ship" and run.graph.writers)
-
-
-def change_shipping(run: Run, payload: Payload, branch: str | None, message: str, how: str) -> Reply:
-    said = f"The commit has a new {' and '.join(['branch'] * bool(branch) + ['message'] * bool(message))}."
+def change_commit(run: Run, payload: Payload, words: str, how: str) -> Reply:
+    """Act on `branch:`, `message:`, `include:` or `exclude:`. None if the words are none of these, or not at gate B."""
+    gate, files, details = run.step().gate, FILES.fullmatch(words.strip()), commit_details(words)
+    if not (gate and gate.topic == "ship" and run.graph.writers and (files or any(details))):
+        return None
     try:
-        approvals.change_shipping(run, branch, message)
+        if files:
+            said = approvals.choose_files(run, files["paths"], include=files["verb"].lower() == "include")
+        else:
+            approvals.change_shipping(run, *details)
+            said = f"The commit has a new {' and '.join(n for n, new in zip(('branch', 'message'), details) if new)}."
     except approvals.NotAnswerable as error:
         said = str(error)
-    gate = approvals.show(run)
-    assert gate
+    if not (gate := approvals.show(run)):  # The checks fail on the new candidate.
+        return asking.without_echo(payload, instructions.reply(run, payload, run.step(), said))
     if how == "typed":
         gate_text.write(run, gate)
         recap = asking.words(run, gate)

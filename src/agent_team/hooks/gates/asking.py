@@ -8,26 +8,25 @@ from __future__ import annotations
 
 from typing import Any
 
-from agent_team.engine.core import answers
+from agent_team.engine.core import answers, events
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.runtime.run import Run
-from agent_team.engine.store import paths
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.views import gate_text
 
 TOOL = "AskUserQuestion"
-USER, LEAD = "noticed", "told"  # files in the run's folder: the gate that each has last heard of
+USER, LEAD = "user", "lead"
 
 
 def note_heard(run: Run, gate: Gate, who: str) -> None:
     """A gate can open at any point of the lead's turn, and each has to hear of it exactly once."""
     gate_text.write(run, gate)
-    paths.write(run.folder / who, run.state.lead.session + gate.key)
+    if not has_heard(run, gate, who):
+        run.record(events.GateAnnounced(to=who, key=gate.key))
 
 
 def has_heard(run: Run, gate: Gate, who: str) -> bool:
-    file = run.folder / who
-    return file.is_file() and file.read_text(encoding="utf-8") == run.state.lead.session + gate.key
+    return run.state.lead.heard.get(who) == gate.key
 
 
 def notice(run: Run, gate: Gate) -> str:

@@ -67,7 +67,7 @@ def _stopped(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
         lifecycle.interrupt(run, worker, "it was stopped", reachable=False)
     for tier in tiers.ALL:
         tier.stopped(run, names)
-    return instructions.reply(run, payload, jobs.run_due(run)) if stopped else None
+    return instructions.reply(run, payload, jobs.advance(run)) if stopped else None
 
 
 def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
@@ -89,9 +89,7 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
         return answering.choose(run, payload, label, annotation.get("notes", ""), "question")
     if revise := re.fullmatch(r"revise\s*:(.*)", given, re.I | re.S):
         return answering.choose(run, payload, answers.REVISE, revise[1].strip(), "question")
-    if any(details := answering.commit_details(given)) and answering.can_ship(run):
-        return answering.change_shipping(run, payload, *details, "question")
-    return free_words.hear(run, payload, given)
+    return answering.change_commit(run, payload, given, "question") or free_words.hear(run, payload, given)
 
 
 def _note_own_question(run: Run, response: dict[str, Any]) -> None:

@@ -19,4 +19,4 @@ def after_edit(run: Run, payload: Payload) -> Reply:
     if run.state.outcome or path != run.plan_file.resolve():
         return None
     plan_sync.sync_plan(run, payload, written=True)
-    return instructions.reply(run, payload, jobs.run_due(run))
+    return instructions.reply(run, payload, jobs.advance(run))

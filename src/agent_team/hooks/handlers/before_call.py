@@ -40,9 +40,7 @@ def _spawn(run: Run, payload: Payload) -> Reply:
         )
         return protocol.deny(instructions.tell(run, run.step(), why))
     due = run.step()
-    jobs.run_due(run, slow=True)
-    jobs.look(run)
-    jobs.run_due(run, slow=True)
+    jobs.advance(run, slow=True)
     given, call = payload["tool_input"], payload["tool_use_id"]
     with run.locked():
         if tiers.current(run).why_closed():  # the plan was taken in by another client
@@ -75,7 +73,7 @@ def _leave_plan_mode(run: Run, payload: Payload) -> Reply:
     if run.state.plan.confirmed:
         return None  # the user has turned plan mode on since, so they are asked
     why = "Refused: Gate A asks the user about the plan, and their approval leaves plan mode."
-    return protocol.deny(instructions.tell(run, jobs.run_due(run), why))
+    return protocol.deny(instructions.tell(run, jobs.advance(run), why))
 
 
 def _move(run: Run, payload: Payload) -> Reply:
@@ -113,11 +111,10 @@ def _ask(run: Run, payload: Payload) -> Reply:
         return refusals.refuse(run, payload, why) if run.state.plan.unattended else None
     if given.get("answers"):
         return refusals.refuse(
-            run, payload, "Only the user answers a gate. Ask without `answers`.", jobs.run_due(run)
+            run, payload, "Only the user answers a gate. Ask without `answers`.", jobs.advance(run)
         )
     plan_sync.sync_plan(run, payload)
-    approvals.recheck_tree(run)
-    step = jobs.run_due(run, slow=True)
+    step = jobs.advance(run, slow=True)
     gate = approvals.show(run, payload["tool_use_id"])
     if not gate:
         return protocol.deny(instructions.tell(run, step, "No gate is open now."))

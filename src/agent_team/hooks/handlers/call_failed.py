@@ -16,4 +16,4 @@ def failed(run: Run, payload: Payload) -> Reply:
     tiers.current(run).call_failed(run, payload["tool_use_id"], why)
     for worker in unlaunched:
         lifecycle.interrupt(run, worker, why, reachable=False)
-    return instructions.reply(run, payload, jobs.run_due(run)) if unlaunched else None
+    return instructions.reply(run, payload, jobs.advance(run)) if unlaunched else None

@@ -22,7 +22,7 @@ def session_start(run: Run, payload: Payload) -> Reply:
         )
     request = text.line(run.state.request, 1500)
     task = f"You lead a team on this task: {request}\nThe plan is {run.plan_file}"
-    return protocol.context("SessionStart", instructions.tell(run, jobs.run_due(run), task))
+    return protocol.context("SessionStart", instructions.tell(run, jobs.advance(run), task))
 
 
 def mention_open_run(run: Run, payload: Payload) -> Reply:

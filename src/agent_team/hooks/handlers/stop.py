@@ -25,8 +25,7 @@ def stop(run: Run, payload: Payload) -> Reply:
         if unfinished:
             return _go_on(instructions.tell(run, step, unfinished))
     catch_up.catch_up(run, payload)
-    approvals.recheck_tree(run)
-    step = jobs.run_due(run, slow=True, wait=False)
+    step = jobs.advance(run, slow=True, wait=False)
     if step.gate:
         return _at_a_gate(run, step, step.gate)
     runs_a_command = any(job.get("type") == "shell" for job in payload.get("background_tasks") or [])

@@ -46,7 +46,7 @@ def _take(run: Run, key: str, message: str) -> str | None:
     unfinished = accept_report.finish(run, worker, message)
     transcripts.measure(run)
     if worker.status == "done":
-        jobs.run_due(run, slow=True)
+        jobs.advance(run, slow=True)
     return None if run.state.user.paused else unfinished
 
 

@@ -15,8 +15,6 @@ from agent_team.hooks.lead import plan_sync, worker_calls
 from agent_team.hooks.protocol import Payload
 from agent_team.housekeeping import closing
 
-ABORTED_ELSEWHERE = "aborted-elsewhere"  # a file in the run's folder, for the lead's watcher
-
 
 def catch_up(run: Run, payload: Payload) -> Step:
     """Take in what changed while the lead was away. Quick enough for a hook that the user waits on."""
@@ -27,7 +25,7 @@ def catch_up(run: Run, payload: Payload) -> Step:
         tiers.of(worker).interrupt(run, worker, "it was silent for too long", abandoned=True)
     for worker in lost:
         tiers.of(worker).fell_silent(run, worker)
-    return jobs.run_due(run)
+    return jobs.advance(run)
 
 
 def judge_own_report(run: Run) -> tuple[Step, str]:
@@ -43,9 +41,9 @@ def silent(run: Run) -> list[Worker]:
 
 
 def close(run: Run) -> None:
-    """A commit that was cut off is finished first."""
+    """What the run still has to tidy up is done first."""
     if run.is_native:
-        jobs.run_due(run)
+        jobs.advance(run)
     closing.close(run)
 
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 import time
 
 from agent_team.client import transcripts
+from agent_team.engine.core import events
 from agent_team.engine.runtime.run import Run
-from agent_team.engine.store import paths
 from agent_team.hooks.protocol import Payload
 
 LEAVE_PLAN_MODE = "ExitPlanMode"
-APPROVED_IN_PLAN_MODE = "plan, approved"
 LEAVING_SECONDS = 5
 NOTES = {
     "default": "Workers will stop to ask before edits and commands. Shift+Tab and /permissions change that.",
@@ -20,26 +19,21 @@ NOTES = {
 }
 
 
-def _current(run: Run) -> str:
-    file = run.folder / "mode"
-    return file.read_text(encoding="utf-8") if file.is_file() else ""
-
-
 def note(run: Run, payload: Payload) -> None:
-    """Kept in a file, since a step is also put in words where there is no payload."""
+    """The mode is recorded, since a step is also put in words where there is no payload."""
     mode = payload.get("permission_mode")
-    if mode and mode != _current(run).partition(",")[0]:
-        paths.write(run.folder / "mode", mode)
+    if mode and mode != run.state.lead.mode:
+        run.record(events.ModeChanged(mode=mode))
 
 
 def note_answer(run: Run) -> None:
-    """An answer in plan mode that lets the work go on is the user's leave to end that mode."""
-    if _current(run) == "plan" and run.state.plan.confirmed and not run.state.outcome:
-        paths.write(run.folder / "mode", APPROVED_IN_PLAN_MODE)
+    """An answer in plan mode that lets the work go on is the user's permission to end that mode."""
+    if run.state.lead.mode == "plan" and run.state.plan.confirmed and not run.state.outcome:
+        run.record(events.ModeChanged(mode="plan", may_leave_plan_mode=True))
 
 
 def may_leave_plan_mode(run: Run) -> bool:
-    return _current(run) == APPROVED_IN_PLAN_MODE and run.state.plan.confirmed
+    return run.state.lead.may_leave_plan_mode and run.state.plan.confirmed
 
 
 def stays_in_plan_mode(run: Run) -> bool:
@@ -47,11 +41,12 @@ def stays_in_plan_mode(run: Run) -> bool:
     deadline = time.monotonic() + LEAVING_SECONDS
     while may_leave_plan_mode(run) and time.monotonic() < deadline:
         time.sleep(0.05)
+        run.refresh()
     return may_leave_plan_mode(run)
 
 
 def can_ask(run: Run) -> bool:
-    return not run.state.plan.unattended and _current(run) != "dontAsk"
+    return not run.state.plan.unattended and run.state.lead.mode != "dontAsk"
 
 
 def planning_notes(payload: Payload) -> list[str]:

@@ -8,8 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from agent_team.engine.core import text
-from agent_team.engine.runtime import tracking
+from agent_team.engine.core import candidate, text
 from agent_team.engine.store import paths
 from agent_team.resources import command
 from agent_team.views import lookup, overview
@@ -27,6 +26,8 @@ At a gate
   revise: <what>                 ask for a change
   branch: <name>                 change the commit, at gate B
   message: <text>
+  include: <path>                move a file into the commit, or out
+  exclude: <path>
 
 At any time
   status · diff · report · runs  look
@@ -68,9 +69,12 @@ def diff(project: Path) -> str:
         return lookup.NO_RUN
     latest = run.state.evidence.latest
     file = run.folder / (latest["diff"] if latest else "")
-    if run.is_native and run.state.tree.files.work and (not latest or run.state.evidence.stale):
+    if run.is_native and run.state.tree.files.work and not candidate.is_checked(run.state):
+        from agent_team.engine.runtime.evidence import candidates
+
+        built = candidates.build(run)
         file = run.folder / "diffs" / "so-far.diff"
-        paths.write(file, run.workspace().diff(*tracking.trees(run)))
+        paths.write(file, run.workspace().diff(built.old, built.trees))
     patch = text.printable(lookup.own_file(run, str(file)).replace("\r\n", "\n"))
     return _cut(patch, f"The whole diff: {text.command(str(file))}") or "The team has changed no file."
 

@@ -23,7 +23,7 @@ from agent_team.hooks.verbs import instant_verbs
 from agent_team.views import files
 
 ANSWERS = {label.lower(): label for label in answers.LABELS - {answers.ABORT}} | {"alone": answers.ALONE}
-SHIPPING = ("branch", "message")
+SHIPPING = ("branch", "message", "include", "exclude")
 # What people type for a verb that they do not know.
 MEANT = {
     "abort": ("stop", "cancel"),
@@ -38,7 +38,7 @@ NO_RUN = "agent-team: no run is open here. Start one with /agent-team <task>."
 
 def parse(arguments: str) -> tuple[str, str]:
     """The verb and its note. A verb counts only when it stands alone: "status page is broken" is a task."""
-    if noted := re.match(r"\s*(revise|branch|message)\s*:(.*)", arguments, re.I | re.S):
+    if noted := re.match(r"\s*(revise|branch|message|include|exclude)\s*:(.*)", arguments, re.I | re.S):
         return noted[1].lower(), noted[2].strip()
     verb = " ".join(arguments.lower().split()).rstrip(".!")
     return (verb, "") if verb in KNOWN else ("", arguments.strip())
@@ -76,14 +76,12 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
     if typed_at:
         run.record(events.VerbQueued(typed_at=typed_at))
     plan_sync.sync_plan(run, payload)
-    step, shown = jobs.run_due(run), run.state.user.shown
+    step, shown = jobs.advance(run), run.state.user.shown
     if verb in SHIPPING:
-        wanted = answering.commit_details(f"{verb}: {note}")
-        if not (any(wanted) and answering.can_ship(run)):
-            return protocol.answer_at_once(
-                "agent-team: at gate B, `branch: <one word>` and `message: <text>` change the commit."
-            )
-        return answering.change_shipping(run, payload, *wanted, "typed")
+        return answering.change_commit(run, payload, f"{verb}: {note}", "typed") or protocol.answer_at_once(
+            "agent-team: at gate B, `branch: <name>`, `message: <text>`, `include: <path>` and `exclude: <path>` "
+            "change the commit."
+        )
     if not step.gate:
         if verb != "revise" or run.state.user.paused:
             return protocol.answer_at_once(
@@ -133,9 +131,7 @@ def _resume(run: Run, payload: Payload) -> Reply:
 
 def _abort(run: Run, payload: Payload) -> Reply:
     leads = opening.leads(run, payload)
-    if not leads:
-        paths.write(run.folder / catch_up.ABORTED_ELSEWHERE, "")
-    approvals.abort(run)
+    approvals.abort(run, elsewhere=not leads)
     if leads and (step_calls.for_step(run, run.step()) or not tiers.current(run).announces_ends):
         return instructions.reply(run, payload, run.step())  # only the lead can stop its workers
     said = f"agent-team: run {text.line(run.id, 80)} is aborted. Your files stay as they are."

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, criteria, lookup, overview, summary, units
+from agent_team.views import commit_text, cost, criteria, lookup, overview, summary, units
 from agent_team.views.overview import Overview
 from agent_team.views.report import findings, sections, timeline
 from agent_team.views.report.markup import Content, Html, chip, tag
@@ -57,7 +57,7 @@ def _header(run: Run, now: Overview, story: Story) -> Html:
         tag("p.brand", tag("b", "agent-team"), tag("span", run.id)),
         tag("h1", text.line(now["goal"], 300)),
         tag("p.facts", chip(*OUTCOMES.get(state.outcome, ("Open", "info"))), " · ".join(filter(None, facts))),
-        (tag("p.banner", note) for note in [*lookup.notes(run), waiting, state.commit] if note),
+        (tag("p.banner", note) for note in [*lookup.notes(run), waiting, commit_text.result(state)] if note),
         tag("div.card.figures", figures),
     )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from agent_team.engine.core import authorship, text, verdicts
+from agent_team.engine.core import authorship, candidate, text, verdicts
 from agent_team.engine.core.state import Usage
 from agent_team.engine.runtime.run import Run
 from agent_team.views import cost, evidence_gaps, history, lookup, summary, units
@@ -123,7 +123,7 @@ def changes(run: Run) -> Content:
     files = diff.render(lookup.own_file(run, evidence["diff"]), evidence["diff"])
     tests = [] if verdicts.proof(run.state) else authorship.changed_tests(run.state)
     gone = f"The diff's file is gone. It covered {text.some(authorship.changed(run.state), 20)}."
-    is_behind = run.state.evidence.stale or (run.state.live() and run.graph.writers)
+    is_behind = not candidate.is_checked(run.state) or (run.state.live() and run.graph.writers)
     notes = [
         "" if files else gone,
         "This is the diff at the last checks; the files may have changed since." if is_behind else "",

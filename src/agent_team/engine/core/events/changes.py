@@ -23,8 +23,6 @@ def end(state: State, task: str, status: str, note: str = "") -> Worker:
     worker.teammate.idle = False
     state.tasks[task].status = "pending"
     state.evidence.document = ""
-    # Whatever became of it, a worker with a shell may have changed the tree.
-    state.evidence.stale = state.evidence.stale or state.writes(worker) or status == "void"
     return worker
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-
 from agent_team.engine.core import text, verdicts
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import irregular
@@ -40,11 +38,9 @@ class TrialEnded(Event, stored_as="trial_ended"):
 class Checked(Event, stored_as="checked"):
     result: Result
     log: str
-    leftovers: Collection[str] = ()  # from 0.1.0
 
     def apply(self, state: State) -> None:
         state.evidence.running.pop(self.log, None)
-        state.tree.earlier.check_outputs.update(self.leftovers)
         key = f"{self.result['tree']} {self.result['command']}"
         if self.result["status"] == "pass":
             state.evidence.passes[key] = self.result
@@ -63,6 +59,14 @@ class BaselineRetried(
 ):
     def apply(self, state: State) -> None:
         state.evidence.baseline = state.evidence.setup_failure = None
+        state.evidence.passes.clear()
+
+
+class ResultsForgotten(Event, stored_as="results_forgotten"):
+    """Something may have changed that is not in the candidate, such as an ignored file, so the checks run again."""
+
+    def apply(self, state: State) -> None:
+        state.evidence.subject, state.evidence.passes, state.evidence.failures = "", {}, {}
 
 
 class DocumentAssembled(Event, stored_as="document_assembled"):
@@ -99,13 +103,10 @@ class Baselined(Event, stored_as="baselined", says="The checks have run once, be
     results: dict[str, Result]
     setup_failure: Result | None
     trees: Trees | None = None
-    target: dict[str, str] | None = None  # from 0.1.0
 
     def apply(self, state: State) -> None:
         state.evidence.baseline, state.evidence.setup_failure = self.results, self.setup_failure
         state.evidence.baseline_trees = self.trees or {}
-        if self.target:
-            TargetCheckedOut(worktrees=self.target).apply(state)
 
 
 class TimeGiven(Event, stored_as="time_given", says="The user gave the checks more time."):
@@ -115,17 +116,12 @@ class TimeGiven(Event, stored_as="time_given", says="The user gave the checks mo
         state.user.timeouts |= self.timeouts
 
 
-class Joined(Event, stored_as="joined"):
+class EvidenceCollected(Event, stored_as="evidence_collected"):
     evidence: Evidence
-    changes: int = 0  # the files' count of changes when it was gathered
-    moved: Collection[str] = ()  # from 0.1.0: the paths that differ from the last evidence
+    subject: str
 
     def apply(self, state: State) -> None:
-        earlier = state.tree.earlier
-        earlier.written.update(self.moved if earlier.writing else [])
-        earlier.rest, earlier.writing = self.evidence["trees"], False
-        state.evidence.latest = self.evidence
-        state.evidence.stale = self.changes != state.tree.places[state.tree.shown].changes
+        state.evidence.latest, state.evidence.subject = self.evidence, self.subject
 
     def describe(self) -> str:
         return f"Gathered the evidence: {text.count(len(self.evidence['changes']), 'changed file')}."

@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import TypeVar
 
 from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import latest, reopen
 from agent_team.engine.core.state import Merging, State
-from agent_team.engine.core.trees import OUTSIDE, PROJECT, Record, Trees
+from agent_team.engine.core.trees import OUTSIDE, PROJECT, Record
+
+T = TypeVar("T")
+
+
+def _set(known: dict[str, T], path: str, value: T | None) -> None:
+    if value:
+        known[path] = value
+    else:
+        known.pop(path, None)
 
 
 class FilesChanged(Event, stored_as="files_changed"):
@@ -17,27 +27,73 @@ class FilesChanged(Event, stored_as="files_changed"):
 
     def apply(self, state: State) -> None:
         files = state.tree.places[self.place]
-        files.unsorted = False
         for record in self.records:
             path = record["path"]
+            if record["work"] != files.work.get(path):
+                files.excluded.discard(path)
+            if bool(record["stray"]) != (path in files.strays) or not (
+                record["stray"] or record["unclaimed"]
+            ):
+                files.told.pop(path, None)
             files.seen[path] = record["version"]
-            for known in (files.work, files.others, files.strays):
-                known.pop(path, None)
-            files.work |= {path: record["work"]} if record["work"] else {}
-            files.others |= {path: record["other"]} if record["other"] else {}
-            files.strays |= {path: record["stray"]} if record["stray"] else {}
-        moved = [record for record in self.records if record["matters"]]
-        files.mattered |= {record["path"]: files.mattered.get(record["path"], 0) + 1 for record in moved}
+            (files.tracked.add if record["is_tracked"] else files.tracked.discard)(path)
+            _set(files.work, path, record["work"])
+            _set(files.others, path, record["other"])
+            _set(files.strays, path, record["stray"])
+            _set(files.unclaimed, path, record["unclaimed"])
+        if sources := self._sources():
+            state.evidence.failures.clear()  # A pass that follows is no sign of a flaky check.
         writers = [worker for worker in state.workers() if state.writes(worker)]
-        if moved and self.place == PROJECT and writers:
-            state.evidence.stale = True
-            if not any(worker in state.live() for worker in writers):
-                outside = (r["path"] for r in moved if r["other"] and r["other"]["by"] == OUTSIDE)
-                state.tree.disturbed = list(dict.fromkeys([*state.tree.disturbed, *outside]))
+        if self.place == PROJECT and writers and not any(worker in state.live() for worker in writers):
+            outside = (path for path in sources if files.others.get(path) == OUTSIDE)
+            state.tree.disturbed = list(dict.fromkeys([*state.tree.disturbed, *outside]))
+
+    def _sources(self) -> list[str]:
+        """Without the untracked files that are not the team's, such as logs."""
+        return [record["path"] for record in self.records if record["work"] or record["is_tracked"]]
 
     def describe(self) -> str:
-        moved = [record["path"] for record in self.records if record["matters"]]
-        return f"Changed: {text.some(moved)}." if moved else ""
+        return f"Changed: {text.some(self._sources())}." if self._sources() else ""
+
+
+class HeadMoved(Event, stored_as="head_moved"):
+    commits: dict[str, str]
+    branch: str
+    under_way: str
+
+    def apply(self, state: State) -> None:
+        heads = state.tree.heads
+        heads.first, heads.now = self.commits | heads.first, self.commits
+        heads.branch, heads.under_way = self.branch, self.under_way
+
+
+class ToldOfChanges(Event, stored_as="told_of_changes"):
+    place: str
+    agent: str
+    paths: list[str]
+
+    def apply(self, state: State) -> None:
+        state.tree.places[self.place].told |= dict.fromkeys(self.paths, self.agent)
+
+
+class FilesChosen(Event, stored_as="files_chosen"):
+    """The user has moved files into the candidate, or out of it."""
+
+    paths: list[str]
+    include: bool
+
+    def apply(self, state: State) -> None:
+        files, paths = state.tree.files, set(self.paths)
+        if self.include:
+            # A file that only comes back after `exclude:` is the team's again, less the user's lines.
+            files.included |= paths - (files.excluded & files.work.keys())
+            files.excluded -= paths
+        else:
+            files.included -= paths
+            files.excluded |= paths
+
+    def describe(self) -> str:
+        return f"The user {'included' if self.include else 'excluded'} {text.some(self.paths)}."
 
 
 class PutBack(Event, stored_as="put_back"):
@@ -77,14 +133,12 @@ class Merged(Event, stored_as="merged"):
     tasks: list[str]
     conflicts: dict[str, str]
     joiner: str
-    records: list[Record] | None = None
+    records: list[Record]
 
     def apply(self, state: State) -> None:
-        if self.records is not None:
-            FilesChanged(place=PROJECT, records=self.records).apply(state)
+        FilesChanged(place=PROJECT, records=self.records).apply(state)
         for task in self.tasks:
             latest(state, task).worktree.merged = True
-        state.evidence.stale = state.tree.earlier.writing = True
         state.tree.merging, state.tree.disturbed = None, []
         notes = [
             f"Merge conflict in {path}, with the work of {source}." for path, source in self.conflicts.items()
@@ -97,34 +151,3 @@ class Merged(Event, stored_as="merged"):
     def describe(self) -> str:
         conflicts = f", with conflicts in {text.some(list(self.conflicts))}" if self.conflicts else ""
         return f"Merged the work of {text.some(self.tasks)}{conflicts}."
-
-
-# Only 0.1.0 wrote these three.
-
-
-class Looked(Event, stored_as="looked"):
-    trees: Trees
-    written: list[str] | None = None
-
-    def apply(self, state: State) -> None:
-        earlier = state.tree.earlier
-        earlier.rest = self.trees
-        if self.written is not None:
-            earlier.written.update(self.written)
-            earlier.writing = False
-
-
-class Reclaimed(Event, stored_as="reclaimed"):
-    paths: list[str]
-    worktrees: dict[str, str]
-
-    def apply(self, state: State) -> None:
-        state.tree.earlier.check_outputs.difference_update(self.paths)
-        state.tree.earlier.written.update([] if self.worktrees else self.paths)
-
-
-class TreeMoved(
-    Event, stored_as="tree_moved", says="The working tree changed, so the evidence is out of date."
-):
-    def apply(self, state: State) -> None:
-        state.evidence.stale = True

@@ -8,7 +8,7 @@ from agent_team.engine.core.events.changes import irregular, next_round, reopen
 from agent_team.engine.core.graph import Task, expand
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.state import State
-from agent_team.engine.core.trees import PROJECT, Files, Trees, Untracked
+from agent_team.engine.core.trees import PROJECT, Files, Heads, Trees, Untracked
 
 
 class PlanRefused(Event, stored_as="plan_refused"):
@@ -27,11 +27,15 @@ class PlanProposed(Event, stored_as="plan_proposed"):
     plan: Plan
     warnings: list[str]
     trusted: bool = False
+    outside_sandbox: bool = False
 
     def apply(self, state: State) -> None:
         state.plan.confirmed = (
             self.plan == state.plan.approved and state.plan.confirmed and state.plan.revising is None
         )
+        if self.outside_sandbox and not state.plan.outside_sandbox:
+            state.plan.confirmed = False
+        state.plan.outside_sandbox = self.outside_sandbox
         state.plan.latest, state.plan.digest, state.plan.warnings = self.plan, self.digest, self.warnings
         state.plan.faults, state.plan.revising, state.plan.trusted = [], None, self.trusted
 
@@ -42,8 +46,7 @@ class PlanProposed(Event, stored_as="plan_proposed"):
 class PlanApproved(Event, stored_as="plan_approved"):
     base: Trees
     untracked: dict[str, Untracked]
-    with_authors: bool = False  # False from 0.1.0
-    reopened: list[str] | None = None  # the tasks that an amendment sets going again; None from 0.1.0
+    reopened: list[str]  # the tasks that an amendment sets going again
     unattended: bool = False
 
     def apply(self, state: State) -> None:
@@ -63,13 +66,13 @@ class PlanApproved(Event, stored_as="plan_approved"):
         if started:
             tree.files.base, tree.untracked = self.base | tree.base, self.untracked | tree.untracked
         else:
-            tree.places[PROJECT] = Files(self.base, unsorted=not self.with_authors)
-            tree.untracked = self.untracked
-        tree.earlier.rest, tree.disturbed = self.base | tree.earlier.rest if started else self.base, []
+            tree.places[PROJECT] = Files(self.base)
+            tree.untracked, tree.heads = self.untracked, Heads()
+        tree.disturbed = []
         if not started or state.evidence.setup_failure:
             state.evidence.baseline = state.evidence.setup_failure = None
         state.plan.approved, state.plan.confirmed, state.plan.resumed = state.plan.latest, True, False
-        state.evidence.stale, state.plan.trusted = True, False
+        state.evidence.subject, state.plan.trusted = "", False
 
     def describe(self) -> str:
         how = "passed gate A unattended" if self.unattended else "is approved"
@@ -81,18 +84,16 @@ def approval(
 ) -> PlanApproved:
     old, new = state.plan.approved, state.plan.latest
     reopened = _outdated(state, old, new) if old and new else []
-    return PlanApproved(
-        base=base, untracked=untracked, with_authors=True, reopened=reopened, unattended=unattended
-    )
+    return PlanApproved(base=base, untracked=untracked, reopened=reopened, unattended=unattended)
 
 
-def _amend(state: State, old: Plan, new: Plan, reopened: list[str] | None) -> None:
+def _amend(state: State, old: Plan, new: Plan, reopened: list[str]) -> None:
     tasks = expand(state.team, old).tasks.values()
     worked = (task for task in tasks if task.role["writes"] and state.progress(task.id).attempts)
     state.plan.once_owned += [path for task in worked for path in state.owns(task)]
     state.user.waived &= {item["id"] for item in new["criteria"] if item in old["criteria"]}
     state.tier_off &= new["tier"] == old["tier"]
-    for name in _outdated(state, old, new) if reopened is None else reopened:
+    for name in reopened:
         reopen(state, name)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import end, irregular
 from agent_team.engine.core.plan import LEAD
-from agent_team.engine.core.state import Lead, Planning, State, Tree
+from agent_team.engine.core.state import Commit, CommitFailure, Lead, Planning, State, Tree
 from agent_team.engine.core.team import Team
 from agent_team.engine.core.trees import Trees
 
@@ -35,6 +35,22 @@ class Nudged(Event, stored_as="nudged", says="The lead stopped early, and was re
 
     def apply(self, state: State) -> None:
         state.lead.nudges[self.step] = state.lead.nudges.get(self.step, 0) + 1
+
+
+class ModeChanged(Event, stored_as="mode_changed"):
+    mode: str
+    may_leave_plan_mode: bool = False
+
+    def apply(self, state: State) -> None:
+        state.lead.mode, state.lead.may_leave_plan_mode = self.mode, self.may_leave_plan_mode
+
+
+class GateAnnounced(Event, stored_as="gate_announced"):
+    to: str  # the lead or the user
+    key: str
+
+    def apply(self, state: State) -> None:
+        state.lead.heard[self.to] = self.key
 
 
 class VerbQueued(Event, stored_as="verb_queued"):
@@ -89,6 +105,7 @@ class Adopted(Event, stored_as="adopted", says="Another session took the lead.")
         state.lead.transcripts.append(self.transcript)
         state.evidence.passes.clear()
         state.evidence.running.clear()
+        state.lead.heard.clear()
         if self.team:
             # The folder came from elsewhere. Nothing in it can be trusted, so the run starts over from its plan file.
             at, lead = state.last_event_at, Lead(self.lead, self.seal, [self.transcript])
@@ -98,11 +115,12 @@ class Adopted(Event, stored_as="adopted", says="Another session took the lead.")
 
 class Ended(Event, stored_as="ended"):
     outcome: str
-    commit: bool = False  # the user asked for one
     build: bool = False  # the user asked for a run that takes up this one's document
+    elsewhere: bool = False  # in another session than the lead's
 
     def apply(self, state: State) -> None:
-        state.shipping.is_due, state.shipping.builds_next = self.commit, self.build
+        state.shipping.is_due, state.shipping.builds_next = False, self.build
+        state.ended_elsewhere = self.elsewhere
         for worker in state.live():
             end(state, worker.task, "dropped", "the run ended").abandoned = True
         state.outcome, state.ended_at, state.user.paused = self.outcome, state.last_event_at, False
@@ -122,19 +140,44 @@ class ShippingChanged(
         state.shipping.message, state.user.shown = self.message or state.shipping.message, None
 
 
+class CommitAsked(Event, stored_as="commit_asked"):
+    def apply(self, state: State) -> None:
+        shipping = state.shipping
+        shipping.tries += 1
+        shipping.is_due, shipping.began_on, shipping.failure = True, {}, None
+
+
 class CommitBegun(Event, stored_as="commit_begun"):
-    heads: dict[str, tuple[str, str]]
+    """Recorded before HEAD moves, so that a try which is cut off can still return to the user's branch."""
+
+    branches: dict[str, str]
 
     def apply(self, state: State) -> None:
-        state.shipping.began = self.heads
+        state.shipping.began_on = self.branches
 
 
-class Committed(Event, stored_as="committed", says="{text}"):
-    text: str
-    branches: dict[str, str] | None = None
+class CommitEnded(Event, stored_as="commit_ended"):
+    """With several repositories, some may have their commit though another's failed."""
+
+    commits: list[Commit]
+    failure: CommitFailure | None
 
     def apply(self, state: State) -> None:
-        state.commit, state.shipping.is_due, state.shipping.branches = self.text, False, self.branches or {}
+        state.shipping.commits += self.commits
+        state.shipping.is_due, state.shipping.failure = False, self.failure
+        if not self.failure:
+            Ended(outcome="approved").apply(state)
+
+    def describe(self) -> str:
+        if self.failure:
+            return f"The commit failed. {self.failure['output']}"
+        made = ", ".join(commit["id"][:7] for commit in self.commits)
+        return f"The run is approved, and committed as {made}." if made else "The run is approved."
+
+
+class WoundUp(Event, stored_as="wound_up"):
+    def apply(self, state: State) -> None:
+        state.wound_up = True
 
 
 class Closed(Event, stored_as="closed"):
@@ -152,5 +195,5 @@ class LeadMoved(Event, stored_as="lead_moved", says="The lead's conversation wen
         for worker in state.workers():
             if worker.tier == LEAD:
                 worker.key = worker.key.replace(state.lead.session, self.lead)
-        state.lead.session = self.lead
+        state.lead.session, state.lead.heard = self.lead, {}
         state.lead.transcripts.append(self.transcript)

@@ -22,13 +22,13 @@ class Spawned(Event, stored_as="spawned"):
         worker = Worker(self.task, self.role, attempt, state.round, self.model, self.call, at, tier=self.tier)
         worker.active_at, worker.saw = at, state.evidence.latest
         if not state.writes(worker) and state.tree.places:
-            worker.mattered = dict(state.tree.places[state.tree.shown].mattered)
+            worker.files_at_spawn = dict(state.tree.places[state.tree.shown].seen)
         progress.attempts.append(worker)
         progress.status = "active"
         if state.writes(worker):
             # It may change what git ignores, so an equal tree no longer stands for an equal result.
             state.evidence.passes.clear()
-            state.tree.earlier.writing, state.tree.disturbed = True, []
+            state.tree.disturbed = []
         state.user.allowance = max(0, state.user.allowance - 1)
         state.lead.nudges.clear()
 
@@ -59,13 +59,13 @@ class Isolated(Event, stored_as="isolated", says="{task} got a worktree."):
     task: str
     worktrees: dict[str, str]
     start: Trees  # what its work is measured from
-    content: Trees | None = None  # what it finds there; None from 0.1.0
+    content: Trees  # what it finds there
     follows: str = ""  # the attempt whose unmerged work that holds
 
     def apply(self, state: State) -> None:
         worker = latest(state, self.task)
         worker.worktree.places, worker.worktree.start = self.worktrees, self.start
-        files = Files(self.content or self.start, self.worktrees, unsorted=not self.content)
+        files = Files(self.content, self.worktrees)
         files.strays = dict(state.tree.places[self.follows].strays) if self.follows else {}
         state.tree.places[worker.name] = files
 
@@ -73,10 +73,12 @@ class Isolated(Event, stored_as="isolated", says="{task} got a worktree."):
 class SentBack(Event, stored_as="sent_back", says="{task} was sent back: {why}"):
     task: str
     why: str
+    to_claim: bool = False  # This happens once, and does not count against the cap.
 
     def apply(self, state: State) -> None:
         worker = latest(state, self.task)
-        worker.sent_back += 1
+        worker.sent_back += not self.to_claim
+        worker.asked_to_claim |= self.to_claim
         worker.active_at, worker.waiting = state.last_event_at, False
 
 

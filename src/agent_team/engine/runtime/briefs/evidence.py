@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from agent_team.engine.core import authorship, proof, text, verdicts
+from agent_team.engine.core import authorship, candidate, proof, text, verdicts
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.proof import ChangedTest
@@ -18,7 +18,7 @@ MOST_LISTED = 12
 def _results(state: State, task: Task) -> dict[str, Result]:
     """A builder starts from the baseline, and the others from the checks on the joined work."""
     latest = state.evidence.latest
-    if latest and not state.evidence.stale and not task.builds:
+    if latest and candidate.is_checked(state) and not task.builds:
         return latest["results"]
     is_first = state.round <= 1 and not state.progress(task.id).attempts
     return (state.evidence.baseline or {}) if is_first else {}

@@ -1,46 +1,91 @@
-"""Committing the team's changes, and only those. The wish is on record first, so the next hook can finish it."""
+"""Committing the approved candidate. The wish is on record first, so the next hook finishes a try that is cut off."""
 
 from __future__ import annotations
 
+import fcntl
+from pathlib import Path
+
 from agent_team.engine import git
-from agent_team.engine.core import events, shipping, text
-from agent_team.engine.core.trees import PROJECT, Version, Work
-from agent_team.engine.git import commits
-from agent_team.engine.runtime import upgrade
+from agent_team.engine.core import candidate, events, shipping, text
+from agent_team.engine.core.state import Commit, CommitFailure
+from agent_team.engine.core.trees import PROJECT
+from agent_team.engine.git import commits, objects, stores
+from agent_team.engine.runtime import process, tracking
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
 
+MOST_LINES = 40  # of git's output
+
 
 def commit(run: Run) -> events.Event:
-    """Says what happened. The approval stands either way."""
-    upgrade.sort_changes(run, PROJECT)
-    state, space = run.state, run.workspace()
-    if not state.shipping.began:
-        tops = {label: space.home(label) for label in space.labels}
-        heads = {label: (commits.branch(top), git.commit_id(top, "HEAD")) for label, top in tops.items()}
-        run.record(events.CommitBegun(heads=heads))
-    branch, message, work = shipping.branch(state), shipping.message(state), state.tree.files.work
-    said, branches = [], {}
-    for label in space.labels:
-        top, where = space.home(label), "" if label == space.labels[0] else f" in {label}"
-        changes = {name: _change(own) for name, own in space.by_name(label, work).items()}
-        if not changes:
-            continue
+    state, space, made = run.state, run.workspace(), list[Commit]()
+    if not state.shipping.began_on:
+        run.record(
+            events.CommitBegun(branches={label: commits.branch(space.home(label)) for label in space.labels})
+        )
+    scratch = run.folder / "commit"
+    scratch.mkdir(exist_ok=True)
+    with (scratch / "lock").open("a+") as lock:
+        # An earlier try may still be running its hooks. It holds this lock until it ends.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for label in space.labels:
+            if failure := _commit_one(run, label, scratch, lock.fileno(), made):
+                return events.CommitEnded(commits=made, failure=failure)
+    return events.CommitEnded(commits=made, failure=None)
+
+
+def _commit_one(run: Run, label: str, scratch: Path, lock: int, made: list[Commit]) -> CommitFailure | None:
+    """Commit one repository's part, and add it to `made`."""
+    state, repo = run.state, run.workspace().repo(label)
+    top = repo.top
+    assert state.evidence.latest
+    base, tree = (state.evidence.latest["candidate"][part][label] for part in ("base", "trees"))
+    changes, began_on = (
+        objects.differences(repo, git.tree_of(top, base), tree),
+        state.shipping.began_on[label],
+    )
+    if not changes:
+        return None
+    failure = CommitFailure(repository=label, output="", rewritten=[])
+    if not commits.is_made(top, base, tree):
         try:
-            made = commits.commit(top, changes, message, branch, state.shipping.began[label])
+            failure["output"], failure["rewritten"] = _run_git(run, label, base, tree, scratch, lock)
         except TeamError as error:
-            said.append(f"Nothing was committed{where}, and the changes are in the working tree: {error}")
-            continue
-        if made:
-            branches[label] = commits.branch(top)
-            on = f" on {branches[label]}" if branches[label] else ""
-            said.append(f"Committed {text.count(len(changes), 'file')} as {made}{on}{where}.")
-        else:
-            said.append(f"The team's changes were committed already{where}.")
-    said = said or ["The team changed no files, so nothing was committed."]
-    return events.Committed(text=" ".join(said), branches=branches)
+            failure["output"] = str(error)
+    if not commits.is_made(top, base, tree):
+        commits.switch_back(top, shipping.branch(state), began_on, base)
+        return failure
+    made.append(
+        Commit(
+            repository=label,
+            id=git.commit_id(top, "HEAD"),
+            branch=commits.branch(top),
+            began_on=began_on,
+            files=len(changes),
+            index_is_behind=not commits.restage(top, changes),
+        )
+    )
+    return None
 
 
-def _change(work: Work) -> tuple[Version, Version]:
-    """What one of the plan's commands made is in no commit yet, so the team's version goes in whole."""
-    return "" if work["generated"] else work["before"], work["after"]
+def _run_git(run: Run, label: str, base: str, tree: str, scratch: Path, lock: int) -> tuple[str, list[str]]:
+    """Returns git's words, and the files that its hooks changed."""
+    state, space = run.state, run.workspace()
+    top, before = space.home(label), candidate.on_disk(state.tree.files)
+    if git.commit_id(top, "HEAD") != base:
+        raise TeamError("HEAD has moved since the checks ran.")
+    stores.admit(space.repo(label), tree)
+    commits.switch(top, shipping.branch(state), base)
+    script, seconds = (
+        commits.script(top, tree, shipping.message(state), scratch),
+        state.team["limits"]["check_seconds"],
+    )
+    with tracking.checking(run, PROJECT, named=list(before)):
+        ran = process.run(script, top, seconds, "", scratch / "log", run.shell, lock)
+    staged = [space.path(label, name) for name in commits.staged_by_hooks(top, tree, scratch)]
+    on_disk = (path for path, now in candidate.on_disk(state.tree.files).items() if now != before.get(path))
+    said = ran.output if ran.exit is not None else f"git's hooks did not end within {seconds} s."
+    # Git blames its editor when `commits.script` stops it, which would only puzzle the user.
+    return text.ending(said.partition("error: There was a problem with the editor")[0], MOST_LINES), sorted(
+        {*staged, *on_disk}
+    )

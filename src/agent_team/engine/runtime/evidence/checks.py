@@ -1,4 +1,4 @@
-"""Running the plan's commands, and tying each result to the files that it ran on."""
+"""Running the plan's commands, and tying each result to the candidate that it ran on."""
 
 from __future__ import annotations
 
@@ -7,17 +7,14 @@ import os
 import re
 import time
 from collections.abc import Iterable, Mapping
-from functools import partial
 from pathlib import Path
 
-from agent_team.engine import git
-from agent_team.engine.core import authorship, events, globs, text
+from agent_team.engine.core import candidate, events, globs, text
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.proof import Outcome
 from agent_team.engine.core.state import Result, State
-from agent_team.engine.core.trees import PROJECT, Other, Version
-from agent_team.engine.git import merging
-from agent_team.engine.proof import copies, packages
+from agent_team.engine.core.trees import PROJECT, Version
+from agent_team.engine.proof import packages
 from agent_team.engine.runtime import process, tracking
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.shell import exit_codes
@@ -61,14 +58,14 @@ class Checker:
     def set_up(self) -> Result | None:
         """Returns the failure, if there is one."""
         lines = self.run.graph.plan["setup"]
-        result = self._once("\n".join(lines), SETUP_SECONDS, is_setup=True)[0] if lines else None
+        result = self._once("\n".join(lines), SETUP_SECONDS, is_setup=True) if lines else None
         return None if not result or result["status"] == "pass" else result
 
     def check_all(self, wanted: Mapping[str, float]) -> dict[str, Result]:
         """Results that are all about the same files: those of the last look."""
         for _ in range(2):
             results = {command: self.check(command, timeout) for command, timeout in wanted.items()}
-            now = self._files_id()
+            now = self._identity()
             moved = [
                 c for c, result in results.items() if result["status"] == "pass" and result["tree"] != now
             ]
@@ -77,15 +74,14 @@ class Checker:
         return {**results, **{command: {**results[command], "status": "unstable"} for command in moved}}
 
     def check(self, command: str, timeout: float, rerun: bool = True) -> Result:
-        files = self.run.state.tree.places[self.place]
-        if files.base and (known := self.run.state.evidence.passes.get(f"{self._files_id()} {command}")):
+        """A command that changes the candidate, as a formatter does, runs again on what it made."""
+        has_git = bool(self.run.state.tree.places[self.place].base)
+        if has_git and (known := self.run.state.evidence.passes.get(f"{self._identity()} {command}")):
             return known
-        seen, others = dict(files.seen), dict(files.others)
-        result, moved = self._once(command, timeout)
-        if result["status"] == "unstable" or (result["status"] == "fail" and (rerun or moved)):
-            result, again = self._once(command, timeout)
-            if rewritten := {path: seen[path] for path in moved if path in files.work and path not in again}:
-                self._take_formatting(command, timeout, rewritten, others)
+        result = self._once(command, timeout)
+        has_moved = result["tree"] != self._identity()
+        if result["status"] == "unstable" or (result["status"] == "fail" and (rerun or has_moved)):
+            return self._once(command, timeout)
         return result
 
     def elsewhere(self, command: str, folder: Path, timeout: float, why: str = "") -> Outcome:
@@ -97,9 +93,16 @@ class Checker:
         finally:
             self.run.record(events.TrialEnded(log=log))
 
-    def _files_id(self) -> str:
-        files, setup = self.run.state.tree.places[self.place], self.run.graph.plan["setup"]
-        return text.digest([self.place, files.base, files.changes, tracking.activity(self.run), setup])
+    def _watched(self) -> Mapping[str, Version | None]:
+        """The files that a result is about: the candidate's, or the tracked ones in a run that only reads."""
+        files = self.run.state.tree.places[self.place]
+        return (
+            candidate.on_disk(files) if self.run.graph.writers else {p: files.seen[p] for p in files.tracked}
+        )
+
+    def _identity(self) -> str:
+        identity = candidate.identity(self.run.state, self.place)
+        return text.digest([identity, self._watched(), self.run.graph.plan["setup"]])
 
     def _script(self, command: str) -> str:
         settings = (part for line in self.run.graph.plan["setup"] for part in _shell_only(line))
@@ -116,20 +119,20 @@ class Checker:
             script, folder, timeout, run.state.team["check_wrapper"], run.folder / log, run.shell
         )
 
-    def _once(self, command: str, timeout: float, is_setup: bool = False) -> tuple[Result, list[str]]:
-        """The result, and the files that changed under it and can affect it."""
-        run, files_id = self.run, self._files_id()
-        files = run.state.tree.places[self.place]
-        before, log = dict(files.mattered), self._start(command, timeout)
+    def _once(self, command: str, timeout: float, is_setup: bool = False) -> Result:
+        run, identity = self.run, self._identity()
+        before, log = self._watched(), self._start(command, timeout)
         with tracking.checking(run, self.place):
             script = f"set -e\n{command}" if is_setup else self._script(command)
             code, output, seconds = self._execute(script, run.workspace(self.place).folder, timeout, log)
         others = self._neighbours_files()
-        moved = [p for p, n in files.mattered.items() if before.get(p) != n and not globs.covers(others, p)]
+        moved = [
+            p for p, now in self._watched().items() if before.get(p) != now and not globs.covers(others, p)
+        ]
         status = {0: "pass", None: "timeout", NOT_FOUND: "missing"}.get(code, "fail")
         if moved and status == "pass" and not is_setup:
             status, output = "unstable", f"{output}\nChanged meanwhile: {text.some(moved, 20)}"
-        earlier = run.state.evidence.failures.get(f"{files_id} {command}")
+        earlier = run.state.evidence.failures.get(f"{identity} {command}")
         flaky = status == "pass" and earlier is not None and earlier["status"] in ("fail", "timeout")
         result = Result(
             command=command,
@@ -138,29 +141,11 @@ class Checker:
             flaky=flaky,
             output=output,
             seconds=seconds,
-            tree=files_id,
+            tree=identity,
             log=str(run.folder / log),
         )
         run.record(events.Checked(result=result, log=log))
-        return result, moved
-
-    def _take_formatting(
-        self, command: str, timeout: float, was: dict[str, Version], others: Mapping[str, Other]
-    ) -> None:
-        """The team's files changed once under a check. If a copy shows that the check does that, it is work."""
-        run, space = self.run, self.run.workspace(self.place)
-        start, made = space.with_versions(tracking.trees(run, self.place)[1], was), {}
-        with copies.scratch(space, start, run.folder, "format") as copy:
-            self.elsewhere(command, copy.folder, timeout, "to see what it rewrites")
-            for path in was:
-                label, name = space.locate(path)
-                file = str(copy.top(label) / name)
-                made[path] = git.probe(space.top(label), "hash-object", f"--path={name}", file)
-        with run.locked() as state:
-            files, merge = state.tree.places[self.place], partial(merging.cleanly, space)
-            same = (path for path in was if path in files.work and files.seen[path][7:] == made[path])
-            records = [authorship.formatted(files, path, was[path], others.get(path), merge) for path in same]
-            run.record(events.FilesChanged(place=self.place, records=records))
+        return result
 
     def _neighbours_files(self) -> list[str]:
         """In a shared tree other builders go on working meanwhile; all of it is checked again when they end."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from agent_team.engine import git
-from agent_team.engine.core import events, text
+from agent_team.engine.core import candidate, events, text
 from agent_team.engine.core.state import Evidence, Result
-from agent_team.engine.core.trees import PROJECT, Change, Trees, Version
+from agent_team.engine.core.trees import PROJECT, Candidate, Change, Trees, Version
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import tracking
-from agent_team.engine.runtime.evidence import checks
+from agent_team.engine.runtime.evidence import candidates, checks
+from agent_team.engine.runtime.evidence.candidates import Built
 from agent_team.engine.runtime.evidence.checks import Checker
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import worktrees
@@ -25,7 +26,7 @@ def baseline(run: Run) -> events.Event:
     tracking.look(run, checker.place)
     failure = checker.set_up()
     results: dict[str, Result] = {}
-    trees = tracking.trees(run, checker.place)[0] if run.graph.writers else {}
+    trees = tracking.as_seen(run, checker.place) if run.graph.writers else {}
     if not failure or "setup" in run.state.user.lifted:
         # A check that is expected to fail is not run twice.
         expected_green = {
@@ -37,9 +38,8 @@ def baseline(run: Run) -> events.Event:
 
 
 def collect_evidence(run: Run) -> events.Event:
-    """The checks' results on the whole tree, and the team's diff."""
+    """Run the checks, and tie their results to the candidate that they ran on."""
     state, place = run.state, run.state.tree.shown
-    tracking.look(run, place)
     checker, wanted = Checker(run, place), checks.commands(state, run.graph.plan["criteria"])
     if run.graph.writers or state.evidence.latest:
         results = checker.check_all(wanted)
@@ -48,26 +48,38 @@ def collect_evidence(run: Run) -> events.Event:
         results = {
             command: known.get(command) or checker.check(command, wanted[command]) for command in wanted
         }
-    space, files = run.workspace(place), state.tree.places[place]
-    old, new = tracking.trees(run, place)
-    old = old if run.graph.writers else _compared_with(run, space)
+    with run.turn("look"):  # so that no other hook records a change between these two lines
+        subject, space = candidate.subject(state), run.workspace(place)
+        built = candidates.build(run) if run.graph.writers else _under_review(run, space)
+    old, new = space.keep(run.id, built.old), space.keep(run.id, built.trees)
     changes = space.changes(old, new)
     since = _since_review(space, state.evidence.reviewed, new, changes)
-    # With what is on disk, so that an outside edit to one of the team's files opens gate B again.
-    work = [
-        (path, work["before"], work["after"], files.seen[path]) for path, work in sorted(files.work.items())
-    ]
+    needs, not_tried_alone = list[str](), list[str]()
+    if run.graph.writers and not _is_red(run, results):
+        from agent_team.engine.runtime.evidence import alone  # it brings the proof's imports
+
+        passing = {command: wanted[command] for command, ran in results.items() if ran["status"] == "pass"}
+        needs, not_tried_alone = alone.try_alone(run, new, passing)
     evidence = Evidence(
+        candidate=built.candidate,
         trees=new,
         old=old,
-        key=text.digest([work, {command: ran["status"] for command, ran in results.items()}]),
+        key=text.digest([built.candidate, {command: ran["status"] for command, ran in results.items()}]),
         results=results,
+        needs=needs,
+        not_tried_alone=not_tried_alone,
+        tangled=built.tangled,
         changes=changes,
         diff=_write_diff(run, space, old, new) if old else "",
         unreviewed=list(since),
         delta=_write_diff(run, space, space.with_versions(new, since), new) if since else "",
     )
-    return events.Joined(evidence=evidence, changes=files.changes)
+    return events.EvidenceCollected(evidence=evidence, subject=subject)
+
+
+def _is_red(run: Run, results: dict[str, Result]) -> bool:
+    counting = (item for item in run.graph.plan["criteria"] if item["id"] not in run.state.user.waived)
+    return any(results[item["check"]]["status"] != "pass" for item in counting if item["check"] in results)
 
 
 def _since_review(
@@ -82,13 +94,14 @@ def _since_review(
     }
 
 
-def _compared_with(run: Run, space: Workspace) -> Trees:
-    """For a run that only reads."""
-    plan = run.graph.plan
-    if not (plan["target"] or run.state.team["patterns"][plan["pattern"]]["diff"]):
-        return {}
+def _under_review(run: Run, space: Workspace) -> Built:
+    """A run that only reads has no work of its own. It looks at the files as they are."""
+    plan, files = run.graph.plan, run.state.tree.places[run.state.tree.shown]
+    trees = space.with_versions(files.base, {path: files.seen[path] for path in files.tracked})
     commit = plan["target"]["base_commit"] if plan["target"] else "HEAD"
-    return {label: git.tree_of(space.home(label), commit) for label in space.labels}
+    has_diff = plan["target"] or run.state.team["patterns"][plan["pattern"]]["diff"]
+    old = {label: git.tree_of(space.home(label), commit) for label in space.labels} if has_diff else {}
+    return Built(Candidate(base={}, trees=trees), trees, old, [])
 
 
 def _write_diff(run: Run, space: Workspace, old: Trees, new: Trees) -> str:

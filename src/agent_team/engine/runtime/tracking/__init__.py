@@ -8,16 +8,15 @@ import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from agent_team.engine import git
 from agent_team.engine.core import authorship, events
 from agent_team.engine.core.authorship import Call, Seen
-from agent_team.engine.core.trees import CHECKS, PROJECT, TARGET, Files, Record, Trees, Version
-from agent_team.engine.git import merging, objects, scanning, snapshots
+from agent_team.engine.core.trees import CHECKS, PROJECT, TARGET, Files, Record, Trees, Version, Work
+from agent_team.engine.git import commits, merging, objects, scanning, snapshots
 from agent_team.engine.git.scanning import TICK_SECONDS
 from agent_team.engine.git.snapshots import Workspace
-from agent_team.engine.runtime import upgrade
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.tracking import callers, hidden
 from agent_team.engine.store import open_calls
@@ -27,35 +26,47 @@ if TYPE_CHECKING:
 
 # From a call's end to its hook's first reading of the clock, on a busy machine.
 LAG_SECONDS = 5
-# Of a file that is known to be a log, no more copies go into the repository once it is this large.
-LOG_BYTES = 200_000
+# An untracked file that is not the team's, such as a log, is no longer copied at each look once it is this large.
+LARGE_BYTES = 200_000
 
 
 def look(
     run: Run,
     place: str = PROJECT,
-    ending: Call | None = None,
-    leaving: Collection[OpenCall] = (),
+    author: Call | None = None,
+    finished: Collection[OpenCall] = (),
     also: Collection[str] = (),
 ) -> list[Record]:
-    """Record what has changed since the last look. `leaving` are over, and `ending` stands for them."""
+    """Record what has changed since the last look. The files in `also` are read even if git would skip them.
+
+    The `finished` calls are closed here, and what changed during them is attributed to `author`.
+    """
     if place not in run.state.tree.places:
         return []
     with _turn(run):
-        upgrade.sort_changes(run, place)
-        space, over = run.workspace(place), {call["id"] for call in leaving}
+        space, over = run.workspace(place), {call["id"] for call in finished}
         # In this order, so that a call which begins during the scan is known.
         found = _scan(run, place, space, also)
         running = [call for call in callers.running(run, place) if call["id"] not in over]
         elsewhere = _recorded_elsewhere(run, space, running)
         now = {path: version for path, version in found.items() if path not in elsewhere}
-        calls = [*([ending] if ending else []), *callers.commands(run, space, running)]
-        records = _record(run, place, now, calls, _written_again(space, run.state.tree.places[place], ending))
-        if ending and ending.owns:
-            hidden.note_left_out(run, space, ending)
-        for call in leaving:
+        calls = [*([author] if author else []), *callers.commands(run, space, running)]
+        records = _record(run, place, now, calls)
+        if author and author.owns:
+            hidden.note_left_out(run, space, author)
+        for call in finished:
             open_calls.end(str(run.project), call)
     return records
+
+
+def look_at_heads(run: Run) -> None:
+    """The user may commit, pull or switch branches at any time, which gives the candidate another base."""
+    space, heads = run.workspace(), run.state.tree.heads
+    now = {label: git.commit_id(space.home(label), "HEAD") for label in space.labels}
+    under_way = next(filter(None, (commits.under_way(space.home(label)) for label in space.labels)), "")
+    branch = commits.branch(run.project)
+    if (now, branch, under_way) != (heads.now, heads.branch, heads.under_way):
+        run.record(events.HeadMoved(commits=now, branch=branch, under_way=under_way))
 
 
 @contextlib.contextmanager
@@ -81,9 +92,10 @@ def _scan(run: Run, place: str, space: Workspace, also: Collection[str] = ()) ->
     """All files that may differ from the last look, as they are now."""
     files, indexes = run.state.tree.places[place], _indexes(run, place)
     differing = scanning.differing(space, files.base, indexes, {} if place else run.state.tree.untracked)
-    logs = (path for path, other in files.others.items() if other["is_log"])
-    too_large = {path for path in logs if snapshots.size(space.file(path)) > LOG_BYTES} | space.too_large
-    return scanning.read(space, files.base, indexes, {*differing, *files.seen, *also} - too_large)
+    logs = {*files.others}.difference(files.tracked, files.work, files.included, also)
+    too_large = {path for path in logs if snapshots.size(space.file(path)) > LARGE_BYTES} | space.too_large
+    wanted = {*differing, *files.seen, *files.included, *also}
+    return scanning.read(space, files.base, indexes, wanted - too_large)
 
 
 def _indexes(run: Run, place: str) -> Path:
@@ -98,41 +110,41 @@ def _recorded_elsewhere(run: Run, space: Workspace, running: list[OpenCall]) -> 
     return just_edited | {write["path"] for write in (merge["writes"] if merge else [])}
 
 
-def _written_again(space: Workspace, files: Files, ending: Call | None) -> list[str]:
-    """What a check has written a second time is known by its time, even if it reads the same."""
-    if not ending or ending.by != CHECKS:
-        return []
-    once = (path for path, other in files.others.items() if other["under_check"] and other["by"] != CHECKS)
-    return [path for path in once if files.seen[path] and space.changed_at(path) >= ending.since]
-
-
-def _record(
-    run: Run, place: str, now: Mapping[str, Version], calls: Sequence[Call], touched: Collection[str] = ()
-) -> list[Record]:
+def _record(run: Run, place: str, now: Mapping[str, Version], calls: Sequence[Call]) -> list[Record]:
     space, files = run.workspace(place), run.state.tree.places[place]
-    # What checks write in the project, they write in a worktree too.
-    outputs = {path: other for path, other in run.state.tree.files.others.items() if other["by"] == CHECKS}
-    files = files.replace(others=outputs | files.others)
+    # What checks and other plugins write in the project, they write in a worktree too.
+    files = files.replace(others=run.state.tree.files.others | files.others)
     last = last_seen(space, files, now)
-    paths = [path for path, version in now.items() if version != last[path] or path in touched]
-    untracked = _untracked(
-        space, place, [path for path in paths if path in files.others or path in files.work]
-    )
+    paths = [path for path, version in now.items() if version != last[path]]
+    unnamed = [path for path in paths if not any(call.names(path) for call in calls)]
+    untracked = _untracked(run, place, unnamed)
+    is_building = any(map(run.state.writes, run.state.live()))
     records, overwritten, merge = [], {}, partial(merging.cleanly, space)
     for path in paths:
-        old, is_untracked = last[path], path in untracked
-        is_appended = is_untracked and _is_appended(space, path, old)
-        change = Seen(path, old, now[path], space.changed_at(path, not old), is_untracked, is_appended)
-        call, other = authorship.author(change, calls), files.others.get(path)
+        change = Seen(
+            path, last[path], now[path], space.changed_at(path, not last[path]), path not in untracked
+        )
+        call = authorship.author(change, calls)
+        if path in unnamed and path in files.work and (call.by == CHECKS if call else is_building):
+            change = change._replace(rewrites_work=_rewrites(space, files.work[path], change))
         records.append(authorship.record(files, change, call, merge, run.state.team["protected"]))
-        if call and other and other["by"] != CHECKS and records[-1]["matters"]:
-            overwritten[path] = old  # it may hold an edit of the user's that no snapshot has
+        if change.rewrites_work or (call and call.names(path) and path in files.others):
+            overwritten[path] = change.old  # it may hold an edit of the user's that no snapshot has
     if records:
         space.keep_files(run.id, overwritten)
         if place == PROJECT:
             _keep_put_back(run, records)
         run.record(events.FilesChanged(place=place, records=records))
     return records
+
+
+def _rewrites(space: Workspace, work: Work, change: Seen) -> bool:
+    """Whether a change replaces lines of the team's, as a formatter does, and so cannot outlast an `undo`."""
+    if merging.cleanly(space, change.path, change.old, change.new, work["before"]) is not None:
+        return False
+    old, new = (objects.content(space.repo_of(change.path), side).splitlines() for side in change[1:3])
+    remaining = iter(new)
+    return not all(line in remaining for line in old)  # lines that were only added can stay
 
 
 def last_seen(space: Workspace, files: Files, paths: Collection[str]) -> dict[str, Version]:
@@ -143,26 +155,25 @@ def last_seen(space: Workspace, files: Files, paths: Collection[str]) -> dict[st
 def _keep_put_back(run: Run, records: list[Record]) -> None:
     """A stray change may hold an edit that the user made during the command, so putting it back keeps a copy."""
     space, files = run.workspace(), run.state.tree.files
-    mended = (record["path"] for record in records if record["matters"] and not record["stray"])
-    replaced = {path: files.seen[path] for path in mended if path in files.strays and files.seen[path]}
+    mended = (
+        record["path"] for record in records if not (record["stray"] or record["unclaimed"] or record["work"])
+    )
+    replaced = {path: files.seen[path] for path in mended if path in files.strays or path in files.unclaimed}
     for label, ref in space.keep_files(run.id, replaced, "put-back-").items():
         run.record(events.PutBack(paths=list(space.names(label, replaced).values()), ref=ref))
 
 
-def _untracked(space: Workspace, place: str, paths: list[str]) -> set[str]:
-    """Those that are not in the user's last commit, or in the branch under review."""
-    if not paths:
-        return set()
+def _untracked(run: Run, place: str, paths: list[str]) -> set[str]:
+    """Those that are not in the user's last commit, or in the branch under review. A pull may just have removed one."""
+    space, earlier = run.workspace(place), run.state.tree.heads.now
     top = space.top if place == TARGET else space.home
-    heads = {label: git.tree_of(top(label), "HEAD") for label in space.labels}
-    return {path for path, version in space.versions(heads, paths).items() if not version}
-
-
-def _is_appended(space: Workspace, path: str, old: Version) -> bool:
-    file = space.file(path)
-    if not (old.startswith("100") and file.is_file()):
-        return False
-    return file.read_bytes().startswith(objects.content(space.home_of(path), old))
+    for commits_by_label in ({}, earlier):
+        if paths:
+            heads = {
+                label: git.tree_of(top(label), commits_by_label.get(label, "HEAD")) for label in space.labels
+            }
+            paths = [path for path, version in space.versions(heads, paths).items() if not version]
+    return set(paths)
 
 
 def edited(run: Run, call: OpenCall) -> None:
@@ -171,7 +182,6 @@ def edited(run: Run, call: OpenCall) -> None:
     with _turn(run):
         space = run.workspace(place)
         if place in run.state.tree.places and (path := space.path_of(call["paths"][0])):
-            upgrade.sort_changes(run, place, but=path)
             files = run.state.tree.places[place]
             last = last_seen(space, files, [path])[path]
             if last or path in files.seen or not space.is_ignored(path):
@@ -189,7 +199,7 @@ def _before_edit(run: Run, space: Workspace, call: OpenCall, path: str, last: Ve
     copy, (label, name) = open_calls.saved(str(run.project), call, "before"), space.locate(path)
     if not os.path.exists(copy):
         return ""
-    top, mode = space.top(label), last[:6] if last.startswith("100") else "100644"
+    top, mode = space.checkout(label), last[:6] if last.startswith("100") else "100644"
     version = f"{mode} {git.run(top, 'hash-object', '-w', f'--path={name}', copy)}"
     # Git leaves the line endings alone in a file that it holds with CRLF, but `hash-object` does not know that.
     if version != last and b"\r\n" in objects.content(top, last):
@@ -215,36 +225,17 @@ def catch_up(run: Run, key: str) -> None:
 
 
 @contextlib.contextmanager
-def checking(run: Run, place: str) -> Iterator[None]:
-    """Around one of the plan's own commands. The caller has just looked."""
+def checking(run: Run, place: str, named: Sequence[str] = ()) -> Iterator[None]:
+    """Around a command of the engine's own, just after a look. What it does to `named` joins the team's work."""
     call = open_calls.begin(str(run.project), os.urandom(4).hex(), "", "check", place=place, pid=os.getpid())
     try:
         yield
-        look(run, place, Call(CHECKS, since=call["at"] - TICK_SECONDS), [call])
+        look(run, place, Call(CHECKS, named=named, since=call["at"] - TICK_SECONDS), [call])
     finally:
         open_calls.end(str(run.project), call)
 
 
-def note_activity(run: Run) -> None:
-    """A writer's call may change what git ignores, so no check's result from before it stands for one after."""
-    (run.folder / ".acted").write_text(str(time.time()))
-
-
-def activity(run: Run) -> str:
-    return (run.folder / ".acted").read_text() if (run.folder / ".acted").exists() else ""
-
-
-def trees(run: Run, place: str = PROJECT) -> tuple[Trees, Trees]:
-    """The place without the team's work, and with it. Both hold all that others changed, but for logs."""
-    space, files = run.workspace(place), run.state.tree.places[place]
-    logs = {path for path, other in files.others.items() if other["is_log"]}
-    others = {
-        path: version for path, version in files.seen.items() if path not in logs and path not in files.work
-    }
-
-    def tree(side: Literal["before", "after"]) -> Trees:
-        versions = others | {path: work[side] for path, work in files.work.items()}
-        made = space.with_versions(files.base, versions)
-        return made if made == files.base else space.keep(run.id, made)
-
-    return tree("before"), tree("after")
+def as_seen(run: Run, place: str = PROJECT) -> Trees:
+    """A place at the last look, with everybody's changes."""
+    files = run.state.tree.places[place]
+    return run.workspace(place).with_versions(files.base, files.seen)

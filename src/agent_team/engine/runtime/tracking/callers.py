@@ -60,12 +60,14 @@ def _worker_of(run: Run, call: OpenCall) -> Worker | None:
 def as_call(run: Run, space: Workspace, call: OpenCall, since: float = 0, doubtful: bool = False) -> Call:
     worker = _worker_of(run, call)
     task = run.tasks.get(worker.task) if worker else None
+    owns = run.state.owns(task) if task and task.role["writes"] else []
     return Call(
         by=CHECKS if call["kind"] == "check" else worker.task if worker else LEAD,
-        owns=run.state.owns(task) if task and task.role["writes"] else [],
+        owns=owns,
         named=[path for path in map(space.path_of, call["paths"]) if path and path != "."],
         since=max(call["at"] - TICK_SECONDS, since),
-        doubtful=doubtful,
+        doubtful=doubtful and not owns,
+        in_background=call["kind"] == "background",
         pulled=_pulled(space, call.get("heads", {})),
     )
 

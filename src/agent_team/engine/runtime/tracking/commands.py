@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agent_team.engine.core import globs, text
+from agent_team.engine.core import events, globs, text
 from agent_team.engine.core.authorship import Call
 from agent_team.engine.core.trees import LEAD, PROJECT, Files, Version
 from agent_team.engine.git import indexes, merging
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
-from agent_team.engine.runtime.tracking import callers, hidden, strays
+from agent_team.engine.runtime.tracking import callers, claims, hidden
 from agent_team.engine.store import open_calls
 
 if TYPE_CHECKING:
@@ -62,18 +62,19 @@ def after(run: Run, call: OpenCall, seconds: float | None, in_background: bool) 
         tracking.look(run, place, caller, [call], also=_tracked(run, place, caller))
         notes += _restore_index(run, call)
     if caller.owns:
-        tracking.note_activity(run)
+        if run.state.evidence.passes or run.state.evidence.failures:
+            run.record(events.ResultsForgotten())  # the call may have changed an ignored file
         hidden.note_ignored(run, place, caller)
         if new := [path for path in run.state.tree.hidden if path not in was_hidden]:
             notes.append(hidden.explain(new))
-    notes += strays.tell(run, place, caller)
+    notes += claims.tell(run, place, caller)
     return "\n".join(f"agent-team: {note}" for note in notes)
 
 
 def _tracked(run: Run, place: str, caller: Call) -> list[str]:
-    """The tracked files that a writer's command names. They are read even if git was told to skip them."""
-    base = run.state.tree.places[place].base
-    named = run.workspace(place).versions(base, caller.named if caller.owns else [])
+    """The known files that a writer's command names. They are read even if git was told to skip them."""
+    files = run.state.tree.places[place]
+    named = tracking.last_seen(run.workspace(place), files, caller.named if caller.owns else [])
     return [path for path, version in named.items() if version]
 
 
@@ -86,7 +87,10 @@ def _restore_index(run: Run, call: OpenCall) -> list[str]:
     """Unless the command plainly stages, only the team's files: the user may have staged others meanwhile."""
     space, files, restored = run.workspace(), run.state.tree.files, []
     for label, head in call["heads"].items():
-        saved, teams = _saved_index(run, call["id"], label), space.names(label, [*files.work, *files.strays])
+        saved, teams = (
+            _saved_index(run, call["id"], label),
+            space.names(label, [*files.work, *files.strays, *files.unclaimed]),
+        )
         restored += indexes.restore(space.home(label), saved, head, None if call["stages"] else teams)
         saved.unlink(missing_ok=True)
     said = (
@@ -111,7 +115,7 @@ def _spare_the_users_edits(run: Run, call: OpenCall, caller: Call) -> list[str]:
         if now[path] in ("", last):
             continue
         back, wanted = _without_own_change(space, files, path, last, caller)
-        restored, top = back if now[path] == back else staged[path], space.home_of(path)
+        restored, top = back if now[path] == back else staged[path], space.repo_of(path)
         # The command may have gone on to change the file. Where that meets the user's lines, both stay.
         merged, _ = merging.merge_file(top, restored, now[path], wanted, union=True)
         if wanted and merged != now[path]:
@@ -126,7 +130,10 @@ def _without_own_change(
     space: Workspace, files: Files, path: str, last: Version, caller: Call
 ) -> tuple[Version, Version]:
     """The file before the agent changed it, and the same with what others have changed since."""
-    work, stray = files.work.get(path) if caller.owns else None, files.strays.get(path)
+    work, stray = (
+        files.work.get(path) if caller.owns else None,
+        files.strays.get(path) or files.unclaimed.get(path),
+    )
     back = stray["before"] if stray and stray["by"] == caller.by else work["before"] if work else last
     if not work:
         return back, back

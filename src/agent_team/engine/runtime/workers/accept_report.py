@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from agent_team.engine import reports
-from agent_team.engine.core import events, globs, text
+from agent_team.engine.core import authorship, events, globs, text
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import LIVE, Hold, Report, Worker, hold
 from agent_team.engine.core.trees import LEAD
@@ -11,7 +11,7 @@ from agent_team.engine.plans import plan_file
 from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.delivery import documents
 from agent_team.engine.runtime.run import Run
-from agent_team.engine.runtime.tracking import callers, hidden, strays
+from agent_team.engine.runtime.tracking import callers, claims, hidden
 from agent_team.engine.runtime.workers import done_checks, worktrees
 from agent_team.engine.store import paths
 
@@ -29,11 +29,14 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
         return send_back(run, worker, why, hold("failed", f"It gave no usable report. {faults[0]}"))
     place, writes = callers.place_of(run, worker.key), task.role["writes"]
     tracking.catch_up(run, worker.key)
-    if writes and report.get("not_mine"):
-        strays.disown(run, place, worker, report["not_mine"])
+    if writes:
+        claims.disown(run, place, task.id, report.get("not_mine", []))
+        claims.claim(run, place, task.id, report.get("mine", []))
     if report["status"] == "blocked":
         return _store(run, worker, message, report, hold("blocked", report["summary"], report["needs"]))
 
+    if writes and (question := _ask_to_claim(run, place, worker)):
+        return question
     if writes and (objection := done_checks.objection(run, task, worker)):
         return send_back(run, worker, *objection, message, report)
     if writes and (unseen := hidden.search(run, place, worker)) and _may_send_back(run, worker):
@@ -49,6 +52,19 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
         run.record_while_live(worker, events.Voided(task=task.id, report=report, why=why))
         return None
     return _store(run, worker, message, report)
+
+
+def _ask_to_claim(run: Run, place: str, worker: Worker) -> str | None:
+    """A writer is asked once about changes that its report does not mention. After that they are left out."""
+    unclaimed = authorship.unclaimed_by(run.state.tree.places[place], worker.task)
+    if unclaimed and not worker.asked_to_claim:
+        why = (
+            f"{text.some(unclaimed, 20)} changed while your commands ran. {claims.HOW_TO_CLAIM} Report again."
+        )
+        asked = run.record_while_live(worker, events.SentBack(task=worker.task, why=why, to_claim=True))
+        return why if asked else None
+    claims.give_up(run, place, worker.task)
+    return None
 
 
 def _may_send_back(run: Run, worker: Worker) -> bool:
@@ -96,16 +112,12 @@ def _moved_under(run: Run, worker: Worker) -> list[str]:
     reviewed = {change["path"] for change in worker.saw["changes"]}
     named = [path for path in state.owned(run.graph) if path != "."]
     named += [plan_file.relative(source, run.project) for source in run.graph.tasks[worker.task].sources]
-    # Where the team has built something, a change from outside is no part of it.
     at_work = {LEAD, *(other.task for other in state.live())}
-    suspects = (
-        [p for p, stray in files.strays.items() if stray["by"] in at_work]
-        if run.graph.writers
-        else files.mattered
-    )
+    suspects = {path for agent in at_work for path in authorship.may_put_back(files, agent)}
+    # Where the team has built something, an edit from outside is shown at gate B, and the verdict stands.
+    suspects |= set() if run.graph.writers else files.tracked
     given = space.versions(worker.saw["trees"], suspects)
-    moved = (path for path in suspects if files.seen.get(path, given[path]) != given[path])
-    moved = (path for path in moved if files.mattered.get(path) != worker.mattered.get(path))
+    moved = sorted(p for p in suspects if files.seen[p] not in (given[p], worker.files_at_spawn.get(p)))
     return [path for path in moved if path in reviewed or (given[path] and globs.covers(named, path))]
 
 

@@ -10,7 +10,7 @@ from agent_team.engine.core.state import Hold, Result, Worker, hold
 from agent_team.engine.runtime.evidence import checks
 from agent_team.engine.runtime.evidence.checks import Checker
 from agent_team.engine.runtime.run import Run
-from agent_team.engine.runtime.tracking import callers, strays
+from agent_team.engine.runtime.tracking import callers, claims
 
 CONFLICT_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.M)
 
@@ -21,10 +21,10 @@ def objection(run: Run, task: Task, worker: Worker) -> tuple[str, Hold] | None:
     if marked := [path for path in run.state.progress(task.id).conflicts if _has_markers(run, path)]:
         why = f"Conflict markers remain in {text.some(marked)}."
         return f"{why} Resolve them, then report again.", hold("failed", why)
-    if barred := strays.barred(run, place, task.id):
+    if barred := claims.barred(run, place, task.id):
         advice = (
             f"You changed {text.some(barred, 20)}, which you do not own and cannot keep. If the work needs that, "
-            f"report `blocked`. {strays.how_to_put_back(run, place, barred)}"
+            f"report `blocked`. {claims.how_to_put_back(run, place, barred)}"
         )
         return advice, hold("failed", f"It changed {text.some(barred)}, which it does not own.", needs=barred)
     if red := red_checks(run, task, worker):

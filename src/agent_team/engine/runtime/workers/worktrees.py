@@ -34,7 +34,7 @@ def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Iso
     else:
         tracking.look(run)
         needed = [other for other in run.state.unmerged() if other.task in run.graph.ancestors(task)]
-        start, found = _combine(run, _as_seen(run), needed)
+        start, found = _combine(run, tracking.as_seen(run), needed)
         content, conflicts, follows = start, list(found), ""
     space = run.workspace()
     space.keep(run.id, start)
@@ -42,11 +42,6 @@ def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Iso
     made = create(run, worker.name, heads, cwd)
     isolated = events.Isolated(task=task.id, worktrees=made, start=start, content=content, follows=follows)
     return isolated, conflicts
-
-
-def _as_seen(run: Run) -> Trees:
-    """The project at the last look, with everybody's changes."""
-    return run.workspace().with_versions(run.state.tree.base, run.state.tree.files.seen)
 
 
 def create(run: Run, name: str, heads: Mapping[str, str], cwd: Path | None = None) -> dict[str, str]:
@@ -128,7 +123,7 @@ def _plan_merge(run: Run) -> Merging:
     tasks = {p: w.task for w in workers for p in space.differences(w.worktree.start, w.worktree.result)}
     # What is about to be overwritten is read first, whether or not git would look at it.
     tracking.look(run, also=tasks)
-    now = space.keep(run.id, _as_seen(run))
+    now = space.keep(run.id, tracking.as_seen(run))
     tip, conflicts = _combine(run, now, workers)
     space.keep(run.id, tip)
     changed = space.differences(now, tip)
@@ -152,7 +147,7 @@ def merge(run: Run) -> events.Event:
             due[path] = merged
         task = run.tasks.get(write["task"])
         call = authorship.Call(write["task"], state.owns(task) if task else [path], named=[path])
-        change = authorship.Seen(path, write["old"], write["new"], at=0, is_untracked=True)
+        change = authorship.Seen(path, write["old"], write["new"])
         records.append(authorship.record(state.tree.files, change, call, cleanly, state.team["protected"]))
     merging.check_out(space, due)
     joiner = run.graph.joiner.id if run.graph.joiner else ""
