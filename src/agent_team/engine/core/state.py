@@ -330,7 +330,11 @@ class State(Struct):
         return self.progress(task.id).status in FINISHED or self.is_idle(task)
 
     def is_idle(self, task: Task) -> bool:
-        return task.on_demand and task.id not in self.tasks
+        """True for a task on demand that nothing has called yet."""
+        changed = (
+            (change["path"] for change in self.evidence.latest["changes"]) if self.evidence.latest else ()
+        )
+        return task.on_demand and task.id not in self.tasks and not task.watched(changed)
 
     def gave_up(self, task: str) -> bool:
         """Whether the user chose to go on without this task's work."""
