@@ -19,7 +19,7 @@ from agent_team.engine.git.snapshots import Trees
 from agent_team.engine.proof import ignored, languages, outputs, packages, pieces
 from agent_team.engine.proof.kinds import Kinds, is_whole_check
 from agent_team.engine.proof.trials import Check, Trials
-from agent_team.engine.proof.work import File, Work, words
+from agent_team.engine.proof.work import File, TreeDiff, words
 
 KEPT_OUTPUT = 2000
 # A syntax error in any language, and a failure even for a shell that reads on.
@@ -31,7 +31,7 @@ REPEATS, REPEAT_SECONDS = 6, 60
 
 @dataclass
 class Crossing:
-    work: Work
+    work: TreeDiff
     kinds: Kinds
     trials: Trials
     doctests: bool

@@ -16,7 +16,7 @@ INCLUDE = ".worktreeinclude"
 
 def listed(top: Path, also: Sequence[str] = ()) -> list[str]:
     """What git ignores, and what the patterns in `also` match. A folder stands for all in it, and ends in `/`."""
-    names = _untracked(top, "--exclude-standard", "--directory", *(f"--exclude={item}" for item in also))
+    names = _untracked(top, "--exclude-standard", "--directory", *globs.git_excludes(also))
     # git also lists a folder that merely holds nothing but ignored files, just before them.
     pairs = zip(names, [*names[1:], ""])
     return [name for name, following in pairs if not (name.endswith("/") and following.startswith(name))]
@@ -45,9 +45,7 @@ def include(top: Path, folder: Path) -> None:
 def lacking(top: Path, caches: Sequence[str] = ()) -> list[str]:
     """What another checkout lacks even after `include`, less the `caches` (in .gitignore's syntax)."""
     given = {place for name in included(top) for place in _places(name)}
-    patterns = (f"--exclude={cache}" for cache in caches)
-    needless = set(_untracked(top, "--directory", *patterns)) if caches else set()
-    return [name for name in listed(top) if name not in given and name not in needless]
+    return [name for name in listed(top) if name not in given and not globs.is_listed(name, caches)]
 
 
 def is_free(folder: Path, name: str) -> bool:

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from agent_team.engine import git
 from agent_team.engine.core import globs
 from agent_team.engine.proof import languages
-from agent_team.engine.proof.work import File, Work
+from agent_team.engine.proof.work import File, TreeDiff
 
 RUNNERS = "pytest|unittest|nose2|tox|nox|coverage|jest|vitest|mocha|ava|karma|jasmine|playwright|cypress|nyc|c8|rspec|phpunit|nextest"  # noqa: E501
 # These judge the work only if a check names them.
@@ -68,7 +68,7 @@ def sort(
     return kinds
 
 
-def data_of_tests(work: Work, patterns: Sequence[str]) -> set[File]:
+def data_of_tests(work: TreeDiff, patterns: Sequence[str]) -> set[File]:
     """The changed data files that tests mention and the source does not, by name or else by their folder's name."""
     files = [
         file for file in work.files if DATA.fullmatch(file.path) and not globs.is_test(file.path, patterns)

@@ -13,7 +13,7 @@ from agent_team.engine.git.snapshots import Trees
 from agent_team.engine.proof import changed_tests, kinds, old_tests, untested
 from agent_team.engine.proof.crossing import Crossing, judged
 from agent_team.engine.proof.trials import Check, Trials
-from agent_team.engine.proof.work import Work
+from agent_team.engine.proof.work import TreeDiff
 from agent_team.errors import TeamError
 
 
@@ -50,7 +50,7 @@ def finish(trials: Trials, request: Request, begun: Proof, notes: Path) -> Proof
 def _prove(trials: Trials, request: Request, notes: Path | None) -> Proof:
     """The second pass is the one that has a file for the search's `notes`."""
     checks, commands = request.checks, [check.command for check in request.checks]
-    work = Work(trials.space, request.old, request.new)
+    work = TreeDiff(trials.space, request.old, request.new)
     sorted_files = kinds.sort(work.files, request.tests, commands, kinds.data_of_tests(work, request.tests))
     crossing = Crossing(
         work, sorted_files, trials, doctests=any("doctest" in command for command in commands)

@@ -71,7 +71,7 @@ class File:
         return "".join(new[: hunk.at] + hunk.old + new[hunk.at + len(hunk.new) :])
 
 
-class Work:
+class TreeDiff:
     def __init__(self, space: Workspace, old: Trees, new: Trees) -> None:
         self.space, self.old, self.new = space, {**new, **old}, new
         self.files: list[File] = []
