@@ -68,7 +68,7 @@ def test_the_lead_may_redirect_a_builder_but_the_reviewer_hears_nobody(client, m
     lead.when("waiting for fix", message("fix")).when("waiting for judge", message("judge.reviewer"))
     approved(client)
     assert "Overlook" in model.agent("fix").heard
-    assert refused(results["judge.reviewer"], "independent")
+    assert refused(results["judge.reviewer"], "[independent]")
     for word in ("Overlook", "secret", "Fix the operator"):
         assert word not in model.agent("reviewer").request.text
 

@@ -101,7 +101,7 @@ def test_where_no_question_can_be_asked_each_gate_is_shown_and_typed(client, mod
 
 def test_from_plan_mode_one_approval_starts_the_work(client, model, project):
     def leave_early(me, calls):
-        assert refused((yield Call("ExitPlanMode")), "Gate A")
+        assert refused((yield Call("ExitPlanMode")), "[plan-mode]")
 
     client.permission_mode, client.allowed_tools = "plan", ["Edit(calc.py)"]
     cast(model).when("gate A", leave_early)

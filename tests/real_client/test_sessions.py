@@ -20,7 +20,7 @@ def test_two_worktrees_hold_two_runs(client, model, project):
 
     def stray(me, calls):
         assert refused((yield edit(tree)))
-        assert refused((yield Call("ExitWorktree", action="keep")), "This run belongs to")
+        assert refused((yield Call("ExitWorktree", action="keep")), "[stay-here]")
 
     def builder(me):
         assert tree.path not in (me.cwd, *me.cwd.parents)

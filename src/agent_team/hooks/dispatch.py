@@ -11,49 +11,45 @@ from agent_team.engine.store import guard_row
 from agent_team.hooks import protocol, tiers
 from agent_team.hooks.handlers import (
     after_call,
-    after_edit,
     before_call,
-    call_failed,
-    permission,
+    edits,
     prompt,
     read,
     session_start,
     stop,
-    stop_failure,
-    subagent_stop,
-    task_completed,
-    teammate_idle,
+    teammates,
     watch,
+    worker_stop,
 )
 from agent_team.hooks.lead import catch_up
 from agent_team.hooks.protocol import LEAD, OUTSIDER, WORKER, Payload, Reply, forks, permission_modes
 from agent_team.views import board, files
 
-COPY = "a copy of the lead, in another session"
+FORKED_LEAD = "a fork of the lead, in another session"
 
 HANDLERS: dict[tuple[str, str], Callable[[Run, Payload], Reply]] = {
-    ("after-edit", LEAD): after_edit.after_edit,
+    ("after-edit", LEAD): edits.after,
     ("prompt", LEAD): prompt.prompt,
     ("session-start", LEAD): session_start.session_start,
     ("stop", LEAD): stop.stop,
     ("watch", LEAD): watch.watch,
-    ("permission", LEAD): permission.permission,
+    ("permission", LEAD): edits.permission,
     ("before-call", LEAD): before_call.by_lead,
     ("after-call", LEAD): after_call.after,
-    ("call-failed", LEAD): call_failed.failed,
+    ("call-failed", LEAD): after_call.failed,
     ("read", LEAD): read.by_lead,
-    ("read", WORKER): read.read,
+    ("read", WORKER): read.by_worker,
     ("before-call", WORKER): before_call.by_worker,
-    ("subagent-stop", WORKER): subagent_stop.stop,
-    ("hand-back", WORKER): subagent_stop.hand_back,
-    ("stop", WORKER): subagent_stop.stop,
-    ("stop-failure", WORKER): stop_failure.stop_failure,
+    ("subagent-stop", WORKER): worker_stop.stop,
+    ("hand-back", WORKER): worker_stop.hand_back,
+    ("stop", WORKER): worker_stop.stop,
+    ("stop-failure", WORKER): worker_stop.model_failed,
     ("session-start", OUTSIDER): session_start.mention_open_run,
-    ("before-call", COPY): forks.stand_by,
-    ("stop", COPY): forks.stand_by,
+    ("before-call", FORKED_LEAD): forks.stand_by,
+    ("stop", FORKED_LEAD): forks.stand_by,
     # An in-process teammate's events can look like the lead's.
-    **{("teammate-idle", kind): teammate_idle.idle for kind in (LEAD, WORKER)},
-    **{("task-completed", kind): task_completed.task_completed for kind in (LEAD, WORKER)},
+    **{("teammate-idle", kind): teammates.idle for kind in (LEAD, WORKER)},
+    **{("task-completed", kind): teammates.task_completed for kind in (LEAD, WORKER)},
 }
 
 
@@ -76,7 +72,7 @@ def _answer(name: str, project: str, payload: Payload) -> Reply:
     state, run.shell = run.state, shell.of_session(run.state.lead.session)
     kind = protocol.kind(payload, state.lead.session, guard_row.keys(state, run.tasks), bool(state.outcome))
     if kind == LEAD and payload["session_id"] != state.lead.session:
-        kind = COPY
+        kind = FORKED_LEAD
     if state.outcome and name == "session-start" and kind == OUTSIDER:
         catch_up.close_if_at_rest(run)  # its lead never ended its last turn
         return None

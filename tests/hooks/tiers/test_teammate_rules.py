@@ -72,13 +72,13 @@ def test_a_message_excuses_one_turn_without_a_report(team):
 
 def test_messages_are_capped(team):
     assert not any(send(team, "fix-1", "docs-1") for _ in range(mail.MAX_SENT))
-    assert "report `blocked`" in send(team, "fix-1", "docs-1")
+    assert "[message-cap]" in send(team, "fix-1", "docs-1")
 
 
 def test_nobody_is_left_waiting_for_a_teammate_that_has_ended(team):
     team.project.write({"calc.py": FIXED})
     team.finish("fix")
-    assert "fix-1 has ended and will not answer" in send(team, "docs-1", "fix-1")
+    assert "[recipient-ended]" in send(team, "docs-1", "fix-1")
 
 
 def test_the_lead_is_reminded_only_when_every_teammate_waits_and_not_for_ever(team):
@@ -159,7 +159,7 @@ def test_teammates_that_have_ended_cannot_keep_each_other_awake(team):
     team.finish("fix")
     assert send(team, "fix-1", "docs-1") is None
     team.finish("docs")
-    assert "fix-1 has ended and will not answer" in (send(team, "docs-1", "fix-1") or "")
+    assert "[recipient-ended]" in (send(team, "docs-1", "fix-1") or "")
 
 
 def test_subagents_stand_in_when_the_run_is_resumed_in_a_client_without_teammates(team, monkeypatch):
@@ -184,7 +184,7 @@ def test_a_tier_that_failed_does_not_hold_back_another_in_an_amended_plan(team):
 def test_a_message_to_a_replaced_teammate_is_pointed_to_its_successor(team):
     team.end_turn(background_tasks=[DOCS_JOB])
     launch(team)
-    assert "fix-2 has its task now" in send(team, "docs-1", "fix-1")
+    assert "fix-2. [recipient-ended]" in send(team, "docs-1", "fix-1")
     assert send(team, "docs-1", "fix-2") is None
 
 

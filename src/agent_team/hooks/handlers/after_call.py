@@ -1,4 +1,4 @@
-"""PostToolUse on those calls: a worker has launched or was stopped, or the user has answered."""
+"""After a call that moves a run: a worker has launched, failed to or was stopped, or the user has answered."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def _launched(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
         if not any(worker.call == payload["tool_use_id"] for worker in state.workers()):
             return None
         address = tiers.current(run).launched(run, response)
-        # Not only the live: a teammate can end its task before this hook runs, and still has to be stopped.
+        # Ended workers too: a teammate can end its task before this hook runs, and still has to be stopped.
         for worker in filter(None, map(state.last, state.tasks)):
             if worker.call == payload["tool_use_id"]:
                 run.record(events.Launched(task=worker.task, address=address))
@@ -55,7 +55,7 @@ def _launched(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     rewrites.check_spawn(run, payload)
     if response.get("status") == "completed" or run.step().start != due:
         return instructions.reply(run, payload, catch_up.catch_up(run, payload))
-    # Its sibling calls may not have been made yet. Anything else that is due comes with the next wake-up.
+    # Other Agent calls of the same reply may still be on their way, so do not ask for them again.
     step = run.step()
     return protocol.context("PostToolUse", instructions.tell(run, step)) if step.action == "wait" else None
 
@@ -97,3 +97,13 @@ def _note_own_question(run: Run, response: dict[str, Any]) -> None:
         unanswered = (response.get("annotations") or {}).get(asked, {}).get("unanswered")
         if said and not (unanswered or response.get("afkTimeoutMs")):
             run.record(events.UserSaid(asked=asked, said=str(said)))
+
+
+def failed(run: Run, payload: Payload) -> Reply:
+    """PostToolUseFailure: a worker could not be started."""
+    why = f"it could not be started ({str(payload.get('error'))[:200]})"
+    unlaunched = [worker for worker in run.state.live() if worker.call == payload["tool_use_id"]]
+    tiers.current(run).call_failed(run, payload["tool_use_id"], why)
+    for worker in unlaunched:
+        lifecycle.interrupt(run, worker, why, reachable=False)
+    return instructions.reply(run, payload, jobs.advance(run)) if unlaunched else None

@@ -1,4 +1,4 @@
-"""PreToolUse on the calls that move a run: spawning, messaging and asking. Each is pinned to the step, or refused."""
+"""PreToolUse on the calls that move a run: spawning, messaging and asking. Each must fit the step that is due."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lifecycle
 from agent_team.hooks import protocol, tiers
 from agent_team.hooks.gates import asking
-from agent_team.hooks.lead import instructions, messaging, plan_sync, refusals, worker_calls
+from agent_team.hooks.lead import instructions, plan_sync, refusals, worker_calls
 from agent_team.hooks.protocol import Payload, Reply, permission_modes, rewrites
 from agent_team.views import gate_text
 
@@ -25,7 +25,7 @@ def by_lead(run: Run, payload: Payload) -> Reply:
     handlers = {
         "AskUserQuestion": _ask,
         "SendMessage": _message,
-        "TaskUpdate": messaging.deliver,
+        "TaskUpdate": refusals.check_message,
         permission_modes.LEAVE_PLAN_MODE: _leave_plan_mode,
         "EnterWorktree": _move,
         "ExitWorktree": _move,
@@ -43,15 +43,15 @@ def _spawn(run: Run, payload: Payload) -> Reply:
     jobs.advance(run, slow=True)
     given, call = payload["tool_input"], payload["tool_use_id"]
     with run.locked():
-        if tiers.current(run).why_closed():  # the plan was taken in by another client
+        if tiers.current(run).why_unavailable():  # the plan was approved in another client
             run.record(events.TierFailed(why="the run was resumed in a client that has no teammates"))
         step = run.step()
         tier = tiers.for_step(run, step) if payload["tool_name"] == "Workflow" else tiers.for_one(run)
-        if tier.tool == payload["tool_name"] and (tasks := tier.named_in(run, step, given)):
+        if tier.tool == payload["tool_name"] and (tasks := tier.tasks_named_in(run, step, given)):
             pinned = tier.pinned(run, tasks)
             if given.get("prompt") != pinned.get("prompt"):
                 what = f"Agent prompt for {tasks[0].id}: {str(given.get('prompt'))[:200]}"
-                why = "A worker gets its brief and nothing else, so the prompt was put back."
+                why = "A worker gets its brief and nothing else, so the prompt was put back. [brief-only]"
                 run.record(events.Refused(who="lead", what=what, why=why))
             for task in tasks:
                 lifecycle.spawn(run, task, tier.name, call, agents.model(run, task))
@@ -59,11 +59,10 @@ def _spawn(run: Run, payload: Payload) -> Reply:
             return protocol.allow(
                 {**pinned, **{key: given[key] for key in given if key == "run_in_background"}}
             )
-    if (due.start and step.gate) or run.state.cost.limit:  # which is no fault of the lead's
+    if (due.start and step.gate) or run.state.cost.limit:  # the lead did as it was told
         return protocol.deny(instructions.tell(run, step, "Not started: the user has to decide first."))
-    return refusals.refuse(
-        run, payload, "Only the workers that are due may be spawned, once each, from their briefs.", step
-    )
+    why = "Only the workers that are due may be spawned, once each, from their briefs. [not-due]"
+    return refusals.refuse(run, payload, why, step)
 
 
 def _leave_plan_mode(run: Run, payload: Payload) -> Reply:
@@ -72,14 +71,14 @@ def _leave_plan_mode(run: Run, payload: Payload) -> Reply:
         return protocol.specific("PreToolUse", permissionDecision="allow", updatedInput=payload["tool_input"])
     if run.state.plan.confirmed:
         return None  # the user has turned plan mode on since, so they are asked
-    why = "Refused: Gate A asks the user about the plan, and their approval leaves plan mode."
-    return protocol.deny(instructions.tell(run, jobs.advance(run), why))
+    why = "Gate A asks the user about the plan, and their approval leaves plan mode. [plan-mode]"
+    return refusals.refuse(run, payload, why, jobs.advance(run))
 
 
 def _move(run: Run, payload: Payload) -> Reply:
     if not run.state.plan.latest:
-        return None  # the run follows; see `after_call`
-    why = f"This run belongs to {run.project}, and its workers start where you are. Stay until it has ended."
+        return None  # `after_call` moves the run to the new worktree
+    why = f"Workers start where you are, so stay in {run.project} until the run has ended. [stay-here]"
     return refusals.refuse(run, payload, why)
 
 
@@ -87,7 +86,7 @@ def _message(run: Run, payload: Payload) -> Reply:
     with run.locked():
         worker = worker_calls.addressee(run, payload["tool_input"].get("to"))
         if not worker or worker.status != "interrupted":
-            return messaging.deliver(run, payload)
+            return refusals.check_message(run, payload)
         run.record(events.Continued(task=worker.task))
     return protocol.allow(worker_calls.reminder(run, worker))
 
@@ -107,12 +106,11 @@ def _is_a_gate(given: dict[str, Any]) -> bool:
 def _ask(run: Run, payload: Payload) -> Reply:
     given = payload["tool_input"]
     if not _is_a_gate(given):
-        why = "This run is unattended, so nobody is there to ask. Decide, and put the assumption in `risks`."
+        why = "Nobody is there to ask. Decide, and put the assumption in `risks`. [unattended]"
         return refusals.refuse(run, payload, why) if run.state.plan.unattended else None
     if given.get("answers"):
-        return refusals.refuse(
-            run, payload, "Only the user answers a gate. Ask without `answers`.", jobs.advance(run)
-        )
+        why = "Only the user answers a gate. Ask without `answers`. [user-only]"
+        return refusals.refuse(run, payload, why, jobs.advance(run))
     plan_sync.sync_plan(run, payload)
     step = jobs.advance(run, slow=True)
     gate = approvals.show(run, payload["tool_use_id"])
@@ -120,7 +118,7 @@ def _ask(run: Run, payload: Payload) -> Reply:
         return protocol.deny(instructions.tell(run, step, "No gate is open now."))
     gate_text.write(run, gate)
     rewrites.pin(run, payload, question := asking.question(run, gate, asking.words(run, gate)))
-    # With no decision: `allow` would skip the dialog.
+    # No `permissionDecision`, since `allow` would skip the dialog.
     return protocol.specific("PreToolUse", updatedInput=question)
 
 
@@ -128,7 +126,6 @@ def by_worker(run: Run, payload: Payload) -> Reply:
     if run.state.user.paused or run.state.outcome:
         return None
     if payload["tool_name"] not in ("SendMessage", "TaskUpdate"):
-        return refusals.refuse(
-            run, payload, "Only the lead spawns and asks. If you need that, report `blocked`."
-        )
-    return messaging.deliver(run, payload)
+        why = "Only the lead spawns and asks. If you need that, report `blocked`. [lead-only]"
+        return refusals.refuse(run, payload, why)
+    return refusals.check_message(run, payload)

@@ -31,7 +31,7 @@ def prompt(run: Run, payload: Payload) -> Reply:
     if run.state.outcome or run.state.user.paused or given.startswith("/agent-team"):
         return None
     if given.startswith(("<task-notification>", "<agent-message")):
-        return _woken(run, payload, given)
+        return _on_notification(run, payload, given)
     is_the_users = transcripts.is_the_users(payload.get("transcript_path", ""), given)
     step = catch_up.catch_up(run, payload)
     if is_the_users and step.gate:
@@ -44,11 +44,11 @@ def prompt(run: Run, payload: Payload) -> Reply:
     return None if step.action == "wait" else instructions.reply(run, payload, step)
 
 
-def _woken(run: Run, payload: Payload, given: str) -> Reply:
+def _on_notification(run: Run, payload: Payload, given: str) -> Reply:
     notices = re.split(r"^(?=<task-notification>|<agent-message )", given, flags=re.M)[1:]
     senders = [_sender(run, notice) for notice in notices]
     step = catch_up.catch_up(run, payload)
-    # Whether one that is still awaited has really ended shows only when the lead's turn does.
+    # For a worker that is still awaited the lead needs a turn: only its Stop hook lists what really runs.
     not_awaited = {w.address for w in run.state.workers() if w.status not in LIVE or w.waiting}
     if not_awaited.issuperset(senders) and (why := _no_news(run, step)):
         return protocol.answer_at_once(why, "UserPromptSubmit")
@@ -61,7 +61,7 @@ def _woken(run: Run, payload: Payload, given: str) -> Reply:
 
 
 def _sender(run: Run, notice: str) -> str | None:
-    """Who has ended, if that is all that the notice says."""
+    """The address of the worker whose end this notice announces, if it announces one."""
     if handed_back := HANDBACK.match(notice):
         return handed_back[1]
     if found := notice.startswith("<task-notification>") and NOTIFICATION.search(notice):

@@ -1,4 +1,4 @@
-"""PreToolUse on a Read in the run's folder: a worker claims its task by reading its brief."""
+"""PreToolUse on a Read in the run's folder. Reading a brief claims its task."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from agent_team.hooks.lead import instructions, refusals
 from agent_team.hooks.protocol import Payload, Reply
 
 # Files of the run that hold what builders and the lead said.
-HEARSAY = ("progress.md", "history.log", "plan.json", "gate.md", "report.html", "ledger.db")
+HIDDEN_FROM_REVIEWERS = ("progress.md", "history.log", "plan.json", "gate.md", "report.html", "ledger.db")
 
 
-def read(run: Run, payload: Payload) -> Reply:
+def by_worker(run: Run, payload: Payload) -> Reply:
     path = Path(protocol.file(payload))
     if run.folder not in path.parents:
         return None
@@ -26,20 +26,18 @@ def read(run: Run, payload: Payload) -> Reply:
         return _claim(run, payload, path)
     reader = lifecycle.holder(run, protocol.key(payload))
     if reader and not run.state.user.paused and _is_hidden(run, reader, path):
-        return refusals.refuse(
-            run, payload, "A review is independent of what builders said. Judge the diff and the code."
-        )
+        why = "A review is independent of what builders said. Judge the diff and the code. [independent]"
+        return refusals.refuse(run, payload, why)
     # The run's own files lie outside a worktree, and must not cost a permission prompt there.
     return None if run.folder / "trees" in path.parents else protocol.allow()
 
 
 def _claim(run: Run, payload: Payload, brief: Path) -> Reply:
     agent_id, transcript = payload.get("agent_id"), payload.get("transcript_path", "")
-    meant = lifecycle.briefed_by(run, brief)
-    if meant and not tiers.of(meant).may_claim(run, meant, payload):
-        return refusals.refuse(
-            run, payload, "That is another worker's brief. Read the one that your prompt names."
-        )
+    owner = lifecycle.briefed_by(run, brief)
+    if owner and not tiers.of(owner).may_claim(run, owner, payload):
+        why = "That is another worker's brief. Read the one that your prompt names. [wrong-brief]"
+        return refusals.refuse(run, payload, why)
     own = transcripts.locate(transcript, agent_id) if agent_id else transcript
     try:
         note = lifecycle.claim(run, brief, protocol.key(payload), own, Path(payload["cwd"]).resolve())
@@ -55,7 +53,7 @@ def _is_hidden(run: Run, reader: Worker, path: Path) -> bool:
     for author in run.state.workers():
         if run.report_file(author.name) == path.with_suffix(".md"):
             return briefs.is_hidden(run.state, task, author.role)
-    return task.reviews and path.parent == run.folder and path.name in HEARSAY
+    return task.reviews and path.parent == run.folder and path.name in HIDDEN_FROM_REVIEWERS
 
 
 def by_lead(run: Run, payload: Payload) -> Reply:

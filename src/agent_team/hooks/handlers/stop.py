@@ -1,4 +1,4 @@
-"""Stop: the lead's turn ends, and it is held to a step that it left undone."""
+"""Stop: the lead's turn ends, and it is reminded of a step that it left undone."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def stop(run: Run, payload: Payload) -> Reply:
     runs_a_command = any(job.get("type") == "shell" for job in payload.get("background_tasks") or [])
     has_faults = step.action == "plan" and run.state.plan.faults
     if step.action == "spawn" or (step.work and not runs_a_command) or has_faults:
-        return _hold_to(run, step)
+        return _remind_of(run, step)
     if (stalled := tiers.current(run).stalled(run)) and _nudge(run, "stalled"):
         return _go_on(instructions.about_stalled(run, step, stalled))
     return {"systemMessage": instructions.status(run, step)} if step.action == "wait" else None
@@ -60,7 +60,7 @@ def _go_on(message: str) -> Reply:
     return protocol.context("Stop", message)
 
 
-def _hold_to(run: Run, step: Step) -> Reply:
+def _remind_of(run: Run, step: Step) -> Reply:
     if tiers.for_step(run, step).may_be_missing and not _nudge(run, "workflow", once=True):
         run.record(events.TierFailed(why="the Workflow tool was not available"))
         step = run.step()
@@ -71,6 +71,7 @@ def _hold_to(run: Run, step: Step) -> Reply:
 
 
 def _nudge(run: Run, about: str, once: bool = False) -> bool:
+    """Count one more reminder. False if the lead has had all that it gets about this."""
     if run.state.lead.nudges.get(about, 0) >= (1 if once else run.state.team["limits"]["nudges"]):
         return False
     run.record(events.Nudged(step=about))

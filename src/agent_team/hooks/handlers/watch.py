@@ -24,7 +24,7 @@ def watch(run: Run, payload: Payload) -> Reply:
     paths.write(run.folder / "watcher", str(os.getpid()))
     while run.state.live() and run.step().action == "wait":
         time.sleep(min(1, 0.05 + (time.monotonic() - began) / 20))
-        if os.getppid() != client or not _is_on_duty(run, payload["session_id"]):
+        if os.getppid() != client or not _is_still_needed(run, payload["session_id"]):
             break
         if run.state.outcome:
             if worker_calls.cut_short(run) and run.state.ended_elsewhere:
@@ -32,15 +32,12 @@ def watch(run: Run, payload: Payload) -> Reply:
         elif transcripts.has_news(run.state, payload.get("transcript_path", "")):
             break
         elif any(w.status != "interrupted" for w in catch_up.silent(run)):
-            _wake(
-                instructions.tell(
-                    run, catch_up.catch_up(run, payload), "A worker has been silent for too long."
-                )
-            )
+            step = catch_up.catch_up(run, payload)
+            _wake(instructions.tell(run, step, "A worker has been silent for too long."))
     return None
 
 
-def _is_on_duty(run: Run, session: str) -> bool:
+def _is_still_needed(run: Run, session: str) -> bool:
     """Each turn starts a watcher, and only the newest stays."""
     if paths.open_run(str(run.project)) != str(run.folder):
         return False

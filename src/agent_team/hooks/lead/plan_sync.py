@@ -14,4 +14,6 @@ def sync_plan(run: Run, payload: Payload, written: bool = False) -> None:
         mode = permission_modes.NOTES.get(payload.get("permission_mode", ""))
         return team.notices(run.project) + ([mode] if mode else [])
 
-    planning.sync(run, {tier.name: why for tier in tiers.ALL if (why := tier.why_closed())}, notes, written)
+    planning.sync(
+        run, {tier.name: why for tier in tiers.ALL if (why := tier.why_unavailable())}, notes, written
+    )

@@ -36,5 +36,5 @@ def stand_by(run: Run, payload: Payload) -> Reply:
     if run.state.outcome or run.state.user.paused:
         return None
     if event == "PreToolUse":
-        return protocol.deny(f"Refused by agent-team: {BUSY}")
+        return protocol.deny(f"Refused by agent-team: {BUSY} [other-lead]")
     return {"systemMessage": f"agent-team: {BUSY}"}

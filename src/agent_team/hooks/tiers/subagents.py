@@ -26,7 +26,7 @@ class Subagents:
     announces_ends = True  # the client wakes the lead, through a hook, when a worker ends
     may_be_missing = False  # the client may lack the tool, and no hook can tell
 
-    def why_closed(self) -> str:
+    def why_unavailable(self) -> str:
         """Why this client cannot run the tier; empty if it can."""
         return ""
 
@@ -46,7 +46,7 @@ class Subagents:
         """The input of a call as the lead is told to make it."""
         return call["input"]
 
-    def named_in(self, run: Run, step: Step, given: dict[str, Any]) -> list[Task]:
+    def tasks_named_in(self, run: Run, step: Step, given: dict[str, Any]) -> list[Task]:
         """The due tasks that the lead is trying to start with this input."""
         return [task for task in step.start if str(run.next_brief(task.id)) in given.get("prompt", "")][:1]
 

@@ -31,7 +31,7 @@ class Workflow(Subagents):
         """A hook adds the list of agents to the call, so that the lead need not copy hundreds of them."""
         return {"name": NAME, "args": {"run": run.id}} if call["tool"] == self.tool else call["input"]
 
-    def named_in(self, run: Run, step: Step, given: dict[str, Any]) -> list[Task]:
+    def tasks_named_in(self, run: Run, step: Step, given: dict[str, Any]) -> list[Task]:
         return step.start if given.get("name") == NAME else []
 
     def pinned(self, run: Run, tasks: list[Task]) -> dict[str, Any]:

@@ -37,14 +37,11 @@ def claim(run: Run, brief: Path, key: str, transcript: str, cwd: Path) -> str:
         worker, own = briefed_by(run, brief), next((w for w in state.workers() if w.key == key), None)
         if own and own is not worker:
             if own.status in LIVE:
-                raise Refusal(
-                    f"That is another task's brief. Yours is {run.brief_file(own.task, own.attempt)}."
-                )
-            raise Refusal(
-                "Your task has ended or gone to another worker. Stop here, and change nothing more."
-            )
+                yours = run.brief_file(own.task, own.attempt)
+                raise Refusal(f"That is another task's brief. Yours is {yours}. [wrong-brief]")
+            raise Refusal("Your task has ended or gone to another worker. Change nothing more. [task-ended]")
         if not worker or worker.key not in ("", key):
-            raise Refusal("That brief is not open to be claimed. Stop here, and change nothing.")
+            raise Refusal("That brief is not open to be claimed. Stop, and change nothing. [wrong-brief]")
         if not own:
             run.record(events.Claimed(task=worker.task, key=key, transcript=transcript))
         task = run.graph.tasks[worker.task]

@@ -36,15 +36,13 @@ def send(run: Run, payload: Payload) -> str | None:
 def _objection(run: Run, sender: Worker, recipient: Worker | None, to: object, message: str) -> str | None:
     is_report = sender.status in LIVE and reports.is_attempted(message)
     if is_report and worker_calls.is_the_lead(to):
-        return "A report counts only as your last message. End your turn with it, as text."
+        return "A report counts only as your last message. End your turn with it. [report-by-message]"
     if sender.teammate.sent >= MAX_SENT:
-        return f"You have sent {MAX_SENT} messages. Finish with what you know, or report `blocked`."
+        return f"You have sent {MAX_SENT} messages. Finish with what you know, or report `blocked`. [message-cap]"
     if recipient and recipient.status not in LIVE:
         successor = run.state.last(recipient.task)
         if successor and successor.status in LIVE and successor.address:
-            return (
-                f"{recipient.address} has ended, and {successor.address} has its task now. Write to that one."
-            )
+            return f"{recipient.address} has ended. Write to {successor.address}. [recipient-ended]"
         left = f" Its report is {run.report_file(recipient.name)}." if recipient.report else ""
-        return f"{recipient.address} has ended and will not answer.{left} Read its files, or ask the lead."
+        return f"{recipient.address} has ended.{left} Read its files, or ask the lead. [recipient-ended]"
     return None

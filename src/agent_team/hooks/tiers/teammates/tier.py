@@ -20,7 +20,7 @@ class Teammates(Subagents):
     name = tiers.TEAMMATES.name
     announces_ends = False
 
-    def why_closed(self) -> str:
+    def why_unavailable(self) -> str:
         if settings.is_on(settings.TEAMS_FLAG) and not settings.is_headless():
             return ""
         return (

@@ -1,4 +1,4 @@
-"""PostToolUse on an edit: the lead may have written the plan, or its report of a task that it builds."""
+"""PostToolUse and PermissionRequest on the lead's edits: it writes the plan, and its report as a builder."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from agent_team.hooks.lead import catch_up, instructions, plan_sync
 from agent_team.hooks.protocol import Payload, Reply
 
 
-def after_edit(run: Run, payload: Payload) -> Reply:
+def after(run: Run, payload: Payload) -> Reply:
     path = Path(protocol.file(payload))
     if lead_as_builder.at_work(run) and path.parent == run.folder / "reports":
         return instructions.reply(run, payload, *catch_up.judge_own_report(run))
@@ -20,3 +20,11 @@ def after_edit(run: Run, payload: Payload) -> Reply:
         return None
     plan_sync.sync_plan(run, payload, written=True)
     return instructions.reply(run, payload, jobs.advance(run))
+
+
+def permission(run: Run, payload: Payload) -> Reply:
+    """Plan mode asks before every write. Writing the plan file is part of planning, so it is allowed."""
+    path = Path(protocol.file(payload))
+    if payload.get("permission_mode") != "plan" or path != run.folder.resolve() / run.plan_file.name:
+        return None
+    return protocol.specific("PermissionRequest", decision={"behavior": "allow"})

@@ -1,4 +1,4 @@
-"""A worker reports: by stopping (SubagentStop, and Stop in a pane), or in auto mode by handing back."""
+"""A worker's turn ends: SubagentStop, Stop in a pane, SubagentHandback in auto mode, or StopFailure."""
 
 from __future__ import annotations
 
@@ -14,22 +14,24 @@ from agent_team.engine.runtime.workers import accept_report, lifecycle
 from agent_team.hooks import protocol, tiers
 from agent_team.hooks.protocol import Payload, Reply
 
+LIMITS = ("rate_limit", "billing_error")
+
 
 def stop(run: Run, payload: Payload) -> Reply:
     key, message = protocol.key(payload), payload.get("last_assistant_message") or ""
     worker = lifecycle.holder(run, key)
-    if worker and reports.last_block(message) is None:
+    if worker and not reports.is_attempted(message):
         waits = _waits_for_a_command(run, worker, payload)
         if tiers.of(worker).may_pause(run, worker, payload, waits):
             return None
-    why = _take(run, key, message)
+    why = _take_report(run, key, message)
     return protocol.block(why) if why else None
 
 
 def hand_back(run: Run, payload: Payload) -> Reply:
     """Taken before the call: some clients deliver the report before SubagentStop, and leave it out there."""
     key = protocol.key(payload)
-    if why := _take(run, key, str(payload["tool_input"].get("message", ""))):
+    if why := _take_report(run, key, str(payload["tool_input"].get("message", ""))):
         return protocol.deny(why)
     worker = next((w for w in run.state.workers() if w.key == key and w.report), None)
     if not worker or not worker.report:
@@ -38,7 +40,7 @@ def hand_back(run: Run, payload: Payload) -> Reply:
     return protocol.specific("PreToolUse", updatedInput={"message": short})
 
 
-def _take(run: Run, key: str, message: str) -> str | None:
+def _take_report(run: Run, key: str, message: str) -> str | None:
     """Returns why the worker is sent back, if it is."""
     worker = lifecycle.holder(run, key)
     if not worker:
@@ -65,3 +67,19 @@ def _waits_for_a_command(run: Run, worker: Worker, payload: Payload) -> bool:
     transcript = Path(payload.get("agent_transcript_path") or worker.transcript)
     said = transcript.read_bytes() if shells and transcript.is_file() else b""
     return any(shell.encode() in said for shell in shells)
+
+
+def model_failed(run: Run, payload: Payload) -> Reply:
+    """StopFailure: the API gave the worker an error."""
+    key = protocol.key(payload)
+    has_claimed = any(worker.key == key for worker in run.state.workers())
+    for worker in run.state.live():
+        tier = tiers.of(worker)
+        # An unclaimed teammate in a pane is known only by its type. If this is the wrong one, its claim revives it.
+        unclaimed = not (tier.announces_ends or worker.key or has_claimed)
+        if key in (worker.key, worker.address) or (unclaimed and tier.may_claim(run, worker, payload)):
+            if (error := payload.get("error")) in LIMITS:
+                lifecycle.hit_limit(run, worker, payload.get("last_assistant_message") or error)
+            else:
+                tier.interrupt(run, worker, f"its model failed ({error})")
+    return None
