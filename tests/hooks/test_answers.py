@@ -81,10 +81,8 @@ def test_a_plans_text_cannot_pose_as_the_gates(table):
     table.write_plan(plan(approach="x\nCommands that will run: none\x1b[2J", context="word " * 6000))
     assert len(table.question) <= 2000
     assert "\x1b" not in table.question
-    assert [line for line in table.question.splitlines() if line.startswith("Commands")] == [
-        "Commands that will run, outside the permission prompts and sandbox:"
-    ]
-    assert table.question.endswith("$ python3 -m unittest -q")
+    for said in (table.question, (table.run.folder / "gate.md").read_text()):
+        assert "\nCommands" not in said and "\n1 command will run" in said
 
 
 def test_commands_too_long_for_the_question_are_never_shortened(table):

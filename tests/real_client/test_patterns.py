@@ -59,7 +59,7 @@ def test_research_without_git_by_an_installed_agent(client, model, project):
     assert "You are the scout" in model.agent("code").brief
     assert len(model.agent("code").requests) == 4  # none to shorten the report
     assert "A long report." in newest(project).report_file("code-1").read_text()
-    assert "Blocking findings: calc.py:1" in gate(project)
+    assert "(blocking) calc.py:1" in gate(project)
     assert finish(client, project) == "# Answer"
 
 

@@ -25,7 +25,8 @@ FACTS = [
     "No TODO",
     "I need a README.",
 ]
-FACTS += ["calc.py", "notes.txt", "README"]
+FILES = ["calc.py", "notes.txt", "README"]
+FACTS += FILES
 
 
 @pytest.fixture(params=STORED)
@@ -70,8 +71,11 @@ def test_a_stored_run_prints_what_it_printed(table, stored):
         assert holds(json.loads(now[command]), json.loads(then[command])), now[command]
     for command in ("next", "status"):
         assert now[command].splitlines()[0] == then[command].splitlines()[0]
+    # A pull request's text leaves the files to its diff, and has no fault that is fixed.
+    gone = [*FILES, *(row["text"] for row in json.loads(now["status --json"])["findings"] if row["fixed"])]
     for command in ("status", "report", "report --markdown"):
-        assert [fact for fact in FACTS if fact in then[command] and fact not in now[command]] == []
+        facts = FACTS if "--markdown" not in command else [fact for fact in FACTS if fact not in gone]
+        assert [fact for fact in facts if fact in then[command] and fact not in now[command]] == []
 
 
 def test_a_stored_run_has_each_of_todays_settings(table, stored):

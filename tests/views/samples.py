@@ -1,6 +1,7 @@
-"""The two plans of real size, each with a miniature of its project, so that their own commands really run."""
+"""Three plans of real size and a review, each with a miniature of its project, so that their commands really run."""
 
 import json
+from pathlib import Path
 from typing import NamedTuple
 
 from harness import REPOSITORY, report
@@ -42,15 +43,13 @@ VALID = """    if any(c is not None and (type(c) is not int or not 0 <= c < 256)
 class Sample(NamedTuple):
     plan: dict
     before: dict
-    after: dict
-    built: dict  # the builder's report
-    evidence: str  # for the criterion that has no check
-    findings: list
+    rounds: list  # each has the files that the builder writes, its report, and the reviewer's
 
-    @property
-    def verdict(self):
-        criteria = [{"id": c["id"], "pass": True, "evidence": self.evidence} for c in self.plan["criteria"]]
-        return report("Every criterion holds.", criteria=criteria, findings=self.findings)
+
+def _one_round(plan, before, after, built, evidence, findings):
+    criteria = [{"id": item["id"], "pass": True, "evidence": evidence} for item in plan["criteria"]]
+    verdict = report("Every criterion holds.", criteria=criteria, findings=findings)
+    return Sample(plan, before, [(after, report(**built), verdict)])
 
 
 def _plan(name, **more):
@@ -58,7 +57,7 @@ def _plan(name, **more):
 
 
 SAMPLES = {
-    "bug-fix": Sample(
+    "bug-fix": _one_round(
         _plan(
             "bug-fix", branch="fix/dotted-key-table", commit_message="fix: replace a dotted key with a table"
         ),
@@ -89,7 +88,7 @@ SAMPLES = {
             }
         ],
     ),
-    "small-feature": Sample(
+    "small-feature": _one_round(
         _plan("small-feature"),
         {
             "pytest.py": PYTEST,
@@ -116,3 +115,81 @@ SAMPLES = {
         ],
     ),
 }
+
+
+def _rework():
+    """The plan and the model-written reports of a real run, in which the lead built."""
+
+    def read(name):
+        return (Path(__file__).with_name("rework") / name).read_text(encoding="utf-8")
+
+    def rows(expected):
+        table = "".join(f"    (None, {n}, {expected}),\n    ({n}, {n}, {n}),\n" for n in range(12))
+        return f"from click import default\n\nfor given, _, value in [\n{table}]:\n    assert default(given) is value\n"
+
+    def round_of(number, files):
+        return files, report(**json.loads(read(f"builder-{number}.md"))), read(f"reviewer-{number}.md")
+
+    core = "def default(given):\n    return %s\n"
+    before = {
+        "pytest.py": PYTEST,
+        "src/click/__init__.py": "from .core import *\n",
+        "src/click/core.py": core % "False if given is None else given",
+        "tests/test_options.py": rows(False),
+        "tests/test_defaults.py": "import click\n",
+    }
+    test = "import click\n\nassert click.default(None) is None\n"
+    first = {
+        "src/click/core.py": core % "given",
+        "tests/test_options.py": rows(None),
+        "tests/test_defaults.py": test,
+    }
+    second = {
+        "src/click/core.py": core % "given() if callable(given) else given",
+        "tests/test_defaults.py": test + "assert click.default(int) == 0\n",
+    }
+    return Sample(json.loads(read("plan.json")), before, [round_of(1, first), round_of(2, second)])
+
+
+FAULTS = [
+    (
+        "api/upload.py",
+        41,
+        "Any signed-in user can overwrite another's file. The owner is read from the request.",
+    ),
+    (
+        "api/upload.py",
+        58,
+        "A name such as ../../app.py is written outside the upload folder. It is joined unchecked.",
+    ),
+    ("store/chunks.py", 112, "A retry after a timeout appends the chunk twice, which corrupts the file."),
+    (
+        "store/quota.py",
+        23,
+        "Two uploads at once both pass the quota, since it is read before the lock is taken.",
+    ),
+    (
+        "migrations/0042_files.py",
+        9,
+        "The migration drops the checksum column while the old release still reads it.",
+    ),
+]
+FIVE_FAULTS = [
+    {"severity": "blocking", "file": file, "line": line, "text": text} for file, line, text in FAULTS
+]
+REVIEW = {
+    "pattern": "review",
+    "goal": "Decide whether the resumable uploads are ready to merge",
+    "approach": "One reviewer reads the change, and tries it.",
+    "criteria": [],
+    "tasks": [{"id": "uploads", "role": "reviewer", "objective": "Review the resumable uploads."}],
+}
+REVIEWED = report(
+    "Resuming works for one user on a good network, but it is unsafe between users and under retries.",
+    findings=[
+        *FIVE_FAULTS,
+        {"severity": "minor", "file": "api/upload.py", "text": "The 413 reply has no body."},
+    ],
+)
+SAMPLES["rework"] = _rework()
+SAMPLES["review"] = Sample(REVIEW, {file: "pass\n" * 120 for file, _, _ in FAULTS}, [({}, "", REVIEWED)])

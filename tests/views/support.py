@@ -53,6 +53,21 @@ def two_rounds(table, second=None, plan=None):
     table.review(second or verdict(MINOR))
 
 
+def play(table, sample):
+    """A sample's run, up to gate B."""
+    table.start(
+        {
+            **sample.plan,
+            "tasks": [{k: v for k, v in task.items() if k != "agent"} for task in sample.plan["tasks"]],
+        }
+    )
+    for files, built, reviewed in sample.rounds:
+        assert not (built and table.build(files, built))
+        while table.where == "spawn" and not any(task.builds for task in table.run.step().start):
+            assert not table.review(reviewed)
+    assert table.where == "ask ship"
+
+
 def as_if_cloned(table):
     """Make the newest run's folder look as a clone's would."""
     folder = table.run.folder

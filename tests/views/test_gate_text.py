@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 from agent_team.engine.core import events
-from agent_team.views import evidence_gaps, gate_text, layout
+from agent_team.views import gate_text, layout
+from agent_team.views.result import checks
 from harness import CALC, FIXED, report
 from harness.project import TEST
 from scenarios import API, FIX, MINOR, PLAN, SUM, gate, plan, task, verdict
@@ -52,30 +53,23 @@ def test_the_gate_is_a_notice_and_the_lead_gets_a_tiny_call_that_the_hook_fills(
     call = {"tool_name": "AskUserQuestion", "tool_use_id": "ask"}
     pinned = table.hook("before-call", **call, tool_input=tiny)["hookSpecificOutput"]["updatedInput"]
     assert pinned["questions"][0]["question"] == table.question
-    # A program that reads the next step has no notice above it.
-    assert API["text"] in table.step["calls"][0]["input"]["questions"][0]["question"]
     response = {**pinned, "answers": {table.question: "Approve"}}
     echo = table.hook("after-call", **call, tool_input=pinned, tool_response=response)
     assert echo["hookSpecificOutput"]["updatedToolOutput"]["answers"] == {"Gate A": "Approve"}
     assert table.where == "spawn"
 
 
-def test_a_host_that_may_drop_notices_gets_the_gate_in_the_question(table, monkeypatch):
+def test_a_host_that_may_drop_notices_gets_the_commands_in_the_question(table, monkeypatch):
+    long = {**SUM, "check": f"{SUM['check']} && test -f calc.py && test -f test_calc.py && echo all is well"}
     table.type("fix it")
-    table.write_plan(PLAN)
-    assert API["text"] not in table.question
+    table.write_plan(plan(criteria=[long]))
+    assert long["check"] not in table.question and "1 command will run" in table.question
+    # A program that reads the next step has no notice above it.
+    assert long["check"] in table.step["calls"][0]["input"]["questions"][0]["question"]
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-py")
-    assert f"end your turn with the text of {gate_text.where(table.run)}" in told(table.write_plan(PLAN))
-    assert all(part in table.question for part in ("Fix the operator.", API["text"], SUM["check"]))
-
-
-def test_a_gate_that_no_notice_has_shown_is_in_the_question(table):
-    table.start(quick())
-    table.build()
-    table.review()
-    assert "Reviewer: I looked at api." in table.question
-    table.end_turn()
-    assert "Reviewer: I looked at api." not in table.question
+    path = gate_text.where(table.run)
+    assert f"end your turn with the text of {path}" in told(table.write_plan(plan(criteria=[long])))
+    assert long["check"] in table.question and path in table.question
 
 
 def test_an_answer_to_the_users_question_is_not_buried_under_the_gate(table):
@@ -87,10 +81,26 @@ def test_an_answer_to_the_users_question_is_not_buried_under_the_gate(table):
 def test_gate_a_says_who_builds_with_what_and_where_to(table):
     table.type("fix it")
     table.write_plan(plan(tasks=[{**FIX, "agent": "lead"}], branch="fix/add"))
-    assert "Team: the lead builds, in this session; 1 agent: 1 reviewer" in table.question
+    assert "Team: the lead builds, 1 reviewer" in table.question
     assert "Branch: fix/add" in gate(table.project)
     table.write_plan(plan(tasks=[{**FIX, "tools": ["mcp__docs__search"]}]))
-    assert "mcp__docs__search" in table.question and "2 agents" in table.question
+    assert "mcp__docs__search" in table.question and "1 builder" in table.question
+    assert not re.search(r"at most .* agents", gate(table.project))
+
+
+def test_a_revised_plan_shows_what_changed(table):
+    table.type("fix it")
+    table.write_plan(PLAN)
+    table.ask("revise: guard the rest")
+    table.write_plan(plan(criteria=[SUM, API, GUARD]))
+    assert in_order(table.question, "Changed since", "added criterion suite", "Criteria")
+    assert "criterion sum" not in gate(table.project)
+
+
+def test_gate_a_leaves_a_criterion_to_the_user_if_no_role_judges(table):
+    table.type("fix it")
+    table.write_plan(plan(pattern="custom"))
+    assert re.search(rf"\n  you +{API['text']}", table.question)
 
 
 def test_an_amended_plan_leads_with_the_difference_and_asks_only_about_new_commands(table):
@@ -115,7 +125,7 @@ def test_forty_tasks_fit_the_client_and_no_command_or_sentence_gives_way(table, 
     assert " ".join(notice.split()).count(objective.strip()) == shown
     assert all(f"$ test -d part{n}\n" in notice for n in range(40))
     assert gate(table.project).count(objective.strip()) == 40
-    assert len(table.question.splitlines()) <= 10 and "41 commands will run" in table.question
+    assert len(table.question.splitlines()) <= 17 and "41 commands will run" in table.question
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-ts")
     assert layout.size(table.question) <= 2000 and gate_text.where(table.run) in table.question
 
@@ -137,7 +147,9 @@ def test_thirty_findings_keep_the_blocking_ones_first_and_whole(table):
     notice = table.end_turn()["systemMessage"]
     assert len(notice) < 10_000 and "more in gate.md" in notice
     assert in_order(notice, *(f"calc.py:{line}: {words.strip()}" for line in (26, 27, 28, 29, 30, 1)))
-    assert table.question.endswith("! 5 blocking findings")
+    assert in_order(
+        " ".join(table.question.split()), "5 blocking faults", *(f"calc.py:{line}" for line in range(26, 31))
+    )
     assert gate(table.project).count(words.strip()) == 30
 
 
@@ -154,34 +166,29 @@ def test_proof_a_reviewers_word_and_a_guard_each_look_like_what_they_are(table, 
         ("holds", True),
     ]
     assert rows[0]["proof"] == "proven"
-    tally = (
-        "Criteria: 1 passed on the reviewer's word alone; 1 proven by a check that fails on the old code; "
-        "1 passed before and after the work\n"
-    )
-    assert tally in cli("runs").out and tally in told(table.ask("Approve"))
+    assert "1 judged, 1 proven, 1 holds" in cli("runs").out
 
 
 @pytest.mark.parametrize("files", [{"calc.py": FIXED}])
-def test_a_green_check_that_proves_nothing_is_first_in_the_gate_and_last_in_the_question(table, cli):
+def test_a_green_check_that_proves_nothing_is_in_the_verdict_and_listed_first(table, cli):
     added = {"calc.py": FIXED + "\n\nLIMIT = 3\n", "test_calc.py": TEST}
     notice = at_gate_b(
         table, plan(criteria=[API, {**SUM, "check": "python3 -m unittest test_calc"}], tasks=[OPEN]), added
     )
     assert in_order(notice, f"! unproven  {SUM['text']}", "It passes on the old code too.", "~ judged")
     assert "Untested: no check fails without calc.py:" in notice
-    assert in_order(table.question, "~ judged", f"! unproven  {SUM['text']}")
+    assert in_order(table.question, "1 without proof", f"! unproven  {SUM['text']}", "~ judged")
     assert "tests were changed" not in notice, "a new test is no changed one"
     status = cli("status", "--json").json
     assert (status["criteria"][1]["proof"], status["untested"][0]["file"]) == ("unproven", "calc.py")
     assert all("failed before" not in cli(*args).out for args in (["status"], ["report", "--markdown"]))
-    assert "**Unproven.**" in cli("report", "--markdown").out
+    assert "**Unproven**" in cli("report", "--markdown").out
 
 
 @pytest.mark.parametrize("files", [{**CALC, "calc.py": FIXED}])
-def test_an_empty_diff_is_said_first_and_offers_no_commit_details(table):
+def test_an_empty_diff_is_said_and_offers_no_commit_details(table):
     notice = at_gate_b(table, files={})
-    assert notice.splitlines()[4] == "Nothing changed: the diff is empty."
-    assert table.question.endswith("! Nothing changed: the diff is empty.")
+    assert "Nothing changed: the diff is empty." in table.question
     assert "If you commit" not in notice
 
 
@@ -197,7 +204,7 @@ def test_a_rewritten_assertion_shows_its_old_and_new_line(table, cli):
     notice = at_gate_b(table, plan(tasks=[OPEN]), {"test_calc.py": TEST.replace(", 5)", ", -1)")})
     lines = "- self.assertEqual(add(2, 3), 5)", "+ self.assertEqual(add(2, 3), -1)"
     assert in_order(notice, "test_calc.py:8: a test was rewritten", *lines)
-    assert in_order(cli("report", "--markdown").out, "```diff", *lines)
+    assert "Existing tests were changed" in cli("report", "--markdown").out
     assert "! Existing tests were changed" in table.question
 
 
@@ -215,7 +222,7 @@ def test_a_search_that_ran_out_of_time_says_so(table):
     run.record(
         events.Proved(proof={**run.state.evidence.proof, "search": search}, of=run.state.evidence.proved)
     )
-    assert "The time budget ran out after 2 of 9 changed pieces." in table.question
+    assert "ran out of time after 2 of 9" in table.question
 
 
 @pytest.mark.parametrize(
@@ -229,16 +236,16 @@ def test_among_many_red_tests_just_the_new_ones_are_pointed_out(table, now, new)
     before, after = ("".join(f"FAIL: test_{n}\n" for n in numbers) for numbers in (range(1, 31), now))
     run.state.evidence.baseline = {"test": {**check, "output": before}}
     run.state.evidence.latest = {"results": {"test": {**check, "output": after}}}
-    lines = evidence_gaps.still_red(run).items
+    lines = checks.still_red(run).items
     assert [line for line in lines if line.startswith("[new]")] == new
     assert lines[-1] == f"and {len(now) - 20} more"
 
 
-def test_no_note_is_hidden(table):
+def test_the_notes_are_those_of_each_tasks_last_report(table):
     table.start(quick())
     table.spawn()
     table.finish("fix", report("No access.", status="blocked", notes=["The mirror is down."]))
-    assert "The mirror is down. (builder)" in table.end_turn()["systemMessage"]
+    assert "The mirror is down." in table.end_turn()["systemMessage"]
     table.ask("Retry")
     table.spawn()
     table.edit("fix", {"calc.py": FIXED})
@@ -248,16 +255,18 @@ def test_no_note_is_hidden(table):
         report(criteria=passed, findings=[{**MINOR, "preexisting": True}], notes=["I had no network."])
     )
     notice = table.end_turn()["systemMessage"]
-    said = "It adds now.", "The mirror is down.", "Floats are untested.", "I had no network. (reviewer)"
-    assert in_order(notice, *said, f"Faults that were there before: calc.py: {MINOR['text']}")
+    assert in_order(
+        notice, "It adds now.", MINOR["text"], "Floats are untested.", "I had no network. (reviewer)"
+    )
+    assert "The mirror is down." not in notice
 
 
 def test_a_stage_gate_raises_no_alarm_about_work_that_is_still_to_come(table):
     table.start(quick(pattern="pipeline", tasks=[task("look", "scout"), FIX]))
     table.review(report("The operator is wrong."))
     notice = table.end_turn()["systemMessage"]
-    assert f"not yet  {SUM['text']}" in notice and not re.search("failed|red|Nothing changed", notice)
-    assert table.question == "look has finished. Go on?\nResult: look: The operator is wrong."
+    assert f"? open  {SUM['text']}" in notice and not re.search("failed|Still red|Nothing changed", notice)
+    assert in_order(table.question, "look has finished. Go on?\n", "Result: The operator is wrong.")
 
 
 def test_a_document_can_be_read_at_its_gate(table):
@@ -265,6 +274,7 @@ def test_a_document_can_be_read_at_its_gate(table):
     table.review("It is blue, since air scatters short waves.\n" + report("Blue."))
     table.review(report(findings=[]))
     assert "> It is blue, since air scatters short waves." in table.end_turn()["systemMessage"]
+    assert table.question.startswith("Accept this document?") and "Blue." in table.question
 
 
 def test_after_revise_the_gate_leads_with_what_changed_since(table):
@@ -276,9 +286,7 @@ def test_after_revise_the_gate_leads_with_what_changed_since(table):
     table.finish(name, report("I added helpers.py."))
     table.review()
     since = table.end_turn()["systemMessage"].split("\n\n")[2]
-    assert in_order(
-        since, "Since you last looked", "Add a module of helpers", "I added", "helpers.py (new, +1 -0)"
-    )
+    assert in_order(since, "Since you last looked", "Add a module of helpers", "helpers.py (new, +1 -0)")
     assert "calc.py" not in since and "notes.txt" not in since
 
 
@@ -288,11 +296,11 @@ def test_the_summary_ends_with_commands_that_really_push_and_open_the_pull_reque
     project.git("remote", "add", "fork", str(tmp_path / "remote.git"))
     project.git("push", "fork", "main")
     at_gate_b(table)
-    assert f"Commit: on {branch}" in table.type(f"branch: {branch}")["reason"]
+    assert branch in table.type(f"branch: {branch}")["reason"]
     table.ask(f"message: {title}")
     assert title in table.question
     *summary, heading, push, create = told(table.ask("Approve and commit")).splitlines()
-    assert heading == "To push and open the pull request:" and len(summary) <= 6
+    assert heading == "To push and open the pull request:" and len(summary) <= 8
 
     gh = f'gh() {{ printf "%s\\n" "$@"; cat; }}; set -eo pipefail\n{push} >&2\n{create}'
     given = subprocess.run(
@@ -303,7 +311,7 @@ def test_the_summary_ends_with_commands_that_really_push_and_open_the_pull_reque
         title,
         "--body-file",
         "-",
-        "# add() returns the sum",
+        "## Why",
     ]
     assert project.git("show", f"fork/{branch}:calc.py") == FIXED.rstrip()
 
@@ -320,7 +328,7 @@ def test_files_that_are_not_as_planned_are_each_named(table):
     table.spawn()
     table.project.write({"mine.txt": "The user's.", **{f"pulled/{n}.txt": "" for n in range(45)}})
     table.edit("fix", {"calc.py": FIXED, "secret.py": "", "deps.lock": "1\n", "README.md": "New.\n"})
-    while table.finish("fix", report(not_mine=["README.md"])):
+    while table.finish("fix", report(mine=["deps.lock"], not_mine=["README.md"])):
         pass
     table.review()
     notice = table.end_turn()["systemMessage"]

@@ -36,10 +36,17 @@ def test_what_does_not_fit_is_left_out_whole_counted_and_taken_from_the_least_im
         Section("Tasks", tasks),
         Section("Run", commands, ALARM),
     ]
-    said = layout.render(sections, 74, most, "gate.md")
+    said = layout.within(most, sections, 74, "in gate.md")
     shown = [line[4:] for line in said.splitlines() if line.startswith("  - Task")]
     assert most / 2 < layout.size(said) <= most
     assert shown == tasks[: len(shown)]
     assert f"… and {200 - len(shown)} more in gate.md" in said
-    assert said.startswith("Context: in gate.md\n")
+    assert said.startswith("Context: 1 in gate.md\n")
     assert all(f"  - {command}" in said.splitlines() for command in commands)
+
+
+@pytest.mark.parametrize("words", ["word " * 60, "a/long/path" * 30, "字" * 200])
+def test_shortened_text_takes_its_rows_and_no_more(words):
+    lines = layout.wrap(words, 74, rows=2)
+    assert len(lines) == 2 and lines[-1].endswith("…")
+    assert all(len(line) > 25 and len(line) + line.count("字") <= 74 for line in lines)

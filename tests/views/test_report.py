@@ -6,8 +6,8 @@ import re
 import pytest
 
 from agent_team.views import markdown
-from agent_team.views.report import diff, findings, story, timeline
-from harness import FIXED, report
+from agent_team.views.report import diff, template, timeline
+from harness import FIXED
 from scenarios import BLOCKING, MINOR, plan, task, verdict
 from table import quick
 from views.support import WIDER, as_if_cloned, finish, forge, two_rounds
@@ -21,10 +21,6 @@ def sections(cli):
     return dict(zip(["header", *parts[1::2]], texts))
 
 
-def fates(table):
-    return [fate.label for fate in findings.fates(table.run, story.tell(table.run))]
-
-
 def test_two_rounds_are_told_in_full(table, cli):
     two_rounds(table, plan=plan())
     table.guard("lead", "Bash", command="git push")
@@ -36,43 +32,12 @@ def test_two_rounds_are_told_in_full(table, cli):
         "fix-2",
         "judge.reviewer-2",
     ]
-    assert page["criteria"].endswith("fail pass pass proven")
-    assert "— fail pass judged" in page["criteria"]
-    assert "cleared add() gained a parameter. From reviewer, round 1. Sent to fix" in page["findings"]
+    assert page["criteria"].endswith("proven proven")
+    assert "failed judged" in page["criteria"]
+    assert "F1 fixed calc.py:1" in page["findings"] and "F2 open calc.py" in page["findings"]
     assert "AssertionError: -1 != 5" in page["checks"]
     assert "- return a - b + return a + b" in page["diff"]
     assert "refused lead Bash git push" in page["refusals"]
-
-
-@pytest.mark.parametrize(
-    ("second", "expected"),
-    [
-        (BLOCKING, ["raised again", "in rework"]),
-        ({**BLOCKING, "line": 2, "text": "Other words."}, ["superseded", "in rework"]),
-        (MINOR, ["cleared", "left"]),
-    ],
-)
-def test_a_finding_is_called_cleared_only_when_nothing_like_it_comes_back(table, second, expected):
-    two_rounds(table, verdict(second))
-    assert fates(table) == expected
-
-
-def test_a_finding_at_the_cap_is_open_until_it_is_waived(table, cli):
-    table.start(quick(max_rounds=1))
-    table.build()
-    table.review(verdict(BLOCKING))
-    assert fates(table) == ["open"]
-    table.ask("Waive")
-    assert fates(table) == ["waived"]
-    assert "waived Still open after round 1" in sections(cli)["refusals"]
-
-
-def test_an_evaluator_confirms_or_drops_a_critics_findings(table):
-    table.start(quick(review="split"))
-    table.build()
-    table.review(report(findings=[MINOR, {**BLOCKING, "file": "test_calc.py"}]))
-    table.review(verdict(MINOR))
-    assert fates(table) == ["confirmed", "dropped", "left"]
 
 
 def test_a_void_review_and_a_send_back_are_in_sight(table, cli):
@@ -83,19 +48,10 @@ def test_a_void_review_and_a_send_back_are_in_sight(table, cli):
     table.spawn()
     table.edit("judge.reviewer", {"calc.py": WIDER})
     table.finish("judge.reviewer", verdict(MINOR))
-    assert fates(table) == ["void"]
+    assert "findings" not in sections(cli)
     refusals = sections(cli)["refusals"]
     assert "sent back fix" in refusals
     assert "calc.py changed during the review" in refusals
-
-
-def test_proof_of_earlier_work_is_not_told_as_the_present(table, cli):
-    table.start(quick())
-    table.build({"calc.py": WIDER})
-    table.review(verdict(BLOCKING))
-    for said in (sections(cli)["criteria"], cli("report", "--markdown").out):
-        assert "Out of date. Its last result: failed before, passed" in said
-        assert "It failed before the work" not in said
 
 
 def test_a_run_that_writes_a_document_shows_it(table, cli):
@@ -115,7 +71,7 @@ def test_every_early_stage_has_a_report(table, cli):
     assert "gate A" in sections(cli)["header"]
     assert "still open, and not approved" in cli("report", "--markdown").out
     table.type("abort")
-    assert "Aborted" in sections(cli)["header"]
+    assert "aborted" in sections(cli)["header"]
 
 
 def test_a_night_at_a_gate_leaves_room_for_the_work():
@@ -134,24 +90,54 @@ def test_a_huge_diff_is_cut_and_says_so():
     assert "14,001 more lines in diffs/x.diff" in shown
 
 
-def test_markdown_is_a_pull_requests_description(table, cli, tmp_path):
-    two_rounds(table)
+def test_a_pull_request_has_the_reason_and_what_is_true_now(table, cli, tmp_path):
+    two_rounds(table, plan=quick(commit_message="Fix add\n\nInvoices came out too low."))
+    table.project.write({".github/PULL_REQUEST_TEMPLATE.md": "## Summary\n\n## Checklist\n\n- [ ] Docs\n"})
     table.ask("Approve")
     said = cli("report", "--markdown").out
-    assert said.startswith("# add() returns the sum\n\n- round 1: Done.\n") and "Fix the operator" not in said
-    assert "- `calc.py` (+1 -1)" in said
-    assert "- [x] add(2, 3) is 5\n  **Proven.** It failed before the work" in said
-    assert "unchanged\n  **Judged, with no check.** Reviewer: I looked at api." in said
-    assert "- **minor, left:** calc.py: add() has no docstring." in said
-    assert str(tmp_path) not in said
+    assert said.startswith("## Summary\n\nadd() returns the sum\n\nInvoices came out too low.\n")
+    assert said.endswith("## Checklist\n\n- [ ] Docs\n")
+    assert "- [x] add(2, 3) is 5\n  **Proven**" in said and "**Judged**" in said
+    assert MINOR["text"] in said and BLOCKING["text"] not in said
+    assert str(tmp_path) not in said and "token" not in said
     cli("report", "--markdown", "--out", str(tmp_path / "pr.md"))
     assert (tmp_path / "pr.md").read_text() == said
 
 
 @pytest.mark.parametrize(
+    ("given", "filled"),
+    [
+        ("", "## Why|WHY|## What changed|WHAT|## How it was checked|HOW"),
+        (
+            "<!--\n# Tests\n-->",
+            "## Why|WHY|## What changed|WHAT|## How it was checked|HOW|<!--\n# Tests\n-->",
+        ),
+        (
+            "# Description\n<!-- Say it. -->\n# Type of change\n- [ ] Fix\n# How has this been tested?",
+            "# Description\n<!-- Say it. -->|WHY|WHAT|# Type of change\n- [ ] Fix|# How has this been tested?|HOW",
+        ),
+        (
+            "### Description\n### Motivation",
+            "### Description|WHAT|### How it was checked|HOW|### Motivation|WHY",
+        ),
+    ],
+)
+def test_a_template_keeps_all_of_its_own_and_gets_each_part_once(given, filled):
+    parts = {"why": "WHY", "what": "WHAT", "risks": "", "checked": "HOW"}
+    assert template.fill(given, parts).strip().split("\n\n") == filled.split("|")
+
+
+def test_a_template_that_is_a_link_is_not_read(project, tmp_path):
+    (tmp_path / "private").write_text("private words")
+    (project / "pull_request_template.md").symlink_to(tmp_path / "private")
+    assert template.find(project.path) == ""
+
+
+@pytest.mark.parametrize(
     ("given", "written"),
     [
-        ("<img src=x> [a](b) `c` *d*", r"\<img src=x\> \[a\](b) \`c\` \*d\*"),
+        ("<img src=x> [a](b) `c` *d*", r"\<img src=x\> \[a\](b) `c` \*d\*"),
+        ("http://x`<b>` `a|b` `c", r"http://x\`\<b\>\` \`a\|b\` \`c"),
         ("one\n# two | three", r"one \# two \| three"),
         ("Fixes #12, thanks @maria", "Fixes `#12`, thanks `@maria`"),
         ("test_calc.py in 1.5 s, _not_ a@b.c", r"test_calc.py in 1.5 s, \_not\_ a@b.c"),
@@ -168,9 +154,9 @@ def test_a_cloned_ledger_cannot_pull_a_file_into_the_page(table, cli, tmp_path):
     (tmp_path / "private").write_text("diff --git a/x b/x\n@@ private words @@\n")
     forge(
         table,
-        "joined",
+        "evidence_collected",
         evidence={**table.run.state.evidence.latest, "diff": str(tmp_path / "private")},
-        moved=[],
+        subject="",
     )
     table.run.document_file.symlink_to(tmp_path / "private")
     as_if_cloned(table)

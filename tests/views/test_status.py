@@ -9,7 +9,7 @@ import time
 from agent_team.engine.core import events
 from agent_team.hooks.verbs import instant_verbs
 from harness import REPOSITORY, report
-from scenarios import BLOCKING, SUM, plan, task, verdict
+from scenarios import BLOCKING, MINOR, SUM, plan, task, verdict
 from table import quick
 from views.support import WIDER, as_if_cloned, finish, forge, two_rounds
 
@@ -90,7 +90,8 @@ def test_evidence_from_before_the_current_work_is_no_pass(table, cli):
     table.start(quick())
     table.build({"calc.py": WIDER})
     table.review(verdict(BLOCKING))
-    assert "[open] sum: add(2, 3) is 5 (out of date, last: failed before, passed)" in cli("status").out
+    assert [row["label"] for row in cli("status", "--json").json["criteria"]] == ["open", "open"]
+    assert "on earlier work" in cli("status").out and "proven" not in cli("report", "--markdown").out.lower()
 
 
 def test_an_escalation_and_a_pause_say_how_to_go_on(table, cli):
@@ -133,7 +134,7 @@ def test_runs_lists_the_newest_first_with_summaries(table, cli):
     newer, older = cli("runs").out.split("\n\n")
     assert newer.splitlines()[0].endswith("-add-a-docstring  open")
     assert older.splitlines()[0].endswith("-fix-it  approved")
-    assert "build, 1 round, 2 of 2 criteria pass" in older
+    assert "build, 1 round" in older and "2 of 2 criteria met" in older
     assert "Files: calc.py" in older
     assert "the run is approved" in cli("status", older.split()[0]).out
 
@@ -142,8 +143,7 @@ def test_progress_and_history_tell_the_run(table):
     two_rounds(table)
     progress, log = ((table.run.folder / name).read_text() for name in ("progress.md", "history.log"))
     assert "- Stage: Gate B (build), round 2 of 3" in progress
-    assert "| sum | add(2, 3) is 5 | pass | failed before, passes now |" in progress
-    assert "- Minor findings: calc.py: add() has no docstring." in progress
+    assert "- **✓ proven** add(2, 3) is 5" in progress and MINOR["text"] in progress
     told = [line[21:] for line in log.splitlines()]
     second = next(n for n, line in enumerate(told) if line.startswith("A new round started"))
     assert told.index("The user answered gate A: Approve.") < told.index("fix reported: Done.") < second

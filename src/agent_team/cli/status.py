@@ -65,7 +65,7 @@ def _has_moved(found: Run) -> bool:
 
 
 def _render(found: Run, now: Overview, args: argparse.Namespace) -> str:
-    return json.dumps(now) if args.json else status.line(found, now) if args.line else status.full(now)
+    return json.dumps(now) if args.json else status.line(found, now) if args.line else status.full(found, now)
 
 
 def _watch(found: Run, args: argparse.Namespace) -> None:

@@ -1,4 +1,4 @@
-"""The few lines above the prompt while a run is open. This words them, and hooks/board.js only draws them."""
+"""The few lines above the prompt while a run is open. hooks/board.js draws what this module writes."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from agent_team.engine.core.state import FINISHED
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.views import cost, layout, overview, units
+from agent_team.views.result import checks
 
 FILE = "board.json"
 WIDTH = 200  # the client cuts a row to its own width
@@ -32,7 +33,7 @@ class Row(TypedDict):
 
 @contextmanager
 def kept_current(project: Path) -> Iterator[None]:
-    """Around a hook. Those that run checks or watch the workers last for as long as there is news."""
+    """Rewrites the board while a hook runs. Checks and the watch on workers run in hooks, so it stays live."""
     if settings.is_headless():
         yield
         return
@@ -56,7 +57,7 @@ def _follow(project: Path, over: threading.Event) -> None:
 
 
 def _try_to_write(project: Path) -> None:
-    # The hook's own reply may be a refusal, and no fault of a display is worth losing that.
+    # A fault in the board must not cost the hook its reply, which may be a refusal.
     with suppress(Exception):
         if run := Run.current(project):
             write(run)
@@ -112,6 +113,6 @@ def _cells(task: overview.TaskRow) -> list[str]:
     return [text.line(task["id"], 24), text.line(state, 16), text.line(task["activity"], WIDTH)]
 
 
-def _check(check: overview.CheckRow) -> Row:
+def _check(check: checks.Running) -> Row:
     said = f" · {text.line(check['last_line'], WIDTH)}" if check["last_line"] else ""
     return _row(f"  checking: {text.line(check['command'], 40)}{said}", time.time() - check["seconds"])

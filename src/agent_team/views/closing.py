@@ -10,17 +10,21 @@ from agent_team.engine.core.state import Commit
 from agent_team.engine.git import commits
 from agent_team.engine.runtime.run import Run
 from agent_team.resources import command
-from agent_team.views import commit_text, criteria, layout, summary
-from agent_team.views.layout import Section
+from agent_team.views import cost, layout, result_text
+from agent_team.views.layout import ALARM, MAIN, Section
+from agent_team.views.result import RunResult
 
-MOST_CHARACTERS = 2500
+MOST_CHARACTERS = 4000
 
 
 def render(run: Run) -> str:
     state = run.state
-    used = f"{text.count(summary.agents(run), 'agent')}, {state.cost.tokens:,} tokens without cache reads"
-    sections = [*(_result(run) if state.outcome == "approved" else _left(run)), Section("Used", [used])]
-    said = layout.render(sections, most=MOST_CHARACTERS, rest="/agent-team report").replace("\n\n", "\n")
+    used = f"{text.count(cost.agents(state), 'agent')}, {state.cost.tokens:,} tokens without cache reads"
+    sections = [
+        *(_approved(RunResult(run)) if state.outcome == "approved" else _left(run)),
+        Section("Used", [used]),
+    ]
+    said = layout.within(MOST_CHARACTERS, sections, None, "in /agent-team report").replace("\n\n", "\n")
     commands = [_commands(run, commit) for commit in state.shipping.commits if commit["branch"]]
     if not commands:  # a detached HEAD has nothing to push
         return said
@@ -28,16 +32,18 @@ def render(run: Run) -> str:
     return "\n".join([said, heading, *(f"  {line}" for pair in commands for line in pair if line)])
 
 
-def _result(run: Run) -> list[Section]:
-    """The user has just read gate B, so this repeats only what they must not forget."""
-    whole = (summary.waivers, summary.gist, summary.document, summary.worth_a_look)
-    alarms = [s.short for s in summary.sections(run, without=whole) if s.weight == layout.ALARM]
-    where = commit_text.result(run.state) or "Nothing is committed; the changes are in the working tree."
+def _approved(result: RunResult) -> list[Section]:
+    """It leads with the verdict, and has all that the lead might otherwise want to add."""
+    where = result.committed or "Nothing is committed; the changes are in the working tree."
     return [
-        Section("Criteria", [criteria.tally(found.label for found in criteria.worst_first(run))]),
-        Section("Keep in mind", alarms),
-        *(part(run) for part in whole),
-        Section("Git", [where] if run.graph.writers else [], layout.ALARM),
+        Section("", [result.verdict], ALARM),
+        result_text.summary(result),
+        result_text.review(result),
+        Section(
+            "Still open" if result.builds else "Findings", result_text.still_open(result, result.builds), MAIN
+        ),
+        Section("Document", [result.document], ALARM),
+        Section("Git", [where] if result.builds else [], ALARM),
     ]
 
 
@@ -48,7 +54,7 @@ def _left(run: Run) -> list[Section]:
 
 
 def _commands(run: Run, commit: Commit) -> tuple[str, str]:
-    """Those that push one repository and open its pull request, to be run in the project's folder."""
+    """The commands that push one repository and open its pull request, from the project's folder."""
     space = run.workspace()
     label, branch, base = commit["repository"], commit["branch"], commit["began_on"]
     top = space.home(label)

@@ -47,6 +47,11 @@ def _totals(pairs: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
     return {name: add(parts) for name, parts in groups.items()}
 
 
+def agents(state: State) -> int:
+    """How many have started. The lead does not count, even where it builds."""
+    return sum(worker.tier != LEAD for worker in state.workers())
+
+
 def rounded(used: Usage) -> str:
     return units.rounded(spent(used))
 

@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
+from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.views import (
-    commit_text,
-    cost,
-    history,
-    layout,
-    lookup,
-    markdown,
-    overview,
-    status,
-    summary,
-    units,
-)
+from agent_team.views import cost, history, layout, lookup, markdown, overview, result_text, status, units
+from agent_team.views.result import RunResult
 
 
 def write(run: Run) -> None:
@@ -38,25 +29,22 @@ def progress(run: Run) -> str:
         f"Tokens: {cost.sentence(now['tokens']['total'], now['budget_tokens'])}",
     ]
     tasks = [
-        [row["id"], row["role"], row["state"], f"{cost.spent(row['tokens']):,}", row["activity"]]
+        [
+            row["id"],
+            row["role"],
+            row["state"],
+            f"{cost.spent(row['tokens']):,}",
+            text.line(row["activity"], 80),
+        ]
         for row in now["tasks"]
     ]
-    criteria = [[row["id"], row["text"], row["mark"], row["evidence"]] for row in now["criteria"]]
+    result = RunResult(run)
+    sections = [*result_text.whole(result), layout.Section("Git", [result.committed])]
     return markdown.document(
         f"# {markdown.plain(now['goal'], 200)}",
         markdown.bullets(facts, 1000),
         markdown.section("Plan's faults", markdown.bullets(state.plan.faults)),
         markdown.section("Tasks", markdown.table(["Task", "Role", "State", "Tokens", "Last word"], tasks)),
-        markdown.section("Criteria", markdown.table(["Id", "Criterion", "Result", "Evidence"], criteria)),
-        markdown.section("Result", markdown.bullets(_result(run), 600) if state.plan.approved else ""),
+        *(markdown.section(markdown.plain(part.heading), markdown.listed(part, 20)) for part in sections),
         f"As of {units.moment(state.last_event_at, seconds=True)}. Every event is in history.log.",
     )
-
-
-def _result(run: Run) -> list[str]:
-    git = layout.Section("Git", [commit_text.result(run.state)])
-    return [
-        f"{section.heading}: {line}"
-        for section in [*summary.sections(run, without=[summary.criteria_of]), git]
-        for line in layout.capped([layout.flat(item) for item in section.entries], 20)
-    ]

@@ -3,32 +3,40 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
 from agent_team.engine.core import answers, text
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.views import layout, lookup
-from agent_team.views.gates import escalation, plan, result
-from agent_team.views.gates.page import Page
-from agent_team.views.layout import Section
+from agent_team.views.gates import Page, escalation, plan, work
+from agent_team.views.layout import Item, Section
+from agent_team.views.result import commit
 
 FILE = "gate.md"
 HEADERS = {"plan": "Gate A", "stage": "Stage gate", "ship": "Gate B", "escalation": "Escalation"}
 # The client refuses a question over 2,000 characters, and moves a notice over 10,000 to a file.
-MAX_QUESTION, MAX_NOTICE = 2000, 9400
-# At 80 by 24 a notice has 75 columns and a question 74. Above four answers, a question has ten rows, and three
-# more if the dialog's header may scroll away.
-WIDTH, QUESTION_ROWS, MOST_ROWS, GOAL_ROWS = 74, 10, 13, 3
+MAX_QUESTION, MAX_NOTICE = 2000, 9000
+# At 80 by 24, a question has 74 columns. Its rows share 21 with the answers, each of which takes one row and another
+# for its description. A question grows to USUAL_ROWS to say more, and to MOST_ROWS only to leave nothing out.
+WIDTH, DIALOG_ROWS, USUAL_ROWS, MOST_ROWS = 74, 21, 15, 17
+LONGEST_ITEM = 7  # rows
 
 
 def where(run: Run) -> str:
     return lookup.relative(run, run.folder / FILE)
 
 
-def how_to_type(run: Run, gate: Gate) -> str:
-    verbs = (answer.verb for answer in answers.offered(gate, run.graph).values())
-    return "Type " + " · ".join(f"/agent-team {verb}" for verb in verbs)
+def how_to_type(run: Run, gate: Gate, width: int | None = None) -> str:
+    """A line breaks only between two verbs."""
+    first, *verbs = (f"/agent-team {answer.verb}" for answer in answers.offered(gate, run.graph).values())
+    lines = [f"Type {first}"]
+    for verb in verbs:
+        if width and len(f"{lines[-1]} · {verb}") > width:
+            lines.append("  ")
+        lines[-1] += f" · {verb}"
+    return "\n".join(lines)
 
 
 def shows_notices() -> bool:
@@ -43,64 +51,67 @@ def terminal_width() -> int | None:
 
 def write(run: Run, gate: Gate) -> None:
     page = _page(run, gate)
-    whole = f"{_title(page)}\n\n{layout.render(page.sections)}\n\n{how_to_type(run, gate)}\n"
+    whole = f"{text.line(page.title)}\n\n{layout.render(page.whole)}\n\n{how_to_type(run, gate)}\n"
     paths.write(run.folder / FILE, whole)
 
 
 def notice(run: Run, gate: Gate, width: int | None = None) -> str:
     """The whole text, as far as the client takes it."""
     page = _page(run, gate)
-    top = "\n".join([f"agent-team · {HEADERS[gate.kind]}", "", *layout.wrap(_title(page), width), "", ""])
-    return _filled(run, top, page, width, MAX_NOTICE)
+    top = "\n".join([f"agent-team · {HEADERS[gate.kind]}", "", *layout.wrap(page.title, width), "", ""])
+    body = layout.within(MAX_NOTICE - layout.size(top), page.whole, width, f"in {FILE}")
+    is_whole = body == layout.render(page.whole, width)
+    return top + body + ("" if is_whole else f"\n\nIn full: {where(run)}")
 
 
-def question(run: Run, gate: Gate, width: int | None = None) -> str:
-    """A few lines, for under the notice."""
-    page = _page(run, gate)
-    title = layout.wrap(_title(page), width)
-    title = title if layout.rows(title, WIDTH) <= GOAL_ROWS else layout.wrap(page.question, width)
-    blocks = [layout.bare(part.short, width) for part in page.recap]
+def question(run: Run, gate: Gate, has_notice: bool = True) -> str:
+    """One screen to decide from. Every item is shortened before any is left out."""
+    page = _page(run, gate, has_notice)
+    title, ending = layout.wrap(page.title, WIDTH, rows=3), [f"In full: {where(run)}"]
+    if has_notice:
+        ending = layout.wrap(f"Above (PgUp): {', '.join(page.counts)}.", WIDTH, rows=1) if page.counts else []
 
-    def fits(blocks: list[list[str]], rows: int) -> bool:
-        lines = [*title, *(line for block in blocks for line in block)]
-        return layout.rows(lines, WIDTH) <= rows and layout.size("\n".join(lines)) <= MAX_QUESTION
+    def lines(sections: Sequence[Section]) -> list[str]:
+        rest = "above (PgUp)" if has_notice else f"in {FILE}"
+        return [*title, *(line for part in sections for line in layout.lines(part, WIDTH, rest)), *ending]
 
-    # Each part is given whole where there is room, from the most important back.
-    for n in reversed(range(len(blocks))):
-        whole = layout.lines(section := page.recap[n].whole, width)
-        room = MOST_ROWS if section.weight == layout.ALARM else QUESTION_ROWS
-        is_free = layout.rows(whole, WIDTH) <= layout.rows(blocks[n], WIDTH)
-        if whole and fits([*blocks[:n], whole, *blocks[n + 1 :]], 2 * MOST_ROWS if is_free else room):
-            blocks[n] = whole
-    while blocks and not fits(blocks, 2 * MOST_ROWS):
-        blocks.remove(max(blocks, key=lambda block: len("".join(block))))
-    return "\n".join([*title, *(line for block in blocks for line in block)])
+    def fits(sections: Sequence[Section], rows: int) -> bool:
+        shown = lines(sections)
+        return len(shown) <= rows and layout.size("\n".join(shown)) <= MAX_QUESTION
 
-
-def lone_question(run: Run, gate: Gate, width: int | None = None) -> str:
-    """For where the user has no notice to read: as much of the whole text as a question holds."""
-    page = _page(run, gate)
-    if layout.rows([_title(page)], WIDTH) > GOAL_ROWS:
-        page = page._replace(goal="", sections=[Section("Goal", [page.goal]), *page.sections])
-    return _filled(run, "\n".join([*layout.wrap(_title(page), width), ""]), page, width, MAX_QUESTION)
+    shortest = [part._replace(items=[_shortest(item) for item in part.entries]) for part in page.screen]
+    sections = layout.fitted(shortest, lambda kept: fits(kept, MOST_ROWS), cost=lambda item: 1)
+    # The spare rows go round, one for each item at a time, and to the weightiest sections first.
+    room = max(USUAL_ROWS, len(lines(sections)))
+    places = sorted((-s.weight, -n, index) for n, s in enumerate(sections) for index in range(len(s.items)))
+    for _, n, index in places * LONGEST_ITEM:
+        longer, items = list(sections), sections[-n].entries
+        items[index] = items[index]._replace(rows=items[index].rows + 1)
+        longer[-n] = sections[-n]._replace(items=items)
+        sections = longer if fits(longer, room) else sections
+    return "\n".join(lines(sections))
 
 
-def _filled(run: Run, top: str, page: Page, width: int | None, most: int) -> str:
-    whole = top + layout.render(page.sections, width)
-    if layout.size(whole) <= most:
-        return whole
-    end = "\n".join(["", "", *layout.wrap(f"Not all of it fits here. In full: {where(run)}", width)])
-    room = most - layout.size(top + end)
-    return top + layout.render(page.sections, width, room, FILE) + end
+def _shortest(item: Item) -> Item:
+    return item._replace(rows=item.rows or 1, more=(), code=())
 
 
-def _title(page: Page) -> str:
-    return text.line(f"{page.question} {page.goal}")
+def choices(run: Run, gate: Gate, asked: str) -> dict[str, str]:
+    """Each answer with its description. Under a long question the plainest do without, so that its top shows."""
+    offered = {label: answer.meaning for label, answer in answers.offered(gate, run.graph).items()}
+    if answers.COMMIT in offered:
+        offered[answers.COMMIT] = commit.in_a_line(run)
+    elif gate.kind == "ship" and not run.graph.writers:
+        offered[answers.APPROVE] = "Keep the document and end the run; no code is changed or approved"
+    missing = len(asked.splitlines()) + 2 * len(offered) - DIALOG_ROWS if shows_notices() else 0
+    plainest = dict.fromkeys(label for label in (answers.ABORT, answers.REVISE, *offered) if label in offered)
+    bare = list(plainest)[: max(0, missing)]
+    return {label: "" if label in bare else text.line(said, WIDTH - 4) for label, said in offered.items()}
 
 
-def _page(run: Run, gate: Gate) -> Page:
+def _page(run: Run, gate: Gate, has_notice: bool = True) -> Page:
     if gate.kind == "escalation":
         return escalation.page(run, gate)
     if gate.kind == "stage":
-        return result.stage(run, gate)
-    return plan.page(run) if gate.kind == "plan" else result.ship(run)
+        return work.stage(run, gate)
+    return plan.page(run, has_notice) if gate.kind == "plan" else work.ship(run, gate)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from agent_team.engine.core import events, text
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run
+from agent_team.views.result import RunResult
 
 GATES = {
     "plan": "gate A: the plan waits for the user",
@@ -17,6 +18,7 @@ GATES = {
 JOBS = {
     "prove": "the checks on the old code",
     "baseline": "the checks' first run",
+    "search": "the search for untested changes",
     "merge": "merging",
     "collect_evidence": "the checks",
 }
@@ -25,6 +27,8 @@ JOBS = {
 def line(run: Run, step: Step, name: Callable[[str], str] = str) -> str:
     """`name` words a task's id."""
     state = run.state
+    if state.outcome == "approved" and (result := RunResult(run)).is_review:
+        return f"run {run.id} has ended. {result.verdict}"  # "approved" would seem to be said of the code
     if step.action == "done":
         return f"run {run.id} is {events.OUTCOMES[state.outcome]}"
     if state.round and run.graph.writers:

@@ -1,16 +1,18 @@
-"""Headed lists as plain text. What does not fit is left out whole, and said to be: no sentence is ever cut."""
+"""Headed lists as plain text, and how they are made to fit a limit. Whatever is left out is counted."""
 
 from __future__ import annotations
 
+import re
 import textwrap
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from agent_team.engine.core import text
 
-# How much room a section may claim when not everything fits.
-BACKGROUND, NEWS, ALARM = 1, 4, 40
-TAG_COLUMN = 12
+# A section's weight: how much room it may claim when not everything fits.
+BACKGROUND, NEWS, MAIN, ALARM = 1, 4, 12, 40
 
 
 class Item(NamedTuple):
@@ -18,7 +20,8 @@ class Item(NamedTuple):
     tag: str = ""  # in place of a dash
     more: Sequence[str] = ()  # sentences under it
     code: Sequence[str] = ()  # lines under those, exactly as they are
-    is_code: bool = False
+    is_code: bool = False  # a command, which is never wrapped or shortened
+    rows: int = 0  # if given, the words are shortened to this many lines
 
 
 class Section(NamedTuple):
@@ -26,6 +29,7 @@ class Section(NamedTuple):
     items: Sequence[Item | str]
     weight: int = NEWS
     short: str = ""  # stands for all of it where there is room for one line
+    left_out: int = 0  # items that did not fit
 
     @property
     def entries(self) -> list[Item]:
@@ -33,105 +37,105 @@ class Section(NamedTuple):
         return [item for item in items if item.words.strip()]
 
 
-NOTHING = Section("", [])
-
-
 def counted(heading: str, items: Sequence[Item | str], noun: str, weight: int = NEWS) -> Section:
     return Section(heading, items, weight, text.count(len(items), noun))
 
 
-def files_alarm(heading: str, names: list[str]) -> Section:
-    return Section(heading, [", ".join(names)], ALARM, f"{heading}: {text.some(names, 3)}")
+def present(sections: Sequence[Section]) -> list[Section]:
+    return [section for section in sections if section.entries]
 
 
 def size(words: str) -> int:
-    """As the client counts."""
+    """The length as the client counts it, in UTF-16 units."""
     return len(words.encode("utf-16-le")) // 2
 
 
-def wrap(words: str, width: int | None, first: str = "", rest: str = "  ") -> list[str]:
-    """Other people's text starts no line of its own, so it cannot pose as a heading. Paths stay in one piece."""
+def first_sentence(words: str) -> str:
+    """One of only a few words takes the next with it."""
+    found = re.match(r".{40,}?(?<!e\.g)(?<!i\.e)(?<!\.)[.!?](?= )", text.line(words))
+    return found[0] if found else text.line(words)
+
+
+def wrap(words: str, width: int | None, first: str = "", rest: str = "  ", rows: int = 0) -> list[str]:
+    """Later lines are indented, so that other people's text cannot pose as a heading. Paths stay in one piece."""
     flat = text.line(words)
     if not width:
         return [first + flat]
-    return textwrap.TextWrapper(width, first, rest, break_long_words=False, break_on_hyphens=False).wrap(flat)
-
-
-def wrap_between(words: str, joint: str, width: int | None) -> list[str]:
-    """Breaks only at `joint`."""
-    first, *parts = words.split(joint)
-    wrapped = [first]
-    for part in parts:
-        if width and len(wrapped[-1] + joint + part) > width:
-            wrapped.append(f"  {joint}{part}")
-        else:
-            wrapped[-1] += joint + part
+    if not rows:
+        wrapper = textwrap.TextWrapper(width, first, rest, break_long_words=False, break_on_hyphens=False)
+        return wrapper.wrap(flat)
+    if any(unicodedata.east_asian_width(letter) in "WF" for letter in flat[: rows * width]):
+        width = (width + len(first)) // 2  # such a letter takes two columns
+    wrapped = textwrap.TextWrapper(width, first, rest, break_on_hyphens=False).wrap(
+        flat[: (rows + 2) * width]
+    )
+    if len(wrapped) > rows:
+        last = wrapped[rows - 1]
+        # A long path would leave most of the line empty, so its beginning is shown.
+        last += f" {wrapped[rows].lstrip()}" if len(last) < width - 16 else ""
+        wrapped[rows - 1 :] = [last[: width - 1].rstrip(" ,;:") + "…"]
     return wrapped
 
 
-def rows(lines: Sequence[str], width: int) -> int:
-    """How many a terminal needs for them."""
-    return sum(len(textwrap.wrap(line, width, break_on_hyphens=False)) or 1 for line in lines)
-
-
-def lines(section: Section, width: int | None = None, left_out: str = "") -> list[str]:
-    items = section.entries
+def lines(section: Section, width: int | None = None, rest: str = "") -> list[str]:
+    """`rest` says where to read the items that are left out."""
+    items, heading = section.entries, text.line(section.heading)
     if not items:
-        return wrap(left_out, width, f"{section.heading}: ") if left_out else []
-    if not section.heading:
-        return [line for item in items for line in bare(item, width)]
-    if items == [Item(items[0].words)] and not left_out:
-        return wrap(items[0].words, width, f"{section.heading}: ")
+        return wrap(f"{section.left_out} {rest}", width, f"{heading}: ") if section.left_out else []
+    words, rows = items[0].words, items[0].rows
+    if items == [Item(words, rows=rows)] and not section.left_out:
+        return wrap(f"{heading}: {words}" if heading else words, width, rows=rows)
     column = max(len(item.tag or "-") for item in items)
     listed = [line for item in items for line in _item(item, column, width)]
-    return [*wrap(f"{section.heading}:", width), *listed, *(wrap(left_out, width, "  ") if left_out else [])]
-
-
-def bare(item: Item, width: int | None) -> list[str]:
-    """Under no heading."""
-    first = item.tag and item.tag.ljust(TAG_COLUMN)
-    return wrap(item.words, width, first, " " * (len(first) or 2)) if item.words else []
+    more = [f"  … and {section.left_out} more {rest}".rstrip()] if section.left_out else []
+    return [*(wrap(f"{heading}:", width) if heading else []), *listed, *more]
 
 
 def _item(item: Item, column: int, width: int | None) -> list[str]:
     first = f"  {(item.tag or '-').ljust(column)}{' ' if item.is_code or column == 1 else '  '}"
     under = " " * len(first)
+    words = wrap(item.words, width, first, under, item.rows)
     return [
-        *([first + text.command(item.words)] if item.is_code else wrap(item.words, width, first, under)),
-        *(line for words in item.more if words.strip() for line in wrap(words, width, under, under)),
+        *([first + text.command(item.words)] if item.is_code else words),
+        *(line for said in item.more if said.strip() for line in wrap(said, width, under, under)),
+        # The bar keeps the line's own indentation from being stripped.
         *(f"{under}  {text.command('|' + line.expandtabs(4))[1:]}" for line in item.code),
     ]
 
 
-def render(sections: Sequence[Section], width: int | None = None, most: int = 0, rest: str = "") -> str:
-    """In at most `most` characters, if that is given. `rest` is where to read what is left out."""
-    kept = [section.entries for section in sections]
-    sizes = [[size("\n".join(_item(item, 1, width))) for item in items] for items in kept] if most else []
-    while True:
-        blocks = [_block(section, items, width, rest) for section, items in zip(sections, kept)]
-        whole = _spaced([block for block in blocks if block])
-        over = size(whole) - most if most else 0
-        if over <= 0 or not any(kept):
-            return whole
-        while over > 0 and any(kept):
-            # Every list has its worst first, so it gives way from its end.
-            longest = max(range(len(kept)), key=lambda n: sum(sizes[n]) / sections[n].weight)
-            kept[longest].pop()
-            over -= sizes[longest].pop() * 2
-
-
-def _block(section: Section, kept: list[Item], width: int | None, rest: str) -> list[str]:
-    missing = len(section.entries) - len(kept)
-    said = f"… and {missing} more in {rest}" if kept else f"{f'all {missing} ' * (missing > 1)}in {rest}"
-    return lines(section._replace(items=kept), width, said if missing else "")
-
-
-def _spaced(blocks: list[list[str]]) -> str:
-    """Short facts stand together, and anything longer has air around it."""
+def render(sections: Sequence[Section], width: int | None = None, rest: str = "") -> str:
+    """One-line sections stand together, and longer ones have a blank line around them."""
+    blocks = [block for section in sections if (block := lines(section, width, rest))]
     spaced: list[str] = []
     for before, block in zip([None, *blocks], blocks):
         spaced += ["", *block] if before and len(before) + len(block) > 2 else block
     return "\n".join(spaced)
+
+
+def _length(item: Item) -> int:
+    return sum(map(len, [item.words, *item.more, *item.code]))
+
+
+def fitted(
+    sections: Sequence[Section], fits: Callable[[list[Section]], bool], cost: Callable[[Item], int] = _length
+) -> list[Section]:
+    """As much as fits. Each list has its worst first, so it gives way from its end, in proportion to its weight."""
+    shares = [[total / part.weight for total in accumulate(map(cost, part.entries))] for part in sections]
+
+    def up_to(limit: float) -> list[Section]:
+        kept = (sum(share <= limit for share in own) for own in shares)
+        return [s._replace(items=s.entries[:n], left_out=len(s.entries) - n) for s, n in zip(sections, kept)]
+
+    limits = sorted({0, *(share for own in shares for share in own)})
+    while len(limits) > 1 and not fits(up_to(limits[-1])):
+        middle = (len(limits) - 1) // 2
+        limits = limits[middle:-1] if fits(up_to(limits[middle])) else limits[: max(1, middle)]
+    return up_to(limits[-1])
+
+
+def within(most: int, sections: Sequence[Section], width: int | None, rest: str) -> str:
+    """In at most `most` characters."""
+    return render(fitted(sections, lambda kept: size(render(kept, width, rest)) <= most), width, rest)
 
 
 def columns(table: Sequence[Sequence[str]]) -> list[str]:
@@ -146,8 +150,3 @@ def capped(items: list[str], most: int | None, prefix: str = "") -> list[str]:
     if most is None or len(items) <= most:
         return items
     return [*items[:most], f"{prefix}and {len(items) - most} more"]
-
-
-def flat(item: Item) -> str:
-    """On one line, for where there is no layout."""
-    return " ".join([*([f"{item.tag}:"] if item.tag else []), item.words, *item.more])

@@ -1,4 +1,4 @@
-"""Finding a run to look at, and reading it with the care due to a folder that may have come from anywhere."""
+"""Finding a run to look at, and reading it safely: its folder may have come with a clone."""
 
 from __future__ import annotations
 
@@ -86,6 +86,12 @@ def own_file(run: Run, name: str) -> str:
 
 def plan(run: Run) -> Plan | None:
     return run.state.plan.approved or run.state.plan.latest
+
+
+def task_name(run: Run, task: str) -> str:
+    """A task as the user knows it. The ids that the engine makes up mean nothing to them."""
+    known = run.tasks.get(task)
+    return known.role_name if known and not known.origin else task
 
 
 def relative(run: Run, file: Path) -> str:

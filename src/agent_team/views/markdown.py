@@ -6,18 +6,20 @@ import re
 from collections.abc import Iterable, Sequence
 
 from agent_team.engine.core import text
+from agent_team.views.layout import Section
 
 # An underscore inside a word means nothing, and these files are read raw too.
 MARKUP = re.compile(
     r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*(?: |$))|^[-+=]|(?<=\d)[.)](?= |$)"
 )
-# On a forge these notify a person or close an issue, unless they are code.
-REFERENCE = re.compile(r"((?:(?<!\w)@[a-zA-Z0-9][\w/-]*|#\d+)+)")
+# What is written as code: a plain code span, and a mention or an issue's number, which on a forge would notify a
+# person or close an issue.
+CODE = re.compile(r"((?<![^ (])`[^`|]+`(?![`@#])|(?:(?<!\w)@[a-zA-Z0-9][\w/-]*|#\d+)+)")
 
 
 def plain(words: str, width: int | None = None) -> str:
-    parts = REFERENCE.split(text.line(words, width))
-    return "".join(f"`{part}`" if n % 2 else MARKUP.sub(_escaped, part) for n, part in enumerate(parts))
+    parts = CODE.split(text.line(words, width))
+    return "".join(f"`{p.strip('`')}`" if n % 2 else MARKUP.sub(_escaped, p) for n, p in enumerate(parts))
 
 
 def _escaped(found: re.Match[str]) -> str:
@@ -33,6 +35,18 @@ def code(words: str) -> str:
 
 def bullets(items: Iterable[str], width: int | None = None) -> str:
     return "\n".join(f"- {plain(item, width)}" for item in items if item.strip())
+
+
+def listed(section: Section, most: int | None = None) -> str:
+    """A section's items, without their code: a check's output can hold secrets."""
+    items = section.entries[:most]
+    lines = [
+        f"- {f'**{item.tag}** ' if item.tag else ''}{plain(item.words, 2000)}"
+        + "".join(f"\n  - {plain(said, 2000)}" for said in item.more if said)
+        for item in items
+    ]
+    missing = section.left_out + len(section.entries) - len(items)
+    return "\n".join([*lines, *([f"- and {missing} more"] if missing else [])])
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

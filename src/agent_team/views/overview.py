@@ -6,16 +6,17 @@ import time
 from typing import TypedDict
 
 from agent_team.client import transcripts
-from agent_team.engine.core import answers, events, proof, verdicts
+from agent_team.engine.core import answers, events, proof
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.proof import Piece, Search
-from agent_team.engine.core.state import FINISHED, LIVE, State, Usage, Worker
+from agent_team.engine.core.state import FINISHED, LIVE, Usage, Worker
 from agent_team.engine.core.step import Step
-from agent_team.engine.runtime import process
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, criteria, gate_text, headline, lookup
+from agent_team.views import cost, gate_text, headline, lookup
+from agent_team.views.result import RunResult, checks, criteria
 
-AT_REST = (*FINISHED, "pending", "not started")  # of a task's states
+AT_REST = (*FINISHED, "pending", "not started")  # the states of a task that nobody works on
+FINDING_KEYS = ("id", "severity", "text", "file", "line", "reproduction", "preexisting")
 
 
 class TaskRow(TypedDict):
@@ -41,14 +42,7 @@ class CriterionRow(_Proved):
     text: str
     mark: str
     evidence: str
-    label: str  # one of `criteria.LABELS`
-
-
-class CheckRow(TypedDict):
-    command: str
-    seconds: float
-    timeout: float
-    last_line: str
+    label: str  # one of `criteria.SIGNS`
 
 
 class Overview(TypedDict):
@@ -65,14 +59,16 @@ class Overview(TypedDict):
     advice: list[str]
     tasks: list[TaskRow]
     criteria: list[CriterionRow]
-    checks: list[CheckRow]
+    findings: list[dict[str, object]]
+    checks: list[checks.Running]
     tokens: cost.Cost
     budget_tokens: int
     verified: bool
     untested: list[Piece]
     untested_search: Search | None
     tree: str  # the candidate's, in the project's own repository; empty until there is one
-    passed: bool  # at gate B or approved, with every criterion met and nothing waived
+    passed: bool
+    verdict: str  # empty before gate B
 
 
 def gather(run: Run, live: bool = True) -> Overview:
@@ -81,10 +77,10 @@ def gather(run: Run, live: bool = True) -> Overview:
     live = live and run.is_native
     # The ledger's counts lag behind agents that are at work, and behind the lead's last words.
     tokens = cost.grouped(state, transcripts.current(state) if live else state.cost.usage)
-    outcomes, made, latest = criteria.current(run), verdicts.proof(state), state.evidence.latest
+    result = RunResult(run)
     return Overview(
         run=run.id,
-        goal=plan["goal"] if plan else state.request,
+        goal=result.goal,
         pattern=plan["pattern"] if plan else "",
         action=step.action,
         gate=step.gate.kind if step.gate else "",
@@ -95,25 +91,22 @@ def gather(run: Run, live: bool = True) -> Overview:
         waiting_for=_waiting_for(run, step),
         advice=_advice(run, step),
         tasks=[_task(run, task, tokens, live) for task in run.tasks.values() if not state.is_idle(task)],
-        criteria=[_criterion(state, found) for found in outcomes],
-        checks=_checks(run) if live and not state.outcome else [],
+        criteria=[_criterion(result, found) for found in result.criteria],
+        findings=[
+            {**{key: getattr(one, key) for key in FINDING_KEYS}, "fixed": one.status == "fixed"}
+            for one in sorted(result.findings, key=lambda one: int(one.id[1:]))
+            if one.status != "withdrawn"
+        ],
+        checks=checks.running(run) if live and not state.outcome else [],
         tokens=tokens,
         budget_tokens=plan["budget_tokens"] if plan else 0,
         verified=run.is_native,
-        untested=made["untested"] if made else [],
-        untested_search=made["search"] if made else None,
-        tree=next(iter(latest["candidate"]["trees"].values()), "") if latest and run.graph.writers else "",
-        passed=_has_passed(run, step, outcomes),
+        untested=result.proof["untested"] if result.proof else [],
+        untested_search=result.proof["search"] if result.proof else None,
+        tree=result.tree,
+        passed=result.has_passed,
+        verdict=result.verdict if result.is_at_the_end else "",
     )
-
-
-def _has_passed(run: Run, step: Step, outcomes: list[criteria.Outcome]) -> bool:
-    state = run.state
-    is_through = state.outcome == "approved" or (step.gate and step.gate.topic == "ship")
-    if not (run.is_native and is_through) or state.user.waivers:
-        return False
-    stands_alone = not (state.evidence.latest and state.evidence.latest["needs"])
-    return stands_alone and all(found.mark == "pass" for found in outcomes)
 
 
 def _stage(step: Step) -> str:
@@ -183,22 +176,11 @@ def _state(run: Run, task: Task, last: Worker | None) -> str:
     return progress.status
 
 
-def _criterion(state: State, found: criteria.Outcome) -> CriterionRow:
+def _criterion(result: RunResult, found: criteria.Standing) -> CriterionRow:
     item, label = found.criterion, found.label
-    row = CriterionRow(
-        id=item["id"], text=item["text"], mark=found.mark, evidence=found.evidence, label=label
-    )
+    mark, evidence = criteria.UNMET.get(label, "pass"), " ".join(found.reasons)
+    row = CriterionRow(id=item["id"], text=item["text"], mark=mark, evidence=evidence, label=label)
     if item["check"]:
-        shown = proof.of_check(None if label == "open" else verdicts.proof(state), item["check"])
+        shown = proof.of_check(None if label == "open" else result.proof, item["check"])
         row["proof"], row["proof_reason"] = shown["proof"], shown["reason"]
     return row
-
-
-def _checks(run: Run) -> list[CheckRow]:
-    rows = []
-    for log, check in run.state.evidence.running.items():
-        command, seconds, timeout = check["command"], time.time() - check["at"], check["timeout"]
-        if seconds <= timeout:  # after that, its hook was killed and left the entry behind
-            lines = process.COLOURS.sub("", lookup.own_file(run, log)).strip().splitlines() or [""]
-            rows.append(CheckRow(command=command, seconds=seconds, timeout=timeout, last_line=lines[-1]))
-    return rows

@@ -5,10 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.core import authorship, text
+from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.errors import TeamError
-from agent_team.views import cost, criteria, lookup, overview, summary, units
+from agent_team.views import cost, lookup, overview, units
+from agent_team.views.result import RunResult, criteria
 
 
 def gather(project: Path) -> list[dict[str, Any]]:
@@ -25,25 +26,27 @@ def gather(project: Path) -> list[dict[str, Any]]:
 
 
 def _row(run: Run) -> dict[str, Any]:
-    state, now = run.state, overview.gather(run)
-    changed = authorship.changed(state)
-    passed = sum(row["mark"] == "pass" for row in now["criteria"])
-    tally = criteria.tally(row["label"] for row in now["criteria"]) if state.evidence.latest else ""
+    state, now, result = run.state, overview.gather(run), RunResult(run)
+    changed = [change["path"] for change in result.changes]
     facts = [
         units.moment(state.opened_at),
         now["pattern"],
         text.count(state.round, "round") if state.round else "",
-        f"{passed} of {len(now['criteria'])} criteria pass" if state.round and now["criteria"] else "",
         text.count(cost.spent(now["tokens"]["total"]), "token"),
     ]
-    said = [f"{summary.name(run, row['id'])}: {row['activity']}" for row in now["tasks"] if row["activity"]]
+    said = [
+        f"{lookup.task_name(run, row['id'])}: {row['activity']}" for row in now["tasks"] if row["activity"]
+    ]
     lines = [
         *lookup.notes(run),
         now["goal"],
         ", ".join(filter(None, facts)),
-        f"Criteria: {tally}" if tally else "",
+        now["verdict"],
+        f"Criteria: {criteria.tally(found.label for found in result.criteria)}"
+        if now["verdict"] and result.criteria
+        else "",
         f"Files: {text.some(changed)}" if changed else "",
-        f"Document: {lookup.relative(run, run.document_file)}" if state.evidence.document else "",
+        f"Document: {result.document}" if result.document else "",
         *said[-3:],
     ]
     return {

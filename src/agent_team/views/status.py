@@ -7,22 +7,29 @@ from collections import Counter
 
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, criteria, evidence_gaps, headline, layout
-from agent_team.views.overview import AT_REST, CheckRow, CriterionRow, Overview, TaskRow
+from agent_team.views import cost, headline, layout, result_text
+from agent_team.views.layout import Item, Section
+from agent_team.views.overview import AT_REST, Overview, TaskRow
+from agent_team.views.result import RunResult, checks
 
 LINE_WIDTH = 80
 
 
-def full(now: Overview, most: int | None = None) -> str:
+def full(run: Run, now: Overview, most: int | None = None) -> str:
     """`most` caps each list. What the run waits for comes last, where a small terminal shows it."""
-    rows = sorted(now["criteria"], key=lambda row: criteria.rank(row["label"])) if most else now["criteria"]
-    untested = evidence_gaps.untested(now["untested"], now["untested_search"])
+    result = RunResult(run)
+    judged = [
+        Item(text.line(found.criterion["text"], 120), found.tag, [text.line(" ".join(found.reasons), 160)])
+        for found in result.worst_first
+    ]
+    still_open = [Item(text.line(item.words, 160), item.tag) for item in result_text.still_open(result)]
     lines = [
         f"Run {text.line(now['run'], 80)}: {text.line(now['goal'], 200)}",
         f"Stage: {text.line(stage(now), 200)}",
         *_listed("Tasks", _tasks(now["tasks"], most)),
-        *_listed("Criteria", [_criterion(row) for row in rows], most),
-        *layout.lines(untested),
+        *([text.line(now["verdict"], 300)] if now["verdict"] else []),
+        *_section("Criteria", judged, most),
+        *_section("Still open", still_open, most),
         *_listed("Checks running", [_check(row) for row in now["checks"]], most and 4),
         f"Tokens: {cost.sentence(now['tokens']['total'], now['budget_tokens'])}",
         *_shares(now["tokens"]),
@@ -32,13 +39,8 @@ def full(now: Overview, most: int | None = None) -> str:
     return text.printable("\n".join(lines))
 
 
-def _criterion(row: CriterionRow) -> str:
-    said = f"{text.line(row['id'], 40)}: {text.line(row['text'], 80)} ({text.line(row['evidence'], 120)})"
-    if row["label"] in criteria.DOUBTFUL:
-        said += f", but {row['label']}: {text.line(row['proof_reason'], 200)}"
-    elif row["label"] == "proven":
-        said += ", proven"
-    return f"  [{row['mark']}] {said}"
+def _section(heading: str, items: list[Item], most: int | None) -> list[str]:
+    return layout.lines(Section(heading, items[:most], left_out=len(items) - len(items[:most])))
 
 
 def stage(now: Overview) -> str:
@@ -70,7 +72,7 @@ def _task(row: TaskRow) -> list[str]:
     ]
 
 
-def _check(row: CheckRow) -> str:
+def _check(row: checks.Running) -> str:
     took = f"{text.duration(row['seconds'])} of at most {text.duration(row['timeout'])}"
     said = f"\n    {text.line(row['last_line'], 120)}" if row["last_line"] else ""
     return f"  $ {text.line(row['command'], 120)} ({took}){said}"

@@ -39,7 +39,7 @@ def test_an_evaluator_has_to_say_that_it_drops_a_finding_and_gate_b_lists_it(tab
     passed = [{"id": id, "pass": True, "evidence": "Seen."} for id in ("sum", "api")]
     assert "`findings` is missing" in table.review(report(criteria=passed))
     table.finish("judge.evaluator", verdict())
-    assert "calc.py:1: add() gained a parameter. (dropped by judge.evaluator)" in table.question
+    assert "Withdrawn: F1" in table.question
 
 
 def test_waiving_a_review_does_not_hide_what_the_last_one_found(table):
@@ -49,7 +49,7 @@ def test_waiving_a_review_does_not_hide_what_the_last_one_found(table):
     table.build({"calc.py": FIXED + "# again\n"})
     table.review(report("No tools.", status="blocked"))
     table.ask("Waive")
-    assert "add() gained a parameter. (its next review was waived)" in gate(table.project)
+    assert "add() gained a parameter." in gate(table.project)
 
 
 def test_a_conflict_is_resolved_before_a_planned_reviewer_starts(table):
@@ -85,7 +85,7 @@ def test_a_lone_builder_that_was_waived_is_not_started_again_unasked(table):
     table.review(verdict(BLOCKING, failed=["sum"]))
     assert "the work of a task that you waived" in table.question
     table.ask("Waive")
-    assert "! waived    add(2, 3) is 5" in table.question
+    assert "! waived  add(2, 3) is 5" in table.question
     assert len(table.run.state.tasks["fix"].attempts) == 1
 
 
@@ -198,7 +198,7 @@ def test_an_evaluator_that_overrules_a_failed_criterion_is_shown(table):
     table.build()
     table.review(verdict(failed=["api"]))
     table.review(verdict())
-    assert "api was judged failed: I looked at api. (dropped by e)" in table.question
+    assert "set aside: api: I looked at api." in table.question
 
 
 def test_a_minor_finding_in_the_same_file_does_not_hide_a_dropped_one(table):

@@ -50,7 +50,7 @@ def test_an_everyday_job_reaches_gate_b_with_everything_in_sight(table, project)
 
     shown = gate(project)
     assert table.where == "ask ship"
-    assert "You let fix also write ops.py" in shown
+    assert "You let fix also write: ops.py" in shown
     assert f"Flaky, since it failed and then passed on the same files: {TESTS} flaky" in shown
     assert "already failed before the work" in shown
     assert "test_old_one" in shown
@@ -136,7 +136,7 @@ def test_rounds_end_at_the_cap_with_a_question_and_retry_gives_one_more(table, p
     crew.type("retry")
     assert (table.where, table.step["round"]) == ("ask escalation", 3)
     crew.type("waive")
-    assert "Waived: Still open after round 3: calc.py:1: add() gained a parameter." in gate(project)
+    assert "(blocking, waived) calc.py:1: add() gained a parameter." in gate(project)
 
 
 def test_the_users_index_stash_and_unfinished_work_are_left_alone(table, project):

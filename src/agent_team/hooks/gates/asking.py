@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from agent_team.engine.core import answers, events
+from agent_team.engine.core import events
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks.protocol import Payload, Reply
@@ -39,14 +39,11 @@ def is_on_screen(run: Run, gate: Gate) -> bool:
 
 
 def words(run: Run, gate: Gate) -> str:
-    """A few lines under a notice. With none to read, the question has to hold the gate itself."""
-    write = gate_text.question if is_on_screen(run, gate) else gate_text.lone_question
-    return write(run, gate, gate_text.terminal_width())
+    return gate_text.question(run, gate, has_notice=is_on_screen(run, gate))
 
 
 def question(run: Run, gate: Gate, asked: str) -> dict[str, Any]:
-    offered = answers.offered(gate, run.graph).values()
-    return _input(gate, asked, {answer.label: answer.meaning for answer in offered})
+    return _input(gate, asked, gate_text.choices(run, gate, asked))
 
 
 def stand_in(gate: Gate) -> dict[str, Any]:

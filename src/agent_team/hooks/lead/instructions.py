@@ -15,8 +15,8 @@ from agent_team.hooks import protocol, tiers
 from agent_team.hooks.gates import asking
 from agent_team.hooks.lead import step_calls, worker_calls
 from agent_team.hooks.protocol import Payload, Reply, permission_modes
-from agent_team.views import closing, gate_text, headline, layout, summary
-from agent_team.views.gates import escalation
+from agent_team.views import closing, gate_text, headline, lookup
+from agent_team.views.result import checks
 
 # The client cuts a hook's text at 10,000 characters.
 MAX_CHARACTERS = 9500
@@ -28,7 +28,7 @@ def reply(run: Run, payload: Payload, step: Step, preface: str = "") -> Reply:
 
 
 def status(run: Run, step: Step) -> str:
-    return f"agent-team: {headline.line(run, step, partial(summary.name, run))}"
+    return f"agent-team: {headline.line(run, step, partial(lookup.task_name, run))}"
 
 
 def aside(run: Run, payload: Payload, advice: str) -> Reply:
@@ -62,13 +62,13 @@ def gate_notice(run: Run, gate: Gate) -> str:
         return f"{asking.notice(run, gate)}\n\n{typed_answers(run, gate)}"
     gate_text.write(run, gate)
     was_asked = run.state.user.shown and run.state.user.shown["call"]
-    recap = [] if was_asked else [gate_text.question(run, gate, gate_text.terminal_width())]
+    recap = [] if was_asked else [gate_text.question(run, gate)]
     heading = f"agent-team · {gate_text.HEADERS[gate.kind]} is open"
     return "\n".join([heading, *recap, typed_answers(run, gate)])
 
 
 def typed_answers(run: Run, gate: Gate) -> str:
-    return "\n".join(layout.wrap_between(gate_text.how_to_type(run, gate), " · ", gate_text.terminal_width()))
+    return gate_text.how_to_type(run, gate, gate_text.terminal_width())
 
 
 def about_stalled(run: Run, step: Step, stalled: list[Worker]) -> str:
@@ -110,7 +110,7 @@ def _at_a_gate(run: Run, gate: Gate) -> str:
     # Plain `claude -p` has no questions, and prints nothing but the lead's last message.
     ending = "end your turn" + f" with the text of {gate_text.where(run)}" * (not gate_text.shows_notices())
     if run.state.plan.unattended and not gate_text.shows_notices():
-        said = f"{gate_text.lone_question(run, gate)}\n{gate_text.how_to_type(run, gate)}"
+        said = f"{gate_text.question(run, gate, has_notice=False)}\n{gate_text.how_to_type(run, gate)}"
         return f"Nobody is there to ask. End your turn with this text:\n{said}"
     if run.state.plan.unattended:
         return "Nobody is there to ask. End your turn: the gate is on the screen."
@@ -120,7 +120,7 @@ def _at_a_gate(run: Run, gate: Gate) -> str:
     failed = [
         f"`{text.line(ran['command'], 200)}` {verdicts.outcome(ran)}:\n"
         + textwrap.indent(text.ending(ran["output"], 6) + "\n", "  > ")
-        for ran in escalation.failed_at_the_start(run, gate)[:3]
+        for ran in ([] if gate.topic == "task" else checks.behind(run, gate)[:3])
     ]
     mend = f"If the command itself is at fault, mend it in {run.plan_file} instead of asking. "
     return "".join([*failed, mend * bool(failed), ask])

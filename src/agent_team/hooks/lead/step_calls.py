@@ -17,7 +17,9 @@ from agent_team.views import gate_text
 
 def for_step(run: Run, step: Step) -> list[Call]:
     if step.gate:
-        asked = gate_text.lone_question(run, step.gate)  # a program that reads this sees no notice
+        asked = gate_text.question(
+            run, step.gate, has_notice=False
+        )  # a program that reads this sees no notice
         return [{"tool": asking.TOOL, "input": asking.question(run, step.gate, asked)}]
     if step.action == "done":
         farewells = [call for tier in tiers.ALL for call in tier.farewells(run)]

@@ -42,7 +42,7 @@ def status(project: Path) -> str:
     if not run:
         return lookup.NO_RUN
     with lookup.reading(run):
-        return status_text.full(overview.gather(run), MOST_ROWS)
+        return status_text.full(run, overview.gather(run), MOST_ROWS)
 
 
 def report(project: Path) -> str:

@@ -5,56 +5,99 @@ from __future__ import annotations
 from collections import Counter
 
 from agent_team.client.agents import model
-from agent_team.engine.core import text
+from agent_team.engine.core import events, text
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan, TaskSpec
-from agent_team.engine.core.step import max_spawns
 from agent_team.engine.runtime.run import Run
-from agent_team.views import criteria, summary
-from agent_team.views.gates.page import Page, above, line, repeated
-from agent_team.views.layout import ALARM, BACKGROUND, NEWS, Item, Section, counted
+from agent_team.views import lookup
+from agent_team.views.gates import Page
+from agent_team.views.layout import ALARM, BACKGROUND, MAIN, Item, Section
+from agent_team.views.result import RunResult
+
+# With no notice to read them in, the question holds the commands whole, up to this many characters.
+LONE_COMMANDS = 900
 
 
-def page(run: Run) -> Page:
+def page(run: Run, has_notice: bool = True) -> Page:
     state, plan = run.state, run.state.plan.latest
     assert plan
-    graph, target = run.graph_of(plan), plan["target"]
-    commands = _all_commands(plan)
-    changes = _difference(state.plan.approved, plan) if state.plan.approved else []
-    short = f"{text.count(len(changes), 'change')} to what you approved: read above."
-    amended = Section("Changed since your approval", changes, ALARM, short)
-    judged, notes, team = _criteria(plan, commands), summary.notes(run), _team(run, graph)
-    risks = counted("Risks", plan["risks"], "risk", 3 * NEWS)
-    warnings = counted("Worth a look", state.plan.warnings + _cost(run, graph), "warning", 3 * NEWS)
-    reviewed = f"{target['head']} ({target['head_commit'][:9]}) from {target['base']}" if target else ""
-    tools = sorted({tool for task in graph.tasks.values() for tool in task.tools})
+    graph, target, commands = run.graph_of(plan), plan["target"], _all_commands(plan)
+    earlier = state.plan.approved or _sent_back(run)
+    changes = _difference(earlier, plan) if earlier else []
+    amended = Section(
+        f"Changed since {'your approval' if state.plan.approved else 'you saw it'}", changes, ALARM
+    )
     known = _all_commands(state.plan.approved) if state.plan.approved and changes else []
-    wrapper = state.team["check_wrapper"]
-    sections = [
-        amended,
-        Section("Approach", [plan["approach"]], 2 * NEWS),
-        Section("What every worker is told", [plan["context"]], BACKGROUND),
-        Section("What the builders agree on", [plan["contract"]], BACKGROUND),
-        notes,
-        judged,
-        Section("Who does what", [_task(task, graph) for task in plan["tasks"]], 3 * NEWS),
+    new_commands = _commands(run, [command for command in commands if command not in known])
+    lengths = [len(item.words) for item in new_commands.entries]
+    is_brief = len(lengths) <= 2 and max(lengths, default=0) <= 66  # so that each takes one row
+    if not (is_brief or (not has_notice and sum(lengths) <= LONE_COMMANDS)):
+        pointer = "PgUp shows them" if has_notice else "read them in gate.md"
+        new_commands = Section("", [Item(f"{new_commands.heading}; {pointer}.", rows=2)], 2 * ALARM)
+
+    tasks, notes = graph.tasks.values(), RunResult(run).notes
+    team = Section("Team", [_team(run, graph)], MAIN)
+    owned = dict.fromkeys("any file" if path == "." else path for task in tasks for path in task.owns)
+    reviewed = f"{target['head']} ({target['head_commit'][:9]}) from {target['base']}" if target else ""
+    reach = [
         Section("Other repositories", [", ".join(plan["repositories"])], ALARM),
         Section("Reviews", [reviewed]),
-        Section("Team", [team], 3 * NEWS),
-        Section("Pattern", [_caps(run, graph)], 3 * NEWS),
-        _commit(run, graph),
-        _commands(commands, wrapper),
-        risks,
-        warnings,
     ]
-    recap = [
-        above([risks, warnings, notes, judged]),
-        line(f"Team: {team}."),
-        line(f"MCP tools: {text.some(tools)}" if tools else ""),
-        *repeated(_commands([command for command in commands if command not in known], wrapper), amended),
+    confined = "confined to a copy" if state.team["confine_trials"] else "in a copy that is NOT confined"
+    has_trials = graph.writers and any(item["check"] for item in plan["criteria"])
+    unsandboxed = (
+        ["The sandbox is on, but these commands will run OUTSIDE it."] if state.plan.outside_sandbox else []
+    )
+    ending = [
+        Section(
+            "", [f"The checks also run on old and altered code, {confined}."] if has_trials else [], MAIN
+        ),
+        Section("Warnings", unsandboxed + state.plan.warnings + _cost(run, graph), ALARM),
+        _criteria(graph, commands),
+        Section("Risks", plan["risks"], ALARM),
     ]
-    what = "going on with this plan" if state.plan.resumed else "this plan"
-    return Page(f"Approve {'this change of plan' if changes else what}?", plan["goal"], sections, recap)
+    whole = [
+        amended,
+        Section("Approach", [plan["approach"]], MAIN),
+        Section("What every worker is told", [plan["context"]], BACKGROUND),
+        Section("What the builders agree on", [plan["contract"]], BACKGROUND),
+        Section("Notes", notes),
+        Section("Who does what", [_task(task, graph) for task in plan["tasks"]], MAIN),
+        *reach,
+        team,
+        Section("Pattern", [_pattern(graph)], MAIN),
+        _branch(run, graph),
+        _commands(run, commands),
+        *ending,
+    ]
+    screen = [
+        amended,
+        team,
+        Section(
+            f"May write ({len(owned)})" if len(owned) > 2 else "May write",
+            [", ".join(owned) or "no file"],
+            MAIN,
+        ),
+        Section("MCP tools", [", ".join(sorted({tool for task in tasks for tool in task.tools}))], ALARM),
+        *reach,
+        new_commands,
+        *ending[:-1],
+        # The plan lists its worst risk first.
+        Section("Risks", [Item(risk, rows=1 if n else 2) for n, risk in enumerate(plan["risks"])], ALARM),
+    ]
+    what = (
+        "this change of plan" if changes else "going on with this plan" if state.plan.resumed else "this plan"
+    )
+    return Page(f"Approve {what}? {plan['goal']}", whole, screen)
+
+
+def _sent_back(run: Run) -> Plan | None:
+    """The last plan that the user asked to have changed."""
+    proposed = sent_back = None
+    for _, _, kind, fields in lookup.own_events(run):
+        proposed = fields["plan"] if kind == events.PlanProposed.kind else proposed
+        sent_back = proposed if kind == events.RevisionAsked.kind else sent_back
+    return sent_back
 
 
 def _all_commands(plan: Plan) -> list[str]:
@@ -62,25 +105,27 @@ def _all_commands(plan: Plan) -> list[str]:
     return plan["setup"] + list(dict.fromkeys(filter(None, checks)))
 
 
-def _criteria(plan: Plan, commands: list[str]) -> Section:
-    """Each beside what decides it: a command by its number, or the reviewer."""
+def _criteria(graph: Graph, commands: list[str]) -> Section:
+    """Each beside what decides it: a command by its number, a role that judges, or else the user at gate B."""
+    judge = next((task.role_name for task in _agents(graph) if task.role["judges"]), "you")
     items = []
-    for item in plan["criteria"]:
+    for item in graph.plan["criteria"]:
         number = f" {commands.index(item['check']) + 1}" if item["check"] and len(commands) > 1 else ""
-        words = item["text"] + " (should pass already)" * item["regression"]
-        items.append(Item(words, f"command{number}" if item["check"] else "reviewer"))
-    return Section("Criteria, and what decides each", items, 2 * NEWS, criteria.count(len(items)))
+        words = f"{item['text']} (should pass already)" if item["regression"] else item["text"]
+        items.append(Item(words, f"command{number}" if item["check"] else judge))
+    return Section("Criteria, and what decides each", items, ALARM)
 
 
-def _commands(commands: list[str], wrapper: str) -> Section:
-    where = f"inside `{text.command(wrapper)}`" if wrapper else "outside the permission prompts and sandbox"
+def _commands(run: Run, commands: list[str]) -> Section:
+    wrapper = run.state.team["check_wrapper"]
+    where = f"inside `{text.command(wrapper)}`" if wrapper else "without permission prompts"
     digits = len(str(len(commands)))
     items = [
-        Item(c, f"{n:{digits}} $" if len(commands) > 1 else "$", is_code=True)
-        for n, c in enumerate(commands, 1)
+        Item(command, f"{n:{digits}} $" if len(commands) > 1 else "$", is_code=True)
+        for n, command in enumerate(commands, 1)
     ]
-    short = f"{text.count(len(items), 'command')} will run {where}: read above."
-    return Section(f"Commands that will run, {where}", items, ALARM, short)
+    heading = f"{text.count(len(items), 'command')} will run {where}"
+    return Section(heading, items, 2 * ALARM)
 
 
 def _task(spec: TaskSpec, graph: Graph) -> Item:
@@ -102,20 +147,28 @@ def _agents(graph: Graph) -> list[Task]:
 
 
 def _team(run: Run, graph: Graph) -> str:
-    agents = _agents(graph)
-    kinds = Counter((t.role_name, " on ".join(filter(None, [t.agent, model(run, t)]))) for t in agents)
-    listed = ", ".join(f"{text.count(number, role)} ({who})" for (role, who), number in kinds.items())
-    lead = "the lead builds, in this session; " * any(task.by_lead for task in graph.tasks.values())
-    return f"{lead}{text.count(len(agents), 'agent')}{f': {listed}' if listed else ''}"
+    kinds = Counter(
+        (t.role_name, " on ".join(filter(None, [t.agent, model(run, t)]))) for t in _agents(graph)
+    )
+    listed = [f"{text.count(number, role)} ({who})" for (role, who), number in kinds.items()]
+    lead = ["the lead builds"] if any(task.by_lead for task in graph.tasks.values()) else []
+    by_path = [
+        f"{t.role_name} ({model(run, t)}) if {text.some(t.paths, 2)} changes"
+        for t in graph.expected_reviewers
+    ]
+    return ", ".join([*lead, *listed, *by_path])
 
 
-def _caps(run: Run, graph: Graph) -> str:
+def _pattern(graph: Graph) -> str:
     plan = graph.plan
-    caps = [text.count(plan["max_rounds"], "round")] if graph.writers else []
-    caps.append(text.count(max_spawns(run.state, graph), "agent"))
-    caps += [text.count(plan["budget_tokens"], "token")] if plan["budget_tokens"] else []
-    how = plan["pattern"] + f", with {plan['tier']}" * (plan["tier"] != "subagents")
-    return f"{how}{', in worktrees' * (plan['isolation'] == 'worktree')}; at most {' and '.join(caps)}"
+    parts = [
+        plan["pattern"],
+        f"with {plan['tier']}" if plan["tier"] != "subagents" else "",
+        "in worktrees" if plan["isolation"] == "worktree" else "",
+        f"at most {text.count(plan['max_rounds'], 'round')}" if graph.writers else "",
+        f"at most {text.count(plan['budget_tokens'], 'token')}" if plan["budget_tokens"] else "",
+    ]
+    return ", ".join(filter(None, parts))
 
 
 def _cost(run: Run, graph: Graph) -> list[str]:
@@ -125,7 +178,7 @@ def _cost(run: Run, graph: Graph) -> list[str]:
     return [f"{agents} agents each read for themselves, and cost several times the tokens of one."]
 
 
-def _commit(run: Run, graph: Graph) -> Section:
+def _branch(run: Run, graph: Graph) -> Section:
     chosen = run.state.shipping.branch  # at an earlier gate B
     branch = graph.plan.get("branch", "") if chosen is None else chosen
     said = f"{branch or 'the one that you are on'}, if you choose to commit at gate B"

@@ -1,106 +1,90 @@
-"""The result and its proof, as a pull request's description. Check output is left out: it can hold secrets."""
+"""A pull request's description, as a maintainer would write it: why, what, how it was checked, and what is open."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import accumulate
-
-from agent_team.engine.core import authorship, events, text, verdicts
+from agent_team.engine.core import events, shipping, text
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, criteria, evidence_gaps, layout, lookup, markdown, overview, summary
-from agent_team.views.layout import Item, Section
-from agent_team.views.overview import Overview
-from agent_team.views.report import findings, sections, story
+from agent_team.views import layout, lookup, markdown
+from agent_team.views.layout import ALARM, MAIN, Section
+from agent_team.views.report import template
+from agent_team.views.result import RunResult, findings
+from agent_team.views.result.criteria import Standing
 
-# GitHub takes 65,536 characters, and there are nine lists.
-LIST_CHARACTERS, MOST_ITEMS, WIDTH = 6500, 30, 1000
+# Notes and minor findings give way beyond the first. GitHub takes 65,536 characters, a template's included.
+USUAL_CHARACTERS, MOST_CHARACTERS = 3000, 50_000
+LONGEST_COMMAND = 160  # nobody would copy a longer one from a description
 
 
 def render(run: Run) -> str:
-    now = overview.gather(run)
-    return markdown.document(
-        f"# {markdown.plain(now['goal'], 300)}",
-        *(f"> {note}" for note in lookup.notes(run)),
-        *(_result(run) if lookup.plan(run) else []),
-        markdown.section("Worth knowing", _listed(_flagged(run))),
-        markdown.plain(_footer(run, now)),
-    )
-
-
-def _result(run: Run) -> list[str]:
-    outcomes = sorted(criteria.current(run), key=lambda found: criteria.rank(found.label))
-    found = [
-        f"- **{markdown.plain(fate.finding['severity'])}, {fate.label}:** "
-        + markdown.plain(verdicts.describe(fate.finding), WIDTH)
-        for fate in findings.fates(run, story.tell(run))
-    ]
-    built = [_item(item) for item in summary.built(run).entries + summary.gist(run).entries]
-    return [
-        _sentence(summary.nothing_changed(run)),
-        built[0].removeprefix("- ") if len(built) == 1 else _listed(built),
-        markdown.section("Criteria", _listed(map(_criterion, outcomes))),
-        _sentence(summary.no_proof(run)),
-        _sentence(summary.untested(run)),
-        _sentence(summary.tested(run)),
-        _section(evidence_gaps.changed_tests(run, with_output=False)),
-        _section(summary.notes(run)),
-        _section(summary.risks(run)),
-        markdown.section("Changes", _listed(_changes(run))),
-        markdown.section("Review", _listed(found)),
+    result = RunResult(run)
+    lists = [
+        Section("what", result.summary, ALARM),
+        Section("what", result.notes),
+        Section("risks", result.risks, MAIN),
+        *_still_open(result),
     ]
 
+    def size(sections: list[Section]) -> int:
+        return len(template.fill("", _parts(result, sections)))
 
-def _criterion(found: criteria.Outcome) -> str:
-    item, label = found.criterion, "judged, with no check" if found.label == "judged" else found.label
-    check = f"\n  {markdown.code(text.line(item['check'], WIDTH))}" if item["check"] else ""
-    return (
-        f"- [{'x' if found.mark == 'pass' else ' '}] {markdown.plain(item['text'], WIDTH)}\n"
-        f"  **{label.capitalize()}.** {markdown.plain(' '.join(found.reasons), WIDTH)}{check}"
-    )
-
-
-def _sentence(section: Section) -> str:
-    return "".join(f"**{section.heading}:** {markdown.plain(item.words, WIDTH)}" for item in section.entries)
+    essential = size([section for section in lists if section.weight == ALARM])
+    most = min(MOST_CHARACTERS, max(USUAL_CHARACTERS, essential + USUAL_CHARACTERS // 3))
+    kept = layout.fitted(lists, lambda sections: size(sections) <= most)
+    return template.fill(template.find(run.project), _parts(result, kept))
 
 
-def _section(section: Section) -> str:
-    return markdown.section(section.heading, _listed(map(_item, section.entries)))
+def _parts(result: RunResult, lists: list[Section]) -> dict[str, str]:
+    """By the keys of `template.HEADINGS`."""
+
+    def listed(part: str) -> list[str]:
+        return [said for section in lists if section.heading == part if (said := markdown.listed(section))]
+
+    state, what = result.state, listed("what")
+    if len(result.summary) == 1:
+        what[0] = what[0].removeprefix("- ")
+    reason = shipping.message(state).partition("\n")[2] if result.builds else ""
+    why = [markdown.plain(paragraph, 2000) for paragraph in [result.goal, *reason.split("\n\n")]]
+    fixed = len(result.having("fixed"))
+    review = f" The review found {text.count(fixed, 'fault')}, now fixed." if fixed else ""
+    ending = events.OUTCOMES.get(state.outcome, "still open, and not approved")
+    made = f"{result.credits or 'Made'}, with agent-team.{review}"
+    made += "" if state.outcome == "approved" else f" The run is {ending}."
+    checked = layout.capped([_criterion(found) for found in result.worst_first], 30, "- ")
+    parts = {
+        "why": [*(f"> {note}" for note in lookup.notes(result.run)), *why],
+        "what": what,
+        "risks": listed("risks"),
+        "checked": ["\n".join(checked), markdown.plain(made)],
+        "open": ["\n".join(listed("open"))],
+    }
+    return {name: "\n\n".join(filter(None, paragraphs)) for name, paragraphs in parts.items()}
 
 
-def _item(item: Item) -> str:
-    code = text.fenced("\n".join(text.printable(line[:WIDTH]) for line in item.code)).split("\n")
-    block = [f"{code[0]}diff", *code[1:]] if item.code else []
-    return "\n  ".join([f"- {markdown.plain(layout.flat(item), 2 * WIDTH)}", *block])
+def _criterion(found: Standing) -> str:
+    item = found.criterion
+    how = {
+        "proven": "fails without this change",
+        "judged": "by review, with no check",
+        "holds": "before and after",
+    }
+    said = markdown.plain(how.get(found.label) or found.reasons[0], 300)
+    check = f": {markdown.code(item['check'])}" if 0 < len(item["check"]) <= LONGEST_COMMAND else ""
+    box = "x" if found.is_met else " "
+    return f"- [{box}] {markdown.plain(item['text'], 1000)}\n  **{found.label.capitalize()}** ({said}){check}"
 
 
-def _listed(items: Iterable[str]) -> str:
-    every = list(items)
-    fit = min(MOST_ITEMS, sum(total <= LIST_CHARACTERS for total in accumulate(map(len, every))))
-    return "\n".join(layout.capped(every, fit, "- "))
+def _still_open(result: RunResult) -> list[Section]:
+    def said(one: findings.Finding) -> str:
+        """The first sentence says what is wrong, and the rest is for whoever mends it."""
+        about = " ".join(filter(None, [findings.place(one), f"({findings.kind(one)})"]))
+        return f"{about}: {layout.first_sentence(one.text)}"
 
-
-def _changes(run: Run) -> list[str]:
-    evidence, tests = run.state.evidence.latest, set(authorship.changed_tests(run.state))
-    return [
-        f"- {markdown.code(c['path'])} ({summary.STATUSES.get(c['status'], '')}{'a test, ' * (c['path'] in tests)}"
-        f"+{c['added']:,} -{c['removed']:,})"
-        for c in (evidence["changes"] if evidence else [])
+    minor = result.having("open", "minor")
+    older = sum(one.preexisting for one in minor)
+    serious = [
+        *map(said, result.having("open", "blocking")),
+        *(s.short for s in result.blockers + result.gaps),
     ]
-
-
-def _flagged(run: Run) -> list[str]:
-    flagged = [
-        f"- {'**Waived:** ' * (kind == 'waived')}{markdown.plain(said, 300)}"
-        for kind, said in sections.irregular(run)
-    ]
-    refusals = run.state.refusals
-    return flagged + ([f"- The guards refused {text.count(refusals, 'action')}."] if refusals else [])
-
-
-def _footer(run: Run, now: Overview) -> str:
-    state = run.state
-    used = [text.count(summary.agents(run), "agent"), text.count(state.round, "round")]
-    if tokens := cost.spent(now["tokens"]["total"]):
-        used.append(f"{text.count(tokens, 'token')} without cache reads")
-    ending = events.OUTCOMES[state.outcome] if state.outcome else "still open, and not approved"
-    return f"Made with agent-team: {', '.join(used)}. The run is {ending}."
+    lesser = [said(one) for one in minor if not one.preexisting]
+    lesser += [f"{text.count(older, 'minor fault')} that the old code has too."] if older else []
+    return [Section("open", serious, ALARM), Section("open", lesser, MAIN)]

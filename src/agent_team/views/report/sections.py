@@ -2,103 +2,88 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from agent_team.engine.core import authorship, candidate, text, verdicts
+from agent_team.engine.core import text, verdicts
 from agent_team.engine.core.state import Usage
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, evidence_gaps, history, lookup, summary, units
-from agent_team.views.criteria import LABELS, Outcome, baseline, current, rank
-from agent_team.views.layout import Section
+from agent_team.views import cost, history, lookup, units
+from agent_team.views.layout import ALARM, Section
 from agent_team.views.report import diff
-from agent_team.views.report.findings import Fate
 from agent_team.views.report.markup import Content, Html, chip, fold, table, tag
 from agent_team.views.report.story import Check, Objection, Story
+from agent_team.views.result import RunResult
+from agent_team.views.result.criteria import Standing
+from agent_team.views.result.findings import Finding, kind, place
 
-MARK_TONES = {"pass": "good", "FAIL": "bad", "WAIVED": "warn", "open": ""}
-FATES = {"cleared": "good", "open": "bad", "raised again": "bad", "waived": "warn", "void": "warn"}
-
-
-def criteria(run: Run, story: Story) -> Content:
-    rows = [_criterion(run, found, story) for found in sorted(current(run), key=lambda f: rank(f.label))]
-    if not rows:
-        return None
-    headings = ["Criterion", "Before", *(f"Round {number}" for number in story.marks), "Evidence"]
-    notes = _sentences(summary.nothing_changed(run), summary.no_proof(run))
-    return tag("div.card", table("criteria", headings, rows), (tag("p.note", note) for note in notes))
+TONES = {"failed": "bad", "judged": "info", "proven": "good", "fixed": "good"}
+TONES |= dict.fromkeys(("waived", "unproven", "untried"), "warn")
 
 
-def _sentences(*sections: Section) -> list[str]:
-    return [f"{section.heading}: {item.words}" for section in sections for item in section.entries]
+def criteria(result: RunResult, story: Story) -> Content:
+    headings = ["Criterion", *(f"Round {number}" for number, _ in enumerate(story.rounds, 1)), "Now"]
+    rows = [_criterion(found, story) for found in result.worst_first]
+    return tag("div.card", table("criteria", headings, rows)) if rows else None
 
 
-def _criterion(run: Run, now: Outcome, story: Story) -> list[Content]:
-    item, before = now.criterion, baseline(run.state, now.criterion)
-    rounds = {number: marks.get(item["id"]) for number, marks in story.marks.items()}
-    said = [
-        f"Round {number}, {then.evidence}" for number, then in rounds.items() if then and then.is_disputed
+def _criterion(now: Standing, story: Story) -> list[Content]:
+    item = now.criterion
+    earlier = [
+        next((one for one in then if one.criterion["id"] == item["id"]), None) for then in story.rounds
     ]
-    reasons = [] if now.label in ("open", "failed") and said else now.reasons
-    if now.label == "unproven" and before and before["status"] != "pass":
-        reasons = [f"{reasons[0]} So its failure before the work proves nothing.", *reasons[1:]]
     check = tag("small", tag("code", item["check"])) if item["check"] else None
-    unchecked = tag("span.none", "—", title="not checked")
-    return [
-        [tag("b", item["text"]), check, [tag("small", words) for words in said + reasons]],
-        _mark("pass" if before["status"] == "pass" else "FAIL", verdicts.outcome(before))
-        if before
-        else unchecked,
-        *(_mark(then.mark, then.evidence) if then else unchecked for then in rounds.values()),
-        chip(now.label, LABELS[now.label].tone),
+    about = [tag("b", item["text"]), check, [tag("small", reason) for reason in now.reasons]]
+    return [about, *(_label(found) if found else "—" for found in [*earlier, now])]
+
+
+def _label(found: Standing) -> Html:
+    return tag(
+        f"span.chip.{TONES.get(found.label, '')}", found.label, title=text.line(" ".join(found.reasons), 400)
+    )
+
+
+def built(result: RunResult) -> Content:
+    said = [("", "", words) for words in result.summary]
+    said += [("note", "info", note) for note in result.notes] + [
+        ("risk", "warn", risk) for risk in result.risks
     ]
-
-
-def _mark(mark: str, evidence: str) -> Html:
-    return tag(f"span.chip.{MARK_TONES[mark]}", mark.lower(), title=text.line(evidence, 400))
-
-
-def built(run: Run) -> Content:
-    if not lookup.plan(run):
-        return None
-    said = [(item.tag, "", item.words) for item in summary.built(run).entries]
-    said += [("note", "info", item.words) for item in summary.notes(run).entries]
-    said += [("risk", "warn", risk) for risk in run.graph.plan["risks"]]
-    items = [tag("li.said", kind and chip(kind, tone), tag("p", words)) for kind, tone, words in said]
+    items = [tag("li.said", label and chip(label, tone), tag("p", words)) for label, tone, words in said]
     return tag("ul.card.items", items) if items else None
 
 
-def gaps(run: Run) -> Content:
-    """What a green check does not show."""
-    proof = verdicts.proof(run.state)
-    if not proof:
-        return None
-    items = [_gap("changed test", item.words, item.code) for item in evidence_gaps.changed_tests(run).entries]
-    for piece in proof["untested"]:
-        said = f"{evidence_gaps.place(piece)}: no check fails without this change"
-        items.append(_gap("untested", said, piece["excerpt"].splitlines()))
-    note = tag("li", tag("small", proof["search"]["reason"])) if proof["search"]["reason"] else None
-    return tag("ul.card.items", items, note) if items or note else None
+def gaps(result: RunResult) -> Content:
+    items = [_caution(section) for section in result.blockers + result.gaps]
+    for piece in result.proof["untested"] if result.proof and result.gaps else []:
+        items.append(
+            tag("li", tag("code", f"{piece['file']}:{piece['start']}"), _code(piece["excerpt"].splitlines()))
+        )
+    return tag("ul.card.items", items) if items else None
 
 
-def _gap(kind: str, words: str, lines: Sequence[str]) -> Html:
-    code = tag("pre.diff", map(diff.coloured, lines)) if lines else None
-    return tag("li", tag("div.top", chip(kind, "warn"), tag("span", words)), code)
+def _caution(section: Section) -> Html:
+    top = tag(
+        "div.top", chip("warning", "warn") if section.weight == ALARM else None, tag("b", section.heading)
+    )
+    return tag("li", top, ([tag("p", item.words), _code(list(item.code))] for item in section.entries))
 
 
-def findings(run: Run, fates: list[Fate]) -> Content:
-    return tag("ul.card.items", (_finding(run, fate) for fate in fates)) if fates else None
+def _code(lines: list[str]) -> Content:
+    return tag("pre.diff", map(diff.coloured, lines)) if lines else None
 
 
-def _finding(run: Run, fate: Fate) -> Html:
-    finding = fate.finding
-    place = ":".join(str(finding[key]) for key in ("file", "line") if finding.get(key))
+def findings(result: RunResult) -> Content:
+    found = [*result.having("open"), *result.having("fixed"), *result.having("withdrawn")]
+    return tag("ul.card.items", map(_finding, found)) if found else None
+
+
+def _finding(finding: Finding) -> Html:
+    is_serious = finding.severity == "blocking" and finding.status == "open"
     top = [
-        chip(finding["severity"], "bad" if finding["severity"] == "blocking" else ""),
-        tag("code", place) if place else None,
-        tag("span.end", chip(fate.label, FATES.get(fate.label, ""))),
+        tag("b", finding.id),
+        chip(finding.status, "bad" if is_serious else TONES.get(finding.status, "")),
+        tag("code", place(finding)),
+        tag("small.end", f"{kind(finding)} · round {finding.round}"),
     ]
-    source = f"From {summary.name(run, fate.by.task)}, round {fate.by.round}. {fate.detail}"
-    return tag("li", tag("div.top", top), tag("p", finding["text"]), tag("small", source))
+    repro = tag("pre", f"$ {finding.repro}") if finding.repro else None
+    return tag("li", tag("div.top", top), tag("p", finding.text), repro, tag("small", finding.reason))
 
 
 def checks(story: Story) -> Content:
@@ -116,20 +101,14 @@ def _check(check: Check) -> Html:
     return fold(top, tag("pre", f"{ran['output'].strip()}\n\n[{verdicts.outcome(ran)}]".lstrip()))
 
 
-def changes(run: Run) -> Content:
-    evidence = run.state.evidence.latest
-    if not evidence or not evidence["changes"]:
-        return None
-    files = diff.render(lookup.own_file(run, evidence["diff"]), evidence["diff"])
-    tests = [] if verdicts.proof(run.state) else authorship.changed_tests(run.state)
-    gone = f"The diff's file is gone. It covered {text.some(authorship.changed(run.state), 20)}."
-    is_behind = not candidate.is_checked(run.state) or (run.state.live() and run.graph.writers)
-    notes = [
-        "" if files else gone,
-        "This is the diff at the last checks; the files may have changed since." if is_behind else "",
-        f"Changed tests: {text.some(tests, 20)}" if tests else "",
-    ]
-    return tag("div.card", files, (tag("p.note", note) for note in notes if note))
+def changes(result: RunResult) -> Content:
+    files = diff.render(lookup.own_file(result.run, result.diff_file), result.diff_file)
+    gone = (
+        f"The diff's file is gone. It covered {text.some([change['path'] for change in result.changes], 20)}."
+    )
+    outdated = "This is the diff at the last checks; the files may have changed since."
+    note = gone if not files else outdated if result.is_outdated else ""
+    return tag("div.card", files, note and tag("p.note", note)) if result.changes else None
 
 
 def document(run: Run) -> Content:
@@ -163,20 +142,9 @@ def _usage(heading: str, parts: dict[str, Usage], total: Usage) -> Html:
     return table("tokens", [heading, "Input", "Output", "Cache writes", "Total", "Cache reads"], rows)
 
 
-def irregular(run: Run) -> list[tuple[str, str]]:
-    """Each with its kind. Refusals are left out, since the page lists them one by one."""
-    state = run.state
-    found = state.irregularities
-    if lookup.plan(run):
-        found = _sentences(summary.hidden(run), summary.unreviewed(run), summary.changed_since_review(run))
-        found += summary.irregularities(run)
-    return [("waived", said) for said in state.user.waivers] + [("worth a look", said) for said in found]
-
-
-def objections(run: Run, story: Story) -> Content:
-    items = [tag("li", tag("div.top", chip(kind, "warn")), tag("p", said)) for kind, said in irregular(run)]
-    items += map(_objection, story.objections)
-    return tag("ul.card.items", items) if items else tag("p.card.note", "None.")
+def objections(result: RunResult, story: Story) -> Content:
+    items = [*map(_caution, result.oddities), *map(_objection, story.objections)]
+    return tag("ul.card.items", items) if items else None
 
 
 def _objection(item: Objection) -> Html:
@@ -195,7 +163,6 @@ def record(run: Run) -> Content:
     planned = [("Asked for", run.state.request)]
     if plan:
         planned += [("Approach", plan["approach"]), ("Contract", plan["contract"])]
-        planned += [("Risk", risk) for risk in plan["risks"]]
         planned += [(f"{task['id']} ({task['role']})", task["objective"]) for task in plan["tasks"]]
     workers = sorted(run.state.workers(), key=lambda worker: worker.spawned_at)
     said = [(worker.name, worker.report["summary"]) for worker in workers if worker.report]

@@ -1,4 +1,4 @@
-"""What the state no longer shows, from playing the ledger again: earlier rounds, checks, gates and objections."""
+"""A run's history, from replaying its ledger: earlier rounds, checks, gates and objections."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ from typing import NamedTuple
 from agent_team.engine.core import events
 from agent_team.engine.core.state import Result
 from agent_team.engine.runtime.run import Run
-from agent_team.views import criteria, history, lookup
+from agent_team.views import history, lookup
+from agent_team.views.result import RunResult
+from agent_team.views.result.criteria import Standing
 
 
 class Check(NamedTuple):
@@ -34,15 +36,14 @@ class Objection(NamedTuple):
 
 
 class Story(NamedTuple):
-    marks: dict[int, dict[str, criteria.Outcome]]  # by round and criterion
-    redo: dict[int, dict[str, list[str]]]  # each round's feedback, by task
+    rounds: list[list[Standing]]  # the criteria at the end of each round but the last
     checks: list[Check]
     waits: list[Wait]
     objections: list[Objection]
 
 
 def tell(run: Run) -> Story:
-    story, past = Story({}, {}, [], [], []), copy.copy(run)
+    story, past = Story([], [], [], []), copy.copy(run)
     first = lookup.own_events(run)[0][0]
     for seq, at, kind, fields in run.ledger.events():
         event = events.decode(kind, fields)
@@ -52,8 +53,6 @@ def tell(run: Run) -> Story:
             if seq > first:
                 _note(story, past, at, event)
             events.apply(past.state, at, event)
-    if run.state.plan.approved:
-        story.marks[run.state.round] = {found.criterion["id"]: found for found in criteria.current(run)}
     return story
 
 
@@ -61,10 +60,11 @@ def _note(story: Story, past: Run, at: float, event: events.Event) -> None:
     """`past` is the run as it was just before the event."""
     state = past.state
     if isinstance(event, events.RoundStarted):
-        story.marks[state.round] = {found.criterion["id"]: found for found in criteria.worst_first(past)}
-        story.redo[state.round + 1] = event.redo
+        story.rounds.append(RunResult(past).criteria)
     elif isinstance(event, events.Checked):
-        when = "before the work" if state.evidence.baseline is None else f"round {state.round}"
+        when = (
+            f"round {state.round}" if any(worker.round for worker in state.workers()) else "before the work"
+        )
         story.checks.append(Check(event.result, at, when))
     elif isinstance(event, events.Answered) and state.user.shown:
         story.waits.append(Wait(state.user.shown["at"], at, history.sentence(event)))

@@ -1,0 +1,158 @@
+"""The one model of a run's result: what is true of the work now. Every view is drawn from it.
+
+Only this package reads the state's evidence, findings and proof. It reads the ledger alone, unless a method says so.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from agent_team.engine.core import candidate, text, verdicts
+from agent_team.engine.core.plan import LEAD
+from agent_team.engine.core.state import Worker
+from agent_team.engine.core.trees import Change
+from agent_team.engine.runtime.run import Run
+from agent_team.views import layout, lookup
+from agent_team.views.layout import ALARM, Section
+from agent_team.views.result import cautions, commit, criteria, findings
+from agent_team.views.result.criteria import Standing
+from agent_team.views.result.findings import Finding
+
+
+class RunResult:
+    def __init__(self, run: Run) -> None:
+        self.run, self.state = run, run.state
+        state, plan, latest = run.state, lookup.plan(run), run.state.evidence.latest
+        writers = run.graph.writers if plan else []
+        self.goal = plan["goal"] if plan else state.request
+        self.risks = plan["risks"] if plan else []
+        self.builds = bool(writers)
+        self.is_review = bool(plan and not writers and state.team["patterns"][plan["pattern"]]["diff"])
+        self.changes = latest["changes"] if latest else []
+        self.diff_file = latest["diff"] if latest else ""
+        self.tree = next(iter(latest["candidate"]["trees"].values()), "") if latest and writers else ""
+        self.needs = (
+            latest["needs"] if latest else []
+        )  # files outside the commit, without which a check fails
+        self.committed = commit.outcome(state)
+        self.document = lookup.relative(run, run.document_file) if state.evidence.document else ""
+        self.proof = verdicts.proof(state)
+        at_work = any(map(state.writes, state.live())) or not all(map(state.is_finished, writers))
+        # True unless the last checks saw the finished work as it is now.
+        self.is_outdated = self.builds and (at_work or not (latest and candidate.is_checked(state)))
+
+        items = plan["criteria"] if plan else []
+        self.criteria = [criteria.standing(run, item, self.is_outdated) for item in items]
+        self.findings = findings.of(run) if plan else []
+        is_checked = self.builds and not self.is_outdated
+        self.blockers = layout.present(cautions.blockers(run)) if is_checked else []
+        self.gaps = layout.present(cautions.gaps(run)) if is_checked else []
+
+    @cached_property
+    def oddities(self) -> list[Section]:
+        return layout.present(cautions.oddities(self.run)) if self.state.plan.latest else []
+
+    @property
+    def worst_first(self) -> list[Standing]:
+        return sorted(self.criteria, key=lambda found: criteria.rank(found.label))
+
+    def having(self, status: str, severity: str = "") -> list[Finding]:
+        return [one for one in self.findings if one.status == status and severity in ("", one.severity)]
+
+    @property
+    def is_at_the_end(self) -> bool:
+        """At gate B, or approved there."""
+        gate = self.run.step().gate
+        return self.state.outcome == "approved" or bool(gate and gate.topic == "ship")
+
+    @property
+    def has_passed(self) -> bool:
+        is_clean = all(found.is_met for found in self.criteria) and not (
+            self.state.user.waivers or self.blockers
+        )
+        return self.run.is_native and self.is_at_the_end and is_clean
+
+    @property
+    def verdict(self) -> str:
+        """One sentence, which names the worst thing. Empty while the work goes on."""
+        blocking, minor = self.having("open", "blocking"), self.having("open", "minor")
+        total, met = len(self.criteria), sum(found.is_met for found in self.criteria)
+        if self.is_outdated:
+            return ""
+        if self.blockers:
+            return f"Not ready. {self.blockers[0].short}"
+        if self.is_review:
+            faults = f"{text.count(len(blocking), 'blocking fault')} and {len(minor)} minor"
+            if blocking or any(found.label == "failed" for found in self.criteria):
+                return f"The code is not ready: {faults if blocking else 'a criterion is not met'}."
+            return f"The review found {'only ' + text.count(len(minor), 'minor fault') if minor else 'no fault'}."
+        if not total:
+            return f"{_are(len(blocking), 'blocking fault')} open." if blocking else ""
+        said = f"{met} of {criteria.count(total)} met"
+        doubtful = sum(found.label in criteria.DOUBTFUL for found in self.criteria)
+        if blocking:
+            return f"{said}, {'but' if met == total else 'and'} {_are(len(blocking), 'blocking fault')} open."
+        if doubtful:
+            return f"{said}, but {doubtful} without proof."
+        if met < total:
+            return f"Only {said}." if met else f"{said}."
+        alarms = [section.heading for section in self.oddities + self.gaps if section.weight == ALARM]
+        return f"{said}. Warning: {alarms[0].lower()}." if alarms else f"{said}, and nothing blocks."
+
+    @cached_property
+    def _reporters(self) -> list[Worker]:
+        """Each task's last report describes all of its work, so the earlier ones are history."""
+        return [worker for name in self.state.tasks if (worker := self.state.reported(name))]
+
+    def _summaries(self, workers: list[Worker]) -> list[str]:
+        said = {w.task: w.report["summary"] for w in workers if w.report and w.report["status"] == "done"}
+        if len(said) == 1:
+            return list(said.values())
+        return [f"{lookup.task_name(self.run, task)}: {words}" for task, words in said.items()]
+
+    def summary_of(self, tasks: list[str]) -> list[str]:
+        return self._summaries([worker for worker in self._reporters if worker.task in tasks])
+
+    @property
+    def summary(self) -> list[str]:
+        """What was built, or what the document says, in its authors' words."""
+        if self.document:
+            return self.summary_of([task.id for task in verdicts.authors(self.run.graph)])
+        return self._summaries([worker for worker in self._reporters if self.state.writes(worker)])
+
+    @property
+    def notes(self) -> list[str]:
+        """The builders' own, and then the others' with their roles."""
+        said: dict[str, str] = {}
+        for worker in sorted(self._reporters, key=lambda worker: not self.state.writes(worker)):
+            for note in (worker.report or {}).get("notes", []):
+                said.setdefault(note, note if self.state.writes(worker) else f"{note} ({worker.role})")
+        return list(said.values())
+
+    @property
+    def credits(self) -> str:
+        """Every role that took part, such as `Built by builder, reviewed by reviewer and security`."""
+        roles: dict[str, dict[str, None]] = {"built": {}, "reviewed": {}, "researched": {}, "written": {}}
+        for worker in self._reporters:
+            role = self.state.role(worker)
+            reads = "reviewed" if role["finds"] or role["judges"] else "researched"
+            did = "built" if role["writes"] else "written" if role["drafts"] else reads
+            name, task = "the lead" if worker.tier == LEAD else worker.role, self.run.tasks.get(worker.task)
+            watched = task.watched([change["path"] for change in self.changes]) if task and task.paths else []
+            roles[did][f"{name} (for {text.some(watched, 2)})" if watched else name] = None
+        said = ", ".join(f"{did} by {' and '.join(names)}" for did, names in roles.items() if names)
+        return said[:1].upper() + said[1:]
+
+    def since_revise(self) -> tuple[str, list[Change]] | None:
+        """What the user asked for when they last sent the result back, and what changed since. It runs git."""
+        latest = self.state.evidence.latest
+        if not (self.state.user.revised and latest and self.builds):
+            return None
+        _, then, note = self.state.user.revised
+        ours = {change["path"] for change in self.changes + (then["changes"] if then else [])}
+        changes = self.run.workspace().changes(then["trees"], latest["trees"]) if then else []
+        return note, [change for change in changes if change["path"] in ours]
+
+
+def _are(number: int, noun: str) -> str:
+    return f"{text.count(number, noun)} {'is' if number == 1 else 'are'}"
