@@ -38,7 +38,7 @@ def test_from_task_to_summary_with_each_gate_asked_once(client, model, project, 
     lead = cast(model)
     session = client.session()
     session.send("/agent-team fix the failing test")
-    assert ("Workers will stop to ask" in gate(project)) == (mode in ("default", "acceptEdits"))
+    assert ("Warnings" in gate(project)) == (mode == "default")
     assert f"$ {TESTS}" in gate(project)
     assert [o["label"] for o in session.question["options"]] == ["Approve", "Revise", "Work alone", "Abort"]
     session.answer("Approve")

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -86,6 +87,18 @@ def test_gate_a_says_who_builds_with_what_and_where_to(table):
     table.write_plan(plan(tasks=[{**FIX, "tools": ["mcp__docs__search"]}]))
     assert "mcp__docs__search" in table.question and "1 builder" in table.question
     assert not re.search(r"at most .* agents", gate(table.project))
+
+
+@pytest.mark.parametrize(
+    ("mode", "allowed", "warns"),
+    [("default", [], True), ("default", ["Edit"], False), ("acceptEdits", [], False)],
+)
+def test_gate_a_warns_of_prompts_only_where_they_will_come(table, mode, allowed, warns):
+    table.project.write({".claude/settings.json": json.dumps({"permissions": {"allow": ["Bash", *allowed]}})})
+    table.hook = partial(table.hook, permission_mode=mode)
+    table.type("fix it")
+    table.write_plan(PLAN)
+    assert ("Warnings" in table.question) == warns
 
 
 def test_a_revised_plan_shows_what_changed(table):
@@ -333,7 +346,7 @@ def test_files_that_are_not_as_planned_are_each_named(table):
     table.review()
     notice = table.end_turn()["systemMessage"]
     said = "in no diff or commit: secret.py", "beyond the plan: deps.lock", "says its builder: README.md"
-    assert in_order(notice, *said, "from outside, so not the team's: mine.txt")
+    assert in_order(notice, *said, "from outside, so not the team's:", "mine.txt")
     assert all(f"pulled/{n}.txt" in notice for n in range(45))
     assert "! Added, but ignored by git, so in no diff or commit: secret.py" in table.question
 

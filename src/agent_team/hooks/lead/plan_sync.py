@@ -11,8 +11,7 @@ from agent_team.hooks.protocol import Payload, permission_modes
 
 def sync_plan(run: Run, payload: Payload, written: bool = False) -> None:
     def notes() -> list[str]:
-        mode = permission_modes.NOTES.get(payload.get("permission_mode", ""))
-        return team.notices(run.project) + ([mode] if mode else [])
+        return team.notices(run.project) + permission_modes.warnings(run, payload)
 
     planning.sync(
         run, {tier.name: why for tier in tiers.ALL if (why := tier.why_unavailable())}, notes, written

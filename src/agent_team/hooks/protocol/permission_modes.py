@@ -5,18 +5,27 @@ from __future__ import annotations
 import time
 
 from agent_team.client import transcripts
+from agent_team.client.settings import Settings
 from agent_team.engine.core import events
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks.protocol import Payload
 
 LEAVE_PLAN_MODE = "ExitPlanMode"
 LEAVING_SECONDS = 5
-NOTES = {
-    "default": "Workers will stop to ask before edits and commands. Shift+Tab and /permissions change that.",
-    "acceptEdits": "Workers will stop to ask before commands that you have not allowed in /permissions.",
+# A hook cannot see `--allowedTools`, so it cannot know which commands will ask. Gate A says nothing of those.
+WARNINGS = {
+    "default": "Each edit asks you, unless allowed. Shift+Tab changes that.",
     "dontAsk": "Workers are refused whatever you have not allowed in /permissions.",
     "plan": "Approving leaves plan mode, for the mode that you were in before.",
 }
+
+
+def warnings(run: Run, payload: Payload) -> list[str]:
+    """For gate A."""
+    mode = payload.get("permission_mode", "")
+    if mode == "default" and "Edit" in (Settings(run.project).listed("permissions", "allow") or []):
+        return []
+    return [WARNINGS[mode]] if mode in WARNINGS else []
 
 
 def note(run: Run, payload: Payload) -> None:
