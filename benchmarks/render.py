@@ -36,7 +36,7 @@ def seconds(command: list[str], cwd: Path, home: str) -> float:
 def main() -> int:
     with tempfile.TemporaryDirectory() as home:
         cases = {
-            "importing the two packages": (IMPORTS, ROOT),
+            "importing the packages": (IMPORTS, ROOT),
             "the plugin": (RENDER, ROOT),
             "a project with 1 new role": (RENDER, customized(Path(home, "one"), 1)),
             "a project with 100 new roles": (RENDER, customized(Path(home, "many"), 100)),
