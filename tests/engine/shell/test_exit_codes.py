@@ -135,6 +135,7 @@ UNCLEAR = [
     "for x in red green; do $x && break; done",
     "for x in missing f; do [ -f $x ] || continue; green; done",
     "if red; then echo ok; fi",
+    "red; [ $? -ne 0 ] && echo failed; green",
     "rm -r missing; green",
     "mkdir .; green",
     'n=$(grep -c absent f); test "$n" = 0',

@@ -6,9 +6,10 @@ import json
 import re
 from typing import Any, NamedTuple
 
+FENCE = r"(?<![`~])(?:```+|~~~+)"
 OPENING = re.compile(
-    r"(?:```+|~~~+)[ \t]*json[c5]?(?:[ \t]*\r?\n|[ \t]*(?=\{))"  # a `json` fence
-    r"|(?:```+|~~~+)[ \t]*\r?\n\s*(?=\{)"  # a fence with no language, around an object
+    rf"{FENCE}[ \t]*json[c5]?[ \t]*(?:\r?\n|(?=\{{))"  # a `json` fence
+    rf"|{FENCE}[ \t]*\r?\n\s*(?=\{{)"  # a fence with no language, around an object
     r"""|^[ \t\ufeff]*(?=\{\s*["'])""",  # an object that begins a line
     re.I | re.M,
 )

@@ -42,7 +42,8 @@ FALLBACK = "set -e; if (set -o pipefail) 2>/dev/null; then set -o pipefail; fi\n
 
 def strict(command: str) -> str:
     """The script to run in its place, in bash, zsh or any `sh`. A command that hides nothing stays as it is."""
-    return _Rewrite(command).result()
+    # An unclear check may test `$?` only to print it, so there such a test excuses nothing.
+    return _Rewrite(command, trusts_status_tests=not unclear_parts(command)).result()
 
 
 def unclear_parts(command: str) -> list[Unclear]:
@@ -64,8 +65,9 @@ class _Rewrite:
     A method that returns a bool says whether its part may end in a non-zero status that is no failure.
     """
 
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, trusts_status_tests: bool = True) -> None:
         self.source, self.script = source, syntax.parse(source)
+        self.trusts_status_tests = trusts_status_tests
         self.commands = list(syntax.commands(self.script or []))
         self.kills = any(map(forms.kills, self.commands))
         self.edits: list[tuple[int, int, str]] = []
@@ -115,7 +117,7 @@ class _Rewrite:
 
     def is_status_tested(self, later: Script, context: Context) -> bool:
         """Whether the next statement tests `$?`, or saves it in a variable that is tested."""
-        if not later:
+        if not (later and self.trusts_status_tests):
             return False
         first = later[0].pipelines[0].stages[0]
         if first.kind == "if" and not self.only_reports(first):
@@ -251,7 +253,7 @@ class _Rewrite:
                     self.edits.append((body.start, body.end, escaped))
 
     def nested(self, source: str) -> str:
-        inner = _Rewrite(source)
+        inner = _Rewrite(source, self.trusts_status_tests)
         result = inner.result()
         self.unclear += inner.unclear
         return result
