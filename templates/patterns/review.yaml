@@ -6,13 +6,14 @@ stages:
   - {id: find, from: plan, takes: readers}
   - id: weigh
     role: evaluator
+    optional: true
     sees: [find]
-    prompt: Confirm or drop each of the critics' findings.
+    prompt: Confirm or withdraw each blocking finding that no command shows.
   - id: merge
     role: synthesizer
     optional: true
     sees: [find, weigh]
     prompt: >-
-      Write the review: the findings that the evaluator confirmed, the worst first, each with its place and
-      the critic who raised it. List the dropped ones briefly, with the reason.
+      Write the review: the findings that stand, the worst first, each with its place and who raised it.
+      List the withdrawn ones briefly, with the reason.
   - {gate: ship}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 REQUEST = "make slugs clean, and no longer than 60 characters"
 
 CODE = '''"""Slugs for the addresses of articles."""
@@ -20,13 +18,7 @@ BROKEN = CODE.format(imports="", words="    return title.lower().split()", cut="
 FIRST_TRY = CODE.format(
     imports="\nimport re\n", words='    return re.findall("[a-z0-9]+", title.lower())', cut="[:60]"
 )
-FIXED = CODE.format(
-    imports="\nimport re\nimport unicodedata\n",
-    words="""    letters = unicodedata.normalize("NFKD", title.lower())
-    plain = "".join(c for c in letters if not unicodedata.combining(c))
-    return re.findall("[a-z0-9]+", plain)""",
-    cut="[:60]",
-)
+FIXED = FIRST_TRY.replace('"[a-z0-9]+"', r'r"[^\W_]+"')
 OLD_TESTS = """import unittest
 
 from slug import slugify
@@ -51,6 +43,12 @@ class TestLength(unittest.TestCase):
     def test_long_title(self):
         self.assertLessEqual(len(slugify("A very long title")), 60)
 """
+FINAL_TESTS = f"""{NEW_TESTS}
+
+class TestAccents(unittest.TestCase):
+    def test_kept(self):
+        self.assertEqual(slugify("Café"), "café")
+"""
 FILES = {"slug.py": BROKEN, "test_slug.py": OLD_TESTS, "site.cfg": "[site]\nname = Notes\n"}
 
 PLAN = {
@@ -71,7 +69,7 @@ PLAN = {
             "text": "A slug has at most 60 characters",
             "check": "python3 -m unittest test_slug.TestLength",
         },
-        {"id": "accents", "text": "An accented letter keeps its base letter"},
+        {"id": "calls", "text": "slugify() is called as before"},
         {"id": "suite", "text": "Nothing else breaks", "check": "python3 -m unittest", "regression": True},
     ],
     "tasks": [
@@ -84,26 +82,24 @@ PLAN = {
     ],
 }
 FIRST_SUMMARY = "slugify() keeps letters and digits, and stops at 60."
-SECOND_SUMMARY = "Accents come off before the words are split."
+SECOND_SUMMARY = "slugify() keeps letters of any alphabet and digits, and stops at 60."
 
-
-def _verdict(accents: bool, evidence: str, finding: dict[str, Any]) -> dict[str, Any]:
-    criteria = [
-        {"id": "marks", "pass": True, "evidence": "Its test passes."},
-        {"id": "length", "pass": True, "evidence": "Its test is too short. I tried 200, and got 60."},
-        {"id": "accents", "pass": accents, "evidence": evidence},
-        {"id": "suite", "pass": True, "evidence": "All four tests pass."},
-    ]
-    return {"criteria": criteria, "findings": [{"file": "slug.py", **finding}]}
-
-
-FIRST_REVIEW = _verdict(
-    False,
-    '"Crème brûlée" becomes "cr-me-br-l-e".',
-    {"severity": "blocking", "line": 7, "text": "[a-z0-9] cuts a word in two at every accented letter."},
-)
-SECOND_REVIEW = _verdict(
-    True,
-    '"Crème brûlée" becomes "creme-brulee".',
-    {"severity": "minor", "line": 14, "text": "A slug that is cut can end in a hyphen."},
-)
+VERDICTS = [
+    {"id": "marks", "pass": True, "evidence": "Its test passes."},
+    {"id": "length", "pass": True, "evidence": "Its test is too short. I tried 200, and got 60."},
+    {"id": "calls", "pass": True, "evidence": "The signature is the same."},
+    {"id": "suite", "pass": True, "evidence": "The tests pass."},
+]
+REGRESSION = {
+    "severity": "blocking",
+    "file": "slug.py",
+    "line": 7,
+    "text": 'Accented letters are lost: "Café" was "café", and is now "caf".',
+    "repro": """python3 -c 'from slug import *; s = slugify("Caf\\xe9"); assert len(s) == 4, s'""",
+}
+MINOR = {
+    "severity": "minor",
+    "file": "slug.py",
+    "line": 11,
+    "text": "A slug that is cut can end in a hyphen.",
+}

@@ -9,7 +9,7 @@ from pathlib import Path
 from agent_team.demo import sample
 from agent_team.demo.player import Player
 from agent_team.engine import git
-from agent_team.engine.core import events
+from agent_team.engine.core import events, text
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
 from agent_team.resources import command
@@ -33,15 +33,20 @@ def play(folder: Path, say: Say) -> Run:
     [reviewer] = player.start()
     say("All green. The engine now runs the new tests on the old code, and the old")
     say("tests on the new code. A fresh reviewer gets that, and reads the diff.")
-    player.report(reviewer, "The tests pass, but accented titles break.", **sample.FIRST_REVIEW)
-    say(_quoted(f"Blocking: {sample.FIRST_REVIEW['findings'][0]['text']}"))
+    player.report(reviewer, "Accented titles break.", criteria=sample.VERDICTS, findings=[sample.REGRESSION])
+    say(_quoted(f"Blocking: {sample.REGRESSION['text']}\n$ {sample.REGRESSION['repro']}"))
+    say("The engine runs that command itself, in a copy, on the new code and the old:")
+    _show_finding(player, say)
 
     [builder] = player.start()
-    say("\nRound 2. The finding goes back to a builder.")
+    say("\nRound 2. A builder gets the command and its output, and adds a test.")
+    player.write(builder, "test_slug.py", sample.FINAL_TESTS)
     _build(player, builder, sample.FIXED, sample.SECOND_SUMMARY, say)
+    say("It runs the finding's command again too:")
+    _show_finding(player, say)
     [reviewer] = player.start()
     say("Another fresh reviewer passes it, with one minor finding.")
-    player.report(reviewer, "Every criterion holds.", **sample.SECOND_REVIEW)
+    player.report(reviewer, "Every criterion holds.", criteria=sample.VERDICTS, findings=[sample.MINOR])
     _gate(player, say)
     player.end_turn()
     say(f"The run is {events.OUTCOMES[player.run.state.outcome]}.")
@@ -73,6 +78,19 @@ def _build(player: Player, builder: str, code: str, said: str, say: Say) -> None
     evidence = player.run.state.evidence.latest
     assert evidence
     say(_quoted("\n".join(f"{ran['status']}: {ran['command']}" for ran in evidence["results"].values())))
+
+
+def _show_finding(player: Player, say: Say) -> None:
+    finding = next(iter(player.run.state.findings.values()))
+    if finding.obstacle:
+        said = f"{finding.id} is untried, so it counts as the reviewer's word. {finding.obstacle}"
+    elif finding.status == "fixed":
+        said = f"{finding.id} is fixed: its command passes."
+    else:
+        before = "passes" if finding.reproduction == "regression" else "fails"
+        said = f"{finding.id}, {finding.reproduction}: the old code {before}, and the new code fails with "
+        said += text.ending(finding.output, 1)
+    say(_quoted("\n".join(layout.wrap(said, gate_text.WIDTH, rest=""))))
 
 
 def _quoted(words: str) -> str:

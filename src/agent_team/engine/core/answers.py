@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from agent_team.engine.core import events, globs, text, verdicts
+from agent_team.engine.core import events, findings, globs, verdicts
 from agent_team.engine.core.events import Event
+from agent_team.engine.core.feedback import Feedback
 from agent_team.engine.core.gates import Gate, Topic
 from agent_team.engine.core.graph import Graph
 from agent_team.engine.core.state import Hold, State
@@ -15,6 +17,7 @@ from agent_team.engine.core.trees import Trees, Untracked
 
 APPROVE, COMMIT, REVISE, ALONE = "Approve", "Approve and commit", "Revise", "Work alone"
 RETRY, WAIVE, ABORT, BUILD = "Retry", "Waive", "Abort", "Approve and build"
+AS_PROPOSED = "Go on as you propose"
 
 
 class Asked(NamedTuple):
@@ -54,26 +57,26 @@ def _pass_stage(asked: Asked) -> Iterator[Event]:
     yield events.StagePassed(task=asked.gate.task, stage=asked.gate.stage)
 
 
-def _wish(note: str) -> str:
-    return f"The user asks: {note}" if note else "The user asked for another pass, and gave no details."
-
-
 def _revise_plan(asked: Asked) -> Iterator[Event]:
     yield events.RevisionAsked(note=asked.note, extra_round=asked.gate.topic == "rounds")
 
 
 def _redo_stage(asked: Asked) -> Iterator[Event]:
     for task in asked.gate.tasks(asked.graph):
-        yield events.Retried(task=task, granted=[], feedback=[_wish(asked.note)])
+        yield events.Retried(task=task, granted=[], feedback=[Feedback(kind="wish", text=asked.note)])
 
 
 def _revise_result(asked: Asked) -> Iterator[Event]:
     state, graph = asked.state, asked.graph
-    # With no word from the user, what is left to improve is the minor findings.
-    minor = [] if asked.note and graph.writers else verdicts.findings(state, graph, "minor")
-    blocking = [] if graph.writers else verdicts.findings(state, graph, "blocking")
-    found = verdicts.Problems(findings=blocking + minor)
-    yield events.RoundStarted(redo=verdicts.rework(state, graph, found, _wish(asked.note)))
+    named = findings.named_in(asked.note, state.findings)
+    if named:
+        yield events.FindingsWanted(ids=named)
+    # With no word from the user, what is left to improve is the open findings. A document's author gets them all.
+    sends_all = not (asked.note and graph.writers)
+    sent = [f for f in state.findings.values() if f.id in named or (sends_all and f.is_for_builders)]
+    yield events.RoundStarted(
+        redo=verdicts.rework(state, graph, verdicts.Problems(findings=sent), asked.note)
+    )
 
 
 def grantable(state: State, graph: Graph, task: str) -> list[str]:
@@ -92,12 +95,16 @@ def _hold(state: State, task: str) -> Hold:
     return hold
 
 
-def _retry_task(asked: Asked) -> Iterator[Event]:
+def _retry_task(asked: Asked, grants: bool = True) -> Iterator[Event]:
     state, graph, task = asked.state, asked.graph, asked.gate.task
-    granted, writes = grantable(state, graph, task), graph.tasks[task].role["writes"]
-    feedback = [f"The last attempt stopped here: {_hold(state, task)['text']}"] if writes else []
-    feedback += [f"The user has granted you {', '.join(granted)}."] if granted else []
-    feedback += [f"The user says: {asked.note}"] if asked.note else []
+    hold, granted = _hold(state, task), grantable(state, graph, task) if grants else []
+    answer = asked.note
+    if hold["reason"] == "question":
+        answer = answer or (AS_PROPOSED if grants else "Not as you propose; find another way")
+        yield events.UserSaid(asked=hold["text"], said=answer)  # so that the reviewer reads both
+    feedback = [Feedback(kind="stopped", text=hold["text"])] if graph.tasks[task].role["writes"] else []
+    feedback += [Feedback(kind="granted", paths=granted)] if granted else []
+    feedback += [Feedback(kind="answer", text=answer)] if answer else []
     yield events.Retried(task=task, granted=granted, feedback=feedback)
 
 
@@ -121,12 +128,10 @@ def _raise_cap(asked: Asked) -> Iterator[Event]:
     yield events.CapRaised(spawns=asked.gate.wanted)
 
 
-def _noted(said: str, asked: Asked) -> str:
-    return f"{said} The user's note: {text.line(asked.note, 200)}" if asked.note else said
-
-
-def _texts(asked: Asked, ids: list[str]) -> list[str]:
-    return [f'"{text.line(item["text"], 200)}"' for item in asked.graph.plan["criteria"] if item["id"] in ids]
+def _waive(asked: Asked, criteria: Sequence[str] = ()) -> Iterator[Event]:
+    yield events.Waived(
+        topic=asked.gate.topic, criteria=list(criteria), task=asked.gate.task, note=asked.note
+    )
 
 
 def _waive_task(asked: Asked) -> Iterator[Event]:
@@ -134,33 +139,16 @@ def _waive_task(asked: Asked) -> Iterator[Event]:
     hold = _hold(asked.state, task)
     # Without its only builder, a run can meet none of its criteria.
     alone = hold["reason"] != "red" and [writer.id for writer in graph.writers] == [task]
-    criteria = [c["id"] for c in graph.plan["criteria"] if alone or c["check"] in hold["checks"]]
-    said = f"{task} did not finish: {text.line(hold['text'], 300)}"
-    yield events.Waived(text=_noted(said, asked), criteria=criteria, verdicts=[], task=task)
+    return _waive(asked, [c["id"] for c in graph.plan["criteria"] if alone or c["check"] in hold["checks"]])
 
 
 def _waive_baseline(asked: Asked) -> Iterator[Event]:
-    is_slow = asked.gate.topic == "timeout"
-    criteria = [item["id"] for item in (timed_out if is_slow else already_red)(asked.state, asked.graph)]
-    said = f"{'; '.join(_texts(asked, criteria))} {'ran out of time' if is_slow else 'already failed'} before the work."
-    yield events.Waived(text=_noted(said, asked), criteria=criteria, verdicts=[])
+    stuck = timed_out if asked.gate.topic == "timeout" else already_red
+    return _waive(asked, [item["id"] for item in stuck(asked.state, asked.graph)])
 
 
 def _waive_problems(asked: Asked) -> Iterator[Event]:
-    found = verdicts.problems(asked.state, asked.graph)
-    listed = [
-        *_texts(asked, found.criteria),
-        *(text.line(verdicts.describe(item), 200) for item in found.findings),
-    ]
-    said = f"Still open after round {asked.state.round}: {'; '.join(listed)}"
-    judges = sorted({item["task"] for item in found.findings})
-    yield events.Waived(text=_noted(said, asked), criteria=found.criteria, verdicts=judges)
-
-
-def _lift(said: str) -> Effect:
-    return lambda asked: iter(
-        [events.Waived(text=_noted(said, asked), criteria=[], verdicts=[], cap=asked.gate.topic)]
-    )
+    return _waive(asked, verdicts.problems(asked.state, asked.graph).criteria)
 
 
 _REVISE = Answer(REVISE, "Change the plan; or type what to change, below", _revise_plan)
@@ -178,9 +166,9 @@ def _escalation(
     return Question(about, [retry, _REVISE, Answer(WAIVE, how, waive), _ABORT])
 
 
-def _cap(about: str, lifted: str) -> Question:
+def _cap(about: str) -> Question:
     retry = Answer(RETRY, "Start the agents that are due, then ask again", _raise_cap)
-    return _escalation(about, retry, _lift(lifted), "Lift the cap; gate B says so")
+    return _escalation(about, retry, _waive, "Lift the cap; gate B says so")
 
 
 _AGAIN = Answer(RETRY, "Run it again", _retry_baseline)
@@ -226,7 +214,18 @@ QUESTIONS: dict[Topic, Question] = {
         ],
     ),
     "task": _escalation("{task} cannot go on", Answer(RETRY, "One more attempt", _retry_task), _waive_task),
-    "setup": _escalation("the set-up failed", _AGAIN, _lift("The set-up failed.")),
+    "question": Question(
+        "{task} has a question",
+        [
+            Answer(RETRY, "Yes: it goes on as it proposes, with any files listed", _retry_task),
+            Answer(
+                REVISE, "No; or type your answer, below. It gets no file", partial(_retry_task, grants=False)
+            ),
+            Answer(WAIVE, "Go on without it; gate B says so", _waive_task),
+            _ABORT,
+        ],
+    ),
+    "setup": _escalation("the set-up failed", _AGAIN, _waive),
     "baseline": _escalation("a check was red before any work", _AGAIN, _waive_baseline),
     "timeout": _escalation(
         "a check ran out of time before any work",
@@ -238,8 +237,8 @@ QUESTIONS: dict[Topic, Question] = {
         "checks fail after a change that no builder made", _ANOTHER_ROUND, _waive_problems
     ),
     "waived": _escalation("a waived task's work is still open", _ANOTHER_ROUND, _waive_problems),
-    "spawns": _cap("the cap on agents is reached", "The cap on agents was lifted."),
-    "budget": _cap("the budget of tokens is spent", "The cap on tokens was lifted."),
+    "spawns": _cap("the cap on agents is reached"),
+    "budget": _cap("the budget of tokens is spent"),
     "limit": Question(
         "a rate or usage limit is reached",
         [

@@ -13,6 +13,7 @@ Topic = Literal[
     "stage",
     "ship",
     "task",
+    "question",
     "setup",
     "baseline",
     "timeout",

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, TypedDict
 
+from agent_team.engine.core.feedback import Feedback, Waiver
+from agent_team.engine.core.findings import Finding, ReviewFolders
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.proof import Proof
@@ -75,7 +77,7 @@ class Evidence(TypedDict):
 class Hold(TypedDict):
     """Why a task waits for the user."""
 
-    reason: str  # blocked, red or failed
+    reason: str  # blocked, question, red or failed
     text: str
     needs: list[str]
     checks: list[str]
@@ -126,6 +128,7 @@ class Worker(Struct):
     saw: Evidence | None = None  # what a reviewing worker was given
     files_at_spawn: dict[str, Version] = {}  # for a reviewing worker: the changed files when it started
     asked_to_claim: bool = False  # it was sent back to say which files are its own
+    told_of_repro: bool = False  # it was sent back because the command of one of its findings passes
     tier: str = "subagents"
     worktree: Worktree = Worktree()
     teammate: Teammate = Teammate()
@@ -138,13 +141,12 @@ class Worker(Struct):
 class Progress(Struct):
     status: str = "pending"  # then active, held, done or waived
     attempts: list[Worker] = []
-    feedback: list[str] = []
+    feedback: list[Feedback] = []
     granted: list[str] = []
     conflicts: list[str] = []
     failures: int = 0
     hold: Hold | None = None
     passed: bool = False  # by the user, at its stage gate
-    overruled: bool = False  # the user waived its findings
 
 
 class Lead(Struct):
@@ -264,7 +266,7 @@ class User(Struct):
     revised: tuple[int, Evidence | None, str] | None = None
     passed_stages: list[int] = []
     waived: set[str] = set()  # criteria
-    waivers: list[str] = []
+    waivers: list[Waiver] = []
     lifted: list[str] = []  # caps
     allowance: int = 0  # spawns past a cap
     words: list[Words] = []
@@ -292,6 +294,8 @@ class State(Struct):
     plan: Planning = Planning()
     tasks: dict[str, Progress] = {}
     evidence: Checks = Checks()
+    findings: dict[str, Finding] = {}  # by id
+    review_folders: ReviewFolders = ReviewFolders()
     user: User = User()
     cost: Cost = Cost()
     shipping: Shipping = Shipping()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from agent_team.engine.core import candidate, text, verdicts
+from agent_team.engine.core import candidate, findings, text, verdicts
 from agent_team.engine.core.gates import Gate, Topic
 from agent_team.engine.core.graph import Graph, Stage, Task
 from agent_team.engine.core.plan import LEAD, Criterion
@@ -16,7 +16,10 @@ Job = Literal[
     "baseline",
     "merge",
     "call_joiner",
+    "call_weigher",
     "collect_evidence",
+    "reproduce",
+    "prepare_review",
     "prove",
     "rework",
     "document",
@@ -118,13 +121,18 @@ def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
     for task in stage.tasks:
         progress = state.progress(task.id)
         if progress.hold:
-            return _ask("task", len(progress.attempts), task=task.id)
+            topic: Topic = "question" if progress.hold["reason"] == "question" else "task"
+            return _ask(topic, len(progress.attempts), task=task.id)
         between = stage.spec.get("approve_each") and task is not stage.tasks[-1]
         if between and progress.status == "done" and not progress.passed and not state.live():
             subject = [len(progress.attempts), _seen(state)]
             return _catch_up(state) or _ask("stage", subject, task=task.id)
     if any(task.role["joins"] for task in stage.tasks) and state.unmerged() and not state.live():
         return Step("wait", job="merge")  # its conflicts decide whether a joiner is needed
+    if not state.live() and _needs_reproduction(state):
+        return Step("wait", job="reproduce")
+    if not state.live() and verdicts.weigher_to_call(state, graph, stage.tasks):
+        return Step("wait", job="call_weigher")
     if all(state.is_finished(task) for task in stage.tasks):
         return None
 
@@ -143,10 +151,12 @@ def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
         ):
             return Step("wait", job="collect_evidence")
         built = graph.writers and all(state.is_finished(task) for task in graph.writers)
-        if built and any(task.reviews for task in ready) and verdicts.red(state, graph):
-            return _judge(state, graph)  # no review is spent on work whose checks fail
+        if built and any(task.reviews for task in ready) and verdicts.fails_unreviewed(state, graph):
+            return _judge(state, graph)  # no review is spent on work whose checks or reproductions fail
         if built and any(task.reviews for task in ready) and _needs_proof(state):
             return Step("wait", job="prove")
+        if any(task.reviews for task in ready) and state.review_folders.round != state.round:
+            return Step("wait", job="prepare_review")
     resume = [worker for worker in state.live() if worker.status == "interrupted"]
     # The lead starts the others before it turns to a task of its own.
     others, own = [task for task in ready if not task.by_lead], [task for task in ready if task.by_lead]
@@ -207,7 +217,9 @@ def _catch_up(state: State) -> Step | None:
         return Step("wait")
     if state.unmerged():
         return Step("wait", job="merge")
-    return None if candidate.is_checked(state) else Step("wait", job="collect_evidence")
+    if not candidate.is_checked(state):
+        return Step("wait", job="collect_evidence")
+    return Step("wait", job="reproduce") if _needs_reproduction(state) else None
 
 
 def _judge(state: State, graph: Graph) -> Step | None:
@@ -235,7 +247,9 @@ def _ship(state: State, graph: Graph) -> Step:
     if not graph.writers and not state.evidence.document:
         return Step("wait", job="document")
     result = _seen(state) if graph.writers else state.evidence.document
-    subject = text.digest([state.round, result, state.user.waivers, state.shipping.tries])
+    subject = text.digest(
+        [state.round, result, [vars(waiver) for waiver in state.user.waivers], state.shipping.tries]
+    )
     can_commit = bool(graph.writers) and candidate.can_be_committed(state)
     return Step("ask", gate=Gate("ship", subject, can_commit=can_commit))
 
@@ -243,6 +257,11 @@ def _ship(state: State, graph: Graph) -> Step:
 def _needs_proof(state: State) -> bool:
     latest = state.evidence.latest
     return latest is not None and latest["key"] != state.evidence.proved
+
+
+def _needs_reproduction(state: State) -> bool:
+    latest = state.evidence.latest
+    return bool(latest and findings.to_try(state.findings, latest["trees"]) and candidate.is_checked(state))
 
 
 def _seen(state: State) -> object:

@@ -5,13 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from agent_team.engine.core import globs, text
+from agent_team.engine.core.feedback import Feedback
+from agent_team.engine.core.findings import Finding
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.proof import Proof
 from agent_team.engine.core.state import Report, Result, State
 from agent_team.engine.core.structs import Struct
 
-Finding = dict[str, Any]
+Redo = dict[str, list[Feedback]]  # the tasks of a round, each with what it has to deal with
 
 
 class Problems(Struct):
@@ -28,7 +30,7 @@ class Problems(Struct):
 
 
 def reviews_in_force(state: State, graph: Graph) -> dict[str, Report]:
-    """The reviews that count."""
+    """The finished reviews that no later task has dealt with, by task."""
     taken_up = _taken_up(state, graph)
     done = (
         task for task in graph.tasks.values() if task.reviews and state.progress(task.id).status == "done"
@@ -48,60 +50,60 @@ def _taken_up(state: State, graph: Graph) -> dict[str, str]:
     }
 
 
-def set_aside(state: State, graph: Graph) -> list[str]:
-    """Blocking findings and failed criteria that no longer count, though no review has seen them fixed."""
-    fates = {
-        name: f"{'dropped by' if graph.tasks[other].role['weighs'] else 'handed to'} {other}"
-        for name, other in _taken_up(state, graph).items()
-    }
-    fates |= {
-        name: "its next review was waived" for name, task in state.tasks.items() if task.status == "waived"
-    }
-    kept = {place(item) for item in findings(state, graph, "blocking")}
-    failing = {item["id"] for item, _ in problems(state, graph).failed}
-    lines = []
-    for name, fate in fates.items():
-        reports = [w.report for w in state.progress(name).attempts if w.status == "done" and w.report]
-        for report in reports[-1:]:
-            blocking = (item for item in report.get("findings", []) if item["severity"] == "blocking")
-            lines += [f"{describe(item)} ({fate})" for item in blocking if place(item) not in kept]
-            failed = (
-                item for item in report.get("criteria", []) if not item["pass"] and item["id"] not in failing
-            )
-            lines += [f"{item['id']} was judged failed: {item['evidence']} ({fate})" for item in failed]
-    return lines
-
-
-def place(finding: Finding) -> object:
-    """An evaluator rewords what it confirms, so findings are matched by their place where they have one."""
-    return (finding["file"], finding.get("line")) if finding.get("file") else finding["text"]
-
-
-def findings(state: State, graph: Graph, severity: str) -> list[Finding]:
+def blocking(state: State, graph: Graph) -> list[Finding]:
+    """The findings that start a round: those that a command shows, or that a review in force stands behind."""
+    in_force = reviews_in_force(state, graph)
     return [
-        {**finding, "task": task}
-        for task, report in reviews_in_force(state, graph).items()
-        for finding in report.get("findings", [])
-        if finding["severity"] == severity and not (graph.writers and finding.get("preexisting"))
+        finding
+        for finding in state.findings.values()
+        if finding.must_be_mended
+        if any(name in in_force for name in finding.raised_by) or is_still_failing(finding)
     ]
 
 
-def preexisting(state: State, graph: Graph) -> list[Finding]:
-    """Faults that the old code has too. The user is told, and they start no round."""
-    reports = reviews_in_force(state, graph).values() if graph.writers else []
-    return [item for report in reports for item in report.get("findings", []) if item.get("preexisting")]
+def is_still_failing(finding: Finding) -> bool:
+    """True if it counts as a red check does. One that a builder disputes goes to a reviewer instead."""
+    return finding.must_be_mended and finding.is_reproducible and not finding.dispute
+
+
+def fails_unreviewed(state: State, graph: Graph) -> bool:
+    """True if a check fails, or the `repro` of a finding that builders have had their turn at."""
+    failing = (f for f in state.findings.values() if is_still_failing(f) and f.round < state.round)
+    return bool(red(state, graph)) or any(failing)
+
+
+def weigher_to_call(state: State, graph: Graph, tasks: list[Task]) -> Task | None:
+    """An evaluator on demand is needed for blocking findings that the engine could not run.
+
+    A lone judge's word needs no second judge.
+    """
+    untried = (f for f in state.findings.values() if f.must_be_mended and not f.is_reproducible)
+    raisers = {name for finding in untried for name in finding.raised_by}
+    for task in tasks:
+        is_decided = len(task.sees) == 1 and graph.tasks[task.sees[0]].role["judges"]
+        if task.role["weighs"] and state.is_idle(task) and raisers & set(task.sees) and not is_decided:
+            return task
+    return None
 
 
 def judgement(state: State, graph: Graph, criterion: Criterion) -> dict[str, Any] | None:
     """The judges' word on a criterion. One failure among them outweighs any number of passes."""
-    said = [
-        item
-        for task, report in reviews_in_force(state, graph).items()
-        if graph.tasks[task].role["judges"]
-        for item in report.get("criteria", [])
-        if item["id"] == criterion["id"]
-    ]
+    judges = (task for task in reviews_in_force(state, graph) if graph.tasks[task].role["judges"])
+    said = filter(None, (last_verdict(state, task, criterion) for task in judges))
     return min(said, key=lambda item: bool(item["pass"]), default=None)
+
+
+def last_verdict(state: State, task: str, criterion: Criterion) -> dict[str, Any] | None:
+    """This judge's latest. A pass whose evidence is just "unchanged" keeps the evidence of the pass before it."""
+    reports = [w.report for w in state.progress(task).attempts if w.status == "done" and w.report]
+    rounds = [[item for item in r.get("criteria", []) if item["id"] == criterion["id"]] for r in reports] or [
+        []
+    ]
+    verdict: dict[str, Any] | None = min(rounds[-1], key=lambda item: bool(item["pass"]), default=None)
+    if verdict and verdict["pass"] and verdict["evidence"] == "unchanged":
+        passes = (item for said in reversed(rounds) for item in said if item["pass"])
+        return next((item for item in passes if item["evidence"] != "unchanged"), verdict)
+    return verdict
 
 
 def result(state: State, criterion: Criterion) -> Result | None:
@@ -128,13 +130,8 @@ def problems(state: State, graph: Graph) -> Problems:
     return Problems(
         red(state, graph),
         [(item, said["evidence"]) for item, said in judged if said and not said["pass"]],
-        [item for item in findings(state, graph, "blocking") if not state.progress(item["task"]).overruled],
+        blocking(state, graph),
     )
-
-
-def describe(finding: Finding) -> str:
-    where = ":".join(str(finding[key]) for key in ("file", "line") if finding.get(key))
-    return f"{where}: {finding['text']}" if where else str(finding["text"])
 
 
 def failure(ran: Result) -> str:
@@ -158,14 +155,14 @@ def outcome(ran: Result) -> str:
 
 def _against(state: State, graph: Graph, found: Problems) -> set[str]:
     """The reviews that these problems come from."""
-    return {item["task"] for item in found.findings} | {
+    return {name for finding in found.findings for name in finding.raised_by} | {
         name
         for name, report in reviews_in_force(state, graph).items()
         if any(not item["pass"] and item["id"] in found.criteria for item in report.get("criteria", []))
     }
 
 
-def next_round(state: State, graph: Graph, note: str = "") -> dict[str, list[str]]:
+def next_round(state: State, graph: Graph, note: str = "") -> Redo:
     """A verdict that a later writer has overtaken is asked for again, before anyone is sent after it."""
     found = problems(state, graph)
     wrote_at = max((w.ended_at for w in state.workers() if state.writes(w)), default=0)
@@ -173,39 +170,33 @@ def next_round(state: State, graph: Graph, note: str = "") -> dict[str, list[str
         name: worker.ended_at for name in reviews_in_force(state, graph) if (worker := state.reported(name))
     }
     against = _against(state, graph, found)
+    is_shown = any(map(is_still_failing, found.findings))
     overtaken = [name for name, at in ended.items() if at < wrote_at and name in against]
-    if overtaken and against == set(overtaken) and not (found.red or note):
+    if overtaken and against == set(overtaken) and not (found.red or is_shown or note):
         weighed = [name for name, other in _taken_up(state, graph).items() if other in overtaken]
         return {name: [] for name in weighed + overtaken}
-    return rework(state, graph, found, note and f"The user asks: {note}")
+    return rework(state, graph, found, note or None)
 
 
-def rework(state: State, graph: Graph, found: Problems, note: str = "") -> dict[str, list[str]]:
-    """The tasks of the next round, each with what it has to deal with."""
-    back_to = {name for stage in graph.stages for name in stage.spec.get("back_to", [])}
-    writers = [task for task in graph.writers if task.stage["id"] in back_to] or graph.writers
+def rework(state: State, graph: Graph, found: Problems, wish: str | None = None) -> Redo:
+    """Each problem goes to whoever owns its file, or else to all who build. So does the user's `wish`."""
+    writers = _reworkers(graph)
     joiners = [task for task in [graph.joiner] if task and not state.is_idle(task)]
     if graph.joiner and graph.has_several_builders:
-        joiners = [graph.joiner]  # What is no one builder's takes one agent, and not all of them.
+        joiners = [graph.joiner]  # What belongs to no single builder takes one agent, and not all of them.
     willing = [[task for task in tasks if not state.gave_up(task.id)] for tasks in (joiners, writers)]
     everyone = willing[0] or willing[1] or writers or authors(graph)
 
-    routed: list[tuple[list[Task], str]] = [(everyone, note)] if note else []
-    for criterion in found.red:
-        ran = result(state, criterion)
-        routed.append((everyone, f"Criterion `{criterion['id']}`: {failure(ran) if ran else 'no result'}"))
-    for criterion, evidence in found.failed:
-        routed.append((everyone, f"Criterion `{criterion['id']}` was judged failed: {evidence}"))
+    shared = [] if wish is None else [Feedback(kind="wish", text=wish)]
+    shared += [Feedback(kind="check", id=item["id"], result=result(state, item)) for item in found.red]
+    shared += [Feedback(kind="verdict", id=item["id"], text=evidence) for item, evidence in found.failed]
+    redo: Redo = {task.id: list(shared) for task in everyone if shared}
     for finding in found.findings:
-        path = finding.get("file") or "/"
-        owners = [task for task in writers if task.builds and globs.covers(state.owns(task), path)]
-        routed.append((owners[-1:] or everyone, f"Finding ({finding['severity']}): {describe(finding)}"))
+        builder = owner(state, graph, finding)
+        for task in [builder] if builder else everyone:
+            redo.setdefault(task.id, []).append(Feedback(kind="finding", id=finding.id))
 
-    redo: dict[str, list[str]] = {}
-    for tasks, item in routed:
-        for task in tasks:
-            redo.setdefault(task.id, []).append(item)
-    outdated = _outdated(graph, set(redo))
+    outdated = _outdated(state, graph, set(redo))
     if graph.writers:
         against = _against(state, graph, found)
         for review in (graph.tasks[name] for name in reviews_in_force(state, graph)):
@@ -215,16 +206,35 @@ def rework(state: State, graph: Graph, found: Problems, note: str = "") -> dict[
     return {name: [] for name in outdated} | redo
 
 
+def _reworkers(graph: Graph) -> list[Task]:
+    back_to = {name for stage in graph.stages for name in stage.spec.get("back_to", [])}
+    return [task for task in graph.writers if task.stage["id"] in back_to] or graph.writers
+
+
+def owner(state: State, graph: Graph, finding: Finding) -> Task | None:
+    """The last builder that owns the finding's file."""
+    builders = (task for task in reversed(_reworkers(graph)) if task.builds)
+    return next((task for task in builders if globs.covers(state.owns(task), finding.file or "/")), None)
+
+
+def is_concern_of(state: State, graph: Graph, task: Task, finding: Finding) -> bool:
+    """True if the finding was sent to this task, or would be. A minor one starts no round, so is never sent."""
+    is_sent = Feedback(kind="finding", id=finding.id) in state.progress(task.id).feedback
+    return is_sent or graph.writers == [task] or (owner(state, graph, finding) or graph.joiner) is task
+
+
 def authors(graph: Graph) -> list[Task]:
-    """Whose work a document is: those who draft it, the one whom they would have restated, or the last stage."""
+    """The tasks whose work a document is: those who draft it, or else the last stage that always runs."""
     drafters = [task for task in graph.tasks.values() if task.role["drafts"]]
-    if drafters and drafters[0].on_demand and drafters[0].sees:
-        return [graph.tasks[drafters[0].sees[-1]]]  # There was nothing to merge.
-    busy = [[task for task in stage.tasks if not task.on_demand] for stage in graph.stages]
-    return drafters or [tasks for tasks in busy if tasks][-1]
+    if drafters and not drafters[0].on_demand:
+        return drafters
+    # A drafter on demand has nothing to merge, so the document is made of the reports that it would see.
+    sources = [graph.tasks[name] for name in drafters[0].sees] if drafters else []
+    busy = [task for task in sources or graph.tasks.values() if not task.on_demand]
+    return [task for task in busy if task.stage is busy[-1].stage]
 
 
-def _outdated(graph: Graph, redone: set[str]) -> list[str]:
+def _outdated(state: State, graph: Graph, redone: set[str]) -> list[str]:
     """The reviews and documents that rest on work which is about to change."""
     first = min(index for index, stage in enumerate(graph.stages) if any(t.id in redone for t in stage.tasks))
     later = [
@@ -232,4 +242,4 @@ def _outdated(graph: Graph, redone: set[str]) -> list[str]:
     ]
     # A review that a writer builds on is an input, not a verdict.
     inputs = {name for task in graph.tasks.values() if task.id in redone for name in graph.ancestors(task)}
-    return [task.id for task in later if task.id not in inputs and not task.on_demand]
+    return [task.id for task in later if task.id not in inputs and not state.is_idle(task)]

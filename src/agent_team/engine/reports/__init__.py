@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from agent_team.engine.core import globs, text, verdicts
+from agent_team.engine.core import findings, globs, text
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.state import Report
 from agent_team.engine.parsing import json_blocks, schema
@@ -50,8 +50,9 @@ def read(
         return None, [f"The last `json` block is not valid JSON: {error}."]
 
     # A field counts only from a role that has a say in it.
-    say = {"findings": task.reviews, "criteria": task.role["judges"], "challenges": bool(opponents)}
-    say |= dict.fromkeys((*CLAIMS, "commit_message"), task.role["writes"])
+    say = {"criteria": task.role["judges"], "challenges": bool(opponents)}
+    say |= dict.fromkeys(("findings", "earlier"), task.reviews)
+    say |= dict.fromkeys((*CLAIMS, "commit_message", "disputed"), task.role["writes"])
     fields = [*ALWAYS, *filter(say.get, say)]
     report, found = report_form.read(raw, fields)
     if isinstance(report, dict) and report.get("status") == "blocked":
@@ -74,6 +75,8 @@ def _tidy(report: Report, graph: Graph, project: Path) -> None:
             finding["file"], finding["line"] = placed[1], finding.get("line") or int(placed[2])
         file = finding.get("file")
         finding["file"] = file and plan_file.relative(file.replace("\\", "/"), project)
+    for item in (item for key in ("findings", "earlier", "disputed") for item in report.get(key, [])):
+        item |= {"id": str(item["id"]).strip().upper()} if "id" in item else {}
     report |= {key: _paths(report[key], project) for key in CLAIMS if key in report}
 
 
@@ -86,21 +89,22 @@ def _paths(typed: list[Any], project: Path) -> list[str]:
 
 def _blocked(raw: Any, project: Path) -> Report:
     """An honest way out is never refused over its form."""
-    given, _ = report_form.read(raw, [*ALWAYS, "needs", *CLAIMS])
+    given, _ = report_form.read(raw, [*ALWAYS, "needs", "question", *CLAIMS])
     summary = report_form.as_text(given.get("summary") or "No reason was given.")
     needs = given.get("needs", [])
     notes = [*given.get("notes", []), *(item for item in needs if not isinstance(item, str))]
     extra = {
         **{key: _paths(given.get(key, []), project) for key in CLAIMS},
         "notes": list(map(report_form.as_text, notes)),
+        "question": report_form.as_text(given.get("question") or "").strip(),
     }
     report = {"status": "blocked", "summary": summary, "needs": _paths(needs, project)[:100]}
     return report | {key: items for key, items in extra.items() if items}
 
 
 def _missing(report: Report, task: Task, graph: Graph, to_weigh: bool) -> list[str]:
-    if to_weigh and "findings" not in report:
-        return ["`findings` is missing. List those that you confirm, or give an empty list to drop them all."]
+    if to_weigh and "findings" not in report and "earlier" not in report:
+        return ["`earlier` is missing. Say in it whether each finding that you are to decide stays `open`."]
     if task.reviews and not task.role["judges"] and "findings" not in report:
         return ["`findings` is missing. Give an empty list if you found nothing."]
     if not task.role["judges"]:
@@ -137,7 +141,7 @@ def _words(passage: str) -> str:
 def readable(message: str, report: Report) -> str:
     """A report for people: its prose, and its JSON block as a list."""
     start, end = next((block.span for block in reversed(json_blocks.find(message))), (0, 0))
-    items = [f"{item['severity']}: {verdicts.describe(item)}" for item in report.get("findings", [])]
+    items = [f"{item['severity']}: {findings.describe(item)}" for item in report.get("findings", [])]
     for item in report.get("criteria", []):
         items.append(f"{item['id']} {'holds' if item['pass'] else 'fails'}: {item['evidence']}")
     parts = [report["summary"], message[:start], message[end:], text.bullets(items + report.get("notes", []))]

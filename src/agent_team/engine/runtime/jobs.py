@@ -27,6 +27,24 @@ def _call_joiner(run: Run) -> events.Event:
     return events.Retried(task=run.graph.joiner.id, granted=[], feedback=redo[run.graph.joiner.id])
 
 
+def _call_weigher(run: Run) -> events.Event:
+    task = verdicts.weigher_to_call(run.state, run.graph, list(run.tasks.values()))
+    assert task
+    return events.Retried(task=task.id, granted=[], feedback=[])
+
+
+def _reproduce(run: Run) -> events.Event:
+    from agent_team.engine.runtime.evidence import reproducing  # slow to import, like `proving`
+
+    return reproducing.try_next(run)
+
+
+def _prepare_review(run: Run) -> events.Event:
+    from agent_team.engine.runtime.evidence import reproducing
+
+    return reproducing.prepare_review(run)
+
+
 def _seal_document(run: Run) -> events.Event:
     documents.ensure(run)
     return events.DocumentSealed(digest=documents.digest(run))
@@ -55,6 +73,9 @@ JOBS: dict[Job, Callable[[Run], events.Event]] = {
     "baseline": collecting.baseline,
     "merge": worktrees.merge,
     "collect_evidence": collecting.collect_evidence,
+    "reproduce": _reproduce,
+    "prepare_review": _prepare_review,
+    "call_weigher": _call_weigher,
     "prove": _prove,
     "rework": _rework,
     "document": _seal_document,
@@ -62,7 +83,7 @@ JOBS: dict[Job, Callable[[Run], events.Event]] = {
     "wind_up": _wind_up,
 }
 # These run none of the plan's commands.
-QUICK = ("approve", "call_joiner", "rework", "document", "wind_up")
+QUICK = ("approve", "call_joiner", "call_weigher", "rework", "document", "wind_up")
 
 
 def advance(run: Run, slow: bool = False, wait: bool = True) -> Step:

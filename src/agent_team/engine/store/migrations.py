@@ -100,5 +100,39 @@ def _commit_result(said: str, began: dict[str, list[str]]) -> dict[str, Any]:
     return {"commits": commits, "failure": failure if "Nothing was committed" in said else None}
 
 
+def _store_feedback_as_fields(rows: list[Row]) -> list[Row]:
+    """Feedback was a list of sentences. Findings need no step: they get their ids when a report is applied."""
+
+    def notes(sentences: list[str]) -> list[dict[str, str]]:
+        return [{"kind": "note", "text": sentence} for sentence in sentences]
+
+    for row in rows:
+        if row.kind == "retried":
+            row.data["feedback"] = notes(row.data["feedback"])
+        elif row.kind == "round_started":
+            row.data["redo"] = {task: notes(sentences) for task, sentences in row.data["redo"].items()}
+    return rows
+
+
+def _store_waivers_as_fields(rows: list[Row]) -> list[Row]:
+    for row in (row for row in rows if row.kind == "waived"):
+        said, _, note = row.data.pop("text").partition(" The user's note: ")
+        if row.data.get("task"):
+            topic = "task"
+        elif said.startswith("Still open after round"):
+            topic = "rounds"
+        else:
+            topic = "timeout" if said.endswith("ran out of time before the work.") else "baseline"
+        row.data.update(topic=row.data.pop("cap", "") or topic, note=note)
+        del row.data["verdicts"]
+    return rows
+
+
 # Ledgers 1 and 2 both go through every step, in this order.
-STEPS: list[Callable[[list[Row]], list[Row]]] = [_add_settings, _name_authors, _commit_before_the_end]
+STEPS: list[Callable[[list[Row]], list[Row]]] = [
+    _add_settings,
+    _name_authors,
+    _commit_before_the_end,
+    _store_feedback_as_fields,
+    _store_waivers_as_fields,
+]

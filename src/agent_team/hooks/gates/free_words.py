@@ -31,8 +31,13 @@ def hear(run: Run, payload: Payload, words: str) -> Reply:
     advice = ["The user's words are none of the gate's answers, so nothing was decided."]
     if _words_to_pass_on(run):
         paths.write(revise_file(run), "The user's words were passed on as a request for change.\n")
+        meant = (
+            "answer the question"
+            if step.gate.topic == "question"
+            else "ask for a change to what the gate shows"
+        )
         advice.append(
-            f"If they ask for a change to what the gate shows, open {revise_file(run)} with the Read tool: "
+            f"If they {meant}, open {revise_file(run)} with the Read tool: "
             "that answers Revise with their words. Nothing of yours goes along, so if the words do not say "
             "what to change, ask first."
         )

@@ -22,7 +22,7 @@ def typed(project: Path, payload: Payload) -> Reply:
     if verb in instant_verbs.VERBS:
         return protocol.answer_at_once(instant_verbs.VERBS[verb](project))
     is_open = bool(paths.open_run(str(project)))
-    if verb in run_verbs.SHIPPING and not is_open:
+    if (verb in run_verbs.SHIPPING or (verb == "retry" and note)) and not is_open:
         verb, note = "", payload["command_args"].strip()  # such as "message: the error is unclear"
     if not verb:
         return _task(project, payload, note)

@@ -38,7 +38,7 @@ NO_RUN = "agent-team: no run is open here. Start one with /agent-team <task>."
 
 def parse(arguments: str) -> tuple[str, str]:
     """The verb and its note. A verb counts only when it stands alone: "status page is broken" is a task."""
-    if noted := re.match(r"\s*(revise|branch|message|include|exclude)\s*:(.*)", arguments, re.I | re.S):
+    if noted := re.match(r"\s*(revise|retry|branch|message|include|exclude)\s*:(.*)", arguments, re.I | re.S):
         return noted[1].lower(), noted[2].strip()
     verb = " ".join(arguments.lower().split()).rstrip(".!")
     return (verb, "") if verb in KNOWN else ("", arguments.strip())

@@ -12,7 +12,12 @@ from agent_team.views.layout import ALARM, MAIN, Item, Section
 from agent_team.views.result import RunResult, checks
 
 OUTPUT_LINES = 12
-HOLDS = {"blocked": "is blocked", "red": "cannot get its checks to pass", "failed": "did not finish"}
+HOLDS = {
+    "blocked": "is blocked",
+    "question": "has a question",
+    "red": "cannot get its checks to pass",
+    "failed": "did not finish",
+}
 
 
 def page(run: Run, gate: Gate) -> Page:
@@ -24,7 +29,7 @@ def page(run: Run, gate: Gate) -> Page:
     }
     if gate.topic in unfinished:
         return work.page(RunResult(run), f"{unfinished[gate.topic]}. What now?")
-    what, sections = _task(run, gate) if gate.topic == "task" else _other(run, gate)
+    what, sections = _task(run, gate) if gate.task else _other(run, gate)
     in_full, in_brief = [], []
     for ran in checks.behind(run, gate):
         said = f"It {verdicts.outcome(ran)}"
@@ -42,7 +47,9 @@ def _task(run: Run, gate: Gate) -> tuple[str, list[Section]]:
     granted = answers.grantable(run.state, run.graph, gate.task)
     shows_output = hold["reason"] == "red" and checks.behind(run, gate)
     return f"{lookup.task_name(run, gate.task)} {HOLDS[hold['reason']]}", [
-        Section("Why", [] if shows_output else [hold["text"]], ALARM),
+        Section(
+            "It asks" if gate.topic == "question" else "Why", [] if shows_output else [hold["text"]], ALARM
+        ),
         Section("Notes", RunResult(run).notes),
         Section("Cannot be granted", [path for path in hold["needs"] if path not in granted], ALARM),
         Section(

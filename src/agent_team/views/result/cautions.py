@@ -9,6 +9,7 @@ import posixpath
 import textwrap
 
 from agent_team.engine.core import authorship, proof, text, verdicts
+from agent_team.engine.core.feedback import Waiver
 from agent_team.engine.core.proof import ChangedTest, Piece, Proof, Search
 from agent_team.engine.runtime.run import Run
 from agent_team.views import lookup
@@ -75,7 +76,7 @@ def oddities(run: Run) -> list[Section]:
         **{f"Put back, and what that replaced is on {ref}": put for ref, put in state.tree.put_back.items()},
         **{f"You let {lookup.task_name(run, name)} also write": t.granted for name, t in state.tasks.items()},
     }
-    waivers = state.user.waivers
+    waivers = [_waiver(run, waiver) for waiver in state.user.waivers]
     refused = f"The guards refused {text.count(state.refusals, 'action')}; see /agent-team report."
     said = [*state.irregularities, *([refused] if state.refusals else [])]
     return [
@@ -84,6 +85,21 @@ def oddities(run: Run) -> list[Section]:
         *(_files(heading, names, NEWS) for heading, names in named.items()),
         Section("Worth a look", said, NEWS, " ".join(said)),
     ]
+
+
+def _waiver(run: Run, waiver: Waiver) -> str:
+    criteria = [f'"{text.line(said, 200)}"' for said in waiver.criteria]
+    found = [f"{name} {text.line(run.state.findings[name].describe(), 200)}" for name in waiver.findings]
+    said = {
+        "setup": "The set-up failed.",
+        "spawns": "The cap on agents was lifted.",
+        "budget": "The cap on tokens was lifted.",
+        "baseline": f"{'; '.join(criteria)} already failed before the work.",
+        "timeout": f"{'; '.join(criteria)} ran out of time before the work.",
+    }.get(waiver.topic, f"Still open after round {waiver.round}: {'; '.join(criteria + found)}")
+    if waiver.task:
+        said = f"{waiver.task} did not finish: {text.line(waiver.why, 300)}"
+    return f"{said} The user's note: {text.line(waiver.note, 200)}" if waiver.note else said
 
 
 def _sentence(heading: str, words: str, is_so: bool) -> Section:

@@ -8,6 +8,7 @@ from agent_team.engine.core.events.base import KINDS
 from agent_team.engine.core.events.base import Event as Event
 from agent_team.engine.core.events.evidence import *
 from agent_team.engine.core.events.files import *
+from agent_team.engine.core.events.findings import *
 from agent_team.engine.core.events.gates import *
 from agent_team.engine.core.events.plan import *
 from agent_team.engine.core.events.run import *

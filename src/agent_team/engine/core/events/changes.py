@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from agent_team.engine.core.feedback import Feedback
 from agent_team.engine.core.state import FINISHED, Progress, State, Worker, hold
 
 # Attempts at one task that may be lost before the user is asked: the first, and its replacement.
@@ -26,7 +27,7 @@ def end(state: State, task: str, status: str, note: str = "") -> Worker:
     return worker
 
 
-def reopen(state: State, task: str, feedback: list[str] | None = None) -> None:
+def reopen(state: State, task: str, feedback: list[Feedback] | None = None) -> None:
     progress = state.tasks.setdefault(task, Progress())
     if progress.status == "active":
         end(state, task, "dropped", "its task was changed").abandoned = True
@@ -34,7 +35,7 @@ def reopen(state: State, task: str, feedback: list[str] | None = None) -> None:
         progress.feedback = []
     progress.feedback = progress.feedback + (feedback or [])
     progress.status, progress.hold, progress.failures = "pending", None, 0
-    progress.passed = progress.overruled = False
+    progress.passed = False
 
 
 def fail(state: State, task: str, why: str) -> None:

@@ -8,6 +8,7 @@ from typing import TypeVar
 from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import latest, reopen
+from agent_team.engine.core.feedback import Feedback
 from agent_team.engine.core.state import Merging, State
 from agent_team.engine.core.trees import OUTSIDE, PROJECT, Record
 
@@ -145,7 +146,8 @@ class Merged(Event, stored_as="merged"):
         ]
         state.irregularities += notes
         if self.conflicts and self.joiner:
-            reopen(state, self.joiner, notes)
+            told = [Feedback(kind="conflict", paths=[path], text=by) for path, by in self.conflicts.items()]
+            reopen(state, self.joiner, told)
             state.tasks[self.joiner].conflicts += self.conflicts
 
     def describe(self) -> str:

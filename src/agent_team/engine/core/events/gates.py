@@ -5,11 +5,12 @@ from __future__ import annotations
 from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import next_round, reopen
+from agent_team.engine.core.feedback import Feedback, Waiver
 from agent_team.engine.core.state import State, Words
 
 
 class RoundStarted(Event, stored_as="round_started"):
-    redo: dict[str, list[str]]
+    redo: dict[str, list[Feedback]]
 
     def apply(self, state: State) -> None:
         next_round(state)
@@ -68,22 +69,33 @@ class CapRaised(Event, stored_as="cap_raised", says="The user raised a cap."):
         state.user.allowance += self.spawns
 
 
-class Waived(Event, stored_as="waived", says="Waived: {text}"):
-    text: str
+class Waived(Event, stored_as="waived"):
+    topic: str  # of the gate
     criteria: list[str]
-    verdicts: list[str]
     task: str = ""
-    cap: str = ""
+    note: str = ""
 
     def apply(self, state: State) -> None:
-        state.user.waivers.append(self.text)
+        plan = state.plan.approved or state.plan.latest
+        texts = [item["text"] for item in plan["criteria"] if item["id"] in self.criteria] if plan else []
+        waiver = Waiver(self.topic, state.round, self.task, criteria=texts, note=self.note)
+        state.user.waivers.append(waiver)
         state.user.waived.update(self.criteria)
-        for name in self.verdicts:
-            state.tasks[name].overruled = True
         if self.task:
-            state.tasks[self.task].status, state.tasks[self.task].hold = "waived", None
-        if self.cap:
-            state.user.lifted.append(self.cap)
+            progress = state.tasks[self.task]
+            waiver.why = progress.hold["text"] if progress.hold else ""
+            progress.status, progress.hold = "waived", None
+        elif self.topic in ("setup", "spawns", "budget"):
+            state.user.lifted.append(self.topic)
+        elif self.topic in ("rounds", "changed", "waived"):
+            waiver.findings = [finding.id for finding in state.findings.values() if finding.must_be_mended]
+            for name in waiver.findings:
+                state.findings[name].waived = True
+
+    def describe(self) -> str:
+        return (
+            f"The user waived {text.some([*filter(None, [self.task]), *self.criteria]) or 'what was open'}."
+        )
 
 
 class UserSaid(Event, stored_as="user_said", says="The user said: {said}"):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import end, fail, irregular, latest, reopen
+from agent_team.engine.core.events.findings import forget_report, take_report
+from agent_team.engine.core.feedback import Feedback
 from agent_team.engine.core.state import LIVE, Hold, Progress, Report, State, Usage, Worker
 from agent_team.engine.core.trees import Files, Trees
 
@@ -145,6 +147,8 @@ class Reported(Event, stored_as="reported"):
         worker.report, worker.worktree.result = self.report, self.result
         progress = state.tasks[self.task]
         progress.status, progress.hold, progress.failures = worker.status, self.hold, 0
+        if self.report and not self.hold:
+            take_report(state, worker, self.report)
         if not self.hold and worker.saw and state.role(worker)["finds"]:
             state.evidence.reviewed = worker.saw
 
@@ -159,7 +163,7 @@ class Reported(Event, stored_as="reported"):
 class Retried(Event, stored_as="retried", says="{task} gets another attempt."):
     task: str
     granted: list[str]
-    feedback: list[str]
+    feedback: list[Feedback]
 
     def apply(self, state: State) -> None:
         reopen(state, self.task, self.feedback)
@@ -193,5 +197,6 @@ class Discarded(Event, stored_as="discarded", says="The attempt at {task} does n
         was_live = latest(state, self.task).status in LIVE
         end(state, self.task, "void", self.why).abandoned = was_live
         state.tasks[self.task].hold = None
+        forget_report(state, latest(state, self.task))
         irregular(state, f"An attempt at {self.task} did not count: {self.why}.")
         fail(state, self.task, self.why)

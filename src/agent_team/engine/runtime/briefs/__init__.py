@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 from agent_team.engine.config import rules
 from agent_team.engine.config.layers import AGENT_PREFIX
 from agent_team.engine.core import text
 from agent_team.engine.core.graph import Task
-from agent_team.engine.core.state import State
+from agent_team.engine.core.state import State, Worker
 from agent_team.engine.core.team import Segment
-from agent_team.engine.runtime.briefs import evidence, users_words
+from agent_team.engine.runtime.briefs import evidence, findings, users_words
 from agent_team.engine.runtime.stored_run import StoredRun
 from agent_team.engine.store import paths
 
@@ -27,7 +29,7 @@ def write(run: StoredRun, task: Task) -> None:
 
 
 def _needless(run: StoredRun, task: Task) -> str:
-    """The section that would add nothing to its neighbour, if any. A bare slot is filled all the same."""
+    """The section that would only repeat another, if any. A slot outside a section is always filled."""
     if not (task.origin or task.stage.get("prompt")):
         return "objective"  # nobody wrote one: the task is for the whole goal
     return "goal" if task.builds and not run.graph.has_several_builders else ""
@@ -66,8 +68,8 @@ def _slots(run: StoredRun, task: Task) -> dict[str, str]:
         "words": "" if knows_plan else users_words.of(run),
         "rules": rules.quoted(run.project),
         "stage": "\n\n".join([prompt if prompt != task.objective else "", _challenge(run, task)]),
-        "feedback": text.bullets(state.progress(task.id).feedback),
-        "history": "" if task.reviews or knows_plan else _history(run, task),
+        "feedback": findings.feedback(state, graph, task),
+        "history": "" if task.reviews else _history(run, task),
         "context": "" if knows_plan or is_kept_apart else plan["context"],
         "risks": text.bullets(plan["risks"]) if is_kept_apart else "",
         "approach": "" if knows_plan else plan["approach"],
@@ -75,7 +77,8 @@ def _slots(run: StoredRun, task: Task) -> dict[str, str]:
         "criteria": evidence.criteria(state, graph, task, not knows_plan or bool(state.team["checks"])),
         "checks": evidence.failures(state, task),
         "proof": evidence.places_to_look(state, graph, task),
-        "findings": evidence.earlier_findings(state, graph, task),
+        "findings": findings.for_reviewer(state, graph, task),
+        "scratch": _scratch(state.review_folders.scratch),
         "tools": ", ".join(task.role["tools"] + task.tools) if is_borrowed else "",
         "place": _place(run, task),
         "setup": text.fenced("\n".join(plan["setup"])) if plan["setup"] and state.plan.approved else "",
@@ -94,9 +97,15 @@ def _report(run: StoredRun, task: Task) -> str:
         return "End with this block."
     file = paths.lead_report(str(run.folder), task.id, len(run.state.progress(task.id).attempts) + 1)
     return (
-        f"Write this JSON to {file}, in the same reply as your last edit; the checks then run for you. "
-        'If you cannot finish, give `"status": "blocked"`, and any paths that you lack in `needs`.'
+        f"Once your edits have gone through, write this JSON to {file}; the checks then run for you. "
+        'If you cannot finish, give `"status": "blocked"`, any `question` for the user, and in `needs` '
+        "any paths that you lack."
     )
+
+
+def _scratch(folder: str) -> str:
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    return f"{folder} holds {text.some(names, 20)}." if names else folder
 
 
 def _challenge(run: StoredRun, task: Task) -> str:
@@ -110,12 +119,19 @@ def _challenge(run: StoredRun, task: Task) -> str:
 
 
 def _history(run: StoredRun, task: Task) -> str:
-    lines = []
+    """How the last attempts ended, and in full the report that the next one will replace."""
+    lines, last = [], run.state.reported(task.id)
     for worker in run.state.progress(task.id).attempts[-4:]:
-        said = f" It reported: {text.line(worker.report['summary'], 600)}" if worker.report else ""
         why = f" ({text.line(worker.note, 300)})" if worker.status in ("lost", "dropped") else ""
-        lines.append(f"Attempt {worker.attempt}, round {worker.round}: {worker.status}{why}.{said}")
+        lines.append(f"Attempt {worker.attempt}, round {worker.round}: {worker.status}{why}.")
+        if worker.report and (worker is last or worker is _last_done(run.state, task)):
+            notes = text.bullets(worker.report.get("notes", []))
+            lines[-1] += f" It reported: {text.line(worker.report['summary'], 4000)}\n{notes}"
     return text.bullets(lines)
+
+
+def _last_done(state: State, task: Task) -> Worker | None:
+    return next((w for w in reversed(state.progress(task.id).attempts) if w.status == "done"), None)
 
 
 def _place(run: StoredRun, task: Task) -> str:

@@ -1,15 +1,15 @@
-"""What a brief says of the work so far: the criteria with their checks, the proof, the diff and earlier findings."""
+"""What a brief says of the work so far: the criteria with their checks, the proof and the diff."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from agent_team.engine.core import authorship, candidate, proof, text, verdicts
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.proof import ChangedTest
-from agent_team.engine.core.state import Report, Result, State
+from agent_team.engine.core.state import Result, State
+from agent_team.engine.proof import outputs
 from agent_team.engine.runtime.stored_run import StoredRun
 
 MOST_LISTED = 12
@@ -37,6 +37,8 @@ def criteria(state: State, graph: Graph, task: Task, with_commands: bool) -> str
             shown = f"`{text.command(command)}`" if with_commands else "Its check"
             outcome = _outcome(state, task, item, results.get(command))
             line += f"\n{shown} {outcome}" if outcome or with_commands else ""
+        if (said := verdicts.last_verdict(state, task.id, item)) and said["pass"]:
+            line += f"\nThe last review's evidence: {said['evidence']}"
         lines.append(line)
     listed = text.bullets(lines)
     if task.builds and graph.has_several_builders:
@@ -49,8 +51,11 @@ def criteria(state: State, graph: Graph, task: Task, with_commands: bool) -> str
 def _outcome(state: State, task: Task, item: Criterion, ran: Result | None) -> str:
     if not ran:
         return ""
+    if task.builds and ran["status"] == "pass":
+        is_guard = item["regression"] or item["standing"]
+        return "passes so far." if is_guard else "needs a test that fails without your change."
     if task.builds:
-        return "passed before." if ran["status"] == "pass" else f"failed before{_last_line(ran['output'])}"
+        return f"failed before{_after_colon(outputs.main_failure(ran['output']))}"
     known = verdicts.proof(state)
     if ran["status"] != "pass" or not known or not task.reviews:
         return f"{verdicts.outcome(ran)}."
@@ -59,26 +64,24 @@ def _outcome(state: State, task: Task, item: Criterion, ran: Result | None) -> s
         return f"passes, but is {said['proof']}. {said['reason']} Say in your evidence whether that is right here."
     if said["proof"] != "proven":
         return f"{verdicts.outcome(ran)}."
-    return f"passes; the old code fails{_last_line(said['output'])}"
+    return f"passes; the old code fails{_after_colon(said['failure'])}"
 
 
-def _last_line(output: str) -> str:
-    """It tells a failed assertion from a missing import. A bare `AssertionError` tells nothing."""
-    last = text.line(text.ending(output, 1), 120)
-    return f": {last}" if " " in last else "."
+def _after_colon(failure: str) -> str:
+    return f": {text.line(failure, 200)}" if failure else "."
 
 
 def failures(state: State, task: Task) -> str:
     """For those who get the joined work. A builder gets its failures as feedback."""
-    told = "\n".join(state.progress(task.id).feedback)
+    told = [item.get("result") for item in state.progress(task.id).feedback]
     red = (ran for ran in _results(state, task).values() if ran["status"] != "pass" and not task.builds)
-    return text.bullets(said for ran in red if (said := verdicts.failure(ran)) not in told)
+    return text.bullets(verdicts.failure(ran) for ran in red if ran not in told)
 
 
 def places_to_look(state: State, graph: Graph, task: Task) -> str:
     known = verdicts.proof(state)
     if not (known and task.reviews):
-        return ""
+        return _old_code(state, state.review_folders.base_copy) if task.reviews else ""
     lines = [_changed_test(change) for change in known["changed_tests"][:MOST_LISTED]]
     for old in known["old_tests"].values():
         if old["status"] != "pass":
@@ -95,9 +98,11 @@ def places_to_look(state: State, graph: Graph, task: Task) -> str:
         "Added, but ignored by git, so in no commit": state.tree.hidden,
     }
     lines += [f"{title}: {text.some(names, 20)}." for title, names in lists.items() if names]
-    if known["old_copy"]:
-        lines.append(f"The old code, to run there{_python_path(state)}: {known['old_copy']}")
-    return text.bullets(lines)
+    return text.bullets(filter(None, [*lines, _old_code(state, known["old_copy"])]))
+
+
+def _old_code(state: State, folder: str) -> str:
+    return f"The old code, to run there{_python_path(state)}: {folder}" if folder else ""
 
 
 def _python_path(state: State) -> str:
@@ -113,34 +118,15 @@ def _changed_test(change: ChangedTest) -> str:
     return f"{proof.in_words(change)}:\n" + text.fenced("\n".join(lines))
 
 
-def _last_reviews(state: State, graph: Graph, task: Task) -> Iterator[Report]:
-    """Those of earlier rounds."""
-    for judge in [other for other in graph.tasks.values() if other.role["judges"]] or [task]:
-        done = [worker for worker in state.progress(judge.id).attempts if worker.status == "done"]
-        if graph.writers and done and done[-1].report and done[-1].round < state.round:
-            yield done[-1].report
-
-
-def _objections(reports: list[Report]) -> tuple[list[Report], list[Report]]:
-    """The findings, and the criteria that failed."""
-    found = [item for report in reports for item in report.get("findings", [])]
-    return found, [item for report in reports for item in report.get("criteria", []) if not item["pass"]]
-
-
-def earlier_findings(state: State, graph: Graph, task: Task) -> str:
-    found, failed = _objections(list(_last_reviews(state, graph, task)))
-    lines = [
-        f"{item['severity']}{', preexisting' * bool(item.get('preexisting'))}: {verdicts.describe(item)}"
-        for item in found
-    ]
-    return text.bullets(lines + [f"criterion `{item['id']}` failed: {item['evidence']}" for item in failed])
-
-
 def _passed_before(state: State, graph: Graph, task: Task) -> bool:
-    reports = list(_last_reviews(state, graph, task))
-    found, failed = _objections(reports)
-    blocking = [item for item in found if item["severity"] != "minor" and not item.get("preexisting")]
-    return bool(reports) and not (failed or blocking)
+    """True if this task's last review held nothing against the work."""
+    done = [worker for worker in state.progress(task.id).attempts if worker.status == "done"]
+    if not (graph.writers and done and done[-1].report and done[-1].round < state.round):
+        return False
+    report = done[-1].report
+    has_failed = any(not item["pass"] for item in report.get("criteria", []))
+    blocking = (f for f in state.findings.values() if f.severity == "blocking" and not f.preexisting)
+    return not has_failed and not any(f.round == done[-1].round or f.must_be_mended for f in blocking)
 
 
 def diff(run: StoredRun, task: Task) -> str:
@@ -153,7 +139,7 @@ def diff(run: StoredRun, task: Task) -> str:
     if latest["delta"] and task.reviews and _passed_before(state, run.graph, task):
         return (
             f"An earlier review passed the work ({whole}). Review only this further change, and what it can break. "
-            'A criterion that it does not touch passes as "unchanged".\n\n'
+            "For a criterion that it does not touch, repeat the earlier evidence.\n\n"
             f"{_inline(run, latest['delta']) or run.folder / latest['delta']}"
         )
     lines = [_inline(run, latest["diff"]) or f"The diff is {whole}. It covers {covers}."]

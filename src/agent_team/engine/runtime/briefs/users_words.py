@@ -18,9 +18,12 @@ MOST_FILES, MOST_QUOTED_BYTES, MOST_LATER_WORDS = 10, 8000, 30
 def of(run: StoredRun) -> str:
     later = run.state.user.words[-MOST_LATER_WORDS:]
     parts = [_quoted(run.state.request)]
-    for words in later:
+    answers = {words["said"] for words in later if words["asked"]}
+    for words in (words for words in later if words["asked"] or words["said"] not in answers):
         lead_in = f'Asked "{text.line(words["asked"], 300)}":' if words["asked"] else "Later:"
         parts.append(f"{lead_in}\n{_quoted(words['said'])}")
+    for task, progress in run.state.tasks.items():
+        parts += [f"They let `{task}` also write {', '.join(progress.granted)}."] if progress.granted else []
     named = _named_files(run, "\n".join([run.state.request, *(words["said"] for words in later)]))
     for name, said in named.items():
         parts.append(f"They name {name}, which says:\n{text.fenced(said)}" if said else f"They name {name}.")

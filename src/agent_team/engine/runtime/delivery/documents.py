@@ -8,8 +8,8 @@ from typing import Any
 
 from agent_team.engine import reports
 from agent_team.engine.core import events, text, verdicts
+from agent_team.engine.core.findings import Finding
 from agent_team.engine.core.state import State
-from agent_team.engine.core.verdicts import Finding
 from agent_team.engine.plans import plan_file
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
@@ -22,58 +22,42 @@ def digest(run: Run) -> str:
 
 
 def ensure(run: Run) -> None:
-    """Where no role wrote the document, the engine does, from the reports that no other task took up."""
+    """Where no role wrote the document, the engine makes it of the last reports and the findings."""
     state, tasks = run.state, [task for task in run.graph.tasks.values() if not run.state.is_idle(task)]
     if any(task.role["drafts"] for task in tasks) and digest(run) not in ("", state.evidence.assembled):
         return
-    taken_up = {name for task in tasks for name in task.sees}
-    has_drafter = any(task.role["drafts"] for task in run.graph.tasks.values())
+    if any(task.role["drafts"] for task in run.graph.tasks.values()):
+        sources = [*verdicts.authors(run.graph), *(t for t in tasks if t.on_demand and t.role["weighs"])]
+    else:
+        taken_up = {name for task in tasks for name in task.sees}
+        sources = [task for task in tasks if task.id not in taken_up]
     parts = [f"# {run.graph.plan['goal']}"]
-    for task in verdicts.authors(run.graph) if has_drafter else [t for t in tasks if t.id not in taken_up]:
-        worker = state.reported(task.id)
-        if worker and worker.report:
+    for task in sources:
+        if (worker := state.reported(task.id)) and worker.report:
             message = run.report_file(worker.name).read_text(encoding="utf-8")
-            raised = [
-                (name, item) for name in task.sees if task.role["weighs"] for item in _findings(state, name)
-            ]
-            if raised or (task.role["weighs"] and has_drafter):
-                parts += _review(
-                    reports.readable(message, {**worker.report, "findings": []}),
-                    _findings(state, task.id),
-                    raised,
-                )
-            else:
-                parts += [f"## From {task.id} ({task.role_name})", reports.readable(message, worker.report)]
+            said = reports.readable(message, {**worker.report, "findings": []})
+            parts += [f"## From {task.id} ({task.role_name})", said]
+    if any(task.reviews for task in sources):
+        parts += _findings(state)
     paths.write(run.document_file, "\n\n".join(parts) + "\n")
     run.record(events.DocumentAssembled(digest=digest(run)))
 
 
-def _findings(state: State, task: str) -> list[Finding]:
-    worker = state.reported(task)
-    return list(worker.report.get("findings", [])) if worker and worker.report else []
+def _findings(state: State) -> list[str]:
+    """A section for each severity, and one for those that no longer stand."""
+    lists: dict[str, list[str]] = {"Blocking": [], "Minor": [], "Not confirmed": []}
+    for finding in state.findings.values():
+        stands = finding.status == "open" and finding.reproduction != "not reproduced"
+        lists[finding.severity.capitalize() if stands else "Not confirmed"].append(_finding(finding))
+    return [f"## {heading}\n\n{text.bullets(items)}" for heading, items in lists.items() if items]
 
 
-def _review(words: str, confirmed: list[Finding], raised: list[tuple[str, Finding]]) -> list[str]:
-    """The findings that were confirmed, the worst first, and then those that were not."""
-
-    def credited(finding: Finding) -> str:
-        names = dict.fromkeys(
-            name for name, other in raised if verdicts.place(other) == verdicts.place(finding)
-        )
-        return verdicts.describe(finding) + (f" (raised by {', '.join(names)})" if names else "")
-
-    kept = {verdicts.place(finding) for finding in confirmed}
-    lists = {
-        "Blocking": [credited(finding) for finding in confirmed if finding["severity"] == "blocking"],
-        "Minor": [credited(finding) for finding in confirmed if finding["severity"] != "blocking"],
-        "Raised, and not confirmed at that place": [
-            f"{verdicts.describe(finding)} ({name})"
-            for name, finding in raised
-            if verdicts.place(finding) not in kept
-        ],
-    }
-    sections = [f"## {heading}\n\n{text.bullets(items)}" for heading, items in lists.items() if items]
-    return [words, *([] if confirmed else ["No finding was confirmed."]), *sections]
+def _finding(finding: Finding) -> str:
+    facts = [f"raised by {', '.join(finding.raised_by) or 'the engine'}", finding.reproduction]
+    facts += ["there before"] if finding.preexisting else []
+    facts += [f"{finding.status} by {finding.closed_by}"] if finding.closed_by else []
+    lines = [f"{finding.id} {finding.describe()} ({'; '.join(facts)})", *finding.also, finding.reason]
+    return "\n".join(filter(None, [*lines, finding.repro and text.fenced(finding.repro)]))
 
 
 def _final_block(run: Run) -> str | None:

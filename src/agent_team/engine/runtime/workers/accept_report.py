@@ -19,8 +19,7 @@ from agent_team.engine.store import paths
 def finish(run: Run, worker: Worker, message: str) -> str | None:
     """Returns what the worker must still do, or None if it may stop."""
     task = run.graph.tasks[worker.task]
-    seen = (run.state.reported(name) for name in task.sees if task.role["weighs"])
-    to_weigh = any(other and other.report and other.report.get("findings") for other in seen)
+    to_weigh = task.role["weighs"] and any(found.status == "open" for found in run.state.findings.values())
     report, faults = reports.read(message, task, run.graph, run.project, _opponents(run, task), to_weigh)
     if not report:
         how = "Write the file again, with" if task.by_lead else "End your message with"
@@ -33,7 +32,10 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
         claims.disown(run, place, task.id, report.get("not_mine", []))
         claims.claim(run, place, task.id, report.get("mine", []))
     if report["status"] == "blocked":
-        return _store(run, worker, message, report, hold("blocked", report["summary"], report["needs"]))
+        reason, said = (
+            ("question", report["question"]) if "question" in report else ("blocked", report["summary"])
+        )
+        return _store(run, worker, message, report, hold(reason, said, report["needs"]))
 
     if writes and (question := _ask_to_claim(run, place, worker)):
         return question
@@ -51,7 +53,26 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
         why = f"{text.some(moved)} changed during the review"
         run.record_while_live(worker, events.Voided(task=task.id, report=report, why=why))
         return None
-    return _store(run, worker, message, report)
+    return _try_findings(run, task, worker, report) or _store(run, worker, message, report)
+
+
+def _try_findings(run: Run, task: Task, worker: Worker, report: Report) -> str | None:
+    """Once a worker has been told, its report stands. A `repro` that still fails then starts the next round."""
+    if not (run.state.findings or report.get("findings")):
+        return None
+    from agent_team.engine.runtime.workers import repro_checks  # slow to import, and few reports need it
+
+    if (
+        task.reviews
+        and not worker.told_of_repro
+        and (why := repro_checks.not_reproduced(run, worker, report))
+    ):
+        return why if run.record_while_live(worker, events.ReproQuestioned(task=task.id)) else None
+    # The work in a builder's own worktree is tried once it has been merged.
+    may_try = task.role["writes"] and not worker.worktree.places and _may_send_back(run, worker)
+    if may_try and (why := repro_checks.still_failing(run, task, report)):
+        return why if run.record_while_live(worker, events.SentBack(task=task.id, why=why)) else None
+    return None
 
 
 def _ask_to_claim(run: Run, place: str, worker: Worker) -> str | None:
