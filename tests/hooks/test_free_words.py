@@ -52,18 +52,13 @@ def test_no_words_decide_anything_by_themselves(ship):
     ways = [ship.ask, ship.type, lambda words: ship.hook("prompt", prompt=words)]
     for words, say in zip(WORDS, ways * 4):
         assert str(free_words.revise_file(ship.run)) in say(words)["hookSpecificOutput"]["additionalContext"]
-        state = ship.run.state
-        assert (ship.where, state.round, state.shipping.branch, state.shipping.message) == (
-            "ask ship",
-            1,
-            None,
-            "",
-        )
+        assert (ship.where, ship.run.state.round) == ("ask ship", 1)
+    assert (ship.run.state.shipping.branch, ship.run.state.shipping.message) == (None, "")
 
     assert decision(pass_on(ship)) == "allow"
     assert (ship.where, ship.run.state.round) == ("spawn", 2)
     assert [words["said"] for words in ship.run.state.user.words] == WORDS
-    assert WORDS[-1] in ship.run.state.tasks["fix"].feedback[0]
+    assert {"kind": "wish", "text": WORDS[-1]} in ship.run.state.tasks["fix"].feedback
 
 
 def test_only_the_lead_passes_words_on_and_only_those_said_at_this_gate(table):

@@ -37,7 +37,7 @@ def test_an_evaluator_has_to_say_that_it_drops_a_finding_and_gate_b_lists_it(tab
     table.build()
     table.review(report(findings=[BLOCKING]))
     passed = [{"id": id, "pass": True, "evidence": "Seen."} for id in ("sum", "api")]
-    assert "`findings` is missing" in table.review(report(criteria=passed))
+    assert "[missing-field]" in table.review(report(criteria=passed))
     table.finish("judge.evaluator", verdict())
     assert "Withdrawn: F1" in table.question
 
@@ -113,7 +113,7 @@ def test_the_last_builder_cannot_be_amended_away(table):
     table.start(custom(FIX))
     table.build()
     table.write_plan(custom(task("look", "scout")))
-    assert "No builder is left" in table.step["faults"][0]
+    assert "[no-builder-left]" in table.step["faults"][0]
 
 
 def test_a_builder_does_not_inherit_the_work_of_a_scout_with_its_id(table):

@@ -30,7 +30,7 @@ def read(given, role="reviewer"):
     message = given if isinstance(given, str) else fenced(given)
     report, faults = reports.read(message, task, graph, Path("/app"), {}, False)
     assert not report or reports.last_block(message)
-    return report or " ".join(faults)
+    return report or " ".join(fault.code for fault in faults)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_blocking_finding_counts_under_any_name_that_the_schema_has(given):
 )
 def test_no_prose_decides_which_block_is_the_report(prose):
     assert read(f"{fenced(CLEAN)}\n{prose}\n{fenced(FLAWED)}") == FLAWED
-    assert "An earlier" in read(f"{prose}\n{fenced(FLAWED)}\n{prose}\n{fenced(CLEAN)}")
+    assert read(f"{prose}\n{fenced(FLAWED)}\n{prose}\n{fenced(CLEAN)}") == "earlier-block"
 
 
 @pytest.mark.parametrize(
@@ -88,6 +88,7 @@ def test_no_prose_decides_which_block_is_the_report(prose):
         fenced({"findings": [FLAW]}),
         fenced({"issues": ["It drops the sign."]}),
         fenced(FLAW),
+        fenced({**CLEAN, "earlier": [{"id": "F1", "status": "open"}]}),
         fenced([FLAW]),
         fenced({**CLEAN, "findings": [{**FLAW, "severity": "minor"}]}),
         fenced({**CLEAN, "criteria": [{**MET, "pass": False}]}),
@@ -98,31 +99,31 @@ def test_no_prose_decides_which_block_is_the_report(prose):
     ids=lambda _: "",
 )
 def test_an_earlier_block_that_holds_more_against_the_work_is_sent_back(earlier):
-    assert "An earlier" in read(f"{earlier}\n{fenced(CLEAN)}")
+    assert read(f"{earlier}\n{fenced(CLEAN)}") == "earlier-block"
 
 
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
-        ({**CLEAN, "findings": [{**FLAW, "severity": "medium"}]}, "Use one of: blocking, minor."),
-        ({**CLEAN, "findings": [{**FLAW, "severity": "mayor"}]}, "Use one of: blocking, minor."),
-        ({**CLEAN, "findings": [{**FLAW, "severity": "minor", "priority": "high"}]}, "says otherwise"),
-        ({**CLEAN, "findings": [{**FLAW, "severity": "minor", "blocking": True}]}, "no such field"),
-        ({**CLEAN, "findings": {"blocking": [FLAW]}}, "`severity` is missing"),
-        ({**CLEAN, "issues": ["It drops the sign."]}, "wrong type"),
-        ({**CLEAN, "notes": [FLAW]}, "wrong type"),
-        ({**CLEAN, "criteria": [{**MET, "issue": "It drops the sign."}]}, "no such field"),
-        ({**CLEAN, "criteria": [{**MET, "findings": [FLAW]}]}, "no such field"),
-        ({**CLEAN, "blocking_issues": [FLAW]}, "no such field"),
-        ({**CLEAN, "verdict": "abgelehnt"}, "no such field"),
-        ({**CLEAN, "approved": False}, "no such field"),
-        ({**CLEAN, "criteria": [{**MET, "pass": "partly"}]}, "Give true or false."),
-        ({**CLEAN, "status": "failed"}, "Use one of: done, blocked."),
-        (f"{fenced(CLEAN)}\n{fenced(FLAW)}", "`status` is missing"),
-        (fenced(FLAWED).replace("}]}", '}], "findings": []}'), "not valid JSON"),
-        (f"{fenced(CLEAN)}\n```json\n{TEXT[:-9]}\n```", "not valid JSON"),
-        (f"```json\n{json.dumps(CLEAN)}\n{json.dumps(FLAW)}\n```", "not valid JSON"),
-        ("All is well.", "does not end with a fenced"),
+        ({**CLEAN, "findings": [{**FLAW, "severity": "medium"}]}, "unknown-value"),
+        ({**CLEAN, "findings": [{**FLAW, "severity": "mayor"}]}, "unknown-value"),
+        ({**CLEAN, "findings": [{**FLAW, "severity": "minor", "priority": "high"}]}, "given-twice"),
+        ({**CLEAN, "findings": [{**FLAW, "severity": "minor", "blocking": True}]}, "unknown-field"),
+        ({**CLEAN, "findings": {"blocking": [FLAW]}}, "missing-field"),
+        ({**CLEAN, "issues": ["It drops the sign."]}, "wrong-type"),
+        ({**CLEAN, "notes": [FLAW]}, "wrong-type"),
+        ({**CLEAN, "criteria": [{**MET, "issue": "It drops the sign."}]}, "unknown-field"),
+        ({**CLEAN, "criteria": [{**MET, "findings": [FLAW]}]}, "unknown-field"),
+        ({**CLEAN, "blocking_issues": [FLAW]}, "unknown-field"),
+        ({**CLEAN, "verdict": "abgelehnt"}, "unknown-field"),
+        ({**CLEAN, "approved": False}, "unknown-field"),
+        ({**CLEAN, "criteria": [{**MET, "pass": "partly"}]}, "wrong-type"),
+        ({**CLEAN, "status": "failed"}, "unknown-value"),
+        (f"{fenced(CLEAN)}\n{fenced(FLAW)}", "missing-field"),
+        (fenced(FLAWED).replace("}]}", '}], "findings": []}'), "bad-json"),
+        (f"{fenced(CLEAN)}\n```json\n{TEXT[:-9]}\n```", "bad-json"),
+        (f"```json\n{json.dumps(CLEAN)}\n{json.dumps(FLAW)}\n```", "bad-json"),
+        ("All is well.", "no-report"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )

@@ -123,8 +123,8 @@ def test_success_claimed_on_a_red_check_is_sent_back_twice_then_goes_to_the_user
 
 def test_a_review_that_skips_a_criterion_or_gives_no_report_is_no_pass(table):
     crew = Crew(table, USUAL | {"reviewer": says("Looks good to me!", verdict(ids=["sum"]))}).approved(PLAN)
-    assert "does not end with a fenced `json` block" in crew.agent("reviewer").heard
-    assert "no verdict on `api`" in crew.agent("reviewer").heard
+    assert "[no-report]" in crew.agent("reviewer").heard
+    assert "[no-verdict]" in crew.agent("reviewer").heard
     assert table.where == "ask escalation"
 
 

@@ -65,8 +65,8 @@ def test_debaters_must_quote_a_named_opponent(table):
         "reviewer": says(verdict(ids=["sum"])),
     }
     crew = Crew(table, USUAL | workers).approved(reading("debate", "scout", "pro", "con"))
-    assert '`con` did not write "Spaces are ugly"' in crew.agent("rebut.pro").heard
-    assert "not an opponent of yours" in crew.agent("rebut.con").heard
+    assert "[misquoted]" in crew.agent("rebut.pro").heard
+    assert "[no-opponent]" in crew.agent("rebut.con").heard
     assert "what changed your mind" in crew.agent("close.con").brief
     assert (len(set(crew.spawned)), crew.spawned[-1]) == (8, "verify.reviewer")
     assert finish(table) == "# Tabs"

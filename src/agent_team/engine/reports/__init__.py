@@ -12,6 +12,7 @@ from agent_team.engine.core import findings, globs, text
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.state import Report
 from agent_team.engine.parsing import json_blocks, schema
+from agent_team.engine.parsing.schema import Fault
 from agent_team.engine.plans import plan_file
 from agent_team.engine.reports import report_form
 
@@ -33,36 +34,38 @@ def is_attempted(message: str) -> bool:
 
 def read(
     message: str, task: Task, graph: Graph, project: Path, opponents: Mapping[str, str], to_weigh: bool
-) -> tuple[Report | None, list[str]]:
+) -> tuple[Report | None, list[Fault]]:
     """The report, or what is wrong with it.
 
-    `opponents` has the text that a debater may quote, by task. `to_weigh` says that others left it findings.
+    `opponents` has the text that a debater may quote, by task. `to_weigh` says that other reviewers
+    left findings for it to decide.
     """
     if len(message.encode(errors="replace")) > MAX_BYTES:
         fix = "Give paths and lines instead of long quotes."
-        return None, [f"Your message is over {MAX_BYTES:,} bytes. {fix}"]
+        return None, [Fault((), f"Your message is over {MAX_BYTES:,} bytes.", fix, "too-large")]
     blocks = json_blocks.find(message)
     if not blocks:
-        return None, ["Your message does not end with a fenced `json` block."]
+        return None, [Fault((), "Your message has no fenced `json` block.", "End with one.", "no-report")]
     try:
         raw = report_form.load(blocks[-1].text)
     except (ValueError, RecursionError) as error:
-        return None, [f"The last `json` block is not valid JSON: {error}."]
+        return None, [Fault((), f"The last `json` block is not valid: {error}.", "Mend it.", "bad-json")]
 
-    # A field counts only from a role that has a say in it.
-    say = {"criteria": task.role["judges"], "challenges": bool(opponents)}
-    say |= dict.fromkeys(("findings", "earlier"), task.reviews)
-    say |= dict.fromkeys((*CLAIMS, "commit_message", "disputed"), task.role["writes"])
-    fields = [*ALWAYS, *filter(say.get, say)]
+    # The fields that this role may fill in.
+    allowed = {"criteria": task.role["judges"], "challenges": bool(opponents)}
+    allowed |= dict.fromkeys(("findings", "earlier"), task.reviews)
+    allowed |= dict.fromkeys((*CLAIMS, "commit_message", "disputed"), task.role["writes"])
+    fields = [*ALWAYS, *filter(allowed.get, allowed)]
     report, found = report_form.read(raw, fields)
     if isinstance(report, dict) and report.get("status") == "blocked":
         return _blocked(raw, project), []
     if found:
-        return None, [str(fault) for fault in found]
+        return None, found
     _tidy(report, graph, project)
     faults = [*_missing(report, task, graph, to_weigh), *_misquoted(report, opponents)]
     if any(report_form.holds_more(block.text, report, fields) for block in blocks[:-1]):
-        faults.append("An earlier `json` block holds more against the work. Give one, with everything in it.")
+        cause = "An earlier `json` block holds more against the work."
+        faults.append(Fault((), cause, "Give one block, with everything in it.", "earlier-block"))
     return (None, faults) if faults else (report, [])
 
 
@@ -81,14 +84,14 @@ def _tidy(report: Report, graph: Graph, project: Path) -> None:
 
 
 def _paths(typed: list[Any], project: Path) -> list[str]:
-    """A name that exists is itself, whatever else it could be read as."""
+    """Paths from the project. `a.py, b.py` is two of them, unless a file has that very name."""
     names = [plan_file.relative(name, project) for name in typed if isinstance(name, str) and name.strip()]
     readings = ([name] if os.path.lexists(project / name) else globs.meant(name) for name in names)
     return [path for paths in readings for path in paths]
 
 
 def _blocked(raw: Any, project: Path) -> Report:
-    """An honest way out is never refused over its form."""
+    """A `blocked` report is never sent back, so that giving up honestly is always possible."""
     given, _ = report_form.read(raw, [*ALWAYS, "needs", "question", *CLAIMS])
     summary = report_form.as_text(given.get("summary") or "No reason was given.")
     needs = given.get("needs", [])
@@ -102,35 +105,38 @@ def _blocked(raw: Any, project: Path) -> Report:
     return report | {key: items for key, items in extra.items() if items}
 
 
-def _missing(report: Report, task: Task, graph: Graph, to_weigh: bool) -> list[str]:
+def _missing(report: Report, task: Task, graph: Graph, to_weigh: bool) -> Iterator[Fault]:
     if to_weigh and "findings" not in report and "earlier" not in report:
-        return ["`earlier` is missing. Say in it whether each finding that you are to decide stays `open`."]
-    if task.reviews and not task.role["judges"] and "findings" not in report:
-        return ["`findings` is missing. Give an empty list if you found nothing."]
-    if not task.role["judges"]:
-        return []
-    judged, criteria = [item["id"] for item in report.get("criteria", [])], graph.plan["criteria"]
+        fix = "Say in it whether each finding that you are to decide stays `open`."
+        yield Fault((), "`earlier` is missing.", fix, "missing-field")
+    elif task.reviews and not task.role["judges"] and "findings" not in report:
+        yield Fault((), "`findings` is missing.", "Give an empty list if you found nothing.", "missing-field")
+    judged = [item["id"] for item in report.get("criteria", [])]
+    criteria = graph.plan["criteria"] if task.role["judges"] else []
     ids = [item["id"] for item in criteria]
-    # A standing criterion is settled by its check.
-    skipped = [item["id"] for item in criteria if not item["standing"] and item["id"] not in judged]
-    unknown = [name for name in judged if name not in ids and ids]
-    return [f"`criteria` has no verdict on `{name}`. Judge it, with evidence." for name in skipped] + [
-        f"There is no criterion `{text.line(name, 40)}`. {schema.choose(name, ids)}" for name in unknown
-    ]
+    for item in criteria:
+        if not item["standing"] and item["id"] not in judged:  # A standing criterion is settled by its check.
+            cause = f"There is no verdict on `{item['id']}`."
+            yield Fault(("criteria",), cause, "Judge it, with evidence.", "no-verdict")
+    for name in judged:
+        if ids and name not in ids:
+            cause = f"There is no criterion `{text.line(name, 40)}`."
+            yield Fault(("criteria",), cause, schema.choose(name, ids), "unknown-criterion")
 
 
-def _misquoted(report: Report, opponents: Mapping[str, str]) -> Iterator[str]:
-    names = ", ".join(opponents)
+def _misquoted(report: Report, opponents: Mapping[str, str]) -> Iterator[Fault]:
+    path, choose = ("challenges",), f"Quote and answer a claim of one of: {', '.join(opponents)}."
     if opponents and not report.get("challenges"):
-        yield f"`challenges` is missing. Quote and answer a claim of one of: {names}."
+        yield Fault((), "`challenges` is missing.", choose, "missing-field")
     for item in report.get("challenges", []):
         name, quote = item["task"], item["quote"]
         if name not in opponents:
-            yield f"`{text.line(name, 40)}` is not an opponent of yours. Name one of: {names}."
+            yield Fault(path, f"`{text.line(name, 40)}` is not an opponent of yours.", choose, "no-opponent")
         elif _words(quote) not in _words(opponents[name]):
-            yield f'`{name}` did not write "{text.line(quote, 80)}". Copy its exact words.'
+            cause = f'`{name}` did not write "{text.line(quote, 80)}".'
+            yield Fault(path, cause, "Copy its exact words.", "misquoted")
         elif len(_words(quote)) < min(MIN_QUOTE, len(_words(opponents[name]))):
-            yield f'"{quote}" is too short to be a claim. Quote the whole of it.'
+            yield Fault(path, f'"{quote}" is too short to be a claim.', "Quote all of it.", "short-quote")
 
 
 def _words(passage: str) -> str:

@@ -34,7 +34,7 @@ def read(raw: Any, fields: Collection[str]) -> tuple[Any, list[Fault]]:
     for key, value in others.items():
         if "findings" in fields and not normalize.field(key, whole):
             fix = "Put each flaw in `findings`, with a `severity`, and anything else in `notes`."
-            faults.append(Fault((key,), "There is no such field.", fix))
+            faults.append(Fault((key,), "There is no such field.", fix, "unknown-field"))
         report.setdefault("notes", []).append(f"{key}: {as_text(value)}")
     return report, faults
 
@@ -58,13 +58,14 @@ def holds_more(block: str, report: Report, fields: Collection[str]) -> bool:
 
 def _objections(report: Report) -> tuple[int, ...]:
     """Counts of each thing that it holds against the work. It need not be valid: whatever is unclear counts."""
-    findings, criteria = (
+    findings, criteria, earlier = (
         [item if isinstance(item, dict) else {} for item in report.get(key, [])]
-        for key in ("findings", "criteria")
+        for key in ("findings", "criteria", "earlier")
     )
     return (
         len(findings),
         sum(item.get("severity") != "minor" and item.get("preexisting") is not True for item in findings),
         sum(item.get("pass") is not True for item in criteria),
+        sum(item.get("status") not in ("fixed", "withdrawn") for item in earlier),
         report.get("status") == "blocked",
     )

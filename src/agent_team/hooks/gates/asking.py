@@ -1,7 +1,8 @@
 """Getting a gate in front of the user, and keeping its text out of the lead's context.
 
-The whole text is a notice, which no model reads. One from PreToolUse would show only after the dialog, so it
-goes with the hook that tells the lead to ask. The lead makes a tiny call, and a hook puts the question in.
+The gate's full text goes to the user as a notice (`systemMessage`), which no model reads. It is sent by the hook
+that tells the lead to ask, since a notice from PreToolUse would show only after the dialog.
+The lead then calls AskUserQuestion with a placeholder, and PreToolUse replaces that with the real question.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ USER, LEAD = "user", "lead"
 
 
 def note_heard(run: Run, gate: Gate, who: str) -> None:
-    """A gate can open at any point of the lead's turn, and each has to hear of it exactly once."""
+    """Record that the user or the lead has been told of this gate, so that neither is told twice."""
     gate_text.write(run, gate)
     if not has_heard(run, gate, who):
         run.record(events.GateAnnounced(to=who, key=gate.key))
@@ -46,8 +47,8 @@ def question(run: Run, gate: Gate, asked: str) -> dict[str, Any]:
     return _input(gate, asked, gate_text.choices(run, gate, asked))
 
 
-def stand_in(gate: Gate) -> dict[str, Any]:
-    """The least that the client takes, and that the hook knows for a gate."""
+def placeholder(gate: Gate) -> dict[str, Any]:
+    """The lead's call: the smallest input that the client accepts. Its header marks it as a gate."""
     return _input(gate, "?", {"Yes": "", "No": ""})
 
 
@@ -58,7 +59,7 @@ def _input(gate: Gate, asked: str, options: dict[str, str]) -> dict[str, Any]:
 
 
 def without_echo(payload: Payload, reply: Reply) -> Reply:
-    """The client repeats a question with its answer, to the lead and on the screen. The header will do."""
+    """The client repeats a question with its answer, to the lead and on screen. Cut it to its header."""
     response = payload.get("tool_response") or {}
     if not (reply and payload.get("tool_name") == TOOL and response.get("questions")):
         return reply

@@ -30,16 +30,12 @@ def hear(run: Run, payload: Payload, words: str) -> Reply:
         return asking.without_echo(payload, instructions.reply(run, payload, step))
     advice = ["The user's words are none of the gate's answers, so nothing was decided."]
     if _words_to_pass_on(run):
-        paths.write(revise_file(run), "The user's words were passed on as a request for change.\n")
-        meant = (
-            "answer the question"
-            if step.gate.topic == "question"
-            else "ask for a change to what the gate shows"
-        )
+        paths.write(revise_file(run), "The user's words were passed on.\n")
+        meant = "answer the question" if step.gate.topic == "question" else "ask for a change"
         advice.append(
             f"If they {meant}, open {revise_file(run)} with the Read tool: "
             "that answers Revise with their words. Nothing of yours goes along, so if the words do not say "
-            "what to change, ask first."
+            "by themselves what to do, ask first."
         )
     advice.append(
         f"Otherwise reply, from {gate_text.where(run)} and the files, and end your turn. The gate stays open. "
@@ -53,7 +49,7 @@ def pass_on(run: Run, payload: Payload) -> Reply:
     """The lead is reading `revise_file`: it takes the user's latest words for a request for change."""
     words = _words_to_pass_on(run)
     if not words:
-        why = "The user has said nothing at this gate that could be passed on."
+        why = "The user has said nothing at this gate that could be passed on. [no-words]"
         return refusals.refuse(run, payload, why, run.step())
     reply = answering.choose(run, payload, answers.REVISE, words, "words")
     assert reply

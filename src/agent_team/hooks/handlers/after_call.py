@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -87,8 +86,9 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     plan_sync.sync_plan(run, payload)
     if label := labels.get(given.lower().rstrip(".!")):
         return answering.choose(run, payload, label, annotation.get("notes", ""), "question")
-    if revise := re.fullmatch(r"revise\s*:(.*)", given, re.I | re.S):
-        return answering.choose(run, payload, answers.REVISE, revise[1].strip(), "question")
+    verb, _, note = given.partition(":")
+    if (label := labels.get(verb.strip().lower())) in (answers.REVISE, answers.RETRY):
+        return answering.choose(run, payload, label, note.strip(), "question")
     return answering.change_commit(run, payload, given, "question") or free_words.hear(run, payload, given)
 
 

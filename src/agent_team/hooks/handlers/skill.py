@@ -20,7 +20,7 @@ def skill(project: Path, payload: Payload) -> Reply:
     if name.lstrip("/") not in ("agent-team:start", "agent-team:agent-team", "agent-team"):
         return None
     if not name.endswith(":start") or run_verbs.parse(arguments)[0] or payload.get("agent_id"):
-        why = "Only the user gives verbs, by typing them, and only their own session opens a run."
+        why = "Only the user gives verbs, by typing them, and only their own session opens a run. [user-only]"
         if folder := paths.open_run(str(project)):
             Run(Path(folder)).record(
                 events.Refused(who="lead", what=f"Skill {name} {arguments[:200]}", why=why)

@@ -32,7 +32,7 @@ def status(run: Run, step: Step) -> str:
 
 
 def aside(run: Run, payload: Payload, advice: str) -> Reply:
-    """For an event that leaves the step as it was."""
+    """Advice for the lead, after an event that leaves the step as it was."""
     return protocol.context(payload["hook_event_name"], f"{status(run, run.step())}\n{advice}")
 
 
@@ -40,14 +40,12 @@ def tell(run: Run, step: Step, preface: str = "") -> str:
     if step.gate:
         asking.note_heard(run, step.gate, asking.LEAD)
     heading, advice = f"agent-team: {headline.line(run, step)}", _advice(run, step)
-    room = max(
-        0, MAX_CHARACTERS - len(f"{heading}\n\n{advice}")
-    )  # A long preface must not push out the step.
+    # A long preface must not push out the step.
+    room = max(0, MAX_CHARACTERS - len(f"{heading}\n\n{advice}"))
     message = "\n".join(filter(None, [heading, preface[:room], advice]))[:MAX_CHARACTERS]
     if step.gate:
-        return message + worker_calls.line(
-            asking.TOOL, asking.stand_in(step.gate)
-        ) * permission_modes.can_ask(run)
+        ask = worker_calls.line(asking.TOOL, asking.placeholder(step.gate))
+        return message + ask if permission_modes.can_ask(run) else message
     for call in step_calls.for_step(run, step):
         line = worker_calls.line(call["tool"], tiers.for_step(run, step).as_told(run, call))
         if len(message) + len(line) > MAX_CHARACTERS:
@@ -57,7 +55,7 @@ def tell(run: Run, step: Step, preface: str = "") -> str:
 
 
 def gate_notice(run: Run, gate: Gate) -> str:
-    """For the user, where no question is asked. A terminal still has the first, so a second one is short."""
+    """The open gate for the user, when no dialog asks it. It is short if the full text is still on screen."""
     if not asking.is_on_screen(run, gate):
         return f"{asking.notice(run, gate)}\n\n{typed_answers(run, gate)}"
     gate_text.write(run, gate)
@@ -108,7 +106,9 @@ def _advice(run: Run, step: Step) -> str:
 
 def _at_a_gate(run: Run, gate: Gate) -> str:
     # Plain `claude -p` has no questions, and prints nothing but the lead's last message.
-    ending = "end your turn" + f" with the text of {gate_text.where(run)}" * (not gate_text.shows_notices())
+    ending = "end your turn"
+    if not gate_text.shows_notices():
+        ending += f" with the text of {gate_text.where(run)}"
     if run.state.plan.unattended and not gate_text.shows_notices():
         said = f"{gate_text.question(run, gate, has_notice=False)}\n{gate_text.how_to_type(run, gate)}"
         return f"Nobody is there to ask. End your turn with this text:\n{said}"
@@ -123,7 +123,7 @@ def _at_a_gate(run: Run, gate: Gate) -> str:
         for ran in ([] if gate.topic == "task" else checks.behind(run, gate)[:3])
     ]
     mend = f"If the command itself is at fault, mend it in {run.plan_file} instead of asking. "
-    return "".join([*failed, mend * bool(failed), ask])
+    return "".join([*failed, mend, ask]) if failed else ask
 
 
 def _planning(run: Run) -> str:
@@ -138,14 +138,14 @@ def _planning(run: Run) -> str:
         return f"{wish}\nThen write the plan again, even if it stays the same."
     if state.plan.latest:
         scouts = [w for task in run.graph.tasks if (w := state.reported(task))]
-        said = "".join(_scouted(run, scout, 7000 // len(scouts)) for scout in scouts)
+        said = "".join(_scouts_report(run, scout, 7000 // len(scouts)) for scout in scouts)
         return f"The scouts have reported.{said}\nNow write the whole plan."
     past = f"\nEarlier runs, should they bear on this one: {run.folder.parent}/*/progress.md"
     return f"Scope the task, then write the plan.\n{playbooks}{past if len(folders(run.project)) > 1 else ''}"
 
 
-def _scouted(run: Run, scout: Worker, room: int) -> str:
-    """From the stored report: the lead is not woken for each scout, and another plugin may replace its last words."""
+def _scouts_report(run: Run, scout: Worker, room: int) -> str:
+    """A scout's stored report, whole if it fits. The lead may not have seen the scout's own last message."""
     assert scout.report
     file = run.report_file(scout.name)
     whole = file.read_text(encoding="utf-8") if file.is_file() else ""

@@ -24,8 +24,8 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
     if not report:
         how = "Write the file again, with" if task.by_lead else "End your message with"
         advice = f"{how} the `json` block that your brief shows."
-        why = f"Your report was not accepted.\n{text.bullets(faults[:20])}\n{advice}"
-        return send_back(run, worker, why, hold("failed", f"It gave no usable report. {faults[0]}"))
+        why = f"Your report was not accepted.\n{text.bullets(map(str, faults[:20]))}\n{advice}"
+        return send_back(run, worker, why, hold("failed", f"It gave no usable report. {faults[0].cause}"))
     place, writes = callers.place_of(run, worker.key), task.role["writes"]
     tracking.catch_up(run, worker.key)
     if writes:
@@ -43,12 +43,12 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
         return send_back(run, worker, *objection, message, report)
     if writes and (unseen := hidden.search(run, place, worker)) and _may_send_back(run, worker):
         return send_back(run, worker, f"{hidden.explain(unseen)} Then report again.")
-    if task.stage.get("delivers_plan") and (faults := documents.plan_faults(run)):
+    if task.stage.get("delivers_plan") and (plan_faults := documents.plan_faults(run)):
         if _may_send_back(run, worker):
             return send_back(
-                run, worker, f"Mend the document, then report again.\n{text.bullets(faults[:20])}"
+                run, worker, f"Mend the document, then report again.\n{text.bullets(plan_faults[:20])}"
             )
-        run.record(events.Irregular(text=f"The document's plan cannot be run as it stands. {faults[0]}"))
+        run.record(events.Irregular(text=f"The document's plan cannot be run as it stands. {plan_faults[0]}"))
     if task.reviews and (moved := _moved_under(run, worker)):
         why = f"{text.some(moved)} changed during the review"
         run.record_while_live(worker, events.Voided(task=task.id, report=report, why=why))
