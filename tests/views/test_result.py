@@ -7,11 +7,11 @@ import re
 import pytest
 
 from agent_team.views import gate_text
-from harness import REPOSITORY, report
-from scenarios import gate, plan, task, verdict
+from harness import FIXED, REPOSITORY, report
+from scenarios import BLOCKING, gate, plan, task, verdict
 from table import quick
 from views.samples import FAULTS, SAMPLES
-from views.support import play
+from views.support import WIDER, play
 
 REWORK, REVIEW = SAMPLES["rework"], SAMPLES["review"]
 
@@ -56,7 +56,7 @@ def test_every_view_of_two_rounds_says_what_is_true_now_in_the_same_words(table,
     assert all(re.search(f"{row['label']} {row['text'][:19]}", screen) for row in status["criteria"])
     assert all(found["text"][:40] in screen for found in [fixed[0], *still_open[:2]])
     assert [(row["id"], row["fixed"]) for row in status["findings"]] == [
-        (f"F{n}", n < 4) for n in range(1, 9)
+        (f"F{n}", n < 3) for n in range(1, 9)
     ]
     assert screen.count("test_options.py") == 1 and len(re.findall(r"\+ \(None, \d+, None\)", whole)) == 12
 
@@ -99,6 +99,50 @@ def test_thirty_criteria_and_findings_are_counted_where_they_do_not_fit(table):
     screen = one_screen(table)
     left_out = [int(number) for number in re.findall(r"and (\d+) more", screen)]
     assert left_out == [30 - screen.count("~ judged"), 31 - screen.count("! F")] and max(left_out) < 28
+
+
+def test_a_fault_that_was_there_before_is_on_the_screen_with_the_way_to_have_it_mended(table):
+    table.start(quick())
+    table.build()
+    table.review(verdict({**BLOCKING, "preexisting": True}))
+    assert BLOCKING["text"] in one_screen(table)
+    table.ask(re.search("answer `(.*?)`", table.question)[1])
+    assert table.spawn() == ["fix"] and BLOCKING["text"] in table.run.brief_file("fix", 2).read_text()
+
+
+def test_a_criterion_keeps_its_evidence_when_a_later_review_says_unchanged(table):
+    table.start(quick())
+    table.build({"calc.py": WIDER})
+    table.review()
+    table.ask("revise: drop the third parameter")
+    table.build()
+    table.review(
+        report(criteria=[{"id": id, "pass": True, "evidence": "unchanged"} for id in ("sum", "api")])
+    )
+    table.end_turn()
+    assert "Reviewer: I looked at api." in gate(table.project)
+
+
+def test_lines_that_came_after_the_review_are_shown(table):
+    table.start(quick())
+    table.build()
+    table.review()
+    table.project.write({"calc.py": FIXED + "LIMIT = 3\n"})
+    table.ask("Approve")
+    table.end_turn()
+    assert "after the review" in one_screen(table) and "+LIMIT = 3" in gate(table.project)
+
+
+def test_a_refused_commit_is_said_first_in_gits_words(table):
+    hook = table.project / ".git/hooks/pre-commit"
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text("#!/bin/sh\necho 'calc.py: line too long'; exit 1\n")
+    hook.chmod(0o755)
+    table.start(quick())
+    table.build()
+    table.review()
+    table.ask("Approve and commit")
+    assert "refused" in table.question.splitlines()[0] and "calc.py: line too long" in one_screen(table)
 
 
 def test_every_role_that_ran_is_named(table, cli):

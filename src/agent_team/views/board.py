@@ -24,7 +24,7 @@ WIDTH = 200  # the client cuts a row to its own width
 FIRST_SECONDS, EVERY_SECONDS, REST_FACTOR = 0.3, 1, 9
 
 
-class Row(TypedDict):
+class BoardRow(TypedDict):
     text: str
     tone: Literal["heading", "plain", "warning"]
     since: float | None  # the board counts the seconds from this moment, so that they never stand still
@@ -71,16 +71,16 @@ def write(run: Run) -> None:
     paths.write(run.folder / FILE, json.dumps(board))
 
 
-def rows(now: overview.Overview) -> list[Row]:
+def rows(now: overview.Overview) -> list[BoardRow]:
     """What matters most comes first, since a small terminal has room for few."""
     return [_heading(now), *map(_check, now["checks"]), *_workers(now["tasks"])]
 
 
-def _row(words: str, since: float | None, tokens: str = "", warns: bool = False) -> Row:
-    return Row(text=words, tone="warning" if warns else "plain", since=since, tokens=tokens)
+def _row(words: str, since: float | None, tokens: str = "", warns: bool = False) -> BoardRow:
+    return BoardRow(text=words, tone="warning" if warns else "plain", since=since, tokens=tokens)
 
 
-def _heading(now: overview.Overview) -> Row:
+def _heading(now: overview.Overview) -> BoardRow:
     """At a gate it is the only row, so that the gate's text has the screen."""
     if now["action"] in ("ask", "paused"):
         parts = [f"waiting for {now['waiting_for']}"]
@@ -96,10 +96,10 @@ def _heading(now: overview.Overview) -> Row:
     words = text.line(" · ".join(filter(None, ["agent-team", *parts])), WIDTH)
     budget = f" of {units.rounded(now['budget_tokens'])}" if now["budget_tokens"] else ""
     tokens = f"{cost.rounded(now['tokens']['total'])}{budget} tokens"
-    return Row(text=words, tone="heading", since=None, tokens=tokens)
+    return BoardRow(text=words, tone="heading", since=None, tokens=tokens)
 
 
-def _workers(tasks: list[overview.TaskRow]) -> list[Row]:
+def _workers(tasks: list[overview.TaskRow]) -> list[BoardRow]:
     busy = [task for task in tasks if task["state"] not in overview.AT_REST]
     busy.sort(key=lambda task: not task["silent"])
     return [
@@ -113,6 +113,6 @@ def _cells(task: overview.TaskRow) -> list[str]:
     return [text.line(task["id"], 24), text.line(state, 16), text.line(task["activity"], WIDTH)]
 
 
-def _check(check: checks.Running) -> Row:
+def _check(check: checks.Running) -> BoardRow:
     said = f" · {text.line(check['last_line'], WIDTH)}" if check["last_line"] else ""
     return _row(f"  checking: {text.line(check['command'], 40)}{said}", time.time() - check["seconds"])

@@ -11,7 +11,7 @@ from agent_team.engine.core.state import spent as spent
 from agent_team.views import units
 
 
-class Cost(TypedDict):
+class Tokens(TypedDict):
     total: Usage
     by_agent: dict[str, Usage]
     by_role: dict[str, Usage]
@@ -28,11 +28,11 @@ def add(parts: Iterable[Usage]) -> Usage:
     )
 
 
-def grouped(state: State, usage: dict[str, Usage]) -> Cost:
+def grouped(state: State, usage: dict[str, Usage]) -> Tokens:
     rows = [(LEAD, LEAD, n, usage[f"{LEAD}/{n}"]) for n in range(state.round + 1) if f"{LEAD}/{n}" in usage]
     workers = sorted(state.workers(), key=lambda worker: worker.spawned_at)
     rows += [(w.name, w.role, w.round, usage[w.name]) for w in workers if w.name in usage]
-    return Cost(
+    return Tokens(
         total=add(used for *_, used in rows),
         by_agent=_totals((agent, used) for agent, _, _, used in rows),
         by_role=_totals((role, used) for _, role, _, used in rows),

@@ -37,8 +37,7 @@ class Section(NamedTuple):
         return [item for item in items if item.words.strip()]
 
 
-def counted(heading: str, items: Sequence[Item | str], noun: str, weight: int = NEWS) -> Section:
-    return Section(heading, items, weight, text.count(len(items), noun))
+NOTHING = Section("", [])
 
 
 def present(sections: Sequence[Section]) -> list[Section]:

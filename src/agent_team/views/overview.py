@@ -61,7 +61,7 @@ class Overview(TypedDict):
     criteria: list[CriterionRow]
     findings: list[dict[str, object]]
     checks: list[checks.Running]
-    tokens: cost.Cost
+    tokens: cost.Tokens
     budget_tokens: int
     verified: bool
     untested: list[Piece]
@@ -94,7 +94,7 @@ def gather(run: Run, live: bool = True) -> Overview:
         criteria=[_criterion(result, found) for found in result.criteria],
         findings=[
             {**{key: getattr(one, key) for key in FINDING_KEYS}, "fixed": one.status == "fixed"}
-            for one in sorted(result.findings, key=lambda one: int(one.id[1:]))
+            for one in result.findings
             if one.status != "withdrawn"
         ],
         checks=checks.running(run) if live and not state.outcome else [],
@@ -145,7 +145,7 @@ def _advice(run: Run, step: Step) -> list[str]:
     return ["Type /agent-team resume"] if step.action == "paused" else []
 
 
-def _task(run: Run, task: Task, tokens: cost.Cost, live: bool) -> TaskRow:
+def _task(run: Run, task: Task, tokens: cost.Tokens, live: bool) -> TaskRow:
     state = run.state
     attempts, last = state.progress(task.id).attempts, state.last(task.id)
     row = TaskRow(

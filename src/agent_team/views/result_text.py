@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from agent_team.engine.core import text
+from agent_team.engine.core.findings import Finding
 from agent_team.engine.core.trees import Change
 from agent_team.views import layout
 from agent_team.views.layout import ALARM, BACKGROUND, MAIN, NEWS, Item, Section
 from agent_team.views.result import RunResult, findings
-from agent_team.views.result.findings import Finding
 
 STATUSES = {"A": "new, ", "D": "deleted, "}
 # The two labels that a newcomer would not guess.
@@ -20,16 +20,15 @@ def whole(result: RunResult) -> list[Section]:
     changed = f"Changed in {text.count(result.state.round, 'round')}"
     sections = [
         *result.blockers,
+        *result.obstacles,
         summary(result),
         Section("", [result.credits and f"{result.credits}."]),
-        Section(
-            "Found in review, and fixed", [findings.describe(one, True) for one in result.having("fixed")]
-        ),
+        _findings(result, "Found in review, and fixed", result.having("fixed")),
         Section("Criteria", judged, MAIN),
-        _findings("Blocking findings", result.having("open", "blocking"), ALARM),
+        _findings(result, "Blocking findings", result.serious, ALARM),
         *result.gaps,
-        _findings("Minor findings", result.having("open", "minor"), NEWS),
-        _findings("Raised, then withdrawn", result.having("withdrawn"), NEWS),
+        _findings(result, "Lesser findings", result.lesser),
+        _findings(result, "Raised, then withdrawn", result.having("withdrawn")),
         *result.oddities,
         Section("Risks", result.risks),
         Section("Notes", result.notes),
@@ -43,14 +42,22 @@ def summary(result: RunResult) -> Section:
     return Section("What was built" if result.builds else "Summary", result.summary, MAIN)
 
 
-def _findings(heading: str, found: list[Finding], weight: int) -> Section:
-    items = [Item(findings.describe(one), more=[one.reason] if one.reason else ()) for one in found]
+def _findings(result: RunResult, heading: str, found: list[Finding], weight: int = NEWS) -> Section:
+    items = []
+    for one in found:
+        if one.status == "fixed":
+            items.append(Item(f"{findings.describe(one, brief=True)} {findings.evidence(one)}"))
+            continue
+        is_old = one.status == "open" and not result.is_current(one)
+        age = f"It is from round {one.round}, and nobody has looked at it since." if is_old else ""
+        more = [*(f"Also: {words}" for words in one.also), f"{findings.evidence(one)} {age}"]
+        items.append(Item(findings.describe(one), more=more, code=one.repro.splitlines()))
     return Section(heading, items, weight)
 
 
 def review(result: RunResult) -> Section:
     """Who took part, and what the review had fixed: that is what the user paid for."""
-    fixed = result.having("fixed")
+    fixed = sorted(result.having("fixed"), key=lambda one: one.severity != "blocking")
     named = " ".join(f"{one.id}: {layout.first_sentence(one.text)}" for one in fixed)
     found = f" {text.count(len(fixed), 'fault')} found and fixed. {named}" if fixed else ""
     return Section("", [Item(result.credits and f"{result.credits}.{found}", rows=2)], MAIN)
@@ -65,14 +72,15 @@ def criteria(result: RunResult) -> Section:
 
 def still_open(result: RunResult, brief: bool = False) -> list[Item]:
     """A line for each thing, the worst first. The verdict has the first blocker."""
-    cautions = [*result.blockers[1:], *result.oddities, *result.gaps]
-    blocking, minor = result.having("open", "blocking"), result.having("open", "minor")
+    first = [*result.blockers[1:], *result.obstacles]
+    cautions = [*result.oddities, *result.gaps]
     withdrawn = result.having("withdrawn", "blocking")
     return [
-        *(Item(findings.describe(one, brief), "!") for one in blocking),
+        *(Item(section.short, "!") for section in first),
+        *(Item(findings.describe(one, brief), "!") for one in result.serious),
         *(Item(section.short, "!") for section in cautions if section.weight == ALARM),
-        *(Item(f"Withdrawn: {findings.describe(one, True)}") for one in withdrawn),
-        *(Item(findings.describe(one, True)) for one in minor),
+        *(Item(f"Withdrawn: {findings.describe(one, brief=True)}") for one in withdrawn),
+        *(Item(findings.describe(one, brief=True)) for one in result.lesser),
         *(Item(section.short) for section in cautions if section.weight != ALARM),
     ]
 

@@ -78,7 +78,7 @@ def _check(row: checks.Running) -> str:
     return f"  $ {text.line(row['command'], 120)} ({took}){said}"
 
 
-def _shares(tokens: cost.Cost) -> list[str]:
+def _shares(tokens: cost.Tokens) -> list[str]:
     roles = [f"{text.line(role, 24)} {cost.spent(used):,}" for role, used in tokens["by_role"].items()]
     rounds = [f"{cost.round_name(n)} {cost.spent(used):,}" for n, used in tokens["by_round"].items()]
     return [f"  {' · '.join(shares)}" for shares in (roles, rounds) if len(shares) > 1]

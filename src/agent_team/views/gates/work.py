@@ -7,7 +7,7 @@ from agent_team.engine.core.gates import Gate
 from agent_team.engine.runtime.run import Run
 from agent_team.views import lookup, result_text
 from agent_team.views.gates import Page
-from agent_team.views.layout import ALARM, BACKGROUND, MAIN, Item, Section
+from agent_team.views.layout import ALARM, BACKGROUND, MAIN, NOTHING, Item, Section
 from agent_team.views.result import RunResult, commit
 
 # More of the lesser things that are open would crowd out the words of the serious ones.
@@ -18,8 +18,8 @@ def page(result: RunResult, question: str, *news: Section) -> Page:
     """`news` comes first, after the goal."""
     listed = result_text.still_open(result, brief=True)
     shown = listed[: max(USUAL_OPEN, sum(item.tag == "!" for item in listed))]
-    can_mend = result.builds and result.having("open")
-    heading = "Still open (to have one mended, type its id below)" if can_mend else "Still open"
+    ids = [one.id for one in result.serious + result.lesser]
+    heading = f"Still open (to have one mended, answer `revise: {ids[0]}`)" if ids else "Still open"
     # A tag keeps a single item from sharing its line with the heading.
     shown = [item._replace(tag=item.tag or "-") for item in shown]
     goal = Section("Goal", [result.goal], MAIN)
@@ -59,7 +59,7 @@ def _document(result: RunResult) -> Page:
     """A review's document lists the findings, which the gate has anyway."""
     where = Section("Document", [Item(result.document, rows=2)], MAIN)
     if result.is_review:
-        gist = [] if result.having("open", "blocking") else [result_text.summary(result)]
+        gist = [] if result.serious else [result_text.summary(result)]
         return page(result, "Accept this review?", *gist)
     found = page(result, "Accept this document?", result_text.summary(result), where)
     lines = lookup.own_file(result.run, result.run.document_file.name).splitlines()
@@ -98,7 +98,7 @@ def _commit(run: Run) -> Section:
 def _since_revise(result: RunResult) -> Section:
     """So that the user need not read it all again."""
     if not (since := result.since_revise()):
-        return Section("", [])
+        return NOTHING
     note, changes = since
     named = ", ".join(map(result_text.describe, changes)) or "no file"
     items = [Item(note, "you asked"), Item(named, "changed")]

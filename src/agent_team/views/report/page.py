@@ -11,7 +11,7 @@ from agent_team.views.overview import Overview
 from agent_team.views.report import sections, timeline
 from agent_team.views.report.markup import Content, Html, chip, tag
 from agent_team.views.report.story import tell
-from agent_team.views.result import RunResult, criteria
+from agent_team.views.result import RunResult
 
 HEAD = Html(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
@@ -27,6 +27,7 @@ def render(run: Run) -> str:
         ("criteria", "Criteria"): sections.criteria(result, story),
         ("findings", "Findings"): sections.findings(result),
         ("gaps", "What the checks do not show"): sections.gaps(result),
+        ("remarks", "Risks and notes"): sections.remarks(result),
         ("document", "Document"): sections.document(run),
         ("timeline", "Timeline"): timeline.render(run, story),
         ("diff", "Diff"): sections.changes(result),
@@ -45,12 +46,8 @@ def render(run: Run) -> str:
 def _header(result: RunResult, now: Overview) -> Html:
     run, state = result.run, result.state
     took = text.duration(timeline.ended_at(run) - state.opened_at)
-    facts = [
-        now["pattern"] and f"{now['pattern']} pattern",
-        units.moment(state.opened_at),
-        took,
-        result.credits,
-    ]
+    facts = " · ".join(filter(None, [units.moment(state.opened_at), took, now["pattern"], result.credits]))
+    outcome = chip(f"run {events.OUTCOMES.get(state.outcome, 'open')}")
     waiting = "" if state.outcome else f"Waiting for {now['waiting_for']}."
     figures = (tag("div", tag("b", n), tag("small", label)) for n, label in _figures(result, now))
     return tag(
@@ -58,25 +55,20 @@ def _header(result: RunResult, now: Overview) -> Html:
         tag("p.brand", tag("b", "agent-team"), tag("span", run.id)),
         tag("h1", text.line(now["goal"], 300)),
         tag("p.verdict", now["verdict"]),
-        tag(
-            "p.facts",
-            chip(f"run {events.OUTCOMES.get(state.outcome, 'open')}"),
-            " · ".join(filter(None, facts)),
-        ),
+        tag("p.facts", outcome, facts),
         (tag("p.banner", note) for note in [*lookup.notes(run), waiting, result.committed] if note),
         tag("div.card.figures", figures),
     )
 
 
 def _figures(result: RunResult, now: Overview) -> list[tuple[str, str]]:
-    labels, tokens = [found.label for found in result.criteria], cost.spent(now["tokens"]["total"])
-    counts = {
-        **{f"criteria {label}": labels.count(label) for label in criteria.SIGNS},
-        **{f"findings {status}": len(result.having(status)) for status in ("fixed", "open")},
-        "rounds": result.state.round,
-        "agents": cost.agents(result.state),
-        "tokens": tokens,
-    }
-    figures = [(units.rounded(number), label) for label, number in counts.items() if number]
-    files = f"in {text.count(len(result.changes), 'file')}"
-    return [*figures, (result_text.line_counts(result.changes), files)] if result.changes else figures
+    labels, files = [found.label for found in result.criteria], text.count(len(result.changes), "file")
+    figures = [
+        (f"{labels.count('proven')} of {len(labels)}", "criteria proven") if result.builds else None,
+        (str(len(result.having("fixed"))), "found and fixed") if result.builds else None,
+        (str(len(result.having("open"))), "still open"),
+        (result_text.line_counts(result.changes), f"in {files}") if result.changes else None,
+        (str(result.state.round), "round" if result.state.round == 1 else "rounds"),
+        (cost.rounded(now["tokens"]["total"]), f"tokens, {text.count(cost.agents(result.state), 'agent')}"),
+    ]
+    return [figure for figure in figures if figure]

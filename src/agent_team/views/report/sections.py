@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from agent_team.engine.core import text, verdicts
+from agent_team.engine.core.findings import Finding
 from agent_team.engine.core.state import Usage
 from agent_team.engine.runtime.run import Run
 from agent_team.views import cost, history, lookup, units
 from agent_team.views.layout import ALARM, Section
 from agent_team.views.report import diff
 from agent_team.views.report.markup import Content, Html, chip, fold, table, tag
-from agent_team.views.report.story import Check, Objection, Story
+from agent_team.views.report.story import CheckRun, Objection, Story
 from agent_team.views.result import RunResult
 from agent_team.views.result.criteria import Standing
-from agent_team.views.result.findings import Finding, kind, place
+from agent_team.views.result.findings import evidence, is_serious, kind, place
 
 TONES = {"failed": "bad", "judged": "info", "proven": "good", "fixed": "good"}
 TONES |= dict.fromkeys(("waived", "unproven", "untried"), "warn")
@@ -41,16 +42,18 @@ def _label(found: Standing) -> Html:
 
 
 def built(result: RunResult) -> Content:
-    said = [("", "", words) for words in result.summary]
-    said += [("note", "info", note) for note in result.notes] + [
-        ("risk", "warn", risk) for risk in result.risks
-    ]
-    items = [tag("li.said", label and chip(label, tone), tag("p", words)) for label, tone, words in said]
+    items = [tag("li.said", tag("p", words)) for words in result.summary]
+    return tag("ul.card.items", items) if items else None
+
+
+def remarks(result: RunResult) -> Content:
+    items = [tag("li.said", chip("risk", "warn"), tag("p", risk)) for risk in result.risks]
+    items += [tag("li.said", chip("note", "info"), tag("p", note)) for note in result.notes]
     return tag("ul.card.items", items) if items else None
 
 
 def gaps(result: RunResult) -> Content:
-    items = [_caution(section) for section in result.blockers + result.gaps]
+    items = [_caution(section) for section in result.blockers + result.obstacles + result.gaps]
     for piece in result.proof["untested"] if result.proof and result.gaps else []:
         items.append(
             tag("li", tag("code", f"{piece['file']}:{piece['start']}"), _code(piece["excerpt"].splitlines()))
@@ -70,27 +73,33 @@ def _code(lines: list[str]) -> Content:
 
 
 def findings(result: RunResult) -> Content:
-    found = [*result.having("open"), *result.having("fixed"), *result.having("withdrawn")]
+    found = [*result.serious, *result.lesser, *result.having("fixed"), *result.having("withdrawn")]
     return tag("ul.card.items", map(_finding, found)) if found else None
 
 
 def _finding(finding: Finding) -> Html:
-    is_serious = finding.severity == "blocking" and finding.status == "open"
+    is_grave = finding.status == "open" and is_serious(finding)
     top = [
         tag("b", finding.id),
-        chip(finding.status, "bad" if is_serious else TONES.get(finding.status, "")),
+        chip(finding.status, "bad" if is_grave else TONES.get(finding.status, "")),
         tag("code", place(finding)),
         tag("small.end", f"{kind(finding)} · round {finding.round}"),
     ]
     repro = tag("pre", f"$ {finding.repro}") if finding.repro else None
-    return tag("li", tag("div.top", top), tag("p", finding.text), repro, tag("small", finding.reason))
+    return tag(
+        "li",
+        tag("div.top", top),
+        (tag("p", words) for words in [finding.text, *finding.also]),
+        repro,
+        tag("small", evidence(finding)),
+    )
 
 
 def checks(story: Story) -> Content:
     return tag("div.card", map(_check, story.checks)) if story.checks else None
 
 
-def _check(check: Check) -> Html:
+def _check(check: CheckRun) -> Html:
     ran = check.result
     tone = "warn" if ran["flaky"] else "good" if ran["status"] == "pass" else "bad"
     top = [
@@ -116,7 +125,7 @@ def document(run: Run) -> Content:
     return tag("div.card", tag("pre.prose", content)) if content else None
 
 
-def tokens(run: Run, spent: cost.Cost) -> Content:
+def tokens(run: Run, spent: cost.Tokens) -> Content:
     if not spent["by_agent"]:
         scripted = run.state.lead.session == lookup.SCRIPTED
         return tag("p.card.note", "None: no model was called." if scripted else "None has been counted.")

@@ -13,7 +13,7 @@ from agent_team.views.result import RunResult
 from agent_team.views.result.criteria import Standing
 
 
-class Check(NamedTuple):
+class CheckRun(NamedTuple):
     result: Result
     ended_at: float
     when: str
@@ -37,7 +37,7 @@ class Objection(NamedTuple):
 
 class Story(NamedTuple):
     rounds: list[list[Standing]]  # the criteria at the end of each round but the last
-    checks: list[Check]
+    checks: list[CheckRun]
     waits: list[Wait]
     objections: list[Objection]
 
@@ -65,7 +65,7 @@ def _note(story: Story, past: Run, at: float, event: events.Event) -> None:
         when = (
             f"round {state.round}" if any(worker.round for worker in state.workers()) else "before the work"
         )
-        story.checks.append(Check(event.result, at, when))
+        story.checks.append(CheckRun(event.result, at, when))
     elif isinstance(event, events.Answered) and state.user.shown:
         story.waits.append(Wait(state.user.shown["at"], at, history.sentence(event)))
     elif isinstance(event, events.Refused):

@@ -10,7 +10,7 @@ from agent_team.engine.core import text, verdicts
 from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.runtime.run import Run
 from agent_team.views.report.markup import Html, tag
-from agent_team.views.report.story import Check, Story
+from agent_team.views.report.story import CheckRun, Story
 
 # A night at a gate would squeeze all the work into a sliver, so a pause gets at most this share of the work's width.
 LONGEST_PAUSE = 0.12
@@ -79,7 +79,7 @@ def _title(name: str, said: str) -> str:
     return text.line(f"{text.line(name, 120)}: {said}", 400)
 
 
-def _check(check: Check) -> Bar:
+def _check(check: CheckRun) -> Bar:
     ran, at, when = check
     title = _title(ran["command"], f"{verdicts.outcome(ran)}, {when}")
     return Bar(at - ran["seconds"], at, "good" if ran["status"] == "pass" else "bad", title)

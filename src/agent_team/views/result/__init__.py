@@ -8,6 +8,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from agent_team.engine.core import candidate, text, verdicts
+from agent_team.engine.core.findings import Finding
 from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.trees import Change
@@ -16,7 +17,6 @@ from agent_team.views import layout, lookup
 from agent_team.views.layout import ALARM, Section
 from agent_team.views.result import cautions, commit, criteria, findings
 from agent_team.views.result.criteria import Standing
-from agent_team.views.result.findings import Finding
 
 
 class RunResult:
@@ -31,9 +31,7 @@ class RunResult:
         self.changes = latest["changes"] if latest else []
         self.diff_file = latest["diff"] if latest else ""
         self.tree = next(iter(latest["candidate"]["trees"].values()), "") if latest and writers else ""
-        self.needs = (
-            latest["needs"] if latest else []
-        )  # files outside the commit, without which a check fails
+        self.needs = latest["needs"] if latest else []  # files that the checks need and the commit lacks
         self.committed = commit.outcome(state)
         self.document = lookup.relative(run, run.document_file) if state.evidence.document else ""
         self.proof = verdicts.proof(state)
@@ -43,9 +41,13 @@ class RunResult:
 
         items = plan["criteria"] if plan else []
         self.criteria = [criteria.standing(run, item, self.is_outdated) for item in items]
-        self.findings = findings.of(run) if plan else []
+        self.findings = list(state.findings.values())
+        still_open = sorted(self.having("open"), key=lambda one: (not one.must_be_mended, one.preexisting))
+        self.serious = [one for one in still_open if findings.is_serious(one)]
+        self.lesser = [one for one in still_open if not findings.is_serious(one)]
         is_checked = self.builds and not self.is_outdated
         self.blockers = layout.present(cautions.blockers(run)) if is_checked else []
+        self.obstacles = layout.present(commit.obstacles(state)) if is_checked and not state.outcome else []
         self.gaps = layout.present(cautions.gaps(run)) if is_checked else []
 
     @cached_property
@@ -59,6 +61,11 @@ class RunResult:
     def having(self, status: str, severity: str = "") -> list[Finding]:
         return [one for one in self.findings if one.status == status and severity in ("", one.severity)]
 
+    def is_current(self, finding: Finding) -> bool:
+        """False if nobody has seen the fault in the work as it is now, so that it may be gone."""
+        latest = self.state.evidence.latest
+        return finding.is_reproducible or not latest or finding.raised_on in ({}, latest["trees"])
+
     @property
     def is_at_the_end(self) -> bool:
         """At gate B, or approved there."""
@@ -67,37 +74,39 @@ class RunResult:
 
     @property
     def has_passed(self) -> bool:
-        is_clean = all(found.is_met for found in self.criteria) and not (
-            self.state.user.waivers or self.blockers
-        )
-        return self.run.is_native and self.is_at_the_end and is_clean
+        is_clean = not (self.state.user.waivers or self.blockers)
+        return self.run.is_native and self.is_at_the_end and is_clean and self.met == len(self.criteria)
+
+    @property
+    def met(self) -> int:
+        return sum(found.is_met for found in self.criteria)
 
     @property
     def verdict(self) -> str:
-        """One sentence, which names the worst thing. Empty while the work goes on."""
-        blocking, minor = self.having("open", "blocking"), self.having("open", "minor")
-        total, met = len(self.criteria), sum(found.is_met for found in self.criteria)
+        """A sentence or two, which name the worst thing. Empty while the work goes on."""
         if self.is_outdated:
             return ""
-        if self.blockers:
-            return f"Not ready. {self.blockers[0].short}"
+        if self.blockers or self.obstacles:
+            return (
+                f"Not ready. {self.blockers[0].short}" if self.blockers else f"{self.obstacles[0].heading}."
+            )
+        faults = text.count(len(self.serious), "blocking fault")
         if self.is_review:
-            faults = f"{text.count(len(blocking), 'blocking fault')} and {len(minor)} minor"
-            if blocking or any(found.label == "failed" for found in self.criteria):
-                return f"The code is not ready: {faults if blocking else 'a criterion is not met'}."
-            return f"The review found {'only ' + text.count(len(minor), 'minor fault') if minor else 'no fault'}."
-        if not total:
-            return f"{_are(len(blocking), 'blocking fault')} open." if blocking else ""
-        said = f"{met} of {criteria.count(total)} met"
-        doubtful = sum(found.label in criteria.DOUBTFUL for found in self.criteria)
-        if blocking:
-            return f"{said}, {'but' if met == total else 'and'} {_are(len(blocking), 'blocking fault')} open."
-        if doubtful:
-            return f"{said}, but {doubtful} without proof."
-        if met < total:
-            return f"Only {said}." if met else f"{said}."
+            if self.serious or any(found.label == "failed" for found in self.criteria):
+                return f"The code is not ready: {faults if self.serious else 'a criterion is not met'}."
+            return f"Nothing blocks the code; {text.count(len(self.lesser), 'lesser finding')}."
+        are_open = f"{faults} {'is' if len(self.serious) == 1 else 'are'} open"
+        if not self.criteria:
+            return f"{are_open}." if self.serious else ""
+        tally = f"{self.met} of {criteria.count(len(self.criteria))} met"
+        if self.met < len(self.criteria):
+            return f"{tally}, and {are_open}." if self.serious else f"{tally}."
+        if self.serious:
+            return f"{tally}, but {are_open}."
+        if doubtful := sum(found.label in criteria.DOUBTFUL for found in self.criteria):
+            return f"{tally}, but {doubtful} without proof."
         alarms = [section.heading for section in self.oddities + self.gaps if section.weight == ALARM]
-        return f"{said}. Warning: {alarms[0].lower()}." if alarms else f"{said}, and nothing blocks."
+        return f"{tally}. Warning: {alarms[0].lower()}." if alarms else f"{tally}, and nothing blocks."
 
     @cached_property
     def _reporters(self) -> list[Worker]:
@@ -138,7 +147,7 @@ class RunResult:
             reads = "reviewed" if role["finds"] or role["judges"] else "researched"
             did = "built" if role["writes"] else "written" if role["drafts"] else reads
             name, task = "the lead" if worker.tier == LEAD else worker.role, self.run.tasks.get(worker.task)
-            watched = task.watched([change["path"] for change in self.changes]) if task and task.paths else []
+            watched = task.watched([change["path"] for change in self.changes]) if task else []
             roles[did][f"{name} (for {text.some(watched, 2)})" if watched else name] = None
         said = ", ".join(f"{did} by {' and '.join(names)}" for did, names in roles.items() if names)
         return said[:1].upper() + said[1:]
@@ -152,7 +161,3 @@ class RunResult:
         ours = {change["path"] for change in self.changes + (then["changes"] if then else [])}
         changes = self.run.workspace().changes(then["trees"], latest["trees"]) if then else []
         return note, [change for change in changes if change["path"] in ours]
-
-
-def _are(number: int, noun: str) -> str:
-    return f"{text.count(number, noun)} {'is' if number == 1 else 'are'}"

@@ -11,24 +11,26 @@ import textwrap
 from agent_team.engine.core import authorship, proof, text, verdicts
 from agent_team.engine.core.feedback import Waiver
 from agent_team.engine.core.proof import ChangedTest, Piece, Proof, Search
+from agent_team.engine.core.state import Evidence
 from agent_team.engine.runtime.run import Run
-from agent_team.views import lookup
-from agent_team.views.layout import ALARM, NEWS, Item, Section
-from agent_team.views.result import checks, commit
+from agent_team.views import layout, lookup
+from agent_team.views.layout import ALARM, NEWS, NOTHING, Item, Section
+from agent_team.views.result import checks
 
 # How the old tests fare on the new code, the worst first.
 OLD_TESTS = {"fail": " (the old ones now fail)", "untried": "", "pass": " (the old ones still pass)"}
-PATHS_A_LINE = 20
+PATHS_A_LINE, MOST_DIFF_LINES = 20, 40
 
 
 def blockers(run: Run) -> list[Section]:
     """Why the checks' passes cannot be trusted. These come first at gate B, and `status --exit-code` gives 1."""
     latest, made = run.state.evidence.latest, verdicts.proof(run.state)
-    needs = _files(
-        "The checks pass only with files that the commit leaves out", latest["needs"] if latest else []
-    )
+    needs = latest["needs"] if latest else []
     empty = [command for command, check in (made["checks"] if made else {}).items() if check["no_tests"]]
-    return [needs, _files("No test ran", empty)]
+    return [
+        _files("The checks pass only with files that the commit leaves out", needs),
+        _files("No test ran", empty),
+    ]
 
 
 def gaps(run: Run) -> list[Section]:
@@ -39,14 +41,13 @@ def gaps(run: Run) -> list[Section]:
         return [_sentence("Nothing changed", "the diff is empty.", bool(latest)), checks.still_red(run)]
     # Work whose checks fail goes to no reviewer, so that is no news.
     is_unreviewed = not reviewed and not verdicts.red(state, run.graph)
-    after_review = latest["unreviewed"] if reviewed and reviewed["trees"] != latest["trees"] else []
     found = [
         checks.still_red(run),
         _files("Added, but ignored by git, so in no diff or commit", state.tree.hidden),
         _files("Tried only beside your other uncommitted files", latest["not_tried_alone"]),
         _overruled(run),
         _sentence("Unreviewed", "Nobody reviewed the change.", is_unreviewed),
-        _files("Changed after the review, so unreviewed", after_review),
+        _after_review(run, latest) if reviewed and reviewed["trees"] != latest["trees"] else NOTHING,
     ]
     if not made:  # so nobody has told added tests from rewritten ones
         existed = {change["path"] for change in latest["changes"] if change["status"] != "A"}
@@ -56,7 +57,7 @@ def gaps(run: Run) -> list[Section]:
         *found,
         _sentence("The change is unproven", "no check tells the new code from the old.", has_only_guards),
         _changed_tests(made),
-        _untested(made["untested"], made["search"]) if made["checks"] else Section("", []),
+        _untested(made["untested"], made["search"]) if made["checks"] else NOTHING,
     ]
 
 
@@ -76,30 +77,29 @@ def oddities(run: Run) -> list[Section]:
         **{f"Put back, and what that replaced is on {ref}": put for ref, put in state.tree.put_back.items()},
         **{f"You let {lookup.task_name(run, name)} also write": t.granted for name, t in state.tasks.items()},
     }
-    waivers = [_waiver(run, waiver) for waiver in state.user.waivers]
+    waivers = [_waiver(waiver) for waiver in state.user.waivers]
     refused = f"The guards refused {text.count(state.refusals, 'action')}; see /agent-team report."
     said = [*state.irregularities, *([refused] if state.refusals else [])]
     return [
-        *(commit.obstacles(state) if run.graph.writers and not state.outcome else []),
-        Section("You gave a waiver", waivers, ALARM, f"You waived: {'; '.join(waivers)}"),
+        Section("Something was waived", waivers, ALARM, f"You waived {'; '.join(waivers)}"),
         *(_files(heading, names, NEWS) for heading, names in named.items()),
         Section("Worth a look", said, NEWS, " ".join(said)),
     ]
 
 
-def _waiver(run: Run, waiver: Waiver) -> str:
-    criteria = [f'"{text.line(said, 200)}"' for said in waiver.criteria]
-    found = [f"{name} {text.line(run.state.findings[name].describe(), 200)}" for name in waiver.findings]
+def _waiver(waiver: Waiver) -> str:
+    """What the user went on without."""
+    what = ", ".join([*(f'"{text.line(said, 200)}"' for said in waiver.criteria), *waiver.findings])
     said = {
-        "setup": "The set-up failed.",
-        "spawns": "The cap on agents was lifted.",
-        "budget": "The cap on tokens was lifted.",
-        "baseline": f"{'; '.join(criteria)} already failed before the work.",
-        "timeout": f"{'; '.join(criteria)} ran out of time before the work.",
-    }.get(waiver.topic, f"Still open after round {waiver.round}: {'; '.join(criteria + found)}")
+        "setup": "the set-up, which failed",
+        "spawns": "the cap on agents",
+        "budget": "the cap on tokens",
+        "baseline": f"{what}, which already failed before the work",
+        "timeout": f"{what}, which ran out of time before the work",
+    }.get(waiver.topic, f"{what}, still open after round {waiver.round}")
     if waiver.task:
-        said = f"{waiver.task} did not finish: {text.line(waiver.why, 300)}"
-    return f"{said} The user's note: {text.line(waiver.note, 200)}" if waiver.note else said
+        said = f"{waiver.task}, which did not finish: {text.line(waiver.why, 300)}"
+    return f"{said} (your note: {text.line(waiver.note, 200)})" if waiver.note else said
 
 
 def _sentence(heading: str, words: str, is_so: bool) -> Section:
@@ -112,12 +112,22 @@ def _files(heading: str, names: list[str], weight: int = ALARM) -> Section:
     return Section(heading, items, weight, f"{heading}: {text.some(names, 3)}")
 
 
+def _after_review(run: Run, latest: Evidence) -> Section:
+    """Such as a formatter's tidying, or the user's own fix."""
+    heading, names = "Changed after the review, so unreviewed", latest["unreviewed"]
+    lines = [
+        line for line in lookup.own_file(run, latest["delta"]).splitlines() if line.startswith(("+", "-"))
+    ]
+    item = Item(", ".join(names), code=layout.capped(lines, MOST_DIFF_LINES))
+    return Section(heading, [item], ALARM, f"{heading}: {text.some(names, 3)}")
+
+
 def _overruled(run: Run) -> Section:
     """Failed criteria of a review that no longer counts: another role weighed it, or the user waived the next."""
     state, in_force, said = run.state, verdicts.reviews_in_force(run.state, run.graph), []
-    for task in (
-        task for task in run.graph.tasks.values() if state.is_finished(task) and task.id not in in_force
-    ):
+    for task in run.graph.tasks.values():
+        if task.id in in_force or not state.is_finished(task):
+            continue
         reports = [w.report for w in state.progress(task.id).attempts if w.status == "done" and w.report]
         failed = [item for last in reports[-1:] for item in last.get("criteria", []) if not item["pass"]]
         said += [f"{item['id']}: {item['evidence']} ({task.role_name})" for item in failed]
@@ -154,10 +164,15 @@ def _edit(change: ChangedTest) -> list[str]:
 def _untested(pieces: list[Piece], search: Search) -> Section:
     """Places to look at, and no faults. Finding none means something only if the search was complete."""
     places = [f"{p['file']}:{p['start']}" + (f"-{p['end']}" if p["end"] > p["start"] else "") for p in pieces]
-    said = [f"no check fails without {text.some(places, 6)}."] if pieces else []
-    if search["status"] == "ran_out":
-        said.append(f"the search ran out of time after {search['tried']} of {search['pieces']} changes.")
-    elif search["reason"] and (pieces or (search["status"] == "untried" and search["pieces"])):
-        said.append(search["reason"])
-    heading = "Untested" if pieces else "Perhaps untested"
-    return Section(heading, [" Also, ".join(said)], NEWS, f"{heading}: {''.join(said[:1])}")
+    has_run_out = search["status"] == "ran_out"
+    ending = (
+        f"The search ran out of time after {search['tried']} of {search['pieces']} changes."
+        if has_run_out
+        else search["reason"]
+    )
+    if pieces:
+        said = f"no check fails without {text.some(places, 6)}."
+        return Section("Untested", [f"{said} {ending}"], NEWS, f"Untested: {said}")
+    is_partial = has_run_out or (search["status"] == "untried" and search["pieces"])
+    heading = "Changes may be untested"
+    return Section(heading, [ending] if is_partial else [], NEWS, f"{heading}. {ending}")

@@ -47,7 +47,7 @@ def behind(run: Run, gate: Gate) -> list[Result]:
     if gate.topic in ("baseline", "timeout"):
         commands = dict.fromkeys(item["check"] for item in red_at_the_start(run, gate))
         return [(evidence.baseline or {})[command] for command in commands]
-    if gate.topic == "task" and hold:
+    if hold:
         latest = {ran["command"]: ran for ran in evidence.failures.values()}
         return [ran for command, ran in latest.items() if command in hold["checks"]]
     return [evidence.setup_failure] if gate.topic == "setup" and evidence.setup_failure else []

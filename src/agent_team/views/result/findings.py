@@ -1,29 +1,31 @@
-"""The run's findings, and the words for each."""
+"""The words for a finding: how grave it is, where it is, and what shows it."""
 
 from __future__ import annotations
 
 import posixpath
 
 from agent_team.engine.core.findings import Finding as Finding
-from agent_team.engine.runtime.run import Run
 from agent_team.views import layout
 
+SHOWN = {
+    "regression": "Its command fails on the new code, and passes on the old.",
+    "reproduced": "Its command fails on the new code, and on the old.",
+    "not reproduced": "Its command passes, so it shows no fault.",
+    "untried": "This is the reviewer's word: no command has shown it.",
+}
 
-def of(run: Run) -> list[Finding]:
-    """The worst first."""
-    found = run.state.findings.values()
-    return sorted(
-        found, key=lambda one: (not one.must_be_mended, one.severity != "blocking", one.preexisting)
-    )
+
+def is_serious(finding: Finding) -> bool:
+    return finding.severity == "blocking" and finding.reproduction != "not reproduced"
 
 
 def kind(finding: Finding) -> str:
     """Such as `blocking, there before`."""
     notes = [finding.severity]
-    if finding.reproduction != "untried":
-        notes.append(finding.reproduction)
     if finding.preexisting:
         notes.append("there before")
+    if finding.reproduction != "untried":
+        notes.append(finding.reproduction)
     if finding.waived:
         notes.append("waived")
     return ", ".join(notes)
@@ -39,3 +41,12 @@ def describe(finding: Finding, brief: bool = False) -> str:
     if brief:
         where, words = posixpath.basename(where), layout.first_sentence(words)
     return f"{finding.id} ({kind(finding)}) {where}".rstrip() + f": {words}"
+
+
+def evidence(finding: Finding) -> str:
+    """What its status rests on."""
+    if finding.status == "fixed":
+        return "Its command failed, and passes now." if finding.has_passed else "Fixed, says the reviewer."
+    if finding.status == "withdrawn":
+        return finding.reason or "A later review did not uphold it."
+    return " ".join(filter(None, [SHOWN[finding.reproduction], finding.obstacle, finding.reason]))
