@@ -8,7 +8,7 @@ import pytest
 
 from agent_team.views import gate_text
 from harness import FIXED, REPOSITORY, report
-from scenarios import BLOCKING, gate, plan, task, verdict
+from scenarios import BLOCKING, FIX, gate, plan, task, verdict
 from table import quick
 from views.samples import FAULTS, SAMPLES
 from views.support import WIDER, play
@@ -128,7 +128,7 @@ def test_lines_that_came_after_the_review_are_shown(table):
     table.build()
     table.review()
     table.project.write({"calc.py": FIXED + "LIMIT = 3\n"})
-    table.ask("Approve")
+    table.type("approve")
     table.end_turn()
     assert "after the review" in one_screen(table) and "+LIMIT = 3" in gate(table.project)
 
@@ -143,6 +143,14 @@ def test_a_refused_commit_is_said_first_in_gits_words(table):
     table.review()
     table.ask("Approve and commit")
     assert "refused" in table.question.splitlines()[0] and "calc.py: line too long" in one_screen(table)
+
+
+def test_the_lead_is_told_nothing_untrue_or_unsafe_about_its_own_task(table):
+    table.type("fix it")
+    table.write_plan(quick(tasks=[{**FIX, "agent": "lead"}]))
+    told = table.ask("Approve")["hookSpecificOutput"]["additionalContext"]
+    assert "same reply" not in told.partition("When done")[2] and "after your last edit" in told
+    assert not re.search("same reply|passed before", table.run.brief_file("fix", 1).read_text())
 
 
 def test_every_role_that_ran_is_named(table, cli):

@@ -87,7 +87,7 @@ def _advice(run: Run, step: Step) -> str:
             )
         return (
             "You build this task. Reading its brief gives it to you; your edits may follow in the same reply. "
-            f'When done, write {{"status": "done", "summary": "…"}} to {report}; that too may go in the same reply.'
+            f'When done, write {{"status": "done", "summary": "…"}} to {report}, in a reply after your last edit.'
         )
     if step.gate:
         return _at_a_gate(run, step.gate)
@@ -120,7 +120,7 @@ def _at_a_gate(run: Run, gate: Gate) -> str:
     failed = [
         f"`{text.line(ran['command'], 200)}` {verdicts.outcome(ran)}:\n"
         + textwrap.indent(text.ending(ran["output"], 6) + "\n", "  > ")
-        for ran in ([] if gate.topic == "task" else checks.behind(run, gate)[:3])
+        for ran in ([] if gate.task else checks.behind(run, gate)[:3])
     ]
     mend = f"If the command itself is at fault, mend it in {run.plan_file} instead of asking. "
     return "".join([*failed, mend, ask]) if failed else ask

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from agent_team.engine.core import events, shipping, text
+from agent_team.engine.core.findings import Finding
 from agent_team.engine.runtime.run import Run
 from agent_team.views import layout, lookup, markdown
 from agent_team.views.layout import ALARM, MAIN, Section
@@ -74,17 +75,15 @@ def _criterion(found: Standing) -> str:
 
 
 def _still_open(result: RunResult) -> list[Section]:
-    def said(one: findings.Finding) -> str:
+    def said(one: Finding) -> str:
         """The first sentence says what is wrong, and the rest is for whoever mends it."""
         about = " ".join(filter(None, [findings.place(one), f"({findings.kind(one)})"]))
         return f"{about}: {layout.first_sentence(one.text)}"
 
-    minor = result.having("open", "minor")
-    older = sum(one.preexisting for one in minor)
-    serious = [
-        *map(said, result.having("open", "blocking")),
-        *(s.short for s in result.blockers + result.gaps),
-    ]
-    lesser = [said(one) for one in minor if not one.preexisting]
-    lesser += [f"{text.count(older, 'minor fault')} that the old code has too."] if older else []
+    serious = [*map(said, result.serious), *(section.short for section in result.blockers + result.gaps)]
+    lesser = [said(one) for one in result.lesser if result.is_current(one) and not one.preexisting]
+    if others := len(result.lesser) - len(lesser):
+        lesser.append(
+            f"{text.count(others, 'lesser finding')} about the old code, or about an earlier draft."
+        )
     return [Section("open", serious, ALARM), Section("open", lesser, MAIN)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from agent_team.engine.core.findings import Finding as Finding
+from agent_team.engine.core.findings import Finding
 from agent_team.views import layout
 
 SHOWN = {
