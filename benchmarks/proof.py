@@ -48,12 +48,11 @@ def count_runs(folder: Path, label: str, test: str, work: dict[str, str]) -> boo
     table.edit("fix", work)
     reported, began = time.time(), time.monotonic()
     table.finish("fix")
-    ready = time.time()
-    assert table.spawn() == ["review"]
+    assert table.spawn() == ["judge.reviewer"]
     ratio = (time.monotonic() - began) / CHECK_SECONDS
-    runs = sum(
-        kind == "check_started" and reported <= at <= ready for _, at, kind, _ in table.run.ledger.events()
-    )
+    events = list(table.run.ledger.events())
+    proved = next(at for _, at, kind, _ in events if kind == "proved")  # Later runs are beside the reviewer.
+    runs = sum(kind == "check_started" and reported <= at <= proved for _, at, kind, _ in events)
     table.type("abort")
     print(
         f"{label:44} {runs} runs {'<=' if runs <= MOST_RUNS else 'OVER'} {MOST_RUNS}, in {ratio:.1f} times one run"

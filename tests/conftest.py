@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from agent_team.engine.proof import confinement
+from agent_team.engine.proof import confinement, crossing
 from agent_team.engine.proof.confinement import probe
 from agent_team.engine.runtime import process
+from agent_team.engine.runtime.evidence import background
 from harness import CALC, Client, Lead, Model, Project
 from harness.machine import make_tools
 from table import Table
@@ -106,4 +107,7 @@ def table(project: Project, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> 
     monkeypatch.setenv("SHELL", "/bin/bash")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project.path))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    # The proof's second pass runs in the hook before gate B, and repeats nothing. test_background.py undoes this.
+    monkeypatch.setattr(background, "start", lambda run: None)
+    monkeypatch.setattr(crossing, "REPEATS", 0)
     return Table(project)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from agent_team.engine.git.snapshots import Workspace
-from agent_team.engine.proof import outputs, prover
+from agent_team.engine.proof import prover
 from agent_team.engine.proof.trials import Check, Trials
 from agent_team.engine.runtime import process
 
@@ -31,7 +31,7 @@ class Bench:
         if why:
             self.runs.append((command, why))
         path = f"PATH={Path(sys.executable).parent}:$PATH\n"
-        return process.run(path + outputs.UNCACHED + "\n" + command, folder, timeout, "", self.folder / "log")
+        return process.run(path + command, folder, timeout, "", self.folder / "log")
 
     def prove(self, change, *commands, guards=(), budget=0, timeout=60):
         """`change` gives each file's new text, or None to remove it."""

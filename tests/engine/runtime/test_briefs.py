@@ -60,7 +60,7 @@ def test_the_reviewer_gets_the_diff_the_proof_and_the_old_code_but_not_the_build
     table.edit("fix", {"calc.py": FIXED})
     table.finish("fix", report("Trust me.", notes=["Really."]))
     said = due(table)
-    assert "+    return a + b" in said and "passes; the old code fails" in said
+    assert "+    return a + b" in said and "fails without the work" in said
     assert table.run.state.evidence.proof["old_copy"] in said
     assert said.count(CHECK) == 1
     assert not any(part in said for part in ("Trust me", "Really", "Fix the operator", "Glob"))

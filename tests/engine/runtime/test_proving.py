@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from agent_team import cli
 from agent_team.engine.core import verdicts
 from agent_team.engine.core.proof import is_doubtful
 from agent_team.engine.proof import copies
@@ -43,11 +44,10 @@ def build(table, work):
 
 
 def proof_at_gate_b(table):
-    proof = verdicts.proof(table.run.state)
-    assert proof, "the reviewer would start without it"
+    assert verdicts.proof(table.run.state), "the reviewer would start without it"
     table.review()
     assert (table.where, table.run.state.round) == ("ask ship", 1)
-    return proof
+    return verdicts.proof(table.run.state)
 
 
 def changed(proof):
@@ -126,7 +126,28 @@ def test_a_fix_that_the_user_made_is_not_the_teams(table, project):
     project.write({"calc.py": FIXED})
     table.edit("fix", {"README.md": "Adds.\n"})
     table.finish("fix")
-    assert proof_at_gate_b(table)["checks"][UNIT]["proof"] == "unproven"
+    assert proof_at_gate_b(table)["checks"][UNIT]["proof"] == "untried"  # it fails on the candidate alone
+
+
+def test_the_reviewer_is_shown_the_failing_assertion(table):
+    start(table)
+    build(table, {"calc.py": FIXED})
+    assert "AssertionError: -1 != 5" in Path(table.step["calls"][0]["brief"]).read_text()
+
+
+def test_a_task_runner_is_told_to_replay_nothing(table):
+    check = f'if [ "$TURBO_FORCE" = true ]; then {QUICK}; else echo cache hit, replaying logs; fi'
+    start(table, check)
+    build(table, {"calc.py": FIXED})
+    assert proof_at_gate_b(table)["checks"][check]["proof"] == "proven"
+
+
+def test_a_check_that_ran_no_test_is_no_pass_for_a_script(table, project, monkeypatch):
+    start(table, check := "printf 'Ran 0 tests in 0.0s\\n\\nOK\\n'; seq 9999", regression=True)
+    build(table, {"calc.py": FIXED})
+    assert proof_at_gate_b(table)["checks"][check]["no_tests"]
+    monkeypatch.chdir(project.path)
+    assert cli.main(["status", "--exit-code"]) == 1
 
 
 def test_a_check_that_several_criteria_share_proves_none_of_them(table):

@@ -150,6 +150,11 @@ def because(
     )
 
 
+def is_unfinished(proof: Proof | None) -> bool:
+    """Whether the second pass, with the repeats and the search, is still to come."""
+    return proof is not None and proof["search"]["status"] == "running"
+
+
 def is_void(check: CheckProof) -> bool:
     """Whether the check's pass tested nothing, so that it does not even show that old behaviour holds."""
     return check["cause"] in ("no_tests", "replayed")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from agent_team.engine.core import candidate, findings, text, verdicts
+from agent_team.engine.core import candidate, findings, proof, text, verdicts
 from agent_team.engine.core.gates import Gate, Topic
 from agent_team.engine.core.graph import Graph, Stage, Task
 from agent_team.engine.core.plan import LEAD, Criterion
@@ -21,6 +21,7 @@ Job = Literal[
     "reproduce",
     "prepare_review",
     "prove",
+    "search",
     "rework",
     "document",
     "commit",
@@ -244,6 +245,8 @@ def _ship(state: State, graph: Graph) -> Step:
         return step
     if graph.writers and _needs_proof(state):
         return Step("wait", job="prove")
+    if proof.is_unfinished(verdicts.proof(state)):
+        return Step("wait", job="search")
     if not graph.writers and not state.evidence.document:
         return Step("wait", job="document")
     result = _seen(state) if graph.writers else state.evidence.document

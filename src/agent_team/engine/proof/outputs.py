@@ -44,9 +44,6 @@ MISSING_NAME = re.compile(
     r"|is not a (function|constructor)|not provide an export|Failed to (load|resolve)|[Cc]annot find"
     r"|not found|No such file|^error\[E|\.go:\d+:\d+:"  # the last two: any error of rustc or of Go's compiler
 )
-# Exported before each check, so that Turborepo, Nx and Go run the tests and do not replay an earlier pass.
-UNCACHED = """export TURBO_FORCE=true NX_SKIP_NX_CACHE=true
-[ ! -f go.mod ] || export GOFLAGS="$(go env GOFLAGS 2>/dev/null) -count=1\""""
 REPLAYED = re.compile(
     r"""cache\ hit,\ (?:replaying|suppressing)\ logs | Nx\ read\ the\ output\ from\ the\ cache
         | ^ok\ *\t.*\t\(cached\) | \(cached\)\ PASSED | ^>\ Task\ \S*:test\ FROM-CACHE  # Go, Bazel, Gradle""",

@@ -23,7 +23,7 @@ RUST = rf"[\w() ]*\bfn (\w+)[^(\n]*{PARAMETERS}[^{{;]*\{{"
 GO = rf"func (?:{PARAMETERS} )?(\w+)[^(\n]*{PARAMETERS}(?:.*\{{(?=\r?$)|[^{{\n]*\{{)"
 LIKE_C = (
     rf"(?![ \t*]|{KEYWORD}|(?:for|foreach|while|switch|return)\b)[\w <>\[\]*&:,.$]{{0,200}}?\b(\w+)(?:<[^(\n]*>)?"
-    rf"(?: *[=:] *(?:async *)?(?:function *)?| )?{PARAMETERS}(?::[^(){{}};=\n]*|[\w ,]*)(?:(?:=>)?\s*\{{|=>)"
+    rf"(?: *[=:] *(?:async *)?(?:function *)?| )?{PARAMETERS}(?::[^(){{}};=\n]*| [\w ,]*)?(?:(?:=>)?\s*\{{|=>)"
 )
 LARGEST = 500_000  # A larger file was generated, and is not read for functions.
 BRANCH = re.compile(rf"\s*(?:\}} *)?{KEYWORD}(?! *[=.,])")

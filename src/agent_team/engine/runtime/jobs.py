@@ -12,7 +12,7 @@ from agent_team.engine.core.step import Job, Step
 from agent_team.engine.proof import copies
 from agent_team.engine.runtime import planning, tracking
 from agent_team.engine.runtime.delivery import committing, documents
-from agent_team.engine.runtime.evidence import collecting
+from agent_team.engine.runtime.evidence import background, collecting
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import worktrees
 
@@ -51,13 +51,16 @@ def _seal_document(run: Run) -> events.Event:
 
 
 def _prove(run: Run) -> events.Event:
-    from agent_team.engine.runtime.evidence import (
-        proving,  # a tenth of a hook's imports, and few hooks need it
-    )
+    from agent_team.engine.runtime.evidence import proving  # slow to import, and few hooks need it
 
-    latest = run.state.evidence.latest
-    assert latest
-    return events.Proved(proof=proving.prove(run), of=latest["key"])
+    return proving.begin(run)
+
+
+def _search(run: Run) -> events.Event:
+    from agent_team.engine.runtime.evidence import proving
+
+    with run.turn("search"):  # This waits for the background process, if that is at it.
+        return proving.finish(run)
 
 
 def _wind_up(run: Run) -> events.Event:
@@ -77,6 +80,7 @@ JOBS: dict[Job, Callable[[Run], events.Event]] = {
     "prepare_review": _prepare_review,
     "call_weigher": _call_weigher,
     "prove": _prove,
+    "search": _search,
     "rework": _rework,
     "document": _seal_document,
     "commit": committing.commit,
@@ -99,6 +103,7 @@ def advance(run: Run, slow: bool = False, wait: bool = True) -> Step:
         # Every hook finishes a commit or a merge that was cut off, or waits for the one that does.
         is_owed = step.job == "commit" or (step.job == "merge" and bool(run.state.outcome))
         if not (must_look or is_owed or step.job in QUICK or (slow and step.job)):
+            background.start(run)
             return step
         with run.turn("jobs", wait and (slow or is_owed)) as is_mine:
             if not is_mine:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from agent_team.engine.core import text, verdicts
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import irregular
-from agent_team.engine.core.proof import Proof
+from agent_team.engine.core.proof import Proof, is_unfinished
 from agent_team.engine.core.state import Evidence, Result, State
 from agent_team.engine.core.trees import TARGET, Files, Trees
 
@@ -122,14 +122,22 @@ class EvidenceCollected(Event, stored_as="evidence_collected"):
 
     def apply(self, state: State) -> None:
         state.evidence.latest, state.evidence.subject = self.evidence, self.subject
+        state.evidence.proved = ""  # The same candidate may have other criteria now.
 
     def describe(self) -> str:
         return f"Gathered the evidence: {text.count(len(self.evidence['changes']), 'changed file')}."
 
 
-class Proved(Event, stored_as="proved", says="The checks were tried on the old code."):
+class Proved(Event, stored_as="proved"):
     proof: Proof
     of: str
 
     def apply(self, state: State) -> None:
         state.evidence.proof, state.evidence.proved = self.proof, self.of
+
+    def describe(self) -> str:
+        return (
+            "The checks were tried on the old code."
+            if is_unfinished(self.proof)
+            else "The proof is complete."
+        )

@@ -64,7 +64,7 @@ def _outcome(state: State, task: Task, item: Criterion, ran: Result | None) -> s
         return f"passes, but is {said['proof']}. {said['reason']} Say in your evidence whether that is right here."
     if said["proof"] != "proven":
         return f"{verdicts.outcome(ran)}."
-    return f"passes; the old code fails{_after_colon(said['failure'])}"
+    return f"passes, and fails without the work{_after_colon(said['failure'])}"
 
 
 def _after_colon(failure: str) -> str:

@@ -23,6 +23,9 @@ from agent_team.engine.shell import exit_codes
 HOOK_SECONDS = 7000
 SETUP_SECONDS = 1800
 NOT_FOUND = 127
+# Exported before each check, so that Turborepo, Nx and Go run the tests and do not replay an earlier pass.
+UNCACHED = """export TURBO_FORCE=true NX_SKIP_NX_CACHE=true
+[ ! -f go.mod ] || export GOFLAGS="$(go env GOFLAGS 2>/dev/null) -count=1\""""
 # Set-up that only changes its own shell would be lost after one run, so it precedes every command.
 SHELL_ONLY = re.compile(r"\s*(export|source|\.|unset|nvm use|conda activate)\s")
 CHAINED = re.compile(r"""(?:'[^']*'|"(?:\\.|[^"\\])*"|\$\([^)]*\)|\\.|(?!&&)[^;\n])+""", re.S)
@@ -106,7 +109,7 @@ class Checker:
 
     def _script(self, command: str) -> str:
         settings = (part for line in self.run.graph.plan["setup"] for part in _shell_only(line))
-        return "\n".join([*settings, exit_codes.strict(command)])
+        return "\n".join([UNCACHED, *settings, exit_codes.strict(command)])
 
     def _start(self, command: str, timeout: float, why: str = "") -> str:
         log = f"checks/{os.urandom(4).hex()}.log"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from agent_team.engine.core import text
-from agent_team.engine.core.proof import Outcome, Proof
+from agent_team.engine.core import events, text
+from agent_team.engine.core.proof import Outcome, is_unfinished
 from agent_team.engine.core.state import Result
 from agent_team.engine.proof import copies, prover
 from agent_team.engine.proof.prover import Request
@@ -14,17 +14,25 @@ from agent_team.engine.runtime.evidence import checks, trial_runs
 from agent_team.engine.runtime.run import Run
 
 
-def prove(run: Run) -> Proof:
-    request = _request(run)[1]
+def begin(run: Run) -> events.Event:
+    key, request = _request(run)
     with trial_runs.of(run) as trials:
         proof = prover.begin(trials, request, run.state.evidence.proof)
-    if proof["search"]["status"] == "running":
-        with trial_runs.of(run, "search") as trials:
-            proof = prover.finish(trials, request, proof, run.folder / "trials" / "pieces.json")
     run.refresh()
     if run.state.outcome:  # The run ended meanwhile, and has removed its copies already.
         copies.discard(run.folder)
-    return proof
+    return events.Proved(proof=proof, of=key)
+
+
+def finish(run: Run) -> events.Event:
+    """The caller holds the run's turn at "search". Whoever held it before may have done the work."""
+    run.refresh()
+    (key, request), proof = _request(run), run.state.evidence.proof
+    assert proof
+    if is_unfinished(proof) and not run.state.outcome:
+        with trial_runs.of(run, "search") as trials:
+            proof = prover.finish(trials, request, proof, run.folder / "trials" / "pieces.json")
+    return events.Proved(proof=proof, of=key)
 
 
 def _request(run: Run) -> tuple[str, Request]:
