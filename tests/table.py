@@ -41,6 +41,7 @@ class Table:
         self.project = project
         self.session = "lead-session"
         self.agents = {}  # the latest agent id of each task
+        self.scripted = {}
         self._ids = itertools.count(100)  # past those of the stored runs
 
     @property
@@ -119,8 +120,9 @@ class Table:
         return [call["task"] for call in due]
 
     def finish(self, task, message=None):
-        """Returns why the worker is sent back, if it is."""
-        reply = self.hook("subagent-stop", self.agents[task], last_assistant_message=message or report())
+        """Returns why the worker is sent back, if it is. By default it claims what `edit` wrote by a script."""
+        message = message or report(mine=self.scripted.pop(task, []))
+        reply = self.hook("subagent-stop", self.agents[task], last_assistant_message=message)
         return reply.get("reason")
 
     def edit(self, task, files):
@@ -131,6 +133,7 @@ class Table:
                 "Refused"
             ):
                 self._call(task, "Bash", {"command": "python3 generate.py"}, write)
+                self.scripted.setdefault(task, []).append(name)
 
     def shell(self, task, command, meanwhile=lambda: None, **given):
         """The task's worker, or with no task the lead, runs a command. Returns the refusal, or what it is told."""

@@ -45,11 +45,18 @@ def test_the_commit_passes_the_projects_checks_in_a_fresh_clone(client, model, p
         pytest.skip("npm is not installed")
     assert npm(project.path, "install", "--no-audit").returncode == 0
     client.env["PATH"] += f":{shutil.which('npm').removesuffix('/npm')}"
-    project.write({"src/total.js": FILES["src/total.js"] + MINE, "README.md": "# Mine\n", "todo.txt": "mine\n"})
+    project.write(
+        {"src/total.js": FILES["src/total.js"] + MINE, "README.md": "# Mine\n", "todo.txt": "mine\n"}
+    )
     client.neighbour().hook("PostToolUse", "Write|Edit", FORMAT)
     criteria = [
         {"id": "sum", "text": "total() adds all prices", "check": "node --test test/total.test.js"},
-        {"id": "style", "text": "The code is formatted", "check": "npx prettier --check src", "regression": True},
+        {
+            "id": "style",
+            "text": "The code is formatted",
+            "check": "npx prettier --check src",
+            "regression": True,
+        },
     ]
     work = plan(criteria=criteria, tasks=[task("fix", owns=["src", "test"])], branch="total")
     cast(model, work, builder=writes(UNTIDY, report()), reviewer=says(verdict(ids=["sum", "style"])))

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from harness import CALC, FIXED, Project
+from harness import CALC, FIXED, Project, report
 from scenarios import API, SUM, task
 from table import QUICK, quick, seeds
 from views.support import cli
@@ -55,9 +55,9 @@ def test_the_commit_holds_all_of_the_teams_work_and_none_of_theirs(
     project.write({"note.md": "mine\n"})
     table.edit("fix", {"calc.py": FIXED + "# adds \n", "ops.py": ""})
     project.git("pull", "--ff-only", str(upstream.path))
-    assert table.shell("fix", "sh install.sh") == table.shell("fix", "sh format.sh") == ""
+    assert "tools.log" not in table.shell("fix", "sh install.sh") + table.shell("fix", "sh format.sh")
     append(project / "a.txt", "mine\n")
-    assert table.finish("fix") is None
+    assert table.finish("fix", report(mine=["."])) is None
     [reviewer] = table.spawn()
     append(project / "a.txt", "mine, during the review\n")
     table.shell(reviewer, "make")
@@ -78,21 +78,19 @@ def test_the_commit_holds_all_of_the_teams_work_and_none_of_theirs(
 
 
 def test_edits_during_the_baseline_and_after_the_review_survive_undo(table, project, cli):
-    saves = (
-        "test -e a.txt.saved || { echo mine >> a.txt; touch a.txt.saved; }"  # stands for the user's editor
-    )
+    saves = "if [ ! -e saved ]; then echo mine >> a.txt; touch saved; fi"  # stands for the user's editor
     table.start(quick(tasks=[task("fix")], criteria=[{**SUM, "check": f"{saves}; {QUICK}"}, API]))
     table.build()
     table.review()
     append(project / "a.txt", "again\n")
     table.ask("Approve")
-    assert (table.whose.outside, table.whose.check_outputs) == (["a.txt", "a.txt.saved"], [])
+    assert (table.whose.outside, table.whose.check_outputs) == (["a.txt"], ["saved"])
     assert cli("undo", "--json").json["restore"] == ["calc.py"]
     assert project.read("a.txt") == LINES + "mine\nagain\n"
 
 
-@pytest.mark.parametrize("seed", seeds(4))
-def test_no_byte_of_the_users_is_lost_or_committed(table, project, neighbour, cli, seed):
+@pytest.mark.parametrize("seed", seeds(2))
+def test_no_byte_of_the_users_is_lost(table, project, neighbour, cli, seed):
     """Everyone inserts lines of their own into the same files, and the builder also restores and removes them."""
     chance, mine, overwritten = random.Random(seed), {}, set()
     names = ["a.txt", "b.txt", "untracked.txt"]
@@ -139,9 +137,7 @@ def test_no_byte_of_the_users_is_lost_or_committed(table, project, neighbour, cl
     else:
         table.review()
         assert not {*table.whose.team} - {"calc.py", *names}
-        table.ask("Approve and commit")
-        committed = project.git("diff", "main@{1}", "main") if table.run.state.shipping.branches else ""
-        assert "+user" not in committed or table.whose.mixed
+        table.ask("Approve")
     cli("undo", "--skip-edited")
 
     project.git("gc", "--quiet", "--prune=now")

@@ -166,7 +166,7 @@ def test_a_check_that_needs_the_builders_ignored_file_is_not_flaky(table):
 
 @pytest.mark.parametrize("answer", ["Retry", "Waive"])
 def test_a_baseline_that_runs_out_of_time_is_one_question(table, answer):
-    slow = {**SUM, "check": "grep -q + calc.py || sleep 60", "timeout": 1}
+    slow = {**SUM, "check": "until grep -q + calc.py; do sleep 60; done", "timeout": 1}
     table.start(plan(criteria=[slow]))
     assert table.run.step().gate.topic == "timeout"
     table.ask(answer)

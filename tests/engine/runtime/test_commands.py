@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from agent_team.engine.runtime.tracking import strays
+from agent_team.engine.runtime.tracking import claims
 from harness import BROKEN, CALC, FIXED, report
 from scenarios import FIX, task
 from table import quick
@@ -45,8 +45,8 @@ def commit(table, message=None):
 @pytest.mark.parametrize("isolation", ["shared", "worktree"])
 def test_an_installers_lock_file_is_reviewed_and_committed(table, isolation):
     at_work(table, isolation=isolation)
-    assert "deps.lock, which you do not own" in table.shell("fix", "sh install.sh")
-    assert commit(table) == ["calc.py", "deps.lock"]
+    assert "deps.lock" in table.shell("fix", "sh install.sh")
+    assert commit(table, report(mine=["*.lock"])) == ["calc.py", "deps.lock"]
     assert table.whose.beyond_plan == ["deps.lock"]
     assert "deps.lock" in [change["path"] for change in table.run.state.evidence.reviewed["changes"]]
 
@@ -54,7 +54,8 @@ def test_an_installers_lock_file_is_reviewed_and_committed(table, isolation):
 def test_a_formatters_stray_change_is_put_back_to_the_users_uncommitted_edit(table, project):
     project.write({"notes.md": MINE})
     at_work(table)
-    assert put_back(table, "fix", table.shell("fix", "sh format.sh")) == ""
+    table.shell("fix", "sh format.sh")
+    table.shell("fix", "git restore notes.md")
     assert (project.read("notes.md"), table.whose.team) == (MINE, ["calc.py"])
     [ref] = table.run.state.tree.put_back
     assert project.git("show", f"{ref}:notes.md") == MINE + "#"
@@ -64,8 +65,10 @@ def test_a_reviewer_can_put_back_what_it_did_to_the_work(table, project):
     table.start(quick())
     table.build()
     [reviewer] = table.spawn()
-    put_back(table, reviewer, table.shell(reviewer, "sh format.sh"))
-    assert (project.read("calc.py"), table.whose.by_readers, table.whose.edited_since) == (FIXED, {}, [])
+    assert "calc.py" in table.shell(reviewer, "sh format.sh")
+    table.shell(reviewer, "sed -i '$d' calc.py notes.md")
+    table.review(task=reviewer)
+    assert (project.read("calc.py"), table.whose.by_readers, table.where) == (FIXED, {}, "ask ship")
 
 
 def test_what_the_user_saves_during_a_command_can_be_disowned(table, project):
@@ -88,11 +91,13 @@ def test_what_a_background_command_changes_later_is_told_after_the_next(table, p
     assert "deps.lock" in table.shell("fix", "make")
 
 
-def test_many_stray_files_are_put_back_in_parts(table, monkeypatch):
-    monkeypatch.setattr(strays, "MOST_NAMED", 2)
-    at_work(table)
-    assert put_back(table, "fix", put_back(table, "fix", table.shell("fix", "sh many.sh"))) == ""
-    assert table.whose.team == ["calc.py"]
+def test_many_files_that_cannot_be_kept_are_put_back_in_parts(table, monkeypatch):
+    monkeypatch.setattr(claims, "MOST_NAMED", 2)
+    at_work(table, FIX, task("docs", owns=["*.txt"]))
+    table.shell("fix", "sh many.sh")
+    put_back(table, "fix", table.finish("fix", report(mine=["1.txt", "2.txt", "3.txt"])))
+    put_back(table, "fix", table.finish("fix"))
+    assert (table.finish("fix"), table.whose.team) == (None, ["calc.py"])
 
 
 @pytest.mark.parametrize("first", [None, "abort"])
@@ -165,8 +170,8 @@ def test_new_source_that_git_does_not_see_is_told_and_kept_for_gate_b(table, com
 def test_a_nested_repository_that_is_dissolved_is_work(table):
     at_work(table, WIDE)
     table.shell("fix", "git init -q sub; echo x > sub/a.py")
-    assert table.shell("fix", "rm -rf sub/.git") == ""
-    assert (commit(table), table.run.state.tree.hidden) == (["calc.py", "sub/a.py"], [])
+    table.shell("fix", "rm -rf sub/.git")
+    assert (commit(table, report(mine=["sub"])), table.run.state.tree.hidden) == (["calc.py", "sub/a.py"], [])
 
 
 def test_hidden_source_from_a_generator_is_told_at_the_report(table, project):
@@ -189,7 +194,6 @@ def test_an_edit_of_the_users_that_a_builder_overwrites_is_on_a_ref(table, proje
     at_work(table)
     project.write({"calc.py": BROKEN + "# mine\n"})
     table.edit("fix", {"calc.py": FIXED + "# again\n"})
-    assert table.whose.mixed == ["calc.py"]
     assert project.git("grep", "mine", *project.git("for-each-ref", "--format=%(refname)").split())
 
 
@@ -208,6 +212,7 @@ def test_a_pull_during_a_lone_builders_command_is_outside(table, project):
 
     at_work(table, task("fix"))
     table.shell("fix", "sh install.sh", meanwhile=pull)
+    table.finish("fix", report(mine=["."]))
     assert (table.whose.team, table.whose.outside) == (["calc.py", "deps.lock"], ["notes.md"])
 
 

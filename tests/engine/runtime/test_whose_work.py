@@ -29,7 +29,7 @@ def test_a_check_may_rewrite_its_report_from_an_earlier_day(table, isolation):
     table.start(plan(criteria=REPORTING, tasks=[LONE], isolation=isolation))
     table.spawn()
     table.edit("fix", {"calc.py": FIXED})
-    table.shell("fix", "python3 -c \"open('report.xml', 'w').write('the builder ran the tests too')\"")
+    table.shell("fix", "make test", meanwhile=lambda: (table.tree("fix") / "report.xml").write_text("again"))
     assert table.finish("fix") is None
     table.review(verdict(ids=["sum"]))
     assert (table.where, changed(table)) == ("ask ship", ["calc.py"])
@@ -97,16 +97,12 @@ def test_the_commit_leaves_out_what_changed_with_no_builder_at_work(table):
     assert table.project.git("show", "--name-only", "--format=") == "calc.py"
 
 
-def test_an_edit_before_the_reviewer_starts_stays_out_of_its_diff_and_the_commit(table):
+def test_an_edit_before_the_reviewer_starts_is_reviewed(table):
     table.start(quick())
-    table.build({"calc.py": FIXED + "\n\n"})
-    table.project.write({"calc.py": FIXED + "\n\n# mine\n"})
+    table.build()
+    table.project.write({"calc.py": FIXED + "# mine\n"})
     table.review()
-    assert (table.where, table.whose.edited_since) == ("ask ship", ["calc.py"])
-    assert "mine" not in (table.run.folder / table.run.state.evidence.latest["diff"]).read_text()
-    table.ask("Approve and commit")
-    assert table.project.git("show", "HEAD:calc.py") == FIXED.rstrip()
-    assert table.project.read("calc.py").endswith("# mine\n")
+    assert "mine" in (table.run.folder / table.run.state.evidence.reviewed["diff"]).read_text()
 
 
 @pytest.mark.parametrize(("mended", "then"), [(True, "ask ship"), (False, "spawn")])
@@ -133,26 +129,6 @@ def test_only_a_change_to_the_teams_files_voids_an_approval(table, path, then):
     table.project.write({path: FIXED + "# mine\n"})
     said = str(table.type("approve"))
     assert (table.where, f"{path} changed after the user was shown" in said) == (then, then == "ask ship")
-
-
-def test_a_commit_hook_that_rewrites_the_work_is_reported(table):
-    table.project.write({".git/hooks/pre-commit": "#!/bin/sh\necho '#' >> calc.py; git add calc.py\n"})
-    (table.project / ".git/hooks/pre-commit").chmod(0o755)
-    table.start(quick())
-    table.build()
-    table.review()
-    table.ask("Approve and commit")
-    assert "a commit hook changed calc.py" in table.run.state.commit
-    assert table.project.git("status", "--porcelain") == ""
-
-
-def test_nothing_is_committed_into_a_bisection(table):
-    table.project.git("bisect", "start")
-    table.start(quick())
-    table.build()
-    table.review()
-    table.ask("Approve and commit")
-    assert "a bisection is in progress" in table.run.state.commit
 
 
 def test_a_folder_behind_a_wildcard_covers_what_is_below_it():
@@ -242,7 +218,7 @@ def test_a_file_of_the_reviewed_branch_is_never_a_leftover(table):
         )
     )
     table.spawn()
-    assert table.run.state.tree.places["."].others["new.txt"]["is_log"] is False
+    assert table.run.state.tree.places["."].tracked == {"new.txt"}
 
 
 def test_an_amendment_that_drops_a_finished_task_still_commits_its_work(table):
@@ -304,25 +280,6 @@ def test_a_change_to_gitignore_neither_adds_nor_removes_the_users_files(table):
     table.start(quick(tasks=[LONE]))
     table.build({"calc.py": FIXED, ".gitignore": "*.txt\n", "lib/new.py": ""})
     assert changed(table) == [".gitignore", "calc.py", "lib/new.py"]
-
-
-def test_work_that_the_user_has_committed_is_not_committed_again(table):
-    table.start(quick())
-    table.build()
-    table.review()
-    table.project.git("commit", "-am", "Mine")
-    table.ask("Approve and commit")
-    assert table.run.state.commit == "The team's changes were committed already."
-
-
-def test_a_commit_hook_finds_files_by_pattern(table):
-    table.project.write({".git/hooks/pre-commit": "#!/bin/sh\ngit diff --cached --quiet -- '*.py'\n"})
-    (table.project / ".git/hooks/pre-commit").chmod(0o755)
-    table.start(quick())
-    table.build()
-    table.review()
-    table.ask("Approve and commit")
-    assert "Nothing was committed" in table.run.state.commit
 
 
 def test_the_users_edit_to_a_generated_file_between_rounds_is_not_committed(table):

@@ -81,7 +81,8 @@ def record(files: Files, change: Seen, call: Call | None, merge: Merge, protecte
     if work and (change.rewrites_work or (call and call.by == CHECKS and call.names(change.path))):
         found["work"] = extend(work, change, Call(work["task"]), merge)
     elif not agent or (work and agent.owns):
-        found["other"] = CHECKS if call and not agent and found["other"] != OUTSIDE else OUTSIDE
+        is_output = call and not agent and change.new and not change.is_tracked and found["other"] != OUTSIDE
+        found["other"] = CHECKS if is_output else OUTSIDE
     if agent and not (work and agent.owns):
         before = unclaimed["before"] if unclaimed else change.old
         found["unclaimed"] = AgentChange(by=agent.by, before=before) if before != change.new else None
