@@ -12,7 +12,9 @@ from _shared import ROOT, command, compare, hook, scratch_table
 
 from agent_team.engine.config.team import load
 from agent_team.engine.core import events
+from agent_team.engine.git import snapshots
 from agent_team.engine.git.snapshots import Workspace
+from agent_team.engine.runtime.tracking import ignored_data
 from scenarios import SUM, plan, task
 
 
@@ -46,7 +48,24 @@ def large_repository(folder: Path) -> list[bool]:
     return [
         *results,
         compare("the hook after one that reads / sh -c :", reads, nothing, 2, 40, hook("guard", cat)),
+        ignored_files(folder.with_name("ignored"), status),
     ]
+
+
+def ignored_files(folder: Path, status: Callable[[], bytes]) -> bool:
+    """What watching them adds to a look, beside `git status` in the large repository."""
+    table = scratch_table(folder)
+    table.project.write({f"data/set{n // 100}/row{n}.csv": f"{n}\n" for n in range(10_000)})
+    table.project.write({".gitignore": "data/\n"})
+    time.sleep(1.1)
+    table.start()
+    run = table.run
+    assert (
+        len(table.project.in_store("ls-tree", "-r", snapshots.ref(run.id, "ignored")).splitlines()) == 10_000
+    )
+    return compare(
+        "watching 10,000 ignored files / git status", lambda: ignored_data.watch(run), status, 0.5, 15
+    )
 
 
 def next_step(folder: Path, size: int) -> Callable[[], bytes]:

@@ -29,6 +29,7 @@ limits:
   untested_seconds: 120   # time spent looking for changes that no check notices; 0 turns that off
   inline_diff_bytes: 12000 # a diff up to this size stands in a reviewer's brief
   max_untracked_bytes: 50000000 # a larger untracked file is left out of snapshots
+  max_ignored_bytes: 200000000  # of ignored data, such as .env or a database, this much is set aside at gate A
 
 # Criteria with a `check`, added to every plan that changes files.
 checks: []
@@ -67,11 +68,20 @@ caches:
   - .eslintcache
   - .DS_Store
 
-# Ignored folders that a build makes again, so agents may delete them.
+# Ignored files that a build makes again. They are not set aside, and agents may delete them.
 build_output:
   - dist/
   - build/
   - target/
+  - coverage/
+  - htmlcov/
+  - .gradle/
+  - .next/
+  - .nuxt/
+  - .svelte-kit/
+  - .turbo/
+  - "*.o"
+  - "*.tsbuildinfo"
 
 # What counts as a test. New tests are run on the old code, and changes to existing ones are shown at gate B.
 tests:

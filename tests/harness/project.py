@@ -57,6 +57,15 @@ class Project:
         self.git("add", "--all")
         self.git("commit", "--allow-empty", "--message", message)
 
+    @property
+    def stores(self) -> list[Path]:
+        """The runs' own repositories."""
+        return sorted(self.path.glob(".git/agent-team/*"))
+
+    def in_store(self, *args: str) -> str:
+        [store] = self.stores
+        return self.git(f"--git-dir={store}", *args)
+
     def git(self, *args: str) -> str:
         # With no HOME and no GIT_ variables, the developer's own settings play no part.
         env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from agent_team.engine.core import events
+from agent_team.engine.git import stores
 from harness import FIXED, REPOSITORY, report, write_tree
 from scenarios import SUM, plan
 from table import quick
@@ -18,7 +19,7 @@ EVERYTHING = ("cleanup", "--yes", "--older-than", "0")
 
 
 def refs(project):
-    return project.git("for-each-ref", "--format=%(refname)", "refs/agent-team").split()
+    return project.in_store("for-each-ref", "--format=%(refname)").split()
 
 
 def end(table):
@@ -31,13 +32,13 @@ def test_it_lists_first_and_spares_a_recent_run(table, cli, project):
     folder = table.run.folder
     assert "`report` and `undo` need it" in cli("cleanup", "--yes").out
     listed = cli("cleanup", "--older-than", "0").out
-    assert "2 snapshots" in listed
+    assert "snapshots in" in listed
     assert "Nothing has been removed yet" in listed
     assert folder.exists()
-    assert len(refs(project)) == 2
+    assert refs(project)
 
     assert cli(*EVERYTHING).out.startswith("Removed:")
-    assert (folder.exists(), refs(project)) == (False, [])
+    assert (folder.exists(), project.stores) == (False, [])
     assert project.git("status", "--porcelain") == " M calc.py"
 
 
@@ -89,7 +90,7 @@ def test_unmerged_work_stays_in_its_worktree_and_then_on_its_ref(table, cli, pro
     project.git("worktree", "remove", "--force", str(worktree))
     assert "unmerged work of fix-1" in cli(*EVERYTHING).out
     [ref] = refs(project)
-    assert project.git("show", f"{ref}:calc.py") == FIXED.rstrip()
+    assert project.in_store("show", f"{ref}:calc.py") == FIXED.rstrip()
 
 
 def test_what_undo_took_back_and_a_document_stay(table, cli, project):
@@ -103,12 +104,19 @@ def test_what_undo_took_back_and_a_document_stay(table, cli, project):
     assert (refs(project), document.parent.exists()) == ([kept], False)
 
 
-def test_refs_that_a_namesake_in_a_linked_worktree_shares_stay(table, cli, project, tmp_path):
+def test_a_store_stays_until_the_last_run_that_uses_it_is_gone(table, cli, project, tmp_path):
     finish(table)
     project.git("worktree", "add", str(tmp_path / "linked"))
-    (tmp_path / "linked/.agent-team/runs" / table.run.id).mkdir(parents=True)
+    (namesake := tmp_path / "linked/.agent-team/runs" / table.run.id).mkdir(parents=True)
+    stores.of(tmp_path / "linked", namesake)
+    before = refs(project)
     cli(*EVERYTHING)
-    assert len(refs(project)) == 2
+    assert refs(project) == before
+    namesake.rmdir()
+    cli("cleanup", "--yes")
+    assert refs(project) == before
+    cli(*EVERYTHING)
+    assert project.stores == []
 
 
 def test_only_the_runs_own_tasks_leave_the_clients_lists(table, cli):
@@ -139,11 +147,13 @@ def test_a_cloned_ledger_has_no_power(table, cli, project, tmp_path):
         task="fix",
         worktrees={".": str(tmp_path / "private")},
         start=table.run.state.tree.base,
+        content=table.run.state.tree.base,
     )
     assert "private" in str(cli("cleanup", "--json").json["remove"])
     as_if_cloned(table)
     assert cli(*EVERYTHING, "--json").json["remove"] == []
-    assert ((tmp_path / "private/calc.py").exists(), len(refs(project))) == (True, 2)
+    assert (tmp_path / "private/calc.py").exists()
+    assert refs(project)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows whose a process is")

@@ -1,3 +1,6 @@
+import shutil
+import subprocess
+
 import pytest
 
 from harness import BROKEN, CALC, FIXED, Project, report
@@ -42,8 +45,8 @@ def test_it_goes_back_to_the_users_uncommitted_work_and_keeps_what_it_removes(ta
     assert "nothing to undo" in cli("undo").out
 
     project.git("gc", "--quiet", "--prune=now")
-    way_back = said.partition("To get a file back: git ")[2].splitlines()[0]
-    project.git(*way_back.replace("FILE", "new/ops.py").split())
+    way_back = said.partition("To get a file back: ")[2].splitlines()[0]
+    subprocess.run(way_back.replace("FILE", "new/ops.py"), shell=True, check=True)
     assert project.read("new/ops.py") == "PLUS = 1\n"
 
 
@@ -151,9 +154,7 @@ def test_it_refuses_an_open_run_a_cloned_one_and_a_lost_base(table, cli, project
     table.build()
     assert "Type `/agent-team abort` first" in cli("undo").err
     table.type("abort")
-    for ref in project.git("for-each-ref", "--format=%(refname)", "refs/agent-team").split():
-        project.git("update-ref", "-d", ref)
-    project.git("gc", "--quiet", "--prune=now")
+    shutil.rmtree(*project.stores)
     assert "base is gone" in cli("undo").err
     as_if_cloned(table)
     assert "cannot be trusted" in cli("undo").err

@@ -112,3 +112,19 @@ def test_a_stored_run_goes_on_after_an_update(table, stored, monkeypatch):
     assert main(["undo"]) == 0
     assert project.read("calc.py") == BROKEN
     assert (project / "notes.txt").exists() == (name in ("gate_b", "ended", "committed"))
+
+
+def test_a_stored_runs_snapshots_leave_the_users_refs(table, stored):
+    def refs(git):
+        return git("for-each-ref", "refs/agent-team").splitlines()
+
+    project = table.project
+    before = refs(project.git)
+    assert table.run.state.team
+    assert refs(project.git) == []
+    project.git("gc", "--quiet", "--prune=now")
+    assert before == (refs(project.in_store) if before else [])
+    assert not before or "missing" not in project.in_store("fsck", "--no-dangling")
+    if stored["name"] in ("ended", "committed"):
+        assert main(["cleanup", "--yes", "--older-than", "0"]) == 0
+        assert project.stores == []

@@ -28,7 +28,9 @@ def run(args: argparse.Namespace) -> int:
         files = {"restore": plan.restored, "remove": plan.removed}
         left = {"edited": plan.edited, "unowned": plan.others}
         note = undo_text.FILES_ONLY
-        print(json.dumps({"run": found.id, "done": bool(refs), **files, **left, "refs": refs, "note": note}))
+        print(
+            json.dumps({"run": found.id, "done": plan.is_done, **files, **left, "refs": refs, "note": note})
+        )
     else:
         print(undo_text.render(found, plan, refs, is_refused))
     return 1 if is_refused else 0

@@ -18,7 +18,8 @@ from agent_team.hooks.protocol import Payload, Reply, sessions
 MAX_PAYLOAD = 16_000_000
 GONE = (
     "agent-team: run {} is gone, since its folder was removed, as `git clean -x` does. Nothing is guarded now, "
-    "and the work so far has passed no gate. `git for-each-ref refs/agent-team` lists its snapshots."
+    "and the work so far has passed no gate. Its snapshots and its copies of ignored files are still in "
+    ".git/agent-team/. docs/troubleshooting.md in the plugin shows how to get a file back."
 )
 
 

@@ -14,8 +14,9 @@ from agent_team.engine.proof import copies
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.engine.runtime.workers import worktrees
 from agent_team.engine.store import paths
+from agent_team.engine.store.migration_refs import move_refs
 from agent_team.errors import TeamError
-from agent_team.housekeeping import closing, processes, task_lists, worktrees_and_refs
+from agent_team.housekeeping import closing, leftover_worktrees, processes, snapshot_stores, task_lists
 from agent_team.housekeeping.removable import Removable
 from agent_team.resources import command
 from agent_team.views import layout, lookup
@@ -25,7 +26,8 @@ DAYS = 7
 
 
 def survey(project: Path, days: float = DAYS) -> list[Removable]:
-    """In the order of removal. Nothing is changed."""
+    """In the order of removal. Nothing is removed yet."""
+    move_refs(project)
     trash = Path(paths.trash(str(project))).glob("*")
     found = [
         Removable("an earlier cleanup", "folder", str(path), partial(shutil.rmtree, path)) for path in trash
@@ -38,7 +40,7 @@ def survey(project: Path, days: float = DAYS) -> list[Removable]:
         except TeamError:
             why = f"it cannot be read, as `{command()} status {folder.name}` shows; delete it by hand"
             found.append(Removable(folder.name, "run", str(folder), why_kept=why))
-    return found
+    return [*found, *snapshot_stores.without_a_run(project, days)]
 
 
 def _of_run(run: Run, days: float) -> Iterator[Removable]:
@@ -58,14 +60,13 @@ def _of_run(run: Run, days: float) -> Iterator[Removable]:
         yield from task_lists.find(run)
         for copy in copies.existing(run.folder):
             yield Removable(run.id, "copy", str(copy), partial(copies.discard, run.folder))
-        trees = list(worktrees_and_refs.find_worktrees(run))
+        trees = list(leftover_worktrees.find(run))
         yield from trees
         if why := _why_kept(run, days, trees):
             yield kept(why)
         else:
-            yield from worktrees_and_refs.find_refs(run)
             discard = partial(worktrees.discard, run.project, run.folder)
-            yield Removable(run.id, "run", str(run.folder), discard)
+            yield from snapshot_stores.of_run(run, Removable(run.id, "run", str(run.folder), discard))
 
 
 def _why_kept(run: Run, days: float, trees: list[Removable]) -> str:

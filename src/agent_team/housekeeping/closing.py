@@ -12,7 +12,7 @@ from agent_team.views import files
 
 
 def close(run: Run) -> None:
-    """From here on the plugin is not felt."""
+    """Write the last views, and remove the open-run marker, so that hooks exit before they start Python."""
     run.record(events.Closed())
     transcripts.measure(run)
     files.write(run)

@@ -9,10 +9,11 @@ from pathlib import Path
 from agent_team.engine import git
 from agent_team.engine.core import authorship
 from agent_team.engine.core.trees import PROJECT, Version
-from agent_team.engine.git import merging, objects, snapshots
+from agent_team.engine.git import merging, objects
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import jobs, tracking
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.tracking import ignored_data
 from agent_team.errors import TeamError
 
 # Under a run's refs. `cleanup` leaves these, since what they hold is nowhere else.
@@ -23,12 +24,15 @@ KEPT = "undone-"
 class Undo:
     now: dict[str, Version] = field(default_factory=dict)
     back: dict[str, Version] = field(default_factory=dict)  # what each file goes back to
+    data: dict[str, Version] = field(default_factory=dict)  # ignored files to restore, as they are now
     edited: list[str] = field(default_factory=list)  # the user's hand may be in these
     others: list[str] = field(default_factory=list)  # changed during the run, but not by the team
 
+    is_done: bool = False
+
     @property
     def restored(self) -> list[str]:
-        return [path for path, version in self.back.items() if version]
+        return [path for path, version in self.back.items() if version] + list(self.data)
 
     @property
     def removed(self) -> list[str]:
@@ -58,6 +62,12 @@ def plan(run: Run) -> Undo:
         if not undo.now[path] and _is_in_the_way(space, path, going):
             del undo.back[path]
             undo.edited.append(path)
+    for path, now in ignored_data.on_disk(run).items():
+        change = run.state.tree.overwritten[path]
+        if now == change["after"]:
+            undo.data[path] = change["after"]
+        elif now != change["before"]:
+            undo.others.append(path)
     return undo
 
 
@@ -69,8 +79,8 @@ def _require_undoable(run: Run) -> None:
     if (other := Run.current(run.project)) and not other.state.outcome:
         raise TeamError("another run is open here, and works on these files. Finish or abort it first.")
     for label, tree in run.state.tree.base.items():
-        if git.call(top := run.workspace().home(label), "cat-file", "-e", tree).returncode:
-            raise TeamError(f"the run's base is gone from {top}, so there is nothing to go back to.")
+        if git.call(repo := run.workspace().repo(label), "cat-file", "-e", tree).returncode:
+            raise TeamError(f"the run's base is gone from {repo.top}, so there is nothing to go back to.")
 
 
 def _is_in_the_way(space: Workspace, name: str, going: set[Path]) -> bool:
@@ -86,10 +96,9 @@ def _is_in_the_way(space: Workspace, name: str, going: set[Path]) -> bool:
 
 def carry_out(run: Run, undo: Undo) -> dict[str, str]:
     """Returns the ref that holds the files as they were, by repository."""
-    space, refs = run.workspace(), {}
-    for label, tree in space.with_versions(run.state.tree.base, undo.now).items():
-        if space.names(label, undo.back):
-            refs[label] = snapshots.ref(run.id, KEPT + tree[:8])
-            snapshots.set_ref(space.home(label), refs[label], tree)
+    space = run.workspace()
+    refs = space.keep_files(run.id, {path: undo.now[path] for path in undo.back} | undo.data, KEPT)
     merging.check_out(space, undo.back)
+    ignored_data.restore(run, undo.data)
+    undo.is_done = bool(undo.back or undo.data)
     return refs

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
-
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.housekeeping import undo
 from agent_team.resources import command
 
 FILES_ONLY = (
-    "Undo covers files only, and none that git ignores. Commits, the index, installed packages "
+    "Undo covers files only. Commits, the index, installed packages "
     "and whatever else a command did stay as they are."
 )
 
@@ -18,8 +16,8 @@ FILES_ONLY = (
 def render(run: Run, plan: undo.Undo, refs: dict[str, str], is_refused: bool) -> str:
     """`refs` is what `undo.carry_out` returned, if it ran."""
     groups = {
-        "Restored" if refs else "To restore": plan.restored,
-        "Removed" if refs else "To remove": plan.removed,
+        "Restored" if plan.is_done else "To restore": plan.restored,
+        "Removed" if plan.is_done else "To remove": plan.removed,
         "Left, since they are not the team's work": plan.others,
         "Left, since they were edited outside the team's work": plan.edited,
     }
@@ -30,11 +28,12 @@ def render(run: Run, plan: undo.Undo, refs: dict[str, str], is_refused: bool) ->
         skip = f"To take back the rest, run: {command()} undo --skip-edited"
         fix = skip if plan.back else "Take the team's part out by hand."
         lines.append(f"Nothing was undone, because your own edits would be lost. {fix}")
-    elif not refs:
-        lines.append("Nothing was undone yet." if plan.back else f"Run {run.id} has left nothing to undo.")
+    elif not plan.is_done:
+        lines.append(
+            "Nothing was undone yet." if plan.back or plan.data else f"Run {run.id} has left nothing to undo."
+        )
     for label, ref in refs.items():
-        where = "" if label == "." else f" -C {shlex.quote(label)}"
-        lines.append(f"To get a file back: git{where} restore --source={ref} -- FILE")
-    if refs and run.state.shipping.commits:
+        lines.append(f"To get a file back: {run.workspace().restore_command(label, ref)} FILE")
+    if plan.is_done and run.state.shipping.commits:
         lines.append("The run's commit stays, so git now shows its reverse as a change.")
     return "\n".join([*lines, FILES_ONLY])

@@ -135,5 +135,5 @@ def test_a_second_cleanup_finishes_the_first(table, project, killed):
     for _ in killed(lambda: main(everything)):
         assert main(everything) == 0
         assert [*project.path.glob(".agent-team/runs/*"), *project.path.glob(".agent-team/trash/*")] == []
-        assert project.git("for-each-ref", "refs/agent-team") == ""
+        assert project.stores == []
         assert (len(project.git("worktree", "list").splitlines()), project.read("calc.py")) == (1, FIXED)

@@ -47,10 +47,13 @@ def test_a_value_is_found_escaped_shortened_or_line_by_line(escape):
     )
 
 
-def test_the_pull_request_and_the_report_hide_what_a_check_assigns(table):
-    table.start(quick(criteria=[{**SUM, "check": f"TOKEN=abc {QUICK}"}, API]))
+def test_the_pull_request_and_the_report_hide_what_a_check_assigns_or_prints(table, monkeypatch):
+    monkeypatch.setenv("DEPLOY_KEY", "open-sesame")
+    table.start(quick(criteria=[{**SUM, "check": f'echo "got $DEPLOY_KEY" && TOKEN=abc {QUICK}'}, API]))
     table.build()
     table.review()
+    monkeypatch.delenv("DEPLOY_KEY")
+    assert "got ***" in report.html(table.run)
     for page in (report.markdown(table.run), report.html(table.run)):
         assert "TOKEN=***" in page
-        assert "TOKEN=abc" not in page
+        assert "TOKEN=abc" not in page and "open-sesame" not in page

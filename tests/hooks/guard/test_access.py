@@ -37,11 +37,11 @@ def work(table, **fields):
     return lambda command, who="fix": table.guard(who, "Bash", command=command)
 
 
-def test_even_a_builder_that_owns_everything_keeps_off_the_users_ignored_files(table):
+def test_even_a_builder_that_owns_everything_keeps_off_ignored_files_that_have_no_copy(table):
     refusal = work(table)
     for command in ("rm -r data", "rm -r out", "echo > .env", "mv data/old.csv new.csv", "rm -rf ./*"):
-        assert "there before the run" in refusal(command)
-    assert "there before the run" in table.guard("fix", "Write", file_path=".env")
+        assert "no copy" in refusal(command)
+    assert "no copy" in table.guard("fix", "Write", file_path=".env")
     assert "Name each of your files" in refusal("git checkout .")
     assert refusal("rm -r build src; echo > data/new.csv") is None
     change_row(table, lambda row: row.update(build_output=["out/"]))
@@ -62,7 +62,8 @@ def test_what_was_made_in_an_ignored_folder_during_the_run_may_go(table, tmp_pat
     assert refusal("rm data/made.csv") is None
     assert "data/old.csv" in refusal("rm data/old.csv")
     (table.run.folder / "ignored").unlink()
-    assert refusal("rm data/made.csv")
+    assert refusal("rm data/made.csv") is None
+    assert refusal("rm data/old.csv")
 
 
 def test_a_tracked_folder_is_not_build_output_for_its_name(table):

@@ -138,7 +138,7 @@ def _waive_task(asked: Asked) -> Iterator[Event]:
     graph, task = asked.graph, asked.gate.task
     hold = _hold(asked.state, task)
     # Without its only builder, a run can meet none of its criteria.
-    alone = hold["reason"] != "red" and [writer.id for writer in graph.writers] == [task]
+    alone = not hold["checks"] and [writer.id for writer in graph.writers] == [task]
     return _waive(asked, [c["id"] for c in graph.plan["criteria"] if alone or c["check"] in hold["checks"]])
 
 

@@ -20,6 +20,7 @@ from agent_team.engine.core.trees import (
     Change,
     Files,
     Heads,
+    Overwritten,
     Trees,
     Untracked,
     Version,
@@ -189,6 +190,7 @@ class Tree(Struct):
     disturbed: list[str] = []  # the team's or tracked files, changed from outside after the last writer ended
     hidden: list[str] = []  # added by a writer, but ignored by git or too large
     put_back: dict[str, list[str]] = {}  # stray files, by the ref that keeps them
+    overwritten: dict[str, Overwritten] = {}  # the user's ignored data
     merging: Merging | None = None  # under way
     heads: Heads = Heads()
 

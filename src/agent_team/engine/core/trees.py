@@ -92,6 +92,13 @@ class Candidate(TypedDict):
     trees: Trees
 
 
+class Overwritten(TypedDict):
+    """An ignored file of the user's that changed under a command."""
+
+    before: Version
+    after: Version
+
+
 class Write(TypedDict):
     """One file of a merge into the project."""
 

@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from agent_team.engine import git
-from agent_team.engine.git import indexes, merging, objects
+from agent_team.engine.git import Repo, indexes, merging, objects
 from agent_team.engine.git.objects import Changes
 from agent_team.errors import TeamError
 
@@ -69,7 +69,9 @@ def script(top: Path, tree: str, message: str, scratch: Path) -> str:
 def staged_by_hooks(top: Path, tree: str, scratch: Path) -> list[str]:
     """The names that `script` no longer has staged as they are in `tree`."""
     return list(
-        objects.differences(top, tree, git.run(top, "write-tree", "--missing-ok", index=scratch / INDEX))
+        objects.differences(
+            Repo(top), tree, git.run(top, "write-tree", "--missing-ok", index=scratch / INDEX)
+        )
     )
 
 
@@ -102,8 +104,8 @@ def restage(top: Path, changes: Changes) -> bool:
         with indexes.scratch() as index:
             indexes.copy(top, index)
             staged = git.run(top, "write-tree", "--missing-ok", index=index)
-        merged, tangled = merging.merge(top, staged, changes)
-        indexes.stage(top, merged | {name: changes[name][1] for name in tangled}, None)
+        merged, tangled = merging.merge(Repo(top), staged, changes)
+        indexes.stage(Repo(top), merged | {name: changes[name][1] for name in tangled}, None)
     except TeamError:
         return False
     return True

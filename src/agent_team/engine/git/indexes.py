@@ -24,12 +24,12 @@ def scratch() -> Iterator[Path]:
         yield Path(folder, "index")
 
 
-def listed(repo: Path | Repo, index: Path | None) -> dict[str, Version]:
+def listed(repo: Repo, index: Path | None) -> dict[str, Version]:
     found = (line.partition("\t") for line in git.fields(repo, "ls-files", "-z", "--stage", index=index))
     return {name: about[:-2] for about, _, name in found}
 
 
-def stage(repo: Path | Repo, files: Mapping[str, Version], index: Path | None) -> None:
+def stage(repo: Repo, files: Mapping[str, Version], index: Path | None) -> None:
     removed = [name for name, version in files.items() if not version]
     added = [f"{version}\t{name}" for name, version in files.items() if version]
     for lines, how in ((removed, ("--force-remove", "--stdin")), (added, ("--index-info",))):
@@ -37,7 +37,7 @@ def stage(repo: Path | Repo, files: Mapping[str, Version], index: Path | None) -
             git.run(repo, "update-index", "-z", *how, stdin=git.joined(lines), index=index)
 
 
-def add(repo: Path | Repo, names: Iterable[str], index: Path) -> None:
+def add(repo: Repo, names: Iterable[str], index: Path) -> None:
     """Stage files as they are on disk. Sorted, so that a file goes before a folder takes its name."""
     how = ("--add", "--remove", "--replace", "--stdin")
     git.run(repo, "update-index", "-z", *how, stdin=git.joined(sorted(names)), index=index)
@@ -68,7 +68,7 @@ def restore(top: Path, saved: Path, head: str, only: Collection[str] | None) -> 
     names = {name for name in map(_name, was ^ now) if only is None or name in only}
     if names:
         # If HEAD has moved, the user committed or pulled meanwhile, and the index rightly followed.
-        names -= set(objects.differences(top, head, git.tree_of(top, "HEAD")))
+        names -= set(objects.differences(Repo(top), head, git.tree_of(top, "HEAD")))
     if names:
         # One call, so that no kill leaves the entries out. Mode 0 removes all stages of a name.
         nothing = "0" * len(next(iter(was ^ now)).split()[1])

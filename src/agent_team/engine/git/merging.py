@@ -19,7 +19,7 @@ STAGING = ".agent-team/staging"
 
 
 def merge_file(
-    repo: Path | Repo, old: Version, new: Version, onto: Version, name: str = "", union: bool = False
+    repo: Repo, old: Version, new: Version, onto: Version, name: str = "", union: bool = False
 ) -> tuple[Version, bool]:
     """`onto` with the change from `old` to `new`, and whether that was clean.
 
@@ -48,7 +48,7 @@ def cleanly(space: Workspace, path: str, old: Version, new: Version, onto: Versi
 
 
 def merge(
-    repo: Path | Repo, tree: str, changes: objects.Changes, name: str = ""
+    repo: Repo, tree: str, changes: objects.Changes, name: str = ""
 ) -> tuple[dict[str, Version], list[str]]:
     """The files that `tree` would hold after `changes`, and the names in conflict.
 

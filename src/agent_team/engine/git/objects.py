@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from pathlib import Path
 
 from agent_team.engine import git
 from agent_team.engine.core.trees import Version
@@ -20,28 +19,28 @@ Changes = Mapping[str, tuple[Version, Version]]
 
 
 @functools.lru_cache(maxsize=16)
-def _ask(repo: Path | Repo, *args: str) -> tuple[str, ...]:
+def _ask(repo: Repo, *args: str) -> tuple[str, ...]:
     """Only about objects that are named by their id, so that the answer cannot change."""
     return tuple(git.fields(repo, *args))
 
 
-def _listed(repo: Path | Repo, tree: str, *args: str) -> dict[str, Version]:
+def _listed(repo: Repo, tree: str, *args: str) -> dict[str, Version]:
     lines = (line.partition("\t") for line in _ask(repo, "ls-tree", "-z", tree, *args))
     return {name: " ".join(about.split()[::2]) for about, _, name in lines}
 
 
-def files(repo: Path | Repo, tree: str) -> dict[str, Version]:
+def files(repo: Repo, tree: str) -> dict[str, Version]:
     return _listed(repo, tree, "-r")
 
 
-def versions(repo: Path | Repo, tree: str, names: Collection[str]) -> dict[str, Version]:
+def versions(repo: Repo, tree: str, names: Collection[str]) -> dict[str, Version]:
     """Of those among `names` that are files in `tree`."""
     paths = sorted(names) if len(names) <= PATHS_A_CALL else []
     found = _listed(repo, tree, "-r", "--", *paths) if names else {}
     return {name: version for name, version in found.items() if name in names}
 
 
-def differences(repo: Path | Repo, old: str, new: str) -> Changes:
+def differences(repo: Repo, old: str, new: str) -> Changes:
     """Each file that differs between two trees, with its version in both."""
     found = _ask(repo, "diff-tree", "-r", "-z", "--no-renames", old, new) if old != new else ()
     result = {}
@@ -52,7 +51,7 @@ def differences(repo: Path | Repo, old: str, new: str) -> Changes:
     return result
 
 
-def content(repo: Path | Repo, version: Version) -> bytes:
+def content(repo: Repo, version: Version) -> bytes:
     is_file = version and not version.startswith(GITLINK)
     return git.output(repo, "cat-file", "blob", version[7:]) if is_file else b""
 
@@ -62,7 +61,7 @@ def parents(name: str) -> list[str]:
     return [name[: at + 1] for at, mark in enumerate(name) if mark == "/"]
 
 
-def tree_with(repo: Path | Repo, tree: str | None, changed: Mapping[str, Version]) -> str:
+def tree_with(repo: Repo, tree: str | None, changed: Mapping[str, Version]) -> str:
     """`tree` with these files put in or taken out. Only the folders above them are made anew."""
     folders = {"", *(folder for name in changed for folder in parents(name))}
     paths = ("--", "./", *sorted(folders - {""})) if len(folders) <= PATHS_A_CALL else ("-r",)
@@ -89,7 +88,7 @@ def tree_with(repo: Path | Repo, tree: str | None, changed: Mapping[str, Version
     return _make(repo, [inside[""]])[0]
 
 
-def _make(repo: Path | Repo, folders: list[dict[str, Version]]) -> list[str]:
+def _make(repo: Repo, folders: list[dict[str, Version]]) -> list[str]:
     lines = []
     for entries in folders:
         lines += [f"{v[:6]} {TYPES.get(v[:6], 'blob')} {v[7:]}\t{name}" for name, v in entries.items() if v]

@@ -25,10 +25,6 @@ def ref(run: str, name: str) -> str:
     return f"refs/agent-team/{run}/{name}"
 
 
-def set_ref(top: Path, name: str, tree: str) -> None:
-    stores.keep(Repo(top), name, tree)
-
-
 def repositories(project: Path, further: Sequence[str] = ()) -> list[str]:
     """The labels of the project's repository, the plan's further ones, and the submodules of each."""
     top = git.toplevel(project)
@@ -70,7 +66,7 @@ class Workspace(Struct):
     caches: Sequence[str] = ()
     worktrees: Mapping[str, str] = {}
     max_bytes: int = 0  # of an untracked file
-    run: str = ""  # the id of the run whose stores hold the snapshots
+    run_folder: Path | None = None  # of the run whose stores hold the snapshots
     # What snapshots have left out so far:
     too_large: set[str] = set()
     nested: set[str] = set()  # repositories inside these, such as worktrees
@@ -85,7 +81,8 @@ class Workspace(Struct):
 
     def repo(self, label: str) -> Repo:
         """`home`, for git commands that read or write snapshots."""
-        return Repo(self.home(label), stores.create(self.home(label), self.run) if self.run else None)
+        home = self.home(label)
+        return Repo(home, stores.of(home, self.run_folder) if self.run_folder else None)
 
     def checkout(self, label: str) -> Repo:
         """`top`, for git commands that read or write snapshots."""
@@ -220,9 +217,10 @@ class Workspace(Struct):
     def restore_command(self, label: str, kept: str) -> str:
         """A shell command, up to its `--`, that writes files from a ref of the store into the checkout."""
         top, store = self.checkout(label)
-        tree = git.run(store or top, *(["--git-dir=."] if store else []), "rev-parse", "--short=12", kept)
+        assert store
+        tree = stores.run(store, "rev-parse", "--short=12", kept)
         command = shlex.join(["git", "-C", str(top), "restore", f"--source={tree}", "--"])
-        return f"GIT_OBJECT_DIRECTORY={shlex.quote(str(store / 'objects'))} {command}" if store else command
+        return f"GIT_OBJECT_DIRECTORY={shlex.quote(str(store / 'objects'))} {command}"
 
     def _pairs(self, old: Trees, new: Trees) -> Iterator[tuple[str, str, str]]:
         return ((label, old[label], tree) for label, tree in new.items() if old.get(label, tree) != tree)

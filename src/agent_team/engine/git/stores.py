@@ -12,7 +12,9 @@ import tempfile
 from pathlib import Path
 
 from agent_team.engine import git
+from agent_team.engine.core import text
 from agent_team.engine.git import Repo, objects
+from agent_team.errors import TeamError
 
 
 def folder(top: Path) -> Path:
@@ -20,8 +22,31 @@ def folder(top: Path) -> Path:
     return git.common_folder(top) / "agent-team"
 
 
+def of(top: Path, run_folder: Path) -> Path:
+    """A run's store for one repository. It notes the way back to the run, so that `cleanup` can tell whose it is."""
+    if not (top / ".git").exists():
+        raise TeamError(
+            f"{top} is no longer a git repository, and the run's snapshots were in it. Move it back."
+        )
+    store = create(top, run_folder.name)
+    way = os.path.relpath(run_folder, store)
+    if not (note := store / "runs" / text.digest(way)).exists():
+        note.parent.mkdir(exist_ok=True)
+        note.write_bytes(os.fsencode(way))
+    return store
+
+
+def users(store: Path) -> set[Path]:
+    """The folders of the runs that need a store. Runs in two worktrees of a repository may have the same id."""
+    noted = (store / os.fsdecode(note.read_bytes()) for note in store.glob("runs/*"))
+    return {run_folder.resolve() for run_folder in noted if run_folder.exists()}
+
+
+def was_used(store: Path) -> bool:
+    return (store / "runs").exists()
+
+
 def create(top: Path, run: str) -> Path:
-    """The run's store, made if it is not there yet."""
     store = folder(top) / run
     if not store.exists():
         kind = git.run(top, "rev-parse", "--show-object-format")
@@ -29,6 +54,9 @@ def create(top: Path, run: str) -> Path:
         draft = Path(tempfile.mkdtemp(prefix=".", dir=store.parent))
         git.run(draft, "init", "--quiet", "--bare", "--template=", f"--object-format={kind}")
         (draft / "objects/info/alternates").write_text("../../../objects\n")
+        # Ignored files are copied with the store as the repository, and must keep every byte.
+        (draft / "info").mkdir()
+        (draft / "info/attributes").write_text("* -text -filter -ident !eol !working-tree-encoding\n")
         try:
             draft.rename(store)
         except OSError:  # another hook was first
@@ -43,9 +71,7 @@ def run(store: Path, *args: str, stdin: bytes = b"") -> str:
 
 def keep(repo: Repo, ref: str, tree: str) -> None:
     """Put a tree on a ref of the store, safe from the user's `git gc`."""
-    if not repo.store:
-        git.run(repo, "-c", "core.filesRefLockTimeout=5000", "update-ref", ref, tree)
-        return
+    assert repo.store
     # Git does not write an object that the user's repository has, even one that `git gc` is about to drop.
     loose = repo.store / "objects"
     if borrowed := [oid for oid in _beyond_head(repo, tree) if not (loose / oid[:2] / oid[2:]).exists()]:

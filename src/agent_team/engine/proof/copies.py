@@ -60,9 +60,11 @@ class Copy:
             if label in self._lent:
                 self._clean(label, keep_builds)
             else:
-                _borrow(home, top)
+                _borrow(self.space.repo(label), top)
             read = ("read-tree", "--reset", "-u", "--no-recurse-submodules", trees[label])
-            git.run(home, *OPTIONS, f"--work-tree={top}", *read, index=top / ".git" / "index")
+            git.run(
+                self.space.repo(label), *OPTIONS, f"--work-tree={top}", *read, index=top / ".git" / "index"
+            )
             if label not in self._lent:
                 self._lent[label] = packages.installed(home)
                 for name in self._lent[label]:
@@ -160,14 +162,14 @@ def _shell(script: str, folder: Path) -> Popen[bytes]:
     return Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
 
 
-def _borrow(home: Path, top: Path) -> None:
+def _borrow(repo: git.Repo, top: Path) -> None:
     """Start a repository at the user's commit, so that a check may ask git about files and history."""
     asked = ("--show-object-format", "--git-path", "objects", "--git-path", "shallow", "--revs-only", "HEAD")
-    kind, objects, shallow, *head = git.run(home, "rev-parse", *asked).split("\n")
+    kind, objects, shallow, *head = git.run(repo, "rev-parse", *asked).split("\n")
     top.mkdir(parents=True, exist_ok=True)
     git.run(top, "init", "--quiet", "--template=", f"--object-format={kind}")
-    (top / ".git/objects/info/alternates").write_bytes(os.fsencode(home / objects) + b"\n")
-    if (home / shallow).exists():
-        shutil.copy(home / shallow, top / ".git")
+    (top / ".git/objects/info/alternates").write_bytes(os.fsencode(repo.top / objects) + b"\n")
+    if (repo.top / shallow).exists():
+        shutil.copy(repo.top / shallow, top / ".git")
     if head:
         (top / ".git/HEAD").write_text(f"{head[0]}\n")

@@ -13,12 +13,13 @@ from agent_team.engine.core import events, text
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.step import next_step
 from agent_team.engine.core.trees import Trees, Untracked
-from agent_team.engine.git import commits, snapshots
+from agent_team.engine.git import commits, linked_worktrees, snapshots
 from agent_team.engine.plans import plan_file as plans
 from agent_team.engine.plans import plan_project, plan_rules, trust
 from agent_team.engine.proof import ignored
 from agent_team.engine.runtime import user_rules
 from agent_team.engine.runtime.run import Run
+from agent_team.engine.runtime.tracking import ignored_data
 
 MAX_FAULTS = 40
 
@@ -107,6 +108,13 @@ def _about_the_repository(run: Run, plan: Plan) -> Iterator[str]:
             f"Too large to keep a copy of, so changes there are neither seen nor undone: "
             f"{text.some(sorted(space.too_large))}. The setting is limits.max_untracked_bytes."
         )
+    if past_limit := ignored_data.survey(run, space).past_limit:
+        yield (
+            f"Ignored, and too much to set aside, so a command could destroy it for good: "
+            f"{text.some(past_limit)}. The setting is limits.max_ignored_bytes."
+        )
+    if plan["isolation"] == "worktree" and (obstacle := linked_worktrees.obstacle(top)):
+        yield f"Git cannot make worktrees here, so ask for a plan without them. It says: {text.line(obstacle, 200)}"
     if writes and (what := commits.under_way(top)):
         yield f"{what.capitalize()} is in progress. The team can work, but nothing is committed until you end it."
     if plan["isolation"] == "worktree" and (lacking := ignored.lacking(top, state.team["caches"])):
@@ -119,6 +127,7 @@ def base(run: Run) -> tuple[Trees, dict[str, Untracked]]:
     assert run.state.plan.latest
     labels = snapshots.repositories(run.project, run.state.plan.latest["repositories"])
     space = run.workspace().replace(labels=labels)
+    ignored_data.set_aside(run, space)
     return space.keep(run.id, space.snapshot()), space.list_untracked()
 
 

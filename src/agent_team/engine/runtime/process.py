@@ -11,13 +11,14 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TypedDict
 
 from agent_team.engine.core.proof import Outcome
 from agent_team.engine.runtime import sandbox
 from agent_team.engine.runtime.user_rules import NONE, Rules
+from agent_team.engine.shell import masking
 from agent_team.engine.store import paths
 
 KEPT_BYTES, READ_BYTES = 16_000, 2_000_000
@@ -53,7 +54,11 @@ def run(
     if wrapper:  # which may lead into a container, where only sh is sure to be
         script = f"{wrapper} sh -c {shlex.quote(script)}"
     command = _in_shell(shell, script) if shell else [shutil.which("bash") or "sh", "-c", script]
-    return execute([*prefix, *command], folder, timeout, log, lock, shell["rules"] if shell else NONE)
+    # The output is masked now, since whoever makes the report may have another environment.
+    exports = [Path(file) for file in shell["exports"]] if shell else []
+    scripts = [script, *(file.read_text(errors="replace") for file in exports if file.is_file())]
+    rules, secrets = shell["rules"] if shell else NONE, masking.secrets(os.environ, scripts)
+    return execute([*prefix, *command], folder, timeout, log, lock, rules, secrets)
 
 
 def execute(
@@ -63,6 +68,7 @@ def execute(
     log: Path | None = None,
     lock: int | None = None,
     rules: Rules = NONE,
+    secrets: Collection[str] = (),
 ) -> Outcome:
     """Keeps the end of the output, where test runners put their summary. `log` follows it meanwhile.
 
@@ -88,7 +94,7 @@ def execute(
             while time.monotonic() - started < timeout:
                 if log and total > logged_bytes and time.monotonic() - logged > 1:
                     logged, logged_bytes = time.monotonic(), total
-                    paths.write(log, bytes(kept[-KEPT_BYTES:]))
+                    paths.write(log, _decoded(kept, secrets)[-KEPT_BYTES:])
                 if code is None and (code := child.poll()) is not None:
                     _kill(child.pid)  # what it forked would hold the pipe open
                 if not select.select([child.stdout], [], [], 0.05)[0]:
@@ -108,9 +114,9 @@ def execute(
             if watcher:
                 watcher.communicate(b"over\n")
     if log:
-        paths.write(log, bytes(kept[-KEPT_BYTES:]))
+        paths.write(log, _decoded(kept, secrets)[-KEPT_BYTES:])
     seconds = round(time.monotonic() - started, 2)
-    output = COLOURS.sub("", kept.decode(errors="replace"))
+    output = COLOURS.sub("", _decoded(kept, secrets))
     if total > KEPT_BYTES:
         from agent_team.engine.proof import outputs  # its patterns take long to compile
 
@@ -118,6 +124,10 @@ def execute(
             f"[the first {total - KEPT_BYTES:,} bytes are left out]\n{outputs.shorten(output, KEPT_BYTES)}"
         )
     return Outcome(code, output, seconds)
+
+
+def _decoded(output: bytearray, secrets: Collection[str]) -> str:
+    return masking.hide(output.decode(errors="replace"), secrets)
 
 
 def _in_shell(shell: Shell, script: str) -> list[str]:

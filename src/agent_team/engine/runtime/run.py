@@ -11,19 +11,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from agent_team.engine import git
 from agent_team.engine.core import events
 from agent_team.engine.core.state import LIVE, State, Worker
 from agent_team.engine.core.team import Team
 from agent_team.engine.git import snapshots
 from agent_team.engine.git.snapshots import Workspace
-from agent_team.engine.proof import ignored
 from agent_team.engine.runtime import briefs, user_rules
 from agent_team.engine.runtime.process import Shell
 from agent_team.engine.runtime.stored_run import StoredRun
 from agent_team.engine.runtime.user_rules import Rules
 from agent_team.engine.store import guard_row, paths
 from agent_team.engine.store.ledger import Ledger
+from agent_team.engine.store.migration_refs import move_refs
 from agent_team.errors import TeamError
 
 MAX_REQUEST = 20_000
@@ -61,16 +60,10 @@ class Run(StoredRun):
         (folder / "seal").touch()
         for name, pattern in team["patterns"].items():
             paths.write(folder / "playbooks" / f"{name}.md", pattern["playbook"])
+        move_refs(project)
         labels, limit = snapshots.repositories(project), team["limits"]["max_untracked_bytes"]
-        space = Workspace(project, labels, team["caches"], max_bytes=limit)
+        space = Workspace(project, labels, team["caches"], max_bytes=limit, run_folder=folder)
         opening = space.snapshot()
-        # For the guard, which lets nobody delete these.
-        hidden = (
-            space.path(label, n) + "/" * (n[-1] == "/" and label != ".")
-            for label in labels
-            for n in ignored.listed(space.home(label))
-        )
-        paths.write(folder / "ignored", git.joined(list(hidden)))
         seal, request = paths.seal(str(folder)), request[:MAX_REQUEST]
         opened = events.Opened(
             team=team,

@@ -92,7 +92,7 @@ class StoredRun:
     def workspace(self, place: str = PROJECT) -> Workspace:
         files, team = self.state.tree.places.get(place) or Files(), self.state.team
         limit = team["limits"]["max_untracked_bytes"]
-        return Workspace(self.project, list(files.base), team["caches"], files.folders, limit)
+        return Workspace(self.project, list(files.base), team["caches"], files.folders, limit, self.folder)
 
     @property
     def is_native(self) -> bool:

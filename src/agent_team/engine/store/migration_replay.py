@@ -13,6 +13,7 @@ from agent_team.engine.core.state import State
 from agent_team.engine.core.step import next_step
 from agent_team.engine.core.trees import CHECKS, OUTSIDE, PROJECT, Record, Trees, Work
 from agent_team.engine.git.snapshots import Workspace
+from agent_team.engine.store.migration_refs import move_refs
 from agent_team.errors import TeamError
 
 # Events that leave the open gate as it was.
@@ -31,10 +32,11 @@ def replay(rows: list[Row], folder: Path) -> list[Row]:
     run = _Replay(rows[0])
     for row in rows[1:]:
         run.take(row)
+    move_refs(folder.parents[2], list(run.state.tree.base))
     was_checked = run.state.evidence.latest and candidate.is_checked(run.state)
     for place in sorted(run.unsorted):
         with contextlib.suppress(TeamError):  # Its snapshots may be gone, and the run must still open.
-            run.add("files_changed", place=place, records=run.authors(place, folder.parents[2]))
+            run.add("files_changed", place=place, records=run.authors(place, folder))
     if was_checked and not candidate.is_checked(run.state):
         run.add(
             "evidence_collected", evidence=run.state.evidence.latest, subject=candidate.subject(run.state)
@@ -100,11 +102,13 @@ class _Replay:
             self.written.update(data.get("moved", ()) if self.is_writing else ())
             self.at_rest, self.is_writing = data["evidence"]["trees"], False
 
-    def authors(self, place: str, project: Path) -> list[Record]:
+    def authors(self, place: str, folder: Path) -> list[Record]:
         """By the rule of 0.1.0: a file is the team's if a writer owned it, and it changed while one was at work."""
         state, files = self.state, self.state.tree.places[place]
         assert state.plan.approved
-        space = Workspace(project, list(files.base), state.team["caches"], files.folders)
+        space = Workspace(
+            folder.parents[2], list(files.base), state.team["caches"], files.folders, run_folder=folder
+        )
         rested = space.differences(files.base, self.at_rest) if place == PROJECT else {}
         now = space.differences(files.base, space.snapshot()) if place or self.is_writing else rested
         writers = [w.task for w in state.workers() if state.writes(w) and place in (PROJECT, w.name)]

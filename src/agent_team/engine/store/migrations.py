@@ -22,7 +22,12 @@ NEW_SETTINGS = {
     "trusted_commands": [],
     "build_output": ["dist/", "build/", "target/"],
 }
-NEW_LIMITS = {"untested_seconds": 120, "inline_diff_bytes": 12_000, "max_untracked_bytes": 50_000_000}
+NEW_LIMITS = {
+    "untested_seconds": 120,
+    "inline_diff_bytes": 12_000,
+    "max_untracked_bytes": 50_000_000,
+    "max_ignored_bytes": 200_000_000,
+}
 COMMITTED = re.compile(
     r"Committed ([\d,]+) files? as (\w+)(?: \(.*?\))?(?: on (\S+?))?(?: in (\S+?))?\.(?: |$)"
 )

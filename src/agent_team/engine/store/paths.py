@@ -41,6 +41,11 @@ def lead_report(folder: str, task: str, attempt: int) -> str:
     return os.path.join(folder, "reports", f"{task}-{attempt}.json")
 
 
+def ignored_without_copy(folder: str) -> str:
+    """For the guard: a list of the ignored files that a run has not set aside."""
+    return os.path.join(folder, "ignored")
+
+
 def seal(folder: str) -> str:
     """What ties a run to this place on this disk. A clone or a copy of its folder has another."""
     try:

@@ -96,12 +96,12 @@ class Access:
     def _irreplaceable(self, real: str, removes: bool) -> str | None:
         name = self.name(real)
         # A plan that gives a task this very file was approved with it.
-        if self.worktree(real) or (name in self.owns and not removes) or not self.places.was_ignored(real):
+        if self.worktree(real) or (name in self.owns and not removes) or not self.places.has_no_copy(real):
             return None
         if self._is_cache(real) or self._is_build_output(real):
             return None
         return (
-            f"{name} was there before the run and git ignores it, so nothing could bring it back. "
+            f"{name} is the user's, git ignores it, and the run has no copy that could bring it back. "
             "Work on a copy in a temporary folder, or leave it to the user."
         )
 

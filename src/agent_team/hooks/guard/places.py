@@ -1,4 +1,4 @@
-"""What a path is to a run: scratch, the client's own, or an ignored file that the user had before."""
+"""What a path is to a run: scratch, the client's own, or an ignored file of which there is no copy."""
 
 from __future__ import annotations
 
@@ -63,8 +63,8 @@ class Places:
     def __init__(self, project: str, run_folder: str, repositories: list[str]) -> None:
         self.project = project
         self.tops = {label: os.path.normpath(os.path.join(project, label)) for label in repositories}
-        self._list = os.path.join(run_folder, "ignored")
-        self._ignored: set[str] | None = None
+        self._run_folder = run_folder
+        self._without_copy: set[str] | None = None
 
     def is_watched(self, real: str) -> bool:
         return any(within(real, top) for top in self.tops.values())
@@ -96,31 +96,26 @@ class Places:
     def is_new(self, real: str) -> bool:
         """Whether it was made since the run opened. On a file system that keeps no birth times, nothing is."""
         try:
-            start, status = os.stat(self._list).st_mtime, os.lstat(real)
+            start, status = os.stat(os.path.join(self._run_folder, "seal")).st_mtime, os.lstat(real)
             if status.st_ctime < start:
                 return False
             return float(getattr(status, "st_birthtime", 0) or ask("/", "stat", "-c%.9W", real)) > start
         except (OSError, ValueError):
             return False
 
-    def was_ignored(self, real: str) -> bool:
-        """Whether it is an ignored file from before the run, of which git has no copy."""
-        if self._ignored is None:
-            self._ignored = {name.rstrip("/") for name in self._read_list()}
+    def has_no_copy(self, real: str) -> bool:
+        """Whether it is an ignored file of the user's that was not set aside, so that nothing could bring it back."""
+        if self._without_copy is None:
+            try:
+                with open(paths.ignored_without_copy(self._run_folder), "rb") as file:
+                    self._without_copy = set(os.fsdecode(file.read()).split("\0"))
+            except FileNotFoundError:  # nothing is set aside before gate A
+                return os.path.lexists(real) and real in ignored_now([real]) and not self.is_new(real)
         parts = os.path.relpath(real, self.project).split("/")
-        if "/".join(parts) in self._ignored:
+        if "/".join(parts) in self._without_copy:
             return os.path.lexists(real)
-        in_folder = any("/".join(parts[:length]) in self._ignored for length in range(1, len(parts)))
-        return in_folder and os.path.lexists(real) and not self.is_new(real)
-
-    def _read_list(self) -> list[str]:
-        try:
-            with open(self._list, "rb") as file:
-                return os.fsdecode(file.read()).split("\0")
-        except FileNotFoundError:  # a run that 0.1.0 opened
-            listing = ("git", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-            found = ((top, name) for top in self.tops.values() for name in ask(top, *listing).split("\0"))
-            return [os.path.relpath(os.path.join(top, name), self.project) for top, name in found if name]
+        folders = ("/".join(parts[:length]) + "/" for length in range(1, len(parts) + 1))
+        return not self._without_copy.isdisjoint(folders) and os.path.lexists(real) and not self.is_new(real)
 
     def is_the_leads(self, real: str, payload: Payload) -> bool:
         """Whether it is in a folder that the client gives a session for its memory, notes or plan."""

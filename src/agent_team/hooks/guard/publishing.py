@@ -17,9 +17,10 @@ PUBLISHING = {
     rf"(publish|release|run(-script)? {OPTIONS}(publish|release|deploy)|{ALWAYS}"
     rf"|unpublish|deprecate|dist-tag (add|rm)){VARIANT}",
     "cargo changeset deno flit hatch jsr lerna maturin ovsx pdm poetry rye uv vsce": "publish|yank|upload",
-    "buildah docker gem helm nuget podman": rf"(image |manifest |compose )?{OPTIONS}push"
+    "gem": "push|yank",
+    "buildah docker helm nuget podman": rf"(image |manifest |compose )?{OPTIONS}push"
     r"|(buildx )?(build|bake) .*--push",
-    "dotnet": "nuget push",
+    "dotnet": "nuget (push|delete)",
     "twine": "upload",
     "goreleaser": "release(?! .*--snapshot)",
     "just make task": r"(\S+ )*(publish|deploy|upload)",
@@ -33,7 +34,8 @@ GH = "close comment create delete edit fork merge ready reopen rerun review run 
 
 def publishes(command: Command) -> bool:
     program, arguments = re.sub(r"(?<=.)[@=].*", "", command.program), command.arguments  # as in np@latest
-    if {"--dry-run", "--dry-run=true", "--help", "--version"}.intersection(arguments):
+    # After a subcommand, `--version` names the version to publish or to yank.
+    if arguments == ["--version"] or {"--dry-run", "--dry-run=true", "--help"}.intersection(arguments):
         return False
     if program == "git":
         call = GitCall(command)

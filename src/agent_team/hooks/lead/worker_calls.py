@@ -10,6 +10,7 @@ from agent_team.engine import git
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Worker
+from agent_team.engine.git import linked_worktrees
 from agent_team.engine.plans import plan_rules
 from agent_team.engine.runtime.run import Run
 
@@ -29,8 +30,12 @@ def agent(run: Run, task: Task) -> dict[str, Any]:
     # The Agent tool takes only aliases. Any other model comes from the agent's file, or the user's variable.
     if (chosen := agents.model(run, task)) in plan_rules.MODELS:
         given["model"] = chosen
-    # A repository with no commit cannot have the client's worktree: the engine makes one.
-    if task.isolated and git.commit_id(run.project, "HEAD"):
+    # The engine makes the worktree where the client cannot, or may be why an attempt never started.
+    all_started = all(
+        worker.key for worker in run.state.progress(task.id).attempts if worker.status == "lost"
+    )
+    top = git.toplevel(run.project) if task.isolated else None
+    if top and all_started and linked_worktrees.are_plain(top):
         given["isolation"] = "worktree"
     return given
 

@@ -10,6 +10,7 @@ from agent_team.engine.core.events.evidence import *
 from agent_team.engine.core.events.files import *
 from agent_team.engine.core.events.findings import *
 from agent_team.engine.core.events.gates import *
+from agent_team.engine.core.events.ignored_data import *
 from agent_team.engine.core.events.plan import *
 from agent_team.engine.core.events.run import *
 from agent_team.engine.core.events.teammates import *

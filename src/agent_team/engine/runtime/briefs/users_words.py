@@ -47,7 +47,7 @@ def _as_the_user_left_it(run: StoredRun, name: str) -> str | None:
     path = os.path.relpath(file, run.project)
     if work := run.state.tree.files.work.get(path):
         space = run.workspace()
-        content = objects.content(space.home_of(path), work["before"]) if is_prose else b""
+        content = objects.content(space.repo_of(path), work["before"]) if is_prose else b""
     elif os.path.isfile(file):
         content = file.read_bytes() if is_prose and file.stat().st_size <= MOST_QUOTED_BYTES else b""
     else:

@@ -18,7 +18,7 @@ from agent_team.engine.git import commits, merging, objects, scanning, snapshots
 from agent_team.engine.git.scanning import TICK_SECONDS
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime.run import Run
-from agent_team.engine.runtime.tracking import callers, hidden
+from agent_team.engine.runtime.tracking import callers, hidden, ignored_data
 from agent_team.engine.store import open_calls
 
 if TYPE_CHECKING:
@@ -227,9 +227,11 @@ def catch_up(run: Run, key: str) -> None:
 @contextlib.contextmanager
 def checking(run: Run, place: str, named: Sequence[str] = ()) -> Iterator[None]:
     """Around a command of the engine's own, just after a look. What it does to `named` joins the team's work."""
+    ignored_data.watch(run)
     call = open_calls.begin(str(run.project), os.urandom(4).hex(), "", "check", place=place, pid=os.getpid())
     try:
         yield
+        ignored_data.watch(run, call)
         look(run, place, Call(CHECKS, named=named, since=call["at"] - TICK_SECONDS), [call])
     finally:
         open_calls.end(str(run.project), call)

@@ -14,7 +14,7 @@ from agent_team.engine.git import indexes, merging
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
-from agent_team.engine.runtime.tracking import callers, claims, hidden
+from agent_team.engine.runtime.tracking import callers, claims, hidden, ignored_data
 from agent_team.engine.store import open_calls
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def before(
     if not run.state.tree.places or (run.state.user.paused and not worker):
         return
     tracking.catch_up(run, key)
+    ignored_data.watch(run)
     space, name = run.workspace(), open_calls.name(call_id)
     shared = [] if worker and worker.worktree.places else space.labels
     heads = {label: indexes.save(space.home(label), _saved_index(run, name, label)) for label in shared}
@@ -50,7 +51,7 @@ def after(run: Run, call: OpenCall, seconds: float | None, in_background: bool) 
     if place not in run.state.tree.places or (run.state.user.paused and caller.by == LEAD):
         open_calls.end(project, call)
         return ""
-    notes, was_hidden = [], run.state.tree.hidden
+    notes, was_hidden = ignored_data.watch(run, call, since), run.state.tree.hidden
     if call["kind"] == "edit":
         tracking.edited(run, call)
     else:
@@ -105,7 +106,7 @@ def _spare_the_users_edits(run: Run, call: OpenCall, caller: Call) -> list[str]:
     space = run.workspace()
     named, staged = [path for path in map(space.path_of, call["restores"]) if path], dict[str, Version]()
     for label in space.labels:
-        listed = indexes.listed(space.home(label), None).items()
+        listed = indexes.listed(space.repo(label), None).items()
         staged |= {
             p: version for name, version in listed if globs.covers(named, p := space.path(label, name))
         }

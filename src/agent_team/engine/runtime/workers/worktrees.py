@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -12,8 +13,8 @@ from agent_team.engine import git
 from agent_team.engine.core import authorship, events
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Merging, Worker
-from agent_team.engine.core.trees import PROJECT, Trees, Write
-from agent_team.engine.git import commits, merging, objects, scanning
+from agent_team.engine.core.trees import PROJECT, Trees, Version, Write
+from agent_team.engine.git import Repo, commits, linked_worktrees, merging, objects, scanning, stores
 from agent_team.engine.proof import ignored
 from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
@@ -21,7 +22,6 @@ from agent_team.engine.store import paths
 
 # The client names the branch of a subagent's worktree so, and that of a workflow's agent.
 CLIENT_BRANCH = ("worktree-agent-", "worktree-wf_")
-NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 
 
 def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Isolated, list[str]]:
@@ -38,8 +38,14 @@ def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Iso
         content, conflicts, follows = start, list(found), ""
     space = run.workspace()
     space.keep(run.id, start)
-    heads = {label: _commit(space.home(label), content[label]) for label in start}
+    heads = {label: _commit(space.repo(label), content[label]) for label in start}
     made = create(run, worker.name, heads, cwd)
+    untracked = {
+        space.path(label, name): version
+        for label in start
+        for name, version in _untracked(space.repo(label), content[label]).items()
+    }
+    merging.check_out(space.replace(worktrees=made), untracked)
     isolated = events.Isolated(task=task.id, worktrees=made, start=start, content=content, follows=follows)
     return isolated, conflicts
 
@@ -57,14 +63,10 @@ def create(run: Run, name: str, heads: Mapping[str, str], cwd: Path | None = Non
             place = given
         else:
             place = run.folder / "trees" / name / repository.name
-        if (place / ".git").exists():
-            branch = commits.branch(place)
-            git.run(place, *NO_HOOKS, "checkout", "--quiet", "--force", "--detach", commit)
-            if branch.startswith(CLIENT_BRANCH):
-                git.call(place, "update-ref", "-d", f"refs/heads/{branch}")
-        else:
-            add = ("worktree", "add", "--quiet", "--force", "--detach", str(place), commit)
-            git.run(repository, *NO_HOOKS, *add)
+        branch = commits.branch(place) if (place / ".git").exists() else ""
+        linked_worktrees.check_out(repository, place, commit)
+        if branch.startswith(CLIENT_BRANCH):
+            git.call(place, "update-ref", "-d", f"refs/heads/{branch}")
         ignored.include(repository, place)
         made[label] = str(place)
     return made
@@ -74,26 +76,29 @@ def _fresh_worktree(run: Run, repository: Path, cwd: Path) -> Path | None:
     """Made for this worker, by the client or by the user's own hook: so it is younger than the run, and clean."""
     top = git.toplevel(cwd)
     taken = {place for worker in run.state.workers() for place in worker.worktree.places.values()}
-    if not top or top == repository or str(top) in taken or str(top) not in checkouts(repository)[1:]:
+    if (
+        not top
+        or top == repository
+        or str(top) in taken
+        or str(top) not in linked_worktrees.listed(repository)[1:]
+    ):
         return None
     is_new = (top / ".git").stat().st_mtime >= run.state.opened_at - scanning.TICK_SECONDS
     return top if is_new and not git.probe(top, "status", "--porcelain", "--untracked-files=no") else None
 
 
-def checkouts(repository: Path) -> list[str]:
-    """The main one first."""
-    listed = git.probe(repository, "worktree", "list", "--porcelain").split("\n")
-    return [
-        os.path.realpath(line.removeprefix("worktree ")) for line in listed if line.startswith("worktree ")
-    ]
+def _commit(repo: Repo, tree: str) -> str:
+    """A commit of `tree` for a worktree, less the files that HEAD lacks: those may be the user's secrets."""
+    head = git.commit_id(repo.top, "HEAD")
+    tracked = objects.tree_with(repo, tree, dict.fromkeys(_untracked(repo, tree), ""))
+    stores.admit(repo, tracked)
+    how = ("commit-tree", "--no-gpg-sign", *(("-p", head) if head else ()), "-m", "agent-team: start")
+    return git.run(repo.top, *git.IDENTITY, *how, tracked)
 
 
-def _commit(repository: Path, tree: str) -> str:
-    head = git.commit_id(repository, "HEAD")
-    parent = ("-p", head) if head else ()
-    return git.run(
-        repository, *git.IDENTITY, "commit-tree", "--no-gpg-sign", *parent, "-m", "agent-team: start", tree
-    )
+def _untracked(repo: Repo, tree: str) -> dict[str, Version]:
+    changed = objects.differences(repo, git.tree_of(repo.top, "HEAD"), tree)
+    return {name: new for name, (old, new) in changed.items() if not (old or new.startswith(objects.GITLINK))}
 
 
 def save(run: Run, worker: Worker) -> Trees:
@@ -114,7 +119,9 @@ def _combine(run: Run, trees: Trees, workers: Iterable[Worker]) -> tuple[Trees, 
             repo, names = space.repo(label), space.names(label, changed)
             files, clashes = merging.merge(repo, trees[label], space.by_name(label, changed), worker.task)
             trees[label] = objects.tree_with(repo, trees[label], files)
-            conflicts |= {names[name]: f"{worker.task} (`git show {result[:12]}:{name}`)" for name in clashes}
+            for name in clashes:
+                show = shlex.join(["git", f"--git-dir={repo.store}", "show", f"{result[:12]}:{name}"])
+                conflicts[names[name]] = f"{worker.task} (`{show}`)"
     return trees, conflicts
 
 

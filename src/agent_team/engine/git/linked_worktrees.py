@@ -1,0 +1,62 @@
+"""Adding and listing a repository's worktrees."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from pathlib import Path
+
+from agent_team.engine import git
+from agent_team.errors import TeamError
+
+NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+# git-crypt looks for its keys in a checkout's own git folder, and a new worktree's has none.
+KEYS = "git-crypt"
+
+
+def listed(repository: Path) -> list[str]:
+    """All checkouts, the main one first."""
+    lines = git.probe(repository, "worktree", "list", "--porcelain").split("\n")
+    return [
+        os.path.realpath(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")
+    ]
+
+
+def are_plain(repository: Path) -> bool:
+    """Whether the client's way of adding one will do. It starts from a remote branch, and brings no keys."""
+    is_bare = (
+        git.probe(git.common_folder(repository), "config", "--file=config", "--bool", "core.bare") == "true"
+    )
+    has_keys = (git.own_folder(repository) / KEYS).exists()
+    return bool(git.commit_id(repository, "HEAD")) and not is_bare and not has_keys
+
+
+def check_out(repository: Path, place: Path, commit: str, *only: str) -> None:
+    """Put a commit's files, or `only` some, into the worktree at `place`, which is added if it is not there."""
+    if not (place / ".git").exists():
+        add = ("worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", str(place), commit)
+        git.run(repository, *NO_HOOKS, *add)
+    keys, link = git.own_folder(repository) / KEYS, git.own_folder(place) / KEYS
+    if keys.exists() and not link.exists():
+        link.symlink_to(keys)
+    how = (commit, "--", *only) if only else ("--detach", commit)
+    git.run(place, *NO_HOOKS, "checkout", "--quiet", "--force", "--no-recurse-submodules", *how)
+
+
+def obstacle(repository: Path) -> str:
+    """Git's words, if a filter that the repository needs fails in a worktree. One file of each filter is tried."""
+    names = git.output(repository, "ls-tree", "-r", "-z", "--name-only", git.tree_of(repository, "HEAD"))
+    found = os.fsdecode(git.output(repository, "check-attr", "-z", "--stdin", "filter", stdin=names)).split(
+        "\0"
+    )
+    samples = {driver: name for name, driver in zip(found[::3], found[2::3]) if driver != "unspecified"}
+    if not samples:
+        return ""
+    with tempfile.TemporaryDirectory(prefix="agent-team-") as folder:
+        try:
+            check_out(repository, Path(folder, "trial"), "HEAD", *samples.values())
+        except TeamError as error:
+            return str(error).splitlines()[-1]
+        finally:
+            git.call(repository, "worktree", "remove", "--force", str(Path(folder, "trial")))
+    return ""
