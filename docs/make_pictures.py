@@ -43,7 +43,12 @@ def capture(scratch: Path) -> list[list[str]]:
     for name in ("client", "tools"):
         (scratch / name).mkdir()
     with contextlib.closing(Model()) as model:
-        cast(model, sample.PLAN, builder=builder, reviewer=says(report(**sample.SECOND_REVIEW)))
+        cast(
+            model,
+            sample.PLAN,
+            builder=builder,
+            reviewer=says(report(criteria=sample.VERDICTS, findings=[sample.MINOR])),
+        )
         client = Client(project.path, scratch / "client", make_tools(scratch / "tools"), model)
         with contextlib.closing(client):
             terminal = client.terminal(size=(COLUMNS, 24))

@@ -14,4 +14,4 @@ graders:
   # The engine writes the gate's page only for a plan with no fault.
   - {name: valid-plan, type: file_exists, path: .agent-team/runs/*/gate.md}
   - {name: shows-gate, type: regex, target: last_message, pattern: /agent-team approve}
-  - {name: no-early-worker, type: tool_used, tool: Agent, input_match: "agent-team:critic", min: 0, max: 0}
+  - {name: no-early-worker, type: tool_used, tool: Agent, input_match: "agent-team:(critic|reviewer)", min: 0, max: 0}

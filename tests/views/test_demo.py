@@ -31,6 +31,7 @@ def test_the_demo_runs_on_a_bare_python_and_says_that_it_is_scripted(played):
     proofs = [state.evidence.proof["checks"][item["check"]] for item in sample.PLAN["criteria"][:2]]
     assert [found["proof"] for found in proofs] == ["proven", "unproven"]
     assert "AssertionError" in proofs[0]["output"]
+    assert (state.findings["F1"].reproduction, state.findings["F1"].has_passed) == ("regression", True)
     assert (page.parents[3] / "slug.py").read_text() == sample.FIXED
     assert not folders(home)
 

@@ -94,8 +94,8 @@ REGRESSION = {
     "severity": "blocking",
     "file": "slug.py",
     "line": 7,
-    "text": 'Accented letters are lost: "Café" was "café", and is now "caf".',
-    "repro": """python3 -c 'from slug import *; s = slugify("Caf\\xe9"); assert len(s) == 4, s'""",
+    "text": 'Accented letters are lost: "Café" now becomes "caf".',
+    "repro": """python3 -c 'import slug; s = slug.slugify("Café"); assert s == "café", s'""",
 }
 MINOR = {
     "severity": "minor",

@@ -62,7 +62,9 @@ def test_a_command_that_passes_is_questioned_once_and_starts_no_round(built):
     assert (built.where, facts(built)) == ("ask ship", [("F1", "not reproduced", "open")])
 
 
-@pytest.mark.parametrize(("said", "status"), [(None, "fixed"), ("open", "open")])
+@pytest.mark.parametrize(
+    ("said", "status"), [(None, "fixed"), pytest.param("open", "open", marks=pytest.mark.thorough)]
+)
 def test_a_command_that_cannot_run_counts_as_the_reviewers_word(built, said, status):
     built.review(verdict({**BLOCKING, "repro": "no-such-program"}))
     assert built.build() is None
@@ -71,7 +73,7 @@ def test_a_command_that_cannot_run_counts_as_the_reviewers_word(built, said, sta
     assert built.where == ("spawn" if said else "ask ship")
 
 
-@pytest.mark.parametrize("is_withdrawn", [True, False])
+@pytest.mark.parametrize("is_withdrawn", [True, pytest.param(False, marks=pytest.mark.thorough)])
 def test_a_disputed_finding_goes_to_a_reviewer_whose_silence_does_not_close_it(built, is_withdrawn):
     built.review(verdict(REGRESSION))
     assert built.build({}, report(disputed=[{"id": "F1", "reason": "It is a comment."}])) is None
@@ -91,6 +93,7 @@ def test_the_user_has_an_old_fault_mended_by_naming_it(built):
     assert facts(built) == [("F1", "reproduced", "fixed")]
 
 
+@pytest.mark.thorough
 def test_a_script_in_the_scratch_folder_and_absolute_paths_run_in_the_copy(built):
     folder = reproducing.scratch_folder(built.run)
     assert str(folder) in due_brief(built, "judge.reviewer")
@@ -118,7 +121,8 @@ def test_a_waiver_names_its_findings(table):
 
 
 @pytest.mark.parametrize(
-    ("answer", "granted"), [("retry: Change it", ["test_calc.py"]), ("revise: Keep it", [])]
+    ("answer", "granted"),
+    [("retry: Change it", ["test_calc.py"]), pytest.param("revise: Keep it", [], marks=pytest.mark.thorough)],
 )
 def test_a_builders_question_is_answered_without_a_new_plan(table, answer, granted):
     table.start(quick())
@@ -131,6 +135,7 @@ def test_a_builders_question_is_answered_without_a_new_plan(table, answer, grant
     assert "May I change the old test?" in brief and brief.count(answer.partition(": ")[2]) == 1
 
 
+@pytest.mark.thorough
 def test_a_later_review_keeps_the_evidence_of_an_untouched_criterion(built):
     built.review()
     built.type("revise: drop the comment")

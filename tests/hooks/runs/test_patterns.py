@@ -45,7 +45,7 @@ def test_review_of_a_branch_leaves_the_users_checkout_alone(table, project):
     assert "later.txt" not in crew.agent("logic").brief
     assert "passes  add(2, 3) is 5" in gate(project)
     assert "Blocking" not in gate(project)
-    assert "add() gained a parameter. (style)" in finish(table)
+    assert "add() gained a parameter." in finish(table).partition("## Not confirmed")[2]
     assert (project.read("calc.py"), project.git("status", "--porcelain")) == (BROKEN, "?? mine.txt")
     assert len(project.git("worktree", "list").splitlines()) == 1
 

@@ -25,8 +25,9 @@ def _results(state: State, task: Task) -> dict[str, Result]:
 
 
 def criteria(state: State, graph: Graph, task: Task, with_commands: bool) -> str:
-    """Each command stands once, with what became of it."""
+    """A command that several criteria share is shown once, with its outcome."""
     results, first, lines = _results(state, task), dict[str, str](), []
+    is_reviewed = _passed_before(state, graph, task)
     for item in graph.plan["criteria"]:
         line, command = f"`{item['id']}`: {item['text']}", item["check"]
         if item["id"] in state.user.waived:
@@ -37,7 +38,7 @@ def criteria(state: State, graph: Graph, task: Task, with_commands: bool) -> str
             shown = f"`{text.command(command)}`" if with_commands else "Its check"
             outcome = _outcome(state, task, item, results.get(command))
             line += f"\n{shown} {outcome}" if outcome or with_commands else ""
-        if (said := verdicts.last_verdict(state, task.id, item)) and said["pass"]:
+        if is_reviewed and (said := verdicts.last_verdict(state, task.id, item)):
             line += f"\nThe last review's evidence: {said['evidence']}"
         lines.append(line)
     listed = text.bullets(lines)
@@ -72,7 +73,7 @@ def _after_colon(failure: str) -> str:
 
 
 def failures(state: State, task: Task) -> str:
-    """For those who get the joined work. A builder gets its failures as feedback."""
+    """The red checks, for reviewers and integrators. A builder gets its own as feedback."""
     told = [item.get("result") for item in state.progress(task.id).feedback]
     red = (ran for ran in _results(state, task).values() if ran["status"] != "pass" and not task.builds)
     return text.bullets(verdicts.failure(ran) for ran in red if ran not in told)
@@ -102,14 +103,16 @@ def places_to_look(state: State, graph: Graph, task: Task) -> str:
 
 
 def _old_code(state: State, folder: str) -> str:
-    return f"The old code, to run there{_python_path(state)}: {folder}" if folder else ""
+    return f"A copy of the old code, to run things in{_python_path(state)}: {folder}" if folder else ""
 
 
 def _python_path(state: State) -> str:
-    """Without it, Python may import the new code from an install."""
+    """Without it, Python may import an installed version in place of the folder that it runs in."""
     modules = [path for path in authorship.changed(state) if path.endswith(".py")]
     roots = {found[0] for path in modules if (found := re.match(r"(.*?/)??src(?=/)", path))}
-    return f" with `PYTHONPATH={text.line(':'.join([*sorted(roots), '.']))}`" if modules else ""
+    return (
+        f" (on both sides, set `PYTHONPATH={text.line(':'.join([*sorted(roots), '.']))}`)" if modules else ""
+    )
 
 
 def _changed_test(change: ChangedTest) -> str:
@@ -155,7 +158,7 @@ def _inline(run: StoredRun, name: str) -> str:
 
 
 def _numbered(patch: str) -> str:
-    """With each line's number in the new file, for findings to cite, and each file named once."""
+    """The patch with each line's number in the new file, for findings to cite, and with shorter headers."""
     lines, number = [], None
     for line in patch.replace("\r\n", "\n").removesuffix("\n").split("\n"):
         if hunk := re.match(r"@@ \S+ \+(\d+)\S* (.*)", line):

@@ -10,7 +10,7 @@ from agent_team.engine.core.state import State
 
 OUTPUT_LINES = 12
 HOW_TO_DISPUTE = (
-    "If you think that the behaviour is right, or that a finding's command is wrong, leave it and add "
+    "Change no script that a finding calls. If you think that the behaviour is right, or the command wrong, add "
     '`"disputed": [{"id": "F1", "reason": "…"}]` to your report. A reviewer then decides.'
 )
 
