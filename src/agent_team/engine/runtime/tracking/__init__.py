@@ -129,7 +129,8 @@ def _record(run: Run, place: str, now: Mapping[str, Version], calls: Sequence[Ca
             change = change._replace(rewrites_work=_rewrites(space, files.work[path], change))
         records.append(authorship.record(files, change, call, merge, run.state.team["protected"]))
         if change.rewrites_work or (call and call.names(path) and path in files.others):
-            overwritten[path] = change.old  # it may hold an edit of the user's that no snapshot has
+            # Either version may hold an edit of the user's that no snapshot has.
+            overwritten[path] = change.new if change.rewrites_work else change.old
     if records:
         space.keep_files(run.id, overwritten)
         if place == PROJECT:
