@@ -174,6 +174,7 @@ def test_a_long_output_keeps_its_summaries_and_its_first_failure(tmp_path, scrip
             "a_test.go:3: got -1, want 5",
         ),
         ("@app/lib:test: AssertionError: expected -1 to be 5\n", "AssertionError: expected -1 to be 5"),
+        ("E       Failed: DID NOT RAISE ValueError\n", "Failed: DID NOT RAISE ValueError"),
         ("   Duration  3.74s\n", ""),
     ],
 )

@@ -28,8 +28,8 @@ VALUES = r"(?:(?<=:)(?:\n(?!\s*(?:at\ |code:|\u276f)).*){1,6})?"
 # The line in which each runner says what went wrong.
 FAILURE = re.compile(
     rf"""^(?:[\w@/.-]+:[\w:-]+:)?[ \t#]*(?![ \t#])(?:  # after a task runner's prefix, or an indent
-          E\ +(assert\ .*)                                                         # pytest
-        | (?:E\ +)?([\w.]*(?:Error|Exception)(?:\ \[\w+\])?:\ (?!Failed\ to\ import).*{VALUES})  # most languages
+          E\ +(assert\ .* | [\w.]+:\ .*)                                           # pytest
+        | ([\w.]*(?:Error|Exception)(?:\ \[\w+\])?:\ (?!Failed\ to\ import).*{VALUES})  # most languages
         | (assert\ .*\n(?:[\ ^~]+\n)?AssertionError)$                              # Python, with no message
         | error:\ (?:\|-\n(.*{VALUES})|['"](?!test\ failed')(.*)['"]$)             # node, as TAP
         | (expect\(.*\n\s*\n.*\n.*)                                                # Jest

@@ -133,6 +133,13 @@ def _store_waivers_as_fields(rows: list[Row]) -> list[Row]:
     return rows
 
 
+def _give_proofs_a_cause(rows: list[Row]) -> list[Row]:
+    for row in rows:
+        for check in row.data["proof"]["checks"].values() if row.kind == "proved" else ():
+            check.update(cause="no_tests" if check["no_tests"] else "", failure="")
+    return rows
+
+
 # Ledgers 1 and 2 both go through every step, in this order.
 STEPS: list[Callable[[list[Row]], list[Row]]] = [
     _add_settings,
@@ -140,4 +147,5 @@ STEPS: list[Callable[[list[Row]], list[Row]]] = [
     _commit_before_the_end,
     _store_feedback_as_fields,
     _store_waivers_as_fields,
+    _give_proofs_a_cause,
 ]
