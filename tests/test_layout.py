@@ -88,6 +88,12 @@ def test_folders_and_classes_stay_small():
     ] == []
 
 
+def test_the_engine_tests_no_tier_by_its_name():
+    engine = (name for name in MODULES if name.startswith(("engine", "client")))
+    tests = (node for name in engine for node in ast.walk(MODULES[name]) if isinstance(node, ast.Compare))
+    assert [said for said in map(ast.unparse, tests) if re.search(r"\.tier (==|!=|in|not in) ", said)] == []
+
+
 def test_every_gate_has_its_answers():
     assert set(answers.QUESTIONS) == set(typing.get_args(gates.Topic))
 

@@ -44,6 +44,6 @@ def test_it_lists_every_verb_and_no_other():
         *run_verbs.ANSWERS,
         *run_verbs.STEERING,
         *instant_verbs.VERBS,
-        *(f"{v}: x" for v in run_verbs.SHIPPING),
+        *(f"{v}: x" for v in run_verbs.COMMIT_VERBS),
     ]
     assert listed == {run_verbs.parse(verb)[0] for verb in known}

@@ -71,7 +71,7 @@ def locate(lead_transcript: str, agent_id: str) -> str:
 
 def _of(state: State, worker: Worker) -> Path:
     """A worker that goes to the background with its lead goes on in a copy, under the new session."""
-    agent_id = worker.key or (worker.address if worker.tier == "subagents" else "")
+    agent_id = worker.key or (worker.address if worker.traits.address_is_agent_id else "")
     moved = [locate(lead, agent_id) for lead in state.lead.transcripts[-1:] if agent_id]
     return max(map(Path, [worker.transcript, *moved]), key=_written_at)
 
@@ -135,7 +135,7 @@ def last_active(state: State, worker: Worker) -> float:
 
 
 def is_silent(state: State, worker: Worker, now: float) -> bool:
-    queued = worker.tier == "workflow" and not worker.key
+    queued = worker.traits.has_queue and not worker.key
     checking = any(now < check["at"] + check["timeout"] for check in state.evidence.running.values())
     quiet_for = now - last_active(state, worker)
     return not queued and not checking and quiet_for > state.team["limits"]["silent_seconds"]

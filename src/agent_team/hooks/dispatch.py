@@ -60,9 +60,9 @@ def dispatch(name: str, project: str, payload: Payload) -> Reply:
 
 def _answer(name: str, project: str, payload: Payload) -> Reply:
     if name in ("typed", "skill"):
-        from agent_team.hooks.handlers import skill, typed  # these alone need the verbs
+        from agent_team.hooks.handlers import skill  # only this handler needs the verbs
 
-        return (typed.typed if name == "typed" else skill.skill)(Path(project), payload)
+        return (skill.typed if name == "typed" else skill.called)(Path(project), payload)
     run = Run.current(Path(project))
     if not run:
         return None

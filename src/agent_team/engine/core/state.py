@@ -13,6 +13,7 @@ from agent_team.engine.core.proof import Proof
 from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.team import Role, Team
 from agent_team.engine.core.teammates import ClientTeam, Teammate
+from agent_team.engine.core.tiers import BY_NAME, SUBAGENTS, Tier
 from agent_team.engine.core.trees import (
     PROJECT,
     TARGET,
@@ -130,13 +131,17 @@ class Worker(Struct):
     files_at_spawn: dict[str, Version] = {}  # for a reviewing worker: the changed files when it started
     asked_to_claim: bool = False  # it was sent back to say which files are its own
     told_of_repro: bool = False  # it was sent back because the command of one of its findings passes
-    tier: str = "subagents"
+    tier: str = SUBAGENTS.name
     worktree: Worktree = Worktree()
     teammate: Teammate = Teammate()
 
     @property
     def name(self) -> str:
         return f"{self.task}-{self.attempt}"
+
+    @property
+    def traits(self) -> Tier:
+        return BY_NAME[self.tier]
 
 
 class Progress(Struct):
@@ -387,4 +392,8 @@ class State(Struct):
     @property
     def tier(self) -> str:
         """Scouts before gate A are always subagents."""
-        return self.plan.approved["tier"] if self.plan.approved and not self.tier_off else "subagents"
+        return self.plan.approved["tier"] if self.plan.approved and not self.tier_off else SUBAGENTS.name
+
+    @property
+    def tier_traits(self) -> Tier:
+        return BY_NAME[self.tier]

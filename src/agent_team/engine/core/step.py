@@ -7,7 +7,7 @@ from typing import Literal
 from agent_team.engine.core import candidate, findings, proof, text, verdicts
 from agent_team.engine.core.gates import Gate, Topic
 from agent_team.engine.core.graph import Graph, Stage, Task
-from agent_team.engine.core.plan import LEAD, Criterion
+from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import State, Worker
 from agent_team.engine.core.structs import Struct
 
@@ -50,7 +50,7 @@ def next_step(state: State, graph: Graph | None) -> Step:
     if not graph or state.plan.faults or state.plan.revising is not None:
         return Step("plan")
     if state.cost.limit:
-        at_work = any(worker.status != "interrupted" and worker.tier != LEAD for worker in state.live())
+        at_work = any(worker.status != "interrupted" and worker.traits.is_agent for worker in state.live())
         return Step("wait") if at_work else _ask("limit", sum(1 for _ in state.workers()))
     gate_a = next(index for index, stage in enumerate(graph.stages) if stage.spec.get("gate") == "plan")
     if not state.plan.confirmed and state.plan.approved:
@@ -188,7 +188,7 @@ def _ready(state: State, graph: Graph, stage: Stage) -> list[Task]:
     if busy and state.unmerged():
         ready = [task for task in ready if task.isolated]
     # The client's own engine queues a workflow's agents, but a budget can be held only between calls.
-    if state.tier == "workflow" and not graph.plan["budget_tokens"]:
+    if state.tier_traits.has_queue and not graph.plan["budget_tokens"]:
         return ready
     return ready[: max(0, state.team["limits"]["parallel"] - len(busy))]
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypedDict
 
-from agent_team.engine.core import authorship, plan
+from agent_team.engine.core import authorship
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import State
 from agent_team.engine.core.trees import LEAD
@@ -76,9 +76,9 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
 
 def keys(state: State, tasks: Mapping[str, Task]) -> list[str]:
     """A teammate in a pane is a session of its own. Until it claims, only its agent's type sets it apart."""
-    found = [worker.key for worker in state.workers() if worker.key and worker.tier != plan.LEAD]
+    found = [worker.key for worker in state.workers() if worker.key and worker.traits.is_agent]
     for worker in state.workers():
-        if worker.tier == "teammates" and not (worker.key or worker.teammate.dismissed):
+        if worker.traits.has_names and not (worker.key or worker.teammate.dismissed):
             task = tasks.get(worker.task)
             found += (
                 [f"type:{(task.agent or 'general-purpose').lower()}"]

@@ -11,7 +11,7 @@ from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lifecycle
 from agent_team.hooks import protocol, tiers
 from agent_team.hooks.gates import answering, free_words
-from agent_team.hooks.lead import catch_up, instructions, opening, plan_sync
+from agent_team.hooks.lead import catch_up, instructions, opening
 from agent_team.hooks.protocol import Payload, Reply, rewrites, sessions
 
 
@@ -83,7 +83,7 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
         advice = "Nobody answered, so nothing is approved. End your turn; the gate stays open."
         return instructions.aside(run, payload, advice)
     labels = {label.lower(): label for label in answers.offered(gate, run.graph)} if gate else {}
-    plan_sync.sync_plan(run, payload)
+    catch_up.sync_plan(run, payload)
     if label := labels.get(given.lower().rstrip(".!")):
         return answering.choose(run, payload, label, annotation.get("notes", ""), "question")
     verb, _, note = given.partition(":")

@@ -11,7 +11,7 @@ from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lifecycle
 from agent_team.hooks import protocol, tiers
 from agent_team.hooks.gates import asking
-from agent_team.hooks.lead import instructions, plan_sync, refusals, worker_calls
+from agent_team.hooks.lead import catch_up, instructions, refusals, worker_calls
 from agent_team.hooks.protocol import Payload, Reply, permission_modes, rewrites
 from agent_team.views import gate_text
 
@@ -111,7 +111,7 @@ def _ask(run: Run, payload: Payload) -> Reply:
     if given.get("answers"):
         why = "Only the user answers a gate. Ask without `answers`. [user-only]"
         return refusals.refuse(run, payload, why, jobs.advance(run))
-    plan_sync.sync_plan(run, payload)
+    catch_up.sync_plan(run, payload)
     step = jobs.advance(run, slow=True)
     gate = approvals.show(run, payload["tool_use_id"])
     if not gate:

@@ -8,17 +8,17 @@ from agent_team.engine.runtime import jobs
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lead_as_builder
 from agent_team.hooks import protocol
-from agent_team.hooks.lead import catch_up, instructions, plan_sync
+from agent_team.hooks.lead import catch_up, instructions
 from agent_team.hooks.protocol import Payload, Reply
 
 
 def after(run: Run, payload: Payload) -> Reply:
     path = Path(protocol.file(payload))
     if lead_as_builder.at_work(run) and path.parent == run.folder / "reports":
-        return instructions.reply(run, payload, *catch_up.judge_own_report(run))
+        return instructions.reply(run, payload, *catch_up.take_leads_report(run))
     if run.state.outcome or path != run.plan_file.resolve():
         return None
-    plan_sync.sync_plan(run, payload, written=True)
+    catch_up.sync_plan(run, payload, written=True)
     return instructions.reply(run, payload, jobs.advance(run))
 
 

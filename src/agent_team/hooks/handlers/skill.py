@@ -1,21 +1,69 @@
-"""PreToolUse on Skill: the model's own call of the plugin."""
+"""The plugin's skill is invoked, by the user or by the model."""
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from agent_team.client import transcripts
+from agent_team.engine.config import team
 from agent_team.engine.core import events
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.hooks import protocol
+from agent_team.hooks.gates import free_words
 from agent_team.hooks.lead import opening
 from agent_team.hooks.protocol import Payload, Reply
-from agent_team.hooks.verbs import run_verbs
+from agent_team.hooks.verbs import instant_verbs, run_verbs
 
 
-def skill(project: Path, payload: Payload) -> Reply:
-    """The model's own call can open a run, and do nothing else."""
+def typed(project: Path, payload: Payload) -> Reply:
+    """UserPromptExpansion: the user has typed `/agent-team`, with a verb or a task."""
+    if payload.get("command_name") not in ("agent-team:agent-team", "agent-team"):
+        return None
+    verb, note = run_verbs.parse(payload.get("command_args") or "")
+    if verb in instant_verbs.VERBS:
+        return protocol.answer_at_once(instant_verbs.VERBS[verb](project))
+    is_open = bool(paths.open_run(str(project)))
+    if (verb in run_verbs.COMMIT_VERBS or (verb == "retry" and note)) and not is_open:
+        verb, note = "", payload["command_args"].strip()  # such as "message: the error is unclear"
+    if not verb:
+        return _task(project, payload, note)
+    if not is_open:
+        return protocol.answer_at_once(run_verbs.NO_RUN)
+    try:
+        return run_verbs.act(project, payload, verb, note)
+    except Exception:
+        if verb != "abort":
+            raise
+        return _abort_damaged(project)
+
+
+def _task(project: Path, payload: Payload, words: str) -> Reply:
+    """Only here can a run be opened as unattended, since only the user's typing comes this way."""
+    unattended = re.match(r"unattended\s*(:|$)", words, re.I)
+    task = words[unattended.end() :].strip() if unattended else words
+    if not task:
+        return protocol.answer_at_once(instant_verbs.HELP)
+    if not unattended and (meant := run_verbs.suggestion(task, team.load(project)["patterns"])):
+        return protocol.answer_at_once(
+            f"agent-team: did you mean `/agent-team {meant}`? If that is a task, say more."
+        )
+    run = Run.current(project)
+    if run and not unattended and opening.leads(run, payload) and run.step().gate:
+        return free_words.hear(run, payload, task)
+    return opening.open_run(project, payload, task, bool(unattended))
+
+
+def _abort_damaged(project: Path) -> Reply:
+    Path(paths.marker(str(project))).unlink(missing_ok=True)
+    return protocol.answer_at_once(
+        "agent-team: the damaged run is closed. Your files and its folder stay as they are."
+    )
+
+
+def called(project: Path, payload: Payload) -> Reply:
+    """PreToolUse on Skill: the model's own call can open a run, and do nothing else."""
     name, arguments = (str(payload["tool_input"].get(key) or "") for key in ("skill", "args"))
     if name.lstrip("/") not in ("agent-team:start", "agent-team:agent-team", "agent-team"):
         return None

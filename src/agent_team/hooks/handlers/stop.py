@@ -21,7 +21,7 @@ def stop(run: Run, payload: Payload) -> Reply:
         return None
     _note_missing(run, payload)
     if lead_as_builder.at_work(run):  # It may have written its report through the shell.
-        step, unfinished = catch_up.judge_own_report(run)
+        step, unfinished = catch_up.take_leads_report(run)
         if unfinished:
             return _go_on(instructions.tell(run, step, unfinished))
     catch_up.catch_up(run, payload)
@@ -41,7 +41,9 @@ def _after_the_end(run: Run, payload: Payload) -> Reply:
     if unfinished := next(filter(None, (tier.wind_down(run, payload) for tier in tiers.ALL)), ""):
         return _go_on(unfinished)
     running = {job["id"] for job in payload.get("background_tasks") or []}
-    if any(w.address in running for w in worker_calls.cut_short(run)) and _nudge(run, "workers", once=True):
+    if any(w.address in running for w in worker_calls.running_at_the_end(run)) and _nudge(
+        run, "workers", once=True
+    ):
         return _go_on(instructions.tell(run, run.step()))
     catch_up.close(run)
     return None

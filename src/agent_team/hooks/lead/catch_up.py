@@ -1,24 +1,25 @@
-"""Taking in what changed while the lead was away."""
+"""Taking in what changed while the lead was away: the plan file, token use and silent workers."""
 
 from __future__ import annotations
 
 import time
 
 from agent_team.client import transcripts
+from agent_team.engine.config import team
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
-from agent_team.engine.runtime import jobs
+from agent_team.engine.runtime import jobs, planning
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lead_as_builder
 from agent_team.hooks import tiers
-from agent_team.hooks.lead import plan_sync, worker_calls
-from agent_team.hooks.protocol import Payload
+from agent_team.hooks.lead import worker_calls
+from agent_team.hooks.protocol import Payload, permission_modes
 from agent_team.housekeeping import closing
 
 
 def catch_up(run: Run, payload: Payload) -> Step:
     """Take in what changed while the lead was away. Quick enough for a hook that the user waits on."""
-    plan_sync.sync_plan(run, payload)
+    sync_plan(run, payload)
     transcripts.measure(run)
     lost = [] if run.state.user.paused else silent(run)
     for worker in lost:
@@ -28,7 +29,7 @@ def catch_up(run: Run, payload: Payload) -> Step:
     return jobs.advance(run)
 
 
-def judge_own_report(run: Run) -> tuple[Step, str]:
+def take_leads_report(run: Run) -> tuple[Step, str]:
     """The step after the lead's report as a builder, and why it is sent back, if it is."""
     unfinished = lead_as_builder.take_report(run)
     transcripts.measure(run)
@@ -48,9 +49,24 @@ def close(run: Run) -> None:
 
 
 def close_if_at_rest(run: Run) -> bool:
-    """For any session but the lead's, which alone can stop workers. While one may be running, the guard stays."""
-    at_work = (w for w in worker_calls.cut_short(run) if not transcripts.is_silent(run.state, w, time.time()))
+    """Close an ended run from another session, unless a worker may still be running: the guard must stay on."""
+    at_work = (
+        w
+        for w in worker_calls.running_at_the_end(run)
+        if not transcripts.is_silent(run.state, w, time.time())
+    )
     if run.is_native and any(at_work):
         return False
     close(run)
     return True
+
+
+def sync_plan(run: Run, payload: Payload, written: bool = False) -> None:
+    """Read the plan file if it has changed, and check it against this client and its settings."""
+
+    def notes() -> list[str]:
+        return team.notices(run.project) + permission_modes.warnings(run, payload)
+
+    planning.sync(
+        run, {tier.name: why for tier in tiers.ALL if (why := tier.why_unavailable())}, notes, written
+    )

@@ -47,7 +47,7 @@ def tell(run: Run, step: Step, preface: str = "") -> str:
         ask = worker_calls.line(asking.TOOL, asking.placeholder(step.gate))
         return message + ask if permission_modes.can_ask(run) else message
     for call in step_calls.for_step(run, step):
-        line = worker_calls.line(call["tool"], tiers.for_step(run, step).as_told(run, call))
+        line = worker_calls.line(call["tool"], tiers.for_step(run, step).input_for_lead(run, call))
         if len(message) + len(line) > MAX_CHARACTERS:
             break  # the rest are handed out when these have been made
         message += line

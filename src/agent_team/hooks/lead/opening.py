@@ -16,7 +16,7 @@ from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.hooks import protocol, tiers
-from agent_team.hooks.lead import catch_up, instructions, plan_sync, worker_calls
+from agent_team.hooks.lead import catch_up, instructions, worker_calls
 from agent_team.hooks.protocol import Payload, Reply, permission_modes, sessions
 from agent_team.views import files, gate_text, lookup
 
@@ -24,8 +24,8 @@ SIDE_BY_SIDE = "For a second task beside it, start `claude --worktree` in anothe
 
 
 def open_run(project: Path, payload: Payload, request: str, unattended: bool = False) -> Reply:
-    team.load(project)  # A fault in it must not cost the run that is open.
-    # A run that came with a clone is simply set aside.
+    team.load(project)  # If the customization is broken, fail before the open run is replaced.
+    # A run that is not native came with a clone or a copy, and is ignored.
     if (run := Run.current(project)) and run.is_native:
         if payload.get("tool_name") and leads(run, payload) and not run.state.outcome:
             return instructions.reply(run, payload, run.step(), "You already lead a run.")
@@ -71,7 +71,7 @@ def follow_up(done: Run, payload: Payload, note: str) -> Reply:
             words = re.findall("[a-z0-9]+", delivered["goal"].lower())
             delivered.setdefault("branch", "-".join(words[:5]) or run.id)
         paths.write(run.plan_file, json.dumps(delivered, indent=2, ensure_ascii=False))
-        plan_sync.sync_plan(run, payload)
+        catch_up.sync_plan(run, payload)
     advice = [
         f"The user has approved {done.document_file} and wants it acted on, so this is a new run. "
         f"Plan it with the pattern `{done.graph.leads_to}`, unless another fits better. "
@@ -85,7 +85,7 @@ def follow_up(done: Run, payload: Payload, note: str) -> Reply:
 
 
 def _team_notes(run: Run) -> list[str]:
-    """What the skill's fixed text cannot know: the user's own roles and patterns, and a pattern that they named."""
+    """Notes for the lead on this project's own roles, patterns and settings, which the skill cannot know."""
     settings = run.state.team
     shipped = team.shipped()
     notes = [
@@ -125,6 +125,7 @@ def _team_notes(run: Run) -> list[str]:
 
 
 def note_interpreter() -> None:
+    """Save Python's real path for the hook scripts, since a version manager's shim is slow to start."""
     if data := os.environ.get("CLAUDE_PLUGIN_DATA"):
         paths.write(os.path.join(data, "python"), os.path.realpath(sys.executable) + "\n")
 

@@ -22,8 +22,8 @@ def for_step(run: Run, step: Step) -> list[Call]:
         )  # a program that reads this sees no notice
         return [{"tool": asking.TOOL, "input": asking.question(run, step.gate, asked)}]
     if step.action == "done":
-        farewells = [call for tier in tiers.ALL for call in tier.farewells(run)]
-        return worker_calls.stops(run, worker_calls.cut_short(run)) + farewells
+        shutdown_calls = [call for tier in tiers.ALL for call in tier.shutdown_calls(run)]
+        return worker_calls.stops(run, worker_calls.running_at_the_end(run)) + shutdown_calls
     replaced = [worker for task in step.start if (worker := run.state.last(task.id)) and worker.abandoned]
     finished = tiers.to_stop(run) if step.start else []
     reminders = [

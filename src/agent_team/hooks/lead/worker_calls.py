@@ -8,7 +8,6 @@ from typing import Any
 from agent_team.client import agents
 from agent_team.engine import git
 from agent_team.engine.core.graph import Task
-from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Worker
 from agent_team.engine.git import linked_worktrees
 from agent_team.engine.plans import plan_rules
@@ -46,9 +45,9 @@ def reminder(run: Run, worker: Worker) -> dict[str, Any]:
     return {"to": worker.address, "summary": f"Continue {worker.task}", "message": message}
 
 
-def cut_short(run: Run) -> list[Worker]:
+def running_at_the_end(run: Run) -> list[Worker]:
     """The agents that were still at work when the run ended."""
-    agents = (worker for worker in run.state.workers() if worker.tier != LEAD)
+    agents = (worker for worker in run.state.workers() if worker.traits.is_agent)
     return [w for w in agents if w.status == "dropped" and w.ended_at == run.state.ended_at]
 
 

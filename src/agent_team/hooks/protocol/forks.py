@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from agent_team.engine.core import events
-from agent_team.engine.core.plan import LEAD
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks import protocol
 from agent_team.hooks.protocol import Payload, Reply, sessions
@@ -24,7 +23,7 @@ def follow(run: Run, payload: Payload) -> None:
         has_workers_too = any(name and name in mentioned for w in state.live() for name in (w.key, w.address))
         # A verb may be a fork's first prompt, before its transcript shows whose fork it is.
         is_lead = conversation == protocol.LEADS or "command_name" in payload
-        has_agents = any(worker.tier != LEAD for worker in state.live())
+        has_agents = any(worker.traits.is_agent for worker in state.live())
         if session != state.lead.session and (has_workers_too or (is_lead and not has_agents)):
             sessions.note(str(run.folder), session, protocol.LEADS)
             run.record(events.LeadMoved(lead=session, transcript=payload.get("transcript_path", "")))

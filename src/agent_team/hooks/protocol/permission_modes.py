@@ -46,7 +46,7 @@ def may_leave_plan_mode(run: Run) -> bool:
 
 
 def stays_in_plan_mode(run: Run) -> bool:
-    """The client makes a spawn side by side with the ExitPlanMode before it, so that is given time to end."""
+    """The client runs an Agent call beside the ExitPlanMode call before it, so wait for that one to finish."""
     deadline = time.monotonic() + LEAVING_SECONDS
     while may_leave_plan_mode(run) and time.monotonic() < deadline:
         time.sleep(0.05)

@@ -42,7 +42,7 @@ class Subagents:
             for task in tasks
         ]
 
-    def as_told(self, run: Run, call: Call) -> object:
+    def input_for_lead(self, run: Run, call: Call) -> object:
         """The input of a call as the lead is told to make it."""
         return call["input"]
 
@@ -83,7 +83,7 @@ class Subagents:
         """The live workers, if all wait for a message that none will send."""
         return []
 
-    def farewells(self, run: Run) -> list[Call]:
+    def shutdown_calls(self, run: Run) -> list[Call]:
         """What the lead calls once the run has ended."""
         return []
 

@@ -27,7 +27,7 @@ class Workflow(Subagents):
     def start(self, run: Run, tasks: list[Task]) -> list[Call]:
         return [{"tool": self.tool, "tasks": [task.id for task in tasks], "input": self.pinned(run, tasks)}]
 
-    def as_told(self, run: Run, call: Call) -> object:
+    def input_for_lead(self, run: Run, call: Call) -> object:
         """A hook adds the list of agents to the call, so that the lead need not copy hundreds of them."""
         return {"name": NAME, "args": {"run": run.id}} if call["tool"] == self.tool else call["input"]
 

@@ -80,7 +80,7 @@ def diff(project: Path) -> str:
 
 
 def undo(project: Path, go_ahead: bool = False) -> str:
-    """It acts only on the very list that the user has just seen."""
+    """List what would be taken back. `go_ahead` does it, but only if the user has just seen that same list."""
     from agent_team.housekeeping import undo, undo_text
 
     run = lookup.require(project)
@@ -105,7 +105,7 @@ def doctor(project: Path) -> str:
 
 
 def cleanup(project: Path) -> str:
-    """It only lists: a verb takes no second word, and a repeated one could be a slip."""
+    """List what would be removed. Removing takes a shell command, so that it cannot happen by a slip."""
     from agent_team.housekeeping.cleanup import preview, survey
 
     return preview(survey(project), f"! {command()} cleanup --yes", MOST_ROWS)

@@ -17,14 +17,14 @@ from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.hooks import protocol, tiers
 from agent_team.hooks.gates import answering
-from agent_team.hooks.lead import catch_up, instructions, opening, plan_sync, step_calls
+from agent_team.hooks.lead import catch_up, instructions, opening, step_calls
 from agent_team.hooks.protocol import Payload, Reply, forks, permission_modes, sessions
 from agent_team.hooks.verbs import instant_verbs
 from agent_team.views import files
 
 ANSWERS = {label.lower(): label for label in answers.LABELS - {answers.ABORT}} | {"alone": answers.ALONE}
-SHIPPING = ("branch", "message", "include", "exclude")
-# What people type for a verb that they do not know.
+COMMIT_VERBS = ("branch", "message", "include", "exclude")
+# What people type for a verb that they do not know. These only get a hint, and nothing is done.
 MEANT = {
     "abort": ("stop", "cancel"),
     "resume": ("continue",),
@@ -44,8 +44,8 @@ def parse(arguments: str) -> tuple[str, str]:
     return (verb, "") if verb in KNOWN else ("", arguments.strip())
 
 
-def near(arguments: str, tasks: Container[str]) -> str | None:
-    """The verb that a lone word, or a few, were meant to be. `tasks` are words that are tasks by themselves."""
+def suggestion(arguments: str, tasks: Container[str]) -> str | None:
+    """The verb to suggest for what looks like a mistyped one. The words in `tasks` are tasks by themselves."""
     typed = " ".join(arguments.lower().split()).rstrip(".!:")
     found = difflib.get_close_matches(typed[:40], KNOWN, 1, 0.9 if " " in typed else 0.75)
     meant = [verb for verb, words in MEANT.items() if typed in words]
@@ -75,9 +75,9 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
     typed_at = transcripts.queued_at(run.state, payload.get("transcript_path", ""), payload.get("prompt", ""))
     if typed_at:
         run.record(events.VerbQueued(typed_at=typed_at))
-    plan_sync.sync_plan(run, payload)
+    catch_up.sync_plan(run, payload)
     step, shown = jobs.advance(run), run.state.user.shown
-    if verb in SHIPPING:
+    if verb in COMMIT_VERBS:
         return answering.change_commit(run, payload, f"{verb}: {note}", "typed") or protocol.answer_at_once(
             "agent-team: at gate B, `branch: <name>`, `message: <text>`, `include: <path>` and `exclude: <path>` "
             "change the commit."

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import end, irregular
-from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Commit, CommitFailure, Lead, Planning, State, Tree
 from agent_team.engine.core.team import Team
 from agent_team.engine.core.trees import Trees
@@ -193,7 +192,7 @@ class LeadMoved(Event, stored_as="lead_moved", says="The lead's conversation wen
 
     def apply(self, state: State) -> None:
         for worker in state.workers():
-            if worker.tier == LEAD:
+            if not worker.traits.is_agent:
                 worker.key = worker.key.replace(state.lead.session, self.lead)
         state.lead.session, state.lead.heard = self.lead, {}
         state.lead.transcripts.append(self.transcript)

@@ -161,7 +161,7 @@ def is_hidden(state: State, reader: Task, author_role: str) -> bool:
 
 
 def _peers(run: StoredRun, task: Task) -> str:
-    if run.state.tier != "teammates" or task.reviews or task.by_lead:
+    if not run.state.tier_traits.has_names or task.reviews or task.by_lead:
         return ""
     peers = [other for other in run.graph.tasks.values() if other.stage is task.stage and other is not task]
     return text.bullets(

@@ -17,7 +17,7 @@ from agent_team.engine.store import paths
 
 
 def at_work(run: StoredRun) -> Worker | None:
-    return next((worker for worker in run.state.live() if worker.tier == LEAD), None)
+    return next((worker for worker in run.state.live() if not worker.traits.is_agent), None)
 
 
 def files(run: StoredRun, task: Task) -> tuple[Path, Path]:

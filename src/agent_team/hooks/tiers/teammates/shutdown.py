@@ -60,7 +60,7 @@ def _remaining(state: State) -> set[str]:
 
 def requests_to_leave(run: Run) -> list[Call]:
     """Shutdown requests for the idle teammates. A busy one would not read it until its turn is over."""
-    request, busy = {"type": "shutdown_request"}, worker_calls.cut_short(run)
+    request, busy = {"type": "shutdown_request"}, worker_calls.running_at_the_end(run)
     return [
         {"tool": "SendMessage", "task": worker.task, "input": {"to": worker.address, "message": request}}
         for worker in roster.present(run.state)

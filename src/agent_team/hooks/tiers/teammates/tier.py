@@ -77,7 +77,7 @@ class Teammates(Subagents):
 
     send = staticmethod(mail.send)
     note_missing = staticmethod(roster.note_missing)
-    farewells = staticmethod(shutdown.requests_to_leave)
+    shutdown_calls = staticmethod(shutdown.requests_to_leave)
     wind_down = staticmethod(shutdown.wind_down)
     called_after_the_end = staticmethod(shutdown.note_request)
     run_changed = staticmethod(task_list.mirror)
