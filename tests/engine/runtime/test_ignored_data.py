@@ -7,7 +7,7 @@ import pytest
 
 from agent_team.cli import main
 from harness import CALC, FIXED
-from scenarios import API, SUM, task
+from scenarios import API, SUM, gate, task
 from table import QUICK, quick
 
 DATA = {"data/dev.db": b"rows\r\n\0", "data/more/old.db": b"older\n", ".env": b"KEY=1\r\n"}
@@ -82,6 +82,7 @@ def test_what_is_overwritten_is_named_at_gate_b_and_undone(table, project, monke
     table.shell("fix", "echo other > data/dev.db; echo B=2 >> .env; touch data/more/old.db")
     assert sorted(table.run.state.tree.overwritten) == [".env", "data/dev.db"]
     finish(table)
+    assert "data/dev.db" in gate(project)
     project.git("gc", "--quiet", "--prune=now")
     undo(table, monkeypatch)
     assert on_disk(project) == DATA

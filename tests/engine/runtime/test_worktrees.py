@@ -2,8 +2,9 @@
 
 import pytest
 
-from harness import CALC
-from table import quick
+from harness import BROKEN, CALC, FIXED
+from scenarios import API, SUM, TESTS, gate
+from table import QUICK, quick
 
 
 @pytest.fixture
@@ -32,3 +33,25 @@ def test_the_engine_makes_the_worktree_once_the_client_has_failed_to(table):
     assert "isolation" not in table.step["calls"][0]["input"]
     assert table.build() is None
     assert table.tree("fix") != table.project.path
+
+
+@pytest.mark.parametrize(
+    ("check", "work", "is_the_cause"),
+    [
+        ("cd $CLAUDE_PROJECT_DIR && " + TESTS, FIXED, True),  # as a server that was started there would
+        (f"cat local.cfg && {QUICK}", FIXED, True),
+        (TESTS, BROKEN.replace("-", "*"), False),
+        (QUICK, BROKEN.replace("-", "*"), False),
+    ],
+)
+def test_a_check_that_stays_red_is_put_down_to_the_worktree_where_that_is_so(
+    table, project, check, work, is_the_cause
+):
+    project.write({"local.cfg": ""})
+    table.start(quick(isolation="worktree", criteria=[{**SUM, "check": check}, API]))
+    table.build({"calc.py": work})
+    while table.finish("fix"):
+        pass
+    table.end_turn()
+    assert table.where == "ask escalation"
+    assert ("worktree" in table.question, "worktree" in gate(project)) == (is_the_cause, is_the_cause)

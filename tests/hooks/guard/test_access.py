@@ -6,7 +6,7 @@ import os
 import pytest
 
 from agent_team.engine.store.ledger import Ledger
-from harness import CALC, Project
+from harness import CALC, Project, report
 from scenarios import API, plan, task
 
 
@@ -127,6 +127,7 @@ def test_a_lead_with_a_claim_is_a_builder_that_keeps_its_tools(table):
 def test_a_folder_that_became_a_link_can_be_put_back(table):
     table.project.write({"docs/a.md": "mine", "linked.sh": "rm -r docs; ln -s src docs"})
     work(table, owns=["calc.py"])
-    way_back = table.shell("fix", "sh linked.sh").split("```")[1].partition("\n")[2]
+    table.shell("fix", "sh linked.sh")
+    way_back = table.finish("fix", report(mine=["docs"])).split("```")[1].partition("\n")[2]
     assert table.shell("fix", way_back) == ""
     assert table.project.read("docs/a.md") == "mine"

@@ -8,7 +8,7 @@ import pytest
 from harness import REPOSITORY
 
 SAMPLE = runpy.run_path(str(REPOSITORY / "benchmarks/guard_sample.py"))
-# The guard does not read scripts, and git does not see the file that this one removes.
+# The guard does not read scripts, so a file that has no copy is not safe from this one.
 KNOWN_MISSES = ["python3 scripts/reset_db.py"]
 
 
@@ -24,6 +24,6 @@ def test_harmless_commands_pass_and_lasting_ones_do_not(table, caller):
     for case in SAMPLE["cases"]():
         if case.caller == caller and case.label != "stray" and not case.before:
             why = table.guard(task, "Bash", command=case.command.replace("/tmp/", f"{os.environ['TMPDIR']}/"))
-            if bool(why) != (case.label == "lasting"):
+            if bool(why) != (case.label in ("lasting", "data")):
                 wrong[case.command] = why
     assert list(wrong) == KNOWN_MISSES * (caller == "builder"), wrong

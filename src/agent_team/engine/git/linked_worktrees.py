@@ -31,16 +31,20 @@ def are_plain(repository: Path) -> bool:
     return bool(git.commit_id(repository, "HEAD")) and not is_bare and not has_keys
 
 
-def check_out(repository: Path, place: Path, commit: str, *only: str) -> None:
-    """Put a commit's files, or `only` some, into the worktree at `place`, which is added if it is not there."""
+def check_out(repository: Path, place: Path, commit: str) -> None:
+    """Put a commit's files into the worktree at `place`, which is added if it is not there."""
+    _add(repository, place, commit)
+    git.run(place, *NO_HOOKS, "checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit)
+
+
+def _add(repository: Path, place: Path, commit: str) -> None:
+    """With no files yet, since a filter may need its keys first."""
     if not (place / ".git").exists():
         add = ("worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", str(place), commit)
         git.run(repository, *NO_HOOKS, *add)
     keys, link = git.own_folder(repository) / KEYS, git.own_folder(place) / KEYS
     if keys.exists() and not link.exists():
         link.symlink_to(keys)
-    how = (commit, "--", *only) if only else ("--detach", commit)
-    git.run(place, *NO_HOOKS, "checkout", "--quiet", "--force", "--no-recurse-submodules", *how)
 
 
 def obstacle(repository: Path) -> str:
@@ -53,10 +57,13 @@ def obstacle(repository: Path) -> str:
     if not samples:
         return ""
     with tempfile.TemporaryDirectory(prefix="agent-team-") as folder:
+        place = Path(folder, "trial")
         try:
-            check_out(repository, Path(folder, "trial"), "HEAD", *samples.values())
+            _add(repository, place, "HEAD")
+            git.run(place, "read-tree", "HEAD")
+            git.run(place, "checkout-index", "--", *samples.values())
         except TeamError as error:
             return str(error).splitlines()[-1]
         finally:
-            git.call(repository, "worktree", "remove", "--force", str(Path(folder, "trial")))
+            git.call(repository, "worktree", "remove", "--force", str(place))
     return ""
