@@ -168,7 +168,7 @@ def _task(run: Run, task: Task, tokens: cost.Tokens, live: bool) -> TaskRow:
 def _state(run: Run, task: Task, last: Worker | None) -> str:
     progress = run.state.progress(task.id)
     if progress.hold:
-        return {"red": "checks fail"}.get(progress.hold["reason"], progress.hold["reason"])
+        return "checks fail" if progress.hold["checks"] else progress.hold["reason"]
     if progress.status == "active" and last:
         return "waiting" if last.waiting else {"spawned": "starting"}.get(last.status, last.status)
     if progress.status == "pending" and run.state.outcome:

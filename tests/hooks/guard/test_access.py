@@ -125,9 +125,9 @@ def test_a_lead_with_a_claim_is_a_builder_that_keeps_its_tools(table):
 
 
 def test_a_folder_that_became_a_link_can_be_put_back(table):
-    table.project.write({"docs/a.md": "mine", "linked.sh": "rm -r docs; ln -s src docs"})
+    table.project.write({"tests/unit/a.md": "mine", "linked.sh": "rm -r tests/unit; ln -s ../src tests/unit"})
     work(table, owns=["calc.py"])
     table.shell("fix", "sh linked.sh")
-    way_back = table.finish("fix", report(mine=["docs"])).split("```")[1].partition("\n")[2]
+    way_back = table.finish("fix", report(mine=["tests"])).split("```")[1].partition("\n")[2]
     assert table.shell("fix", way_back) == ""
-    assert table.project.read("docs/a.md") == "mine"
+    assert table.project.read("tests/unit/a.md") == "mine"

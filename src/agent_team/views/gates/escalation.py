@@ -12,10 +12,15 @@ from agent_team.views.layout import ALARM, MAIN, Item, Section
 from agent_team.views.result import RunResult, checks
 
 OUTPUT_LINES = 12
+IN_A_WORKTREE = (
+    "the worktree. The check may call a server or an install that reads your own tree, or need an ignored file that "
+    ".worktreeinclude does not name. Revise can ask for a plan without worktrees."
+)
 HOLDS = {
     "blocked": "is blocked",
     "question": "has a question",
     "red": "cannot get its checks to pass",
+    "worktree": "cannot get its checks to pass in its worktree",
     "failed": "did not finish",
 }
 
@@ -45,11 +50,12 @@ def _task(run: Run, gate: Gate) -> tuple[str, list[Section]]:
     hold = run.state.progress(gate.task).hold
     assert hold
     granted = answers.grantable(run.state, run.graph, gate.task)
-    shows_output = hold["reason"] == "red" and checks.behind(run, gate)
+    shows_output = hold["checks"] and checks.behind(run, gate)
     return f"{lookup.task_name(run, gate.task)} {HOLDS[hold['reason']]}", [
         Section(
             "It asks" if gate.topic == "question" else "Why", [] if shows_output else [hold["text"]], ALARM
         ),
+        Section("Likely cause", [IN_A_WORKTREE] if hold["reason"] == "worktree" else [], ALARM),
         Section("Notes", RunResult(run).notes),
         Section("Cannot be granted", [path for path in hold["needs"] if path not in granted], ALARM),
         Section(
