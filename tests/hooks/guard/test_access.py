@@ -128,6 +128,8 @@ def test_a_folder_that_became_a_link_can_be_put_back(table):
     table.project.write({"tests/unit/a.md": "mine", "linked.sh": "rm -r tests/unit; ln -s ../src tests/unit"})
     work(table, owns=["calc.py"])
     table.shell("fix", "sh linked.sh")
-    way_back = table.finish("fix", report(mine=["tests"])).split("```")[1].partition("\n")[2]
+    way_back = (
+        table.finish("fix", report(mine=["tests/unit", "tests/unit/a.md"])).split("```")[1].partition("\n")[2]
+    )
     assert table.shell("fix", way_back) == ""
     assert table.project.read("tests/unit/a.md") == "mine"

@@ -74,14 +74,19 @@ def oddities(run: Run) -> list[Section]:
         "Left behind by checks, not the team's work": whose.check_outputs,
         "Flaky, since it failed and then passed on the same files": state.evidence.flaky,
         "Workers that were lost": lost,
-        **{f"Put back, and what that replaced is on the store's {ref}": put for ref, put in state.tree.put_back.items()},
+        **{
+            f"Put back, replacing what the store has on {ref}": put
+            for ref, put in state.tree.put_back.items()
+        },
         **{f"You let {lookup.task_name(run, name)} also write": t.granted for name, t in state.tasks.items()},
     }
     waivers = [_waiver(waiver) for waiver in state.user.waivers]
     refused = f"The guards refused {text.count(state.refusals, 'action')}; see /agent-team report."
     said = [*state.irregularities, *([refused] if state.refusals else [])]
     return [
-        _files("Your ignored files that a command changed; `undo` restores them", list(state.tree.overwritten)),
+        _files(
+            "Your ignored files that a command changed; `undo` restores them", list(state.tree.overwritten)
+        ),
         Section("Something was waived", waivers, ALARM, f"You waived {'; '.join(waivers)}"),
         *(_files(heading, names, NEWS) for heading, names in named.items()),
         Section("Worth a look", said, NEWS, " ".join(said)),
