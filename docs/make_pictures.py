@@ -37,18 +37,17 @@ def capture(scratch: Path) -> list[list[str]]:
     def builder(me):
         yield bash("python3 -m unittest")
         seen.wait(60)
-        files = {"slug.py": sample.FIXED, "test_slug.py": sample.NEW_TESTS}
+        files = {"slug.py": sample.FIRST_TRY, "test_slug.py": sample.NEW_TESTS}
         yield from writes(files, report(sample.FIRST_SUMMARY))(me)
 
+    mended = {"slug.py": sample.FIXED, "test_slug.py": sample.FINAL_TESTS}
+    workers = {"builder": builder, "fix-2": writes(mended, report(sample.SECOND_SUMMARY))}
+    for number, finding in enumerate([sample.REGRESSION, sample.MINOR], 1):
+        workers[f"judge.reviewer-{number}"] = says(report(criteria=sample.VERDICTS, findings=[finding]))
     for name in ("client", "tools"):
         (scratch / name).mkdir()
     with contextlib.closing(Model()) as model:
-        cast(
-            model,
-            sample.PLAN,
-            builder=builder,
-            reviewer=says(report(criteria=sample.VERDICTS, findings=[sample.MINOR])),
-        )
+        cast(model, sample.PLAN, **workers)
         client = Client(project.path, scratch / "client", make_tools(scratch / "tools"), model)
         with contextlib.closing(client):
             terminal = client.terminal(size=(COLUMNS, 24))

@@ -36,15 +36,14 @@ def test_the_demo_runs_on_a_bare_python_and_says_that_it_is_scripted(played):
     assert not folders(home)
 
 
-def test_the_gates_of_the_first_run_are_the_real_ones(played):
-    _, said, _ = played
-    manual = (REPOSITORY / "docs/first-run.md").read_text()
-    gates = re.findall(r"^  │ agent-team · Gate.*\n(?:  │.*\n)+", said, re.M)
-    assert len(gates) == 2 and sample.REQUEST in manual
-    for quoted in gates:
-        shown = re.sub("(?m)^  │ ?", "", quoted)
-        shown = shown.replace("TestPlain)", "TestPlain.test_short)")  # as unittest names it from Python 3.11
-        assert re.sub(r"runs/\S+\.diff", "runs/<run>/diffs/<hash>.diff", shown) in manual
+@pytest.mark.parametrize("page", ["README.md", "docs/first-run.md"])
+def test_the_gates_in_the_docs_are_the_real_ones(played, page):
+    said = re.sub("(?m)^  │ ?", "", played[1])
+    said = said.replace("TestPlain)", "TestPlain.test_short)")  # as unittest names it from Python 3.11
+    before_the_pull_request = (REPOSITORY / page).read_text().partition("## The pull request")[0]
+    quoted = re.findall(r"```text\n(.*?)```", before_the_pull_request, re.S)
+    assert any(block.startswith("Approve the result?") for block in quoted)
+    assert [block for block in quoted if block not in said] == []
 
 
 def test_the_demo_takes_only_a_new_folder(played, cli, project, tmp_path, monkeypatch):

@@ -82,7 +82,7 @@ def test_an_answer_to_the_users_question_is_not_buried_under_the_gate(table):
 def test_gate_a_says_who_builds_with_what_and_where_to(table):
     table.type("fix it")
     table.write_plan(plan(tasks=[{**FIX, "agent": "lead"}], branch="fix/add"))
-    assert "Team: the lead builds, 1 reviewer" in table.question
+    assert "Team: the lead (this session) builds, 1 reviewer" in table.question
     assert "Branch: fix/add" in gate(table.project)
     table.write_plan(plan(tasks=[{**FIX, "tools": ["mcp__docs__search"]}]))
     assert "mcp__docs__search" in table.question and "1 builder" in table.question

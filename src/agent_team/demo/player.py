@@ -42,14 +42,18 @@ class Player:
             raise TeamError(f"the script's plan was refused: {' '.join(faults)} Is git installed?")
 
     def ask(self) -> str:
-        """Put the open gate to the user, and return its whole text."""
+        """Put the open gate to the user, and return what a terminal shows: the whole text, then the question."""
         asked = self._due("AskUserQuestion")[0]["input"]
         self._hook(
             "before-call", "PreToolUse", tool_name="AskUserQuestion", tool_input=asked, tool_use_id="ask"
         )
         gate = self.run.step().gate
         assert gate
-        return gate_text.notice(self.run, gate, gate_text.WIDTH)
+        whole, question = (
+            gate_text.notice(self.run, gate, gate_text.WIDTH),
+            gate_text.question(self.run, gate),
+        )
+        return f"{whole}\n{'─' * gate_text.WIDTH}\n{question}"
 
     def answer(self, choice: str) -> None:
         call = {"tool_name": "AskUserQuestion", "tool_input": {}, "tool_use_id": "ask"}

@@ -70,8 +70,10 @@ def wrap(words: str, width: int | None, first: str = "", rest: str = "  ", rows:
     )
     if len(wrapped) > rows:
         last = wrapped[rows - 1]
-        # A long path would leave most of the line empty, so its beginning is shown.
-        last += f" {wrapped[rows].lstrip()}" if len(last) < width - 16 else ""
+        if len(last) < width - 16:  # a long path comes next, and its beginning is better than a gap
+            last += f" {wrapped[rows].lstrip()}"
+        elif len(last) == width and " " in last[-16:]:  # which makes room for the ellipsis
+            last = last.rpartition(" ")[0]
         wrapped[rows - 1 :] = [last[: width - 1].rstrip(" ,;:") + "…"]
     return wrapped
 

@@ -11,7 +11,7 @@ from agent_team.views.result import RunResult, findings
 
 STATUSES = {"A": "new, ", "D": "deleted, "}
 # The two labels that a newcomer would not guess.
-MEANINGS = {"proven": "fails on the old code", "judged": "a reviewer's word"}
+MEANINGS = {"proven": "fails without the change", "judged": "a reviewer's word"}
 
 
 def whole(result: RunResult) -> list[Section]:
@@ -73,7 +73,7 @@ def criteria(result: RunResult) -> Section:
 def still_open(result: RunResult, brief: bool = False) -> list[Item]:
     """A line for each thing, the worst first. The verdict has the first blocker."""
     first = [*result.blockers[1:], *result.obstacles]
-    cautions = [*result.oddities, *result.gaps]
+    cautions = [*result.gaps, *result.oddities]
     withdrawn = result.having("withdrawn", "blocking")
     return [
         *(Item(section.short, "!") for section in first),

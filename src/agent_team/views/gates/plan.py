@@ -74,7 +74,7 @@ def page(run: Run, has_notice: bool = True) -> Page:
         amended,
         team,
         Section(
-            f"May write ({len(owned)})" if len(owned) > 2 else "May write",
+            f"May write {len(owned)} paths" if len(owned) > 2 else "May write",
             [", ".join(owned) or "no file"],
             MAIN,
         ),
@@ -151,7 +151,7 @@ def _team(run: Run, graph: Graph) -> str:
         (t.role_name, " on ".join(filter(None, [t.agent, model(run, t)]))) for t in _agents(graph)
     )
     listed = [f"{text.count(number, role)} ({who})" for (role, who), number in kinds.items()]
-    lead = ["the lead builds"] if any(task.by_lead for task in graph.tasks.values()) else []
+    lead = ["the lead (this session) builds"] if any(task.by_lead for task in graph.tasks.values()) else []
     by_path = [
         f"{t.role_name} ({model(run, t)}) if {text.some(t.paths, 2)} changes"
         for t in graph.expected_reviewers

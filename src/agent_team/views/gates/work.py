@@ -22,7 +22,7 @@ def page(result: RunResult, question: str, *news: Section) -> Page:
     heading = f"Still open (to have one mended, answer `revise: {ids[0]}`)" if ids else "Still open"
     # A tag keeps a single item from sharing its line with the heading.
     shown = [item._replace(tag=item.tag or "-") for item in shown]
-    goal = Section("Goal", [result.goal], MAIN)
+    goal = Section("Goal", [result.goal], ALARM)
     screen = [
         goal,
         *news,
