@@ -98,7 +98,7 @@ def mechanism(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -
 @pytest.fixture
 def table(project: Project, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Table:
     """The hooks without the client, in a home of their own."""
-    for name in [name for name in os.environ if name.startswith(("CLAUDE", "GIT_", "XDG_"))]:
+    for name in [name for name in os.environ if name.startswith(("CLAUDE", "GIT_", "XDG_", "PYTEST_DEBUG"))]:
         monkeypatch.delenv(name)
     for name in ("HOME", "TMPDIR"):
         (tmp_path / name).mkdir()

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from agent_team.client import settings
+from agent_team.engine.proof import confinement
 from agent_team.housekeeping import doctor, link, self_test
 from harness import REPOSITORY, write_tree
 from views.support import only_on_path
@@ -45,6 +46,7 @@ def test_a_sound_machine_with_every_tier(cli, programs, project, monkeypatch):
     monkeypatch.setenv(settings.TASKS_FLAG, "1")
     write_tree(Path.home(), {".claude/settings.json": json.dumps({"env": {settings.TEAMS_FLAG: "1"}})})
     found = examined(cli)
+    del found["trials"]  # which depends on the kernel
     assert {check["status"] for check in found.values()} == {"ok"}
     assert "pushes before gate B" in found["guards"]["found"]
     assert not (project / ".agent-team").exists()
@@ -106,6 +108,8 @@ ENABLED = {"enabledPlugins": {"agent-team@company": True}}
         ({SERVERS: ONLY_MANAGED}, "allowManagedHooksOnly"),
         ({SERVERS: {}, MANAGED: NONE}, "disableAllHooks"),
         ({SERVERS: {"model": "x"}, MANAGED: NONE}, None),
+        ({SERVERS: {"managedSourcesBehavior": "merge"}, MANAGED: NONE}, "disableAllHooks"),
+        ({SERVERS: {"managedSourcesBehavior": "merge", "disableAllHooks": False}, MANAGED: NONE}, None),
         ({USERS: ONLY_MANAGED}, None),
     ],
 )
@@ -119,6 +123,19 @@ def test_hooks_that_an_administrator_turned_off(cli, programs, tmp_path, monkeyp
         assert hooks["status"] == "fail" and f"by your administrator ({cause} in {tmp_path}" in hooks["found"]
     else:
         assert hooks is None
+
+
+def test_a_worktree_has_the_local_settings_of_its_main_checkout(programs, project, tmp_path):
+    project.git("worktree", "add", "--detach", str(tmp_path / "linked"))
+    project.write({".claude/settings.local.json": json.dumps(NONE)})
+    found = settings.Settings(tmp_path / "linked").switched_on("disableAllHooks")
+    assert found == project / ".claude/settings.local.json"
+
+
+def test_a_machine_that_cannot_confine_trials_is_told_the_fix(cli, programs, monkeypatch):
+    monkeypatch.setattr(self_test, "run", dict)
+    monkeypatch.setattr(confinement, "MECHANISMS", {})
+    assert statuses(examined(cli), "trials") == ["warn"]
 
 
 def test_a_repository_of_another_user_is_not_called_no_repository(cli, programs, project, monkeypatch):

@@ -116,6 +116,11 @@ class Crossing:
         new = self.trials.run(check, self.work.new, ON_NEW)
         if not new.passed:
             return judged(check, "no_trial", self.why_it_fails(new), new)
+        if self.trials.stopped(old, new):
+            reason = (
+                f"The old code may have failed only for something that a trial is refused. {self.trials.hint}"
+            )
+            return judged(check, "no_trial", reason, old)
         if old.exit is None:
             return judged(
                 check,

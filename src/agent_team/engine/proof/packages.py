@@ -65,6 +65,8 @@ def lend(top: Path, copy: Path, name: str, whole: bool) -> None:
 
 def activation(project: Path, folder: Path) -> str:
     """Shell lines for a command in the copy `folder`, where inherited settings would lead back to the project."""
+    if folder == project:
+        return ""
 
     def moved(paths: list[str]) -> list[str]:
         inside = (Path(path).relative_to(project) for path in paths if Path(path).is_relative_to(project))

@@ -19,7 +19,6 @@ from agent_team.engine.store import paths
 # Given a command, a folder, a timeout and a few words on what the run is for.
 Runner = Callable[[str, Path, float, str], Outcome]
 
-INSTALLS = re.compile(r"\b(npm|pnpm|yarn|bun|composer|bundle|uv) (ci|i|install|add|update|rebuild|sync)\b")
 # How programs print the errors that a confinement gives them.
 SYSTEM_REFUSAL = re.compile(
     r"\bE(ROFS|ACCES|PERM|NETUNREACH)\b|(?i:read-only file system|readonly database|network is unreachable)"
@@ -68,7 +67,6 @@ class Trials(ExitStack):
         run: Runner,
         folder: Path,
         setting: str,
-        own_packages: bool = False,
         policy: Policy = UNRESTRICTED,
         purpose: str = "old",
     ) -> None:
@@ -76,7 +74,7 @@ class Trials(ExitStack):
         self.space, self._run, self._folder, self._setting = space, run, folder, setting
         self._policy, self._purpose = policy, purpose
         # Nothing stops an unconfined command from writing through a link, into the user's packages.
-        self._own_packages = own_packages or not policy.is_confined
+        self._own_packages = not policy.is_confined
         self._copy: copies.Copy | None = None
 
     @property
@@ -84,9 +82,10 @@ class Trials(ExitStack):
         """What to add when a check fails in the copy even on the new code."""
         return CONFINED if self._policy.is_confined else ""
 
-    def stopped(self, outcome: Outcome) -> bool:
-        """Whether a failure looks like the confinement's doing."""
-        return self._policy.is_confined and not outcome.passed and bool(SYSTEM_REFUSAL.search(outcome.output))
+    def stopped(self, outcome: Outcome, passing: Outcome | None = None) -> bool:
+        """Whether a failure looks like the confinement's doing. A refusal that a pass has too is harmless."""
+        refusals = [len(SYSTEM_REFUSAL.findall(one.output)) if one else 0 for one in (outcome, passing)]
+        return self._policy.is_confined and not outcome.passed and refusals[0] > refusals[1]
 
     def obstacle(self, check: Check) -> str:
         """Why a check must not run in a copy, if so."""
@@ -115,7 +114,7 @@ class Trials(ExitStack):
         folder = copy.folder
         folder.mkdir(parents=True, exist_ok=True)  # the work may have made the project's first file
         outcome = self._run(check.command, folder, timeout or check.timeout, why)
-        if self.stopped(outcome) and copy.links_to_packages:
+        if self.stopped(outcome, check.now) and copy.links_to_packages:
             # An installer or a code generator may have tried to write through a link. Give it real files.
             self.close()
             self._copy, self._own_packages = None, True

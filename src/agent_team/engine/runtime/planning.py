@@ -17,7 +17,7 @@ from agent_team.engine.git import commits, linked_worktrees, snapshots
 from agent_team.engine.plans import plan_file as plans
 from agent_team.engine.plans import plan_project, plan_rules, trust
 from agent_team.engine.proof import ignored
-from agent_team.engine.runtime import user_rules
+from agent_team.engine.runtime import sandbox, user_rules
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.tracking import ignored_data
 
@@ -35,7 +35,10 @@ def sync(
         return
     with run.plan_file.open("rb") as file:
         data = file.read(plans.MAX_BYTES + 1)
-    digest = hashlib.sha256(data).hexdigest()
+    rules = run.shell["rules"] if run.shell else user_rules.NONE
+    # A client with no way into its sandbox may take over in mid-run. Then the plan is proposed again.
+    is_shut_out = rules["sandbox"] and not rules["inbox"]
+    digest = hashlib.sha256(data).hexdigest() + (" outside" if is_shut_out else "")
     if digest == run.state.plan.digest and not written:
         return
     plan, found = plans.read(data, run.state.team, run.project, run.state.plan.approved)
@@ -44,7 +47,7 @@ def sync(
         faults.append(f"And {len(found) - MAX_FAULTS} more; `{resources.command()} validate` lists them all.")
     if plan and plan["tier"] in closed_tiers:
         faults.append(f"tier: {closed_tiers[plan['tier']]}")
-    for command, rule in user_rules.denied(run.rules, _commands(plan) if plan else []).items():
+    for command, rule in user_rules.denied(rules, _commands(plan) if plan else []).items():
         faults.append(
             f"The user's deny rule {rule} forbids `{text.command(command)}`. Do without that command."
         )
@@ -52,12 +55,19 @@ def sync(
         run.record(events.PlanRefused(digest=digest, faults=faults))
         return
     warnings = [*_warnings(run, plan), *notes()]
+    outside = rules["sandbox"] and not sandbox.temporary(rules["inbox"])
     with run.locked() as state:
         previous = state.plan.latest
-        reasons = list(_why_to_wait(run, plan)) if state.plan.unattended else []
+        reasons = list(_why_to_wait(run, plan, outside)) if state.plan.unattended else []
         trusted = state.plan.unattended and not reasons
         run.record(
-            events.PlanProposed(digest=digest, plan=plan, warnings=warnings + reasons, trusted=trusted)
+            events.PlanProposed(
+                digest=digest,
+                plan=plan,
+                warnings=warnings + reasons,
+                trusted=trusted,
+                outside_sandbox=outside,
+            )
         )
         if previous and not state.plan.approved:
             _ask_again(run, previous, plan)
@@ -131,8 +141,10 @@ def base(run: Run) -> tuple[Trees, dict[str, Untracked]]:
     return space.keep(run.id, space.snapshot()), space.list_untracked()
 
 
-def _why_to_wait(run: Run, plan: Plan) -> Iterator[str]:
+def _why_to_wait(run: Run, plan: Plan, outside_sandbox: bool) -> Iterator[str]:
     """Why a plan of an unattended run needs the user after all."""
+    if outside_sandbox:
+        yield "This unattended run waits, since its commands would run outside the sandbox."
     for command in _untrusted(run, plan):
         yield f"Not in trusted_commands, so this unattended run waits: {text.command(command)}"
     state, old = run.state, run.state.plan.approved

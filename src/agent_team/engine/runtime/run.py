@@ -39,7 +39,7 @@ class Run(StoredRun):
     def shell_for(self, command: str = "") -> Shell | None:
         """Out of the sandbox only if the user's settings exclude the command, or gate A said so."""
         shell = self.shell
-        if shell and user_rules.is_excluded(shell["rules"], command):
+        if shell and (self.state.plan.outside_sandbox or user_rules.is_excluded(shell["rules"], command)):
             return {**shell, "rules": {**shell["rules"], "sandbox": False}}
         return shell
 

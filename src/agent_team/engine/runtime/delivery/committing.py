@@ -81,7 +81,7 @@ def _run_git(run: Run, label: str, base: str, tree: str, scratch: Path, lock: in
         state.team["limits"]["check_seconds"],
     )
     with tracking.checking(run, PROJECT, named=list(before)):
-        ran = process.run(script, top, seconds, "", scratch / "log", run.shell, lock)
+        ran = process.run(script, top, seconds, "", scratch / "log", run.shell_for("git commit"), lock)
     staged = [space.path(label, name) for name in commits.staged_by_hooks(top, tree, scratch)]
     on_disk = (path for path, now in candidate.on_disk(state.tree.files).items() if now != before.get(path))
     said = ran.output if ran.exit is not None else f"git's hooks did not end within {seconds} s."

@@ -6,7 +6,7 @@ import itertools
 import os
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from agent_team.engine.core import candidate, events, globs, text
@@ -16,6 +16,7 @@ from agent_team.engine.core.state import Result, State
 from agent_team.engine.core.trees import PROJECT, Version
 from agent_team.engine.proof import packages
 from agent_team.engine.runtime import process, tracking
+from agent_team.engine.runtime.process import Shell
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.shell import exit_codes
 
@@ -87,12 +88,16 @@ class Checker:
             return self._once(command, timeout)
         return result
 
-    def elsewhere(self, command: str, folder: Path, timeout: float, why: str = "") -> Outcome:
-        """Run a check in a copy. It shows as progress, and is no result of the run's."""
+    def elsewhere(
+        self, command: str, folder: Path, timeout: float, why: str, prefix: Sequence[str] = ()
+    ) -> Outcome:
+        """Run a check for no result of the run's. Other code than today's goes through `trial_runs`, to be confined."""
         log = self._start(command, timeout, why)
         try:
             script = packages.activation(self.run.project, folder) + self._script(command)
-            return self._execute(script, folder, timeout, log)
+            # A confinement is known to hold only where it was probed, so it is never let out of the sandbox.
+            shell = self.run.shell_for("" if prefix else command)
+            return self._execute(script, folder, timeout, log, shell, prefix)
         finally:
             self.run.record(events.TrialEnded(log=log))
 
@@ -116,18 +121,26 @@ class Checker:
         self.run.record(events.CheckStarted(command=command, timeout=timeout, log=log, why=why))
         return log
 
-    def _execute(self, script: str, folder: Path, timeout: float, log: str) -> Outcome:
+    def _execute(
+        self,
+        script: str,
+        folder: Path,
+        timeout: float,
+        log: str,
+        shell: Shell | None,
+        prefix: Sequence[str] = (),
+    ) -> Outcome:
         run, timeout = self.run, max(0.1, min(timeout, self.deadline - time.monotonic()))
-        return process.run(
-            script, folder, timeout, run.state.team["check_wrapper"], run.folder / log, run.shell
-        )
+        wrapper = run.state.team["check_wrapper"]
+        return process.run(script, folder, timeout, wrapper, run.folder / log, shell, prefix=prefix)
 
     def _once(self, command: str, timeout: float, is_setup: bool = False) -> Result:
         run, identity = self.run, self._identity()
         before, log = self._watched(), self._start(command, timeout)
         with tracking.checking(run, self.place):
             script = f"set -e\n{command}" if is_setup else self._script(command)
-            code, output, seconds = self._execute(script, run.workspace(self.place).folder, timeout, log)
+            folder = run.workspace(self.place).folder
+            code, output, seconds = self._execute(script, folder, timeout, log, run.shell_for(command))
         others = self._neighbours_files()
         moved = [
             p for p, now in self._watched().items() if before.get(p) != now and not globs.covers(others, p)

@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
-from agent_team.engine.core import events, text
+from agent_team.engine.core import text
 from agent_team.engine.core.proof import Outcome
-from agent_team.engine.proof import confinement, copies, packages
+from agent_team.engine.proof import confinement, copies
 from agent_team.engine.proof.confinement import probe
 from agent_team.engine.proof.trials import Policy, Trials
 from agent_team.engine.runtime import process, sandbox, user_rules
@@ -21,8 +21,8 @@ NOT_RUN = 126
 
 def of(run: Run, purpose: str = "old", prepare: Callable[[Path], object] = lambda folder: None) -> Trials:
     """`purpose` is a word that names the copy. `prepare` gets the copy's folder before each command."""
-    checker, team, rules = Checker(run), run.state.team, run.rules
-    is_confined, parent = team["confine_trials"], temporary(run)
+    checker, rules = Checker(run), run.rules
+    is_confined, parent = run.state.team["confine_trials"], temporary(run)
 
     @functools.cache
     def found() -> probe.Found:
@@ -46,18 +46,9 @@ def of(run: Run, purpose: str = "old", prepare: Callable[[Path], object] = lambd
         root, prefix = copies.root_of(folder), []
         if is_confined:
             prefix = confinement.prefix(found().mechanism, root, root / copies.TEMPORARY)
-        script = packages.activation(run.project, folder) + checker._script(command)
-        log = checker._start(command, timeout, why)
-        try:
-            wrapper = team["check_wrapper"]
-            outcome = process.run(
-                script, folder, timeout, wrapper, run.folder / log, run.shell_for(), prefix=prefix
-            )
-        finally:
-            run.record(events.TrialEnded(log=log))
-        if (
-            rules["sandbox"] and outcome.exit == NOT_RUN
-        ):  # The client may have quit. That is no test's failure.
+        outcome = checker.elsewhere(command, folder, timeout, why, prefix)
+        # The client may have quit, and that is no test's failure.
+        if rules["sandbox"] and outcome.exit == NOT_RUN:
             raise TeamError("The sandbox did not run the command.")
         return outcome
 
