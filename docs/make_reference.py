@@ -68,6 +68,7 @@ def page() -> str:
         fields("## Plan", plan, {**team, "version": None, "isolation": "shared"}),
         fields("### A criterion", plan["$defs"]["criterion"]),
         fields("### A task", plan["$defs"]["task"]),
+        fields("### A reply", plan["$defs"]["reply"]),
         fields("## Report\n\nThe fenced `json` block that ends a worker's last message.", report),
         fields("## Settings\n\nThe keys of `team.yaml`; see [Customizing](customizing.md).", settings, team),
         fields("### Limits", settings["properties"]["limits"], team["limits"]),

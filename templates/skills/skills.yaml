@@ -4,7 +4,7 @@ agent-team:
   verbs: true
   frontmatter:
     description: Run a task with a small team of agents, with your approval of the plan and of the result.
-    argument-hint: "<task> | approve | revise: <what> | status | diff | undo | abort | help"
+    argument-hint: "<task> | approve | revise: <what> | follow up | remember: <rule> | status | diff | undo | abort | help"
     # Typing this skill is how the user approves, so the model must not be able to invoke or schedule it.
     disable-model-invocation: true
 start:

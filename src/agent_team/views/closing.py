@@ -10,7 +10,7 @@ from agent_team.engine.core.state import Commit
 from agent_team.engine.git import commits
 from agent_team.engine.runtime.run import Run
 from agent_team.resources import command
-from agent_team.views import cost, layout, result_text
+from agent_team.views import cost, layout, replies, result_text
 from agent_team.views.layout import ALARM, MAIN, Section
 from agent_team.views.result import RunResult
 
@@ -28,7 +28,8 @@ def render(run: Run) -> str:
     commands = [_commands(run, commit) for commit in state.shipping.commits if commit["branch"]]
     if not commands:  # a detached HEAD has nothing to push
         return said
-    heading = "To push and open the pull request:" if any(create for _, create in commands) else "To push:"
+    verb = "update" if any("gh pr edit" in create for _, create in commands) else "open"
+    heading = f"To push and {verb} the pull request:" if any(create for _, create in commands) else "To push:"
     return "\n".join([said, heading, *(f"  {line}" for pair in commands for line in pair if line)])
 
 
@@ -43,6 +44,7 @@ def _approved(result: RunResult) -> list[Section]:
             "Still open" if result.builds else "Findings", result_text.still_open(result, result.builds), MAIN
         ),
         Section("Document", [result.document], ALARM),
+        Section("Replies", [replies.pointer(result.run)], ALARM),
         Section("Git", [where] if result.builds else [], ALARM),
     ]
 
@@ -65,6 +67,10 @@ def _commands(run: Run, commit: Commit) -> tuple[str, str]:
     title = text.line(shipping.message(run.state).partition("\n")[0])
     has_base = base not in ("", branch) and git.commit_id(top, f"refs/remotes/{remote}/{base}")
     create = shlex.join(["gh", "pr", "create", *(["--base", base] if has_base else []), "--title", title])
+    if follows := run.state.plan.follow_up:
+        read = follows["pull_request"] if label == space.labels[0] else None
+        if read or git.commit_id(top, f"refs/remotes/{remote}/{branch}"):
+            create = shlex.join(["gh", "pr", "edit", *([read["url"]] if read else [])])
     create += " --body-file -"
     if label != space.labels[0]:
         push, create = (f"(cd {shlex.quote(f'./{label}')} && {step})" for step in (push, create))

@@ -5,7 +5,18 @@ from __future__ import annotations
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.views import cost, history, layout, lookup, markdown, overview, result_text, status, units
+from agent_team.views import (
+    cost,
+    history,
+    layout,
+    lookup,
+    markdown,
+    overview,
+    replies,
+    result_text,
+    status,
+    units,
+)
 from agent_team.views.result import RunResult
 
 
@@ -13,6 +24,8 @@ def write(run: Run) -> None:
     """This follows every hook that changed the run, so it reads the ledger alone: no git, no transcripts."""
     run.refresh()
     paths.write(run.folder / "progress.md", progress(run))
+    if replies.are_drafted(run):
+        paths.write(run.folder / replies.FILE, replies.drafts(RunResult(run)))
     history.update(run)
     run.cache_state()
 

@@ -17,6 +17,14 @@ class Criterion(TypedDict):
     standing: bool
 
 
+class CommentReply(TypedDict):
+    """A follow-up's answer to one comment."""
+
+    to: str
+    text: str
+    criterion: str  # shows that the comment is mended; empty if the plan changes nothing for it
+
+
 # A gate's key is a hash of the plan. So a field that stored plans lack has no default: it is there only if given.
 class _TaskOptions(TypedDict, total=False):
     tools: list[str]
@@ -25,6 +33,7 @@ class _TaskOptions(TypedDict, total=False):
 class _PlanOptions(TypedDict, total=False):
     branch: str
     commit_message: str
+    replies: list[CommentReply]
 
 
 class TaskSpec(_TaskOptions):

@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 from agent_team.engine.core.feedback import Feedback, Waiver
 from agent_team.engine.core.findings import Finding, ReviewFolders
+from agent_team.engine.core.follow_up import FollowUp
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.proof import Proof
@@ -179,6 +180,7 @@ class Planning(Struct):
     trusted: bool = False  # and `latest` is one
     outside_sandbox: bool = False  # the client's sandbox is on and cannot be entered, and gate A says so
     resumed: bool = False  # in another session, whose user has not approved it yet
+    follow_up: FollowUp | None = None  # what the plan has to keep and to answer
     once_owned: list[str] = []  # by writers that worked under an earlier plan
 
 

@@ -114,6 +114,11 @@ def _complete(raw: dict[str, Any], refused: set[schema.Location], team: Team, pr
         plan["branch"] = top["branch"].strip().removeprefix("refs/heads/")
     if "commit_message" in top:
         plan["commit_message"] = top["commit_message"].strip()
+    if "replies" in top:
+        plan["replies"] = [
+            {"to": one.get("to", ""), "text": one.get("text", ""), "criterion": one.get("criterion", "")}
+            for one in items("replies")
+        ]
     return plan
 
 

@@ -6,6 +6,9 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from agent_team.engine import git
+from agent_team.engine.core import shipping
+from agent_team.engine.git import commits
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.errors import TeamError
 
@@ -32,3 +35,19 @@ def commands_that_worked(project: Path) -> list[str]:
     checks = [item["check"] for item in criteria if item["check"] in results and not item["standing"]]
     worked = dict.fromkeys(setup + [check for check in checks if results[check]["status"] == "pass"])
     return [command for command in worked if len(command) <= LONGEST_COMMAND][:MOST_COMMANDS]
+
+
+def last_on_branch(project: Path) -> Run | None:
+    """Known by the branch's name, or by its tree where the user renamed the branch or committed by hand."""
+    branch, default = commits.branch(project), commits.default_branch(project)
+    trees = git.probe(project, "log", "--format=%T", f"refs/heads/{default}..HEAD", "--").split()
+    for run in _approved_builds(project):
+        state = run.state
+        names = [made["branch"] for made in state.shipping.commits] or [
+            state.tree.heads.branch,
+            shipping.branch(state),
+        ]
+        built = state.evidence.latest["candidate"]["trees"].values() if state.evidence.latest else []
+        if branch in filter(None, names) or any(tree in trees for tree in built):
+            return run
+    return None

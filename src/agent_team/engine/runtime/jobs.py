@@ -64,9 +64,12 @@ def _search(run: Run) -> events.Event:
 
 
 def _wind_up(run: Run) -> events.Event:
-    copies.discard(run.folder)
+    from agent_team.engine.runtime.evidence import reproducing
+
     if run.state.outcome == "approved":
+        reproducing.keep_scripts(run)
         worktrees.remove_merged(run)
+    copies.discard(run.folder)
     return events.WoundUp()
 
 

@@ -33,7 +33,7 @@ def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Repl
         preface = str(error)
     transcripts.measure(run)
     if run.state.shipping.builds_next:
-        return asking.without_echo(payload, opening.follow_up(run, payload, note))
+        return asking.without_echo(payload, opening.act_on_document(run, payload, note))
     # Somebody waits at the prompt for a typed verb, so the checks that are due run in the lead's next hook.
     step = jobs.advance(run, slow=how != "typed")
     return asking.without_echo(payload, instructions.reply(run, payload, step, preface))

@@ -6,13 +6,13 @@ import re
 from pathlib import Path
 
 from agent_team.client import transcripts
-from agent_team.engine.config import team
+from agent_team.engine.config import rules, team
 from agent_team.engine.core import events
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.hooks import protocol
 from agent_team.hooks.gates import free_words
-from agent_team.hooks.lead import opening
+from agent_team.hooks.lead import follow_up, opening
 from agent_team.hooks.protocol import Payload, Reply
 from agent_team.hooks.verbs import instant_verbs, run_verbs
 
@@ -24,6 +24,10 @@ def typed(project: Path, payload: Payload) -> Reply:
     verb, note = run_verbs.parse(payload.get("command_args") or "")
     if verb in instant_verbs.VERBS:
         return protocol.answer_at_once(instant_verbs.VERBS[verb](project))
+    if verb == run_verbs.REMEMBER:
+        return protocol.answer_at_once(_remember(project, note))
+    if verb == follow_up.VERB:
+        return follow_up.open_run(project, payload, note)
     is_open = bool(paths.open_run(str(project)))
     if (verb in run_verbs.COMMIT_VERBS or (verb == "retry" and note)) and not is_open:
         verb, note = "", payload["command_args"].strip()  # such as "message: the error is unclear"
@@ -39,12 +43,23 @@ def typed(project: Path, payload: Payload) -> Reply:
         return _abort_damaged(project)
 
 
+def _remember(project: Path, rule: str) -> str:
+    if not rule:
+        return f"agent-team: type `/agent-team remember: <rule>` to add a line to {rules.RULES_FILE}."
+    if not rules.add(project, rule):
+        return f"agent-team: {rules.RULES_FILE} has that rule already."
+    return f"agent-team: added to {rules.RULES_FILE}, for each agent that starts from now on. Commit it to share it."
+
+
 def _task(project: Path, payload: Payload, words: str) -> Reply:
     """Only here can a run be opened as unattended, since only the user's typing comes this way."""
     unattended = re.match(r"unattended\s*(:|$)", words, re.I)
     task = words[unattended.end() :].strip() if unattended else words
     if not task:
         return protocol.answer_at_once(instant_verbs.HELP)
+    verb, note = run_verbs.parse(task)
+    if verb == follow_up.VERB:  # after `unattended:`
+        return follow_up.open_run(project, payload, note, unattended=True)
     if not unattended and (meant := run_verbs.suggestion(task, team.load(project)["patterns"])):
         return protocol.answer_at_once(
             f"agent-team: did you mean `/agent-team {meant}`? If that is a task, say more."

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from agent_team.engine.config import rules, team
@@ -23,7 +24,14 @@ from agent_team.views import files, gate_text, lookup
 SIDE_BY_SIDE = "For a second task beside it, start `claude --worktree` in another terminal."
 
 
-def open_run(project: Path, payload: Payload, request: str, unattended: bool = False) -> Reply:
+def open_run(
+    project: Path,
+    payload: Payload,
+    request: str,
+    unattended: bool = False,
+    prepare: Callable[[Run], list[str]] = lambda run: [],
+) -> Reply:
+    """`prepare` records what else the new run starts with, and returns notes for its lead."""
     team.load(project)  # If the customization is broken, fail before the open run is replaced.
     # A run that is not native came with a clone or a copy, and is ignored.
     if (run := Run.current(project)) and run.is_native:
@@ -43,7 +51,12 @@ def open_run(project: Path, payload: Payload, request: str, unattended: bool = F
         approvals.abort(run)
         catch_up.close(run)
     run = _open(project, payload, request, unattended)
-    notes = [*_team_notes(run), *team.notices(project), *permission_modes.planning_notes(payload)]
+    notes = [
+        *prepare(run),
+        *_team_notes(run),
+        *team.notices(project),
+        *permission_modes.planning_notes(payload),
+    ]
     return instructions.reply(run, payload, run.step(), "\n".join(notes))
 
 
@@ -57,7 +70,7 @@ def _open(project: Path, payload: Payload, request: str, unattended: bool = Fals
     return run
 
 
-def follow_up(done: Run, payload: Payload, note: str) -> Reply:
+def act_on_document(done: Run, payload: Payload, note: str) -> Reply:
     """The user has approved a document, and asked for it to be acted on."""
     stops = "".join(worker_calls.line("TaskStop", {"task_id": w.address}) for w in tiers.to_stop(done))
     catch_up.close(done)

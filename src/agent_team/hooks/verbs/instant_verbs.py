@@ -19,6 +19,9 @@ MOST_ROWS, MOST_CHARACTERS = 14, 9000
 HELP = """\
 /agent-team <task>               start a run
 /agent-team unattended: <task>   skip gate A if all commands are trusted
+/agent-team follow up: <what>    continue the last run on this branch
+/agent-team follow up            answer its pull request's comments and CI
+/agent-team remember: <rule>     keep a rule for every later agent
 
 At a gate
   approve · approve and commit · approve and build

@@ -17,13 +17,14 @@ from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.hooks import protocol, tiers
 from agent_team.hooks.gates import answering
-from agent_team.hooks.lead import catch_up, instructions, opening, step_calls
+from agent_team.hooks.lead import catch_up, follow_up, instructions, opening, step_calls
 from agent_team.hooks.protocol import Payload, Reply, forks, permission_modes, sessions
 from agent_team.hooks.verbs import instant_verbs
 from agent_team.views import files
 
 ANSWERS = {label.lower(): label for label in answers.LABELS - {answers.ABORT}} | {"alone": answers.ALONE}
 COMMIT_VERBS = ("branch", "message", "include", "exclude")
+REMEMBER = "remember"
 # What people type for a verb that they do not know. These only get a hint, and nothing is done.
 MEANT = {
     "abort": ("stop", "cancel"),
@@ -40,6 +41,8 @@ def parse(arguments: str) -> tuple[str, str]:
     """The verb and its note. A verb counts only when it stands alone: "status page is broken" is a task."""
     if noted := re.match(r"\s*(revise|retry|branch|message|include|exclude)\s*:(.*)", arguments, re.I | re.S):
         return noted[1].lower(), noted[2].strip()
+    if noted := re.match(r"\s*(remember|follow[ -]?up)\s*(?::|$)(.*)", arguments, re.I | re.S):
+        return REMEMBER if noted[1].lower() == REMEMBER else follow_up.VERB, noted[2].strip()
     verb = " ".join(arguments.lower().split()).rstrip(".!")
     return (verb, "") if verb in KNOWN else ("", arguments.strip())
 
@@ -143,4 +146,4 @@ def _abort(run: Run, payload: Payload) -> Reply:
 
 
 STEERING: dict[str, Callable[[Run, Payload], Reply]] = {"pause": _pause, "resume": _resume, "abort": _abort}
-KNOWN = [*ANSWERS, *STEERING, *instant_verbs.VERBS]
+KNOWN = [*ANSWERS, *STEERING, REMEMBER, follow_up.VERB, *instant_verbs.VERBS]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core import events, shipping, text
+from agent_team.engine.core import events, follow_up, shipping, text
 from agent_team.engine.core.findings import Finding
 from agent_team.engine.runtime.run import Run
 from agent_team.views import layout, lookup, markdown
@@ -18,10 +18,12 @@ LONGEST_COMMAND = 160  # nobody would copy a longer one from a description
 
 def render(run: Run) -> str:
     result = RunResult(run)
+    earlier = follow_up.runs(run.state.plan.follow_up)  # A follow-up describes the whole branch.
+    risks = dict.fromkeys([risk for one in earlier for risk in one["risks"]] + result.risks)
     lists = [
-        Section("what", result.summary, ALARM),
+        Section("what", [said for one in earlier for said in one["summary"]] + result.summary, ALARM),
         Section("what", result.notes),
-        Section("risks", result.risks, MAIN),
+        Section("risks", list(risks), MAIN),
         *_still_open(result),
     ]
 
@@ -41,16 +43,19 @@ def _parts(result: RunResult, lists: list[Section]) -> dict[str, str]:
         return [said for section in lists if section.heading == part if (said := markdown.listed(section))]
 
     state, what = result.state, listed("what")
-    if len(result.summary) == 1:
+    earlier = follow_up.runs(state.plan.follow_up)
+    if len(result.summary) == 1 and not earlier:
         what[0] = what[0].removeprefix("- ")
     reason = shipping.message(state).partition("\n")[2] if result.builds else ""
-    why = [markdown.plain(paragraph, 2000) for paragraph in [result.goal, *reason.split("\n\n")]]
+    goals = dict.fromkeys([*(one["goal"] for one in earlier), result.goal])
+    why = [markdown.plain(paragraph, 2000) for paragraph in [*goals, *reason.split("\n\n")]]
     fixed = len(result.having("fixed"))
     review = f" The review found {text.count(fixed, 'fault')}, now fixed." if fixed else ""
     ending = events.OUTCOMES.get(state.outcome, "still open, and not approved")
     made = f"{result.credits or 'Made'}, with agent-team.{review}"
     made += "" if state.outcome == "approved" else f" The run is {ending}."
-    checked = layout.capped([_criterion(found) for found in result.worst_first], 30, "- ")
+    proven = {words for one in earlier for words in one["proven"]}
+    checked = layout.capped([_criterion(found, proven) for found in result.worst_first], 30, "- ")
     parts = {
         "why": [*(f"> {note}" for note in lookup.notes(result.run)), *why],
         "what": what,
@@ -61,8 +66,10 @@ def _parts(result: RunResult, lists: list[Section]) -> dict[str, str]:
     return {name: "\n\n".join(filter(None, paragraphs)) for name, paragraphs in parts.items()}
 
 
-def _criterion(found: Standing) -> str:
+def _criterion(found: Standing, proven_earlier: set[str]) -> str:
     item = found.criterion
+    if found.label == "holds" and item["text"] in proven_earlier:
+        found = found._replace(label="proven")
     how = {
         "proven": "fails without this change",
         "judged": "by review, with no check",

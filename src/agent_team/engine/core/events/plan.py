@@ -5,10 +5,18 @@ from __future__ import annotations
 from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import irregular, next_round, reopen
+from agent_team.engine.core.follow_up import FollowUp
 from agent_team.engine.core.graph import Task, expand
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.state import State
 from agent_team.engine.core.trees import PROJECT, Files, Heads, Trees, Untracked
+
+
+class FollowUpBegun(Event, stored_as="follow_up_begun", says="The run follows up the work on its branch."):
+    follow_up: FollowUp
+
+    def apply(self, state: State) -> None:
+        state.plan.follow_up = self.follow_up
 
 
 class PlanRefused(Event, stored_as="plan_refused"):

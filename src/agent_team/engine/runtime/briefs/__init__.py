@@ -6,7 +6,7 @@ import os
 
 from agent_team.engine.config import rules
 from agent_team.engine.config.layers import AGENT_PREFIX
-from agent_team.engine.core import text
+from agent_team.engine.core import follow_up, text
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import State, Worker
 from agent_team.engine.core.team import Segment
@@ -18,6 +18,7 @@ from agent_team.engine.store import paths
 ESSENTIAL = {
     "words": "The user's own words",
     "rules": "Rules",
+    "comments": "Comments that the plan mends",
     "proof": "Where to look",
     "report": "Your report",
 }
@@ -67,6 +68,7 @@ def _slots(run: StoredRun, task: Task) -> dict[str, str]:
         "goal": plan["goal"],
         "words": "" if knows_plan else users_words.of(run),
         "rules": rules.quoted(run.project),
+        "comments": _comments(run),
         "stage": "\n\n".join([prompt if prompt != task.objective else "", _challenge(run, task)]),
         "feedback": findings.feedback(state, graph, task),
         "history": "" if task.reviews else _history(run, task),
@@ -90,6 +92,14 @@ def _slots(run: StoredRun, task: Task) -> dict[str, str]:
         "owns": text.bullets(owns),
         "document": str(run.document_file),
     }
+
+
+def _comments(run: StoredRun) -> str:
+    """Those that the plan declines reach no worker."""
+    mended = {reply["to"] for reply in run.graph.plan.get("replies", []) if reply["criterion"]}
+    return follow_up.quoted(
+        [one for one in follow_up.comments(run.state.plan.follow_up) if one["id"] in mended]
+    )
 
 
 def _report(run: StoredRun, task: Task) -> str:

@@ -6,7 +6,7 @@ import os
 import re
 import textwrap
 
-from agent_team.engine.core import text
+from agent_team.engine.core import follow_up, text
 from agent_team.engine.git import objects
 from agent_team.engine.runtime.stored_run import StoredRun
 
@@ -22,6 +22,9 @@ def of(run: StoredRun) -> str:
     for words in (words for words in later if words["asked"] or words["said"] not in answers):
         lead_in = f'Asked "{text.line(words["asked"], 300)}":' if words["asked"] else "Later:"
         parts.append(f"{lead_in}\n{_quoted(words['said'])}")
+    if earlier := follow_up.earlier_words(run.state.plan.follow_up):
+        parts.append("This run follows up earlier work on the branch. As context, they said then:")
+        parts += [_quoted(said[:MOST_QUOTED_BYTES]) for said in earlier]
     for task, progress in run.state.tasks.items():
         parts += [f"They let `{task}` also write {', '.join(progress.granted)}."] if progress.granted else []
     named = _named_files(run, "\n".join([run.state.request, *(words["said"] for words in later)]))

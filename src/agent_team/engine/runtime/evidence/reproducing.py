@@ -21,6 +21,7 @@ from agent_team.errors import TeamError
 
 CANNOT_START = (126, 127)  # the shell's codes for a program that is missing or not executable
 SCRATCH_IN_COPY = ".agent-team/scratch"
+KEPT_SCRIPTS = "scripts"  # in the run's folder
 
 
 def add(run: Run, text: str, repro: str, severity: str = "blocking", **more: Any) -> Finding:
@@ -32,6 +33,32 @@ def add(run: Run, text: str, repro: str, severity: str = "blocking", **more: Any
     with run.locked() as state:
         run.record(events.FindingRaised(finding={"text": text, "repro": repro, "severity": severity, **more}))
         return next(reversed(state.findings.values()))
+
+
+def keep_scripts(run: Run) -> None:
+    """As a run ends, save the scripts that its findings call, so that a follow-up can run them again."""
+    scratch = run.state.review_folders.scratch
+    if scratch and any(scratch in finding.repro for finding in run.state.findings.values()):
+        with contextlib.suppress(OSError):  # `take_over` then leaves those commands out
+            shutil.copytree(scratch, run.folder / KEPT_SCRIPTS, symlinks=True)
+
+
+def take_over(run: Run, last: Run) -> None:
+    """Begin with the last run's findings. A fixed one opens again if its `repro` fails; an open one starts no round."""
+    old, new = last.state.review_folders.scratch, ""
+    if (last.folder / KEPT_SCRIPTS).is_dir():
+        new = str(shutil.copytree(last.folder / KEPT_SCRIPTS, scratch_folder(run) / "earlier", symlinks=True))
+    for finding in last.state.findings.values():
+        calls_script = bool(old) and old in finding.repro
+        can_run = finding.is_reproducible and bool(new or not calls_script)
+        repro = "" if not can_run else finding.repro.replace(old, new) if calls_script else finding.repro
+        if finding.status == "open" or (finding.has_passed and can_run):
+            same = {
+                name: vars(finding)[name]
+                for name in ("text", "severity", "file", "line", "status", "preexisting")
+            }
+            seen = finding.reproduction if can_run else "untried"
+            add(run, repro=repro, reproduction=seen, waived=finding.status == "open", **same)
 
 
 def try_next(run: Run) -> events.Event:
