@@ -110,12 +110,12 @@ def reviewed(table):
     table.review(report(summary="One real fault.", findings=[BLOCKING]))
 
 
-def test_the_engine_writes_a_review_from_the_evaluators_verdicts(table):
+def test_the_engine_writes_a_review_with_each_finding_once(table):
     reviewed(table)
     assert table.where == "ask ship"
     document = table.run.document_file.read_text()
-    assert f"## Blocking\n\n- calc.py:1: {BLOCKING['text']} (raised by a)" in document
-    assert f"not confirmed at that place\n\n- calc.py:2: {MINOR['text']} (b)" in document
+    blocking, _, minor = document.partition("## Blocking")[2].partition("## Minor")
+    assert blocking.count(BLOCKING["text"]) == minor.count(MINOR["text"]) == 1
 
 
 def test_one_answer_starts_a_build_from_a_review_with_its_own_gate_a(table):

@@ -128,6 +128,7 @@ def test_a_builders_question_is_answered_without_a_new_plan(table, answer, grant
     table.start(quick())
     table.build({}, report(status="blocked", question="May I change the old test?", needs=["test_calc.py"]))
     assert "May I change the old test?" in table.question
+    table.end_turn()
     table.type(answer)
     assert table.run.state.progress("fix").granted == granted
     table.build()

@@ -35,7 +35,8 @@ def test_review_of_a_branch_leaves_the_users_checkout_alone(table, project):
     project.commit("Later")
     project.write({"mine.txt": "unfinished"})
 
-    workers = {"critic": says(report(findings=[BLOCKING])), "evaluator": says(verdict(ids=["sum"]))}
+    shown = {**BLOCKING, "line": 2, "text": "It no longer subtracts.", "repro": "grep 'a - b' calc.py"}
+    workers = {"critic": says(report(findings=[BLOCKING, shown])), "evaluator": says(verdict(ids=["sum"]))}
     crew = Crew(table, workers)
     target = {"base": "main", "head": "theirs"}
     crew.plan(reading("review", "critic", "logic", "style", target=target, criteria=[SUM]))
@@ -44,7 +45,9 @@ def test_review_of_a_branch_leaves_the_users_checkout_alone(table, project):
     assert "+    return a + b" in crew.agent("logic").brief
     assert "later.txt" not in crew.agent("logic").brief
     assert "passes  add(2, 3) is 5" in gate(project)
-    assert "Blocking" not in gate(project)
+    found = [(one.reproduction, one.status) for one in table.run.state.findings.values()]
+    assert found == [("untried", "withdrawn"), ("regression", "open")]
+    assert table.run.state.review_folders.base_copy in crew.agent("logic").brief
     assert "add() gained a parameter." in finish(table).partition("## Not confirmed")[2]
     assert (project.read("calc.py"), project.git("status", "--porcelain")) == (BROKEN, "?? mine.txt")
     assert len(project.git("worktree", "list").splitlines()) == 1
