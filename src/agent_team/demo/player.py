@@ -97,7 +97,7 @@ class Player:
     def end_turn(self) -> None:
         self._hook("stop", "Stop")
 
-    def _due(self, tool: str) -> list[worker_calls.Call]:
+    def _due(self, tool: str) -> list[worker_calls.ToolCall]:
         step = self.run.step()
         due = [call for call in step_calls.for_step(self.run, step) if call["tool"] == tool]
         if not due:

@@ -6,7 +6,7 @@ from agent_team.cli import main
 from agent_team.engine.config.team import shipped
 from agent_team.engine.core.graph import expand
 from harness import FIXED, report
-from scenarios import BLOCKING, FIX, SUM, verdict
+from scenarios import BLOCKING, FIX, SUM, gate, verdict
 from table import QUICK, quick
 
 AUDITOR = "by-path.auditor"
@@ -27,6 +27,7 @@ def table(table, monkeypatch):
 def test_it_works_beside_the_reviewer_and_its_finding_starts_a_round(table):
     table.start(quick(tasks=[WIDE]))
     assert [task.id for task in table.run.graph.expected_reviewers] == [AUDITOR]
+    assert "auditor" in gate(table.project)
     table.build(SQL)
     assert table.spawn() == ["judge.reviewer", AUDITOR]
     table.finish("judge.reviewer", verdict())
@@ -48,11 +49,14 @@ def test_it_joins_a_pattern_that_has_no_review(table):
     assert table.spawn() == [AUDITOR]
     table.finish(AUDITOR, report(findings=[]))
     assert table.where == "ask ship"
+    table.ask("")
+    assert "auditor (for db/1.sql)" in " ".join(gate(table.project).split())
 
 
 def test_it_is_not_expected_where_the_plan_owns_none_of_its_files(table):
     table.start(quick())
     assert table.run.graph.expected_reviewers == []
+    assert "auditor" not in gate(table.project)
 
 
 def test_a_role_that_reviews_already_is_not_added_again(table):

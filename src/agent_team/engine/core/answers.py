@@ -31,13 +31,13 @@ class Asked(NamedTuple):
     untracked: dict[str, Untracked]
 
 
-Effect = Callable[[Asked], Iterator[Event]]
+AnswerEvents = Callable[[Asked], Iterator[Event]]
 
 
 class Answer(NamedTuple):
     label: str
     meaning: str
-    effect: Effect
+    effect: AnswerEvents
     is_offered: Callable[[Gate, Graph], bool] = lambda gate, graph: True
 
     @property
@@ -45,7 +45,7 @@ class Answer(NamedTuple):
         return "revise: <what>" if self.label == REVISE else self.label.lower()
 
 
-def _end(outcome: str, build: bool = False) -> Effect:
+def _end(outcome: str, build: bool = False) -> AnswerEvents:
     return lambda asked: iter([events.Ended(outcome=outcome, build=build)])
 
 
@@ -161,7 +161,7 @@ class Question(NamedTuple):
 
 
 def _escalation(
-    about: str, retry: Answer, waive: Effect, how: str = "Go on without it; gate B says so"
+    about: str, retry: Answer, waive: AnswerEvents, how: str = "Go on without it; gate B says so"
 ) -> Question:
     return Question(about, [retry, _REVISE, Answer(WAIVE, how, waive), _ABORT])
 

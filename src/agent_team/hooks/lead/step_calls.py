@@ -10,12 +10,12 @@ from agent_team.engine.runtime.workers import lead_as_builder
 from agent_team.hooks import tiers
 from agent_team.hooks.gates import asking
 from agent_team.hooks.lead import worker_calls
-from agent_team.hooks.lead.worker_calls import Call
+from agent_team.hooks.lead.worker_calls import ToolCall
 from agent_team.hooks.protocol import permission_modes
 from agent_team.views import gate_text
 
 
-def for_step(run: Run, step: Step) -> list[Call]:
+def for_step(run: Run, step: Step) -> list[ToolCall]:
     if step.gate:
         asked = gate_text.question(
             run, step.gate, has_notice=False

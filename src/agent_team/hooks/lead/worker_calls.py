@@ -13,7 +13,7 @@ from agent_team.engine.git import linked_worktrees
 from agent_team.engine.plans import plan_rules
 from agent_team.engine.runtime.run import Run
 
-Call = dict[str, Any]
+ToolCall = dict[str, Any]
 
 
 def agent_type(task: Task) -> str:
@@ -51,7 +51,7 @@ def running_at_the_end(run: Run) -> list[Worker]:
     return [w for w in agents if w.status == "dropped" and w.ended_at == run.state.ended_at]
 
 
-def stops(run: Run, unwanted: list[Worker]) -> list[Call]:
+def stops(run: Run, unwanted: list[Worker]) -> list[ToolCall]:
     """A workflow's agents share its address, so it is stopped once, and only when none of them is wanted."""
     wanted = {worker.address for worker in run.state.live()}
     found = {
@@ -60,7 +60,7 @@ def stops(run: Run, unwanted: list[Worker]) -> list[Call]:
     return [stop(worker) for worker in found.values()]
 
 
-def stop(worker: Worker) -> Call:
+def stop(worker: Worker) -> ToolCall:
     return {"tool": "TaskStop", "task": worker.task, "input": {"task_id": worker.address}}
 
 

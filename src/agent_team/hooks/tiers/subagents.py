@@ -11,7 +11,7 @@ from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lifecycle
 from agent_team.hooks.lead import worker_calls
-from agent_team.hooks.lead.worker_calls import Call
+from agent_team.hooks.lead.worker_calls import ToolCall
 from agent_team.hooks.protocol import Payload
 
 Jobs = Optional[list[dict[str, Any]]]  # what the client says is still running; None if it does not say
@@ -30,7 +30,7 @@ class Subagents:
         """Why this client cannot run the tier; empty if it can."""
         return ""
 
-    def start(self, run: Run, tasks: list[Task]) -> list[Call]:
+    def start(self, run: Run, tasks: list[Task]) -> list[ToolCall]:
         return [
             {
                 "tool": self.tool,
@@ -42,7 +42,7 @@ class Subagents:
             for task in tasks
         ]
 
-    def input_for_lead(self, run: Run, call: Call) -> object:
+    def input_for_lead(self, run: Run, call: ToolCall) -> object:
         """The input of a call as the lead is told to make it."""
         return call["input"]
 
@@ -83,7 +83,7 @@ class Subagents:
         """The live workers, if all wait for a message that none will send."""
         return []
 
-    def shutdown_calls(self, run: Run) -> list[Call]:
+    def shutdown_calls(self, run: Run) -> list[ToolCall]:
         """What the lead calls once the run has ended."""
         return []
 

@@ -10,7 +10,7 @@ from agent_team.engine.core.state import Worker
 from agent_team.engine.core.step import Step
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks.lead import worker_calls
-from agent_team.hooks.lead.worker_calls import Call
+from agent_team.hooks.lead.worker_calls import ToolCall
 from agent_team.hooks.protocol import Payload
 from agent_team.hooks.tiers.subagents import Jobs, Subagents
 
@@ -24,10 +24,10 @@ class Workflow(Subagents):
     can_continue = False
     may_be_missing = True
 
-    def start(self, run: Run, tasks: list[Task]) -> list[Call]:
+    def start(self, run: Run, tasks: list[Task]) -> list[ToolCall]:
         return [{"tool": self.tool, "tasks": [task.id for task in tasks], "input": self.pinned(run, tasks)}]
 
-    def input_for_lead(self, run: Run, call: Call) -> object:
+    def input_for_lead(self, run: Run, call: ToolCall) -> object:
         """A hook adds the list of agents to the call, so that the lead need not copy hundreds of them."""
         return {"name": NAME, "args": {"run": run.id}} if call["tool"] == self.tool else call["input"]
 

@@ -9,7 +9,7 @@ from agent_team.engine.core import events
 from agent_team.engine.core.state import State
 from agent_team.engine.runtime.run import Run
 from agent_team.hooks.lead import worker_calls
-from agent_team.hooks.lead.worker_calls import Call
+from agent_team.hooks.lead.worker_calls import ToolCall
 from agent_team.hooks.protocol import Payload
 from agent_team.hooks.tiers.teammates import roster
 
@@ -58,7 +58,7 @@ def _remaining(state: State) -> set[str]:
     return names if members is None else names & members
 
 
-def requests_to_leave(run: Run) -> list[Call]:
+def requests_to_leave(run: Run) -> list[ToolCall]:
     """Shutdown requests for the idle teammates. A busy one would not read it until its turn is over."""
     request, busy = {"type": "shutdown_request"}, worker_calls.running_at_the_end(run)
     return [
