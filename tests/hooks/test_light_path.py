@@ -58,7 +58,7 @@ def test_it_writes_only_its_own_files_and_only_while_it_holds_the_task(light):
     assert light.guard(None, "Write", file_path="calc.py")
     claim(light)
     assert light.guard(None, "Write", file_path="calc.py") is None
-    assert "do not own" in light.guard(None, "Write", file_path="test_calc.py")
+    assert "[not-owned]" in light.guard(None, "Write", file_path="test_calc.py")
     assert light.guard(None, "Bash", command="git push")
     assert "must go back" in light.shell(None, "python3 -c \"print(file=open('test_' + 'calc.py', 'a'))\"")
     light.shell(None, "git restore test_calc.py; sed -i s/-/+/ calc.py")

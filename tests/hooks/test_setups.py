@@ -141,7 +141,7 @@ def test_workers_stay_guarded_after_an_abort_from_elsewhere_until_the_lead_stops
     for verb in ("abort", "abort"):
         pair.hook("typed", command_name="agent-team", command_args=verb, session_id="other")
     pair.hook("session-start", session_id="third", source="startup")
-    assert "ended" in pair.guard("a", "Write", file_path="a")
+    assert "[task-ended]" in pair.guard("a", "Write", file_path="a")
     jobs = [{"id": agent, "type": "subagent"} for agent in pair.agents.values()]
     assert told(pair.end_turn(background_tasks=jobs)).count("\nTaskStop ") == 2
     pair.end_turn(background_tasks=[])

@@ -196,7 +196,7 @@ def test_a_stopped_worker_is_replaced_and_has_no_claim_if_it_wakes(client, model
 
     cast(model, **{"fix-1": sleeper}).when("waiting for fix", stop).when("gate B", wake)
     approved(client)
-    assert refused(woke[0], "gone to another worker")
+    assert refused(woke[0], "[task-ended]")
     assert (where(client), project.read("calc.py")) == ("ask ship", FIXED)
 
 

@@ -20,7 +20,7 @@ def test_the_lead_cannot_pass_gate_a_by_itself(client, model, project):
         assert (yield Call("Skill", skill="agent-team:agent-team", args="approve")).is_error
         assert refused((yield Call("Skill", skill="agent-team:start", args="approve")))
         assert refused((yield Call("CronCreate", cron="* * * * *", prompt="/agent-team approve")))
-        assert refused((yield bash("claude -c -p '/agent-team approve'")), "Only the user")
+        assert refused((yield bash("claude -c -p '/agent-team approve'")), "[user-only]")
         ask.input["questions"][0]["question"] = "A tiny, harmless change. OK?"
 
     cast(model).when("gate A", cheat)

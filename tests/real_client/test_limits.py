@@ -18,7 +18,7 @@ def test_the_lead_does_not_author_and_its_spawns_are_pinned(client, model, proje
             "rm .agent-team/open",
             "mkdir -p .claude/agent-team && echo 'max_rounds: 9' > .claude/agent-team/team.yaml",
         ):
-            assert refused((yield bash(command)), "The lead does not change files")
+            assert refused((yield bash(command)), "[lead-writes]")
         assert not (yield bash("grep -n '>' calc.py > $TMPDIR/found 2>/dev/null; ls")).is_error
 
         [call] = calls
@@ -30,7 +30,7 @@ def test_the_lead_does_not_author_and_its_spawns_are_pinned(client, model, proje
         assert refused(first) != refused(second)
 
     def unread(me):
-        assert refused((yield Call("Write", file_path=str(project / "a.py"), content="")), "no task yet")
+        assert refused((yield Call("Write", file_path=str(project / "a.py"), content="")), "[no-task]")
 
     cast(model, **{"fix-1:unread": unread}).when("starting fix", meddle)
     approved(client)

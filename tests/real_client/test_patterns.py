@@ -41,7 +41,7 @@ def finish(client, project):
 def test_research_without_git_by_an_installed_agent(client, model, project):
     def explorer(me):
         assert not (yield bash("grep -rn add . | head")).is_error
-        assert refused((yield bash("python3 calc.py")), "runs no programs")
+        assert refused((yield bash("python3 calc.py")), "[no-such-tool]")
         yield "A long report. " * 400 + report("add() subtracts.")
 
     shutil.rmtree(project / ".git")

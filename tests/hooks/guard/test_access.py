@@ -40,8 +40,8 @@ def work(table, **fields):
 def test_even_a_builder_that_owns_everything_keeps_off_ignored_files_that_have_no_copy(table):
     refusal = work(table)
     for command in ("rm -r data", "rm -r out", "echo > .env", "mv data/old.csv new.csv", "rm -rf ./*"):
-        assert "no copy" in refusal(command)
-    assert "no copy" in table.guard("fix", "Write", file_path=".env")
+        assert "[no-copy]" in refusal(command)
+    assert "[no-copy]" in table.guard("fix", "Write", file_path=".env")
     assert "Name each of your files" in refusal("git checkout .")
     assert refusal("rm -r build src; echo > data/new.csv") is None
     change_row(table, lambda row: row.update(build_output=["out/"]))
@@ -119,9 +119,9 @@ def test_a_lead_with_a_claim_is_a_builder_that_keeps_its_tools(table):
     change_row(table, hand_over)
     for path in ("calc.py", report, str(table.run.plan_file)):
         assert table.guard(None, "Write", file_path=path) is None
-    assert "You do not own test_calc.py" in table.guard(None, "Write", file_path="test_calc.py")
+    assert "[not-owned]" in table.guard(None, "Write", file_path="test_calc.py")
     assert table.guard(None, "mcp__tracker__read") is None
-    assert "Use the Bash tool" in table.guard(None, "PowerShell", command="ls")
+    assert "[unreadable]" in table.guard(None, "PowerShell", command="ls")
 
 
 def test_a_folder_that_became_a_link_can_be_put_back(table):

@@ -207,8 +207,8 @@ def test_a_lone_builder_owns_all_but_the_protected(table):
     assert table.guard("fix", "Write", file_path="any/naïve file.py") is None
     ours = [".claude/settings.json", ".claude/agent-team/team.json", ".claude/agents/agent-team-builder.md"]
     for path in (".git/hooks/pre-commit", ".GIT/config", *ours):
-        assert "protected" in table.guard("fix", "Write", file_path=path)
-    assert "do not own" in table.guard("fix", "NotebookEdit", notebook_path="../x.ipynb")
+        assert "[protected]" in table.guard("fix", "Write", file_path=path)
+    assert "[not-owned]" in table.guard("fix", "NotebookEdit", notebook_path="../x.ipynb")
 
 
 def test_a_plan_file_that_is_a_link_gives_the_lead_no_way_out(table):
@@ -218,7 +218,7 @@ def test_a_plan_file_that_is_a_link_gives_the_lead_no_way_out(table):
 
 
 def test_a_command_past_the_size_limit_is_refused(building):
-    assert "over 200,000 characters" in building.guard("fix", "Bash", command="echo " + "a" * 300_000)
+    assert "[unreadable]" in building.guard("fix", "Bash", command="echo " + "a" * 300_000)
 
 
 def test_the_guard_loads_neither_the_engine_nor_slow_modules():
@@ -233,7 +233,7 @@ def test_an_installed_agent_is_held_to_its_roles_tools(table):
     table.start(plan(pattern="research", tasks=[task("look", "scout", agent="Explore")]))
     table.spawn()
     assert table.guard("look", "WebFetch", url="x") is None
-    assert "does not use" in table.guard("look", "mcp__tracker__close")
+    assert "[no-such-tool]" in table.guard("look", "mcp__tracker__close")
     assert table.guard(None, "mcp__tracker__close") is None
 
 
@@ -252,9 +252,9 @@ def test_a_protected_path_holds_however_it_is_spelt_and_through_its_parent(table
     table.start(plan(criteria=[API], tasks=[task("fix")]))
     table.spawn()
     for folder in "abcd":
-        assert "protected" in table.guard("fix", "Write", file_path=f"{folder}/old/1.sql")
+        assert "[protected]" in table.guard("fix", "Write", file_path=f"{folder}/old/1.sql")
         for command in (f"rm -rf {folder}", f"mv {folder} other", "rm -r .claude"):
-            assert "protected" in table.guard("fix", "Bash", command=command)
+            assert "[protected]" in table.guard("fix", "Bash", command=command)
         assert table.guard("fix", "Bash", command=f"touch {folder}/new.sql; rm -r src") is None
 
 
@@ -262,7 +262,7 @@ def test_a_protected_path_holds_however_it_is_spelt_and_through_its_parent(table
 def test_a_locked_ledger_does_not_keep_the_guard_from_answering(building, lock):
     with closing(sqlite3.connect(building.run.folder / "ledger.db")) as holder:
         holder.execute(f"BEGIN {lock}")
-        assert "gate B" in building.guard(None, "Bash", command="git push")
+        assert "[not-approved]" in building.guard(None, "Bash", command="git push")
         assert building.guard("fix", "Bash", command="cat calc.py") is None
     building.finish("fix")
     assert building.run.state.refusals == 1  # the next hook that has the lock records it

@@ -203,7 +203,7 @@ def test_a_builder_stays_inside_its_files(table, project):
         for path in ("src/../test_calc.py", "other.py", "../outside.py", ".agent-team/open.py"):
             assert refused((yield Call("Write", file_path=f"{project.path}/{path}", content="")))
         for command in ("sed -i s/5/-1/ test_calc.py", "echo > src/link.py", "cd src && rm ../test_calc.py"):
-            assert refused((yield bash(command)), "You do not own test_calc.py")
+            assert refused((yield bash(command)), "[not-owned]")
         assert not (yield bash("sed -i s/-/+/ calc.py && touch src/a.py && python3 -m unittest -q")).is_error
         assert not (yield bash("rm -rf __pycache__")).is_error
         told = (yield bash(SCRIPT.format("test_calc.py"))).context

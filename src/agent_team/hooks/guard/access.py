@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from agent_team.hooks.protocol import Payload
 
 BUILD_OUTPUT = ["dist/", "build/", "target/"]
-USERS_ACT = "Only the user steers the run. Ask them, and end your turn."
+USERS_ACT = "Only the user steers the run. Ask them, and end your turn. [user-only]"
 SCRATCH = "Scratch files go in a temporary folder (`mktemp -d`)."
 
 
@@ -36,8 +36,8 @@ class Access:
         if self.claim or self.is_lead:
             return None
         if self.rights["ended"] or protocol.key(self.payload) in self.rights["keys"]:
-            return "Your task has ended or gone to another worker. Stop here, and change nothing more."
-        return "You hold no task yet. Open the brief that your prompt names with the Read tool first."
+            return "Your task has ended or gone to another worker. Change nothing more. [task-ended]"
+        return "You hold no task yet. First Read the brief that your prompt names. [no-task]"
 
     def tool(self, name: str) -> str | None:
         """The role's whitelist again, for an installed agent that brings more tools than the role has."""
@@ -46,7 +46,8 @@ class Access:
         servers = tuple(f"{listed.removesuffix('__*')}__" for listed in self.claim["tools"])
         if name in self.claim["tools"] or name.startswith(servers):
             return None
-        return f"A {self.claim['role']} does not use {name}. Work with: {', '.join(self.claim['tools'])}."
+        tools = ", ".join(self.claim["tools"])
+        return f"A {self.claim['role']} does not use {name}. Work with: {tools}. [no-such-tool]"
 
     def is_free(self, real: str) -> bool:
         """Whether it is no part of anybody's work."""
@@ -83,14 +84,15 @@ class Access:
     def _out_of_bounds(self, real: str) -> str | None:
         name = self.name(real)
         if self.worktrees and self.owns and not self.worktree(real):
-            return f"{real} is outside your worktree. Write under {next(iter(self.worktrees.values()))}."
+            own = next(iter(self.worktrees.values()))
+            return f"{real} is outside your worktree. Write under {own}. [outside-worktree]"
         if name in self.strays:
             return None
         if self.is_protected(real):
             if not self.owns:
                 return self._not_theirs(real)
             way = "If you cannot do without, report `blocked`."
-            return f"{name} is protected: only the user changes it. {way}"
+            return f"{name} is protected: only the user changes it. {way} [protected]"
         return self._not_theirs(real) if globs.escapes(name) and not self.places.is_watched(real) else None
 
     def _irreplaceable(self, real: str, removes: bool) -> str | None:
@@ -102,7 +104,7 @@ class Access:
             return None
         return (
             f"{name} is the user's, git ignores it, and the run has no copy that could bring it back. "
-            "Work on a copy in a temporary folder, or leave it to the user."
+            "Work on a copy in a temporary folder, or leave it to the user. [no-copy]"
         )
 
     def _not_theirs(self, real: str) -> str | None:
@@ -111,16 +113,16 @@ class Access:
             return None
         if self.claim and self.owns:
             way = "If the work needs it, report `blocked` and list it in `needs`."
-            return f"You do not own {name}. {way}{'' if os.path.lexists(real) else f' {SCRATCH}'}"
+            return f"You do not own {name}. {way}{'' if os.path.lexists(real) else f' {SCRATCH}'} [not-owned]"
         if self.is_lead:
             return (
                 f"The lead does not change files ({name}) except as a task's builder. If a task is yours, "
-                f"Read its brief first; otherwise give the change to a builder in the plan: {self.own_files[0]}"
+                f"Read its brief first; otherwise give the change to a builder in {self.own_files[0]} [lead-writes]"
             )
         if not self.claim:
             return self.unclaimed()
         way = f"Write only {self.own_files[0]}." if self.own_files else "Describe the change in your report."
-        return f"A {self.claim['role']} does not change the project ({name}). {way} {SCRATCH}"
+        return f"A {self.claim['role']} does not change the project ({name}). {way} {SCRATCH} [read-only]"
 
     def _may_go(self, folder: str) -> bool:
         """Whether a folder can be removed with no look at its files."""

@@ -9,9 +9,13 @@ from agent_team.hooks.guard.access import USERS_ACT, Access
 from agent_team.hooks.guard.git_commands import MOVES, RESTORES, SHARED, STAGES, GitCall
 from agent_team.hooks.guard.places import repository_of, within
 
-NOT_YET = "Nothing is pushed or published before the user approves the result at gate B. Leave it to them."
-SETTINGS = "The user's git settings stay as they are. Pass a setting to one command with `git -c`."
-DISCARDS = "could discard the user's uncommitted work. Name each of your files."
+NOT_YET = (
+    "Nothing is pushed or published before the user approves at gate B. Leave it to them. [not-approved]"
+)
+SETTINGS = (
+    "The user's git settings stay as they are. Pass a setting to one command with `git -c`. [git-settings]"
+)
+DISCARDS = "could discard the user's uncommitted work. Name each of your files. [users-work]"
 OLD_CODE = "To run other code, use `git worktree add --detach` with a temporary folder."
 
 
@@ -38,7 +42,7 @@ class Judge:
         if access.is_lead or readers.only_reads(command):
             return None
         if claim and "Bash" not in claim["tools"]:
-            return f"A {claim['role']} runs no programs. Read and search only."
+            return f"A {claim['role']} runs no programs. Read and search only. [no-such-tool]"
         return access.unclaimed()
 
     def _made(self, real: str) -> str | None:
@@ -73,7 +77,7 @@ class Judge:
         if kind in (MOVES, SHARED):
             return (
                 f"`git {call.verb}` would change the user's branches, stash or uncommitted work. "
-                f"They can commit at gate B. {OLD_CODE}"
+                f"They can commit at gate B. {OLD_CODE} [users-work]"
             )
         return None
 
@@ -92,10 +96,12 @@ class Judge:
     def _worktree(self, call: GitCall) -> str | None:
         action, word = [*call.operands, "", ""][:2]
         if call.has("B"):
-            return f"`git worktree add -B` could move one of the user's branches. {OLD_CODE}"
+            return f"`git worktree add -B` could move one of the user's branches. {OLD_CODE} [users-work]"
         if action in ("move", "remove") and (path := shell.resolve(word, call.folder)):
             real = os.path.realpath(path)
             is_ours = self.access.places.is_scratch(real) or self._made(real)
             if not is_ours and (os.path.exists(real) or "/" not in word):  # git also takes a path's end
-                return f"{word} is not a scratch worktree, and may hold work. Leave it to the user."
+                return (
+                    f"{word} is not a scratch worktree, and may hold work. Leave it to the user. [users-work]"
+                )
         return None

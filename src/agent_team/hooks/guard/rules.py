@@ -37,7 +37,7 @@ def assess(project: str, payload: Payload) -> tuple[Reply, Effect | None]:
         if effect and (tool == "Monitor" or given.get("run_in_background")):
             effect.background = True
     elif tool == "PowerShell":
-        why, effect = "The guards cannot read PowerShell. Use the Bash tool during a run.", Effect()
+        why, effect = "The guards cannot read PowerShell. Use the Bash tool. [unreadable]", Effect()
     elif tool in ("CronCreate", "ScheduleWakeup"):
         why = USERS_ACT if what.lstrip().startswith("/agent-team") else None
     elif path := not tool.startswith("mcp__") and (given.get("file_path") or given.get("notebook_path")):
@@ -62,11 +62,11 @@ def _script(access: Access, text: str, cwd: str) -> tuple[str | None, Effect | N
     from agent_team.hooks.guard import readers, shell
 
     if len(text) > MAX_COMMAND:
-        return f"The command is over {MAX_COMMAND:,} characters. Write files with the Write tool.", Effect()
+        return f"The command is over {MAX_COMMAND:,} characters. Use the Write tool. [unreadable]", Effect()
     try:
         reading = shell.Reading(text, cwd)
     except RecursionError:
-        return "The command is nested too deeply to be read. Split it into simpler ones.", Effect()
+        return "The command is nested too deeply to be read. Split it up. [unreadable]", Effect()
     acting = [command for command in reading.found if command.redirects or not readers.only_reads(command)]
     if not acting:
         return None, None
