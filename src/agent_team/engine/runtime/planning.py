@@ -9,15 +9,16 @@ from pathlib import Path
 
 from agent_team import resources
 from agent_team.engine import git
-from agent_team.engine.core import events, text
-from agent_team.engine.core.plan import Plan
+from agent_team.engine.core import events, follow_up, text
+from agent_team.engine.core.graph import has_writer
+from agent_team.engine.core.plan import Criterion, Plan
 from agent_team.engine.core.step import next_step
 from agent_team.engine.core.trees import Trees, Untracked
 from agent_team.engine.git import commits, linked_worktrees, snapshots
+from agent_team.engine.plans import follow_up_rules, plan_project, plan_rules, trust
 from agent_team.engine.plans import plan_file as plans
-from agent_team.engine.plans import plan_project, plan_rules, trust
 from agent_team.engine.proof import ignored
-from agent_team.engine.runtime import sandbox, user_rules
+from agent_team.engine.runtime import earlier_runs, sandbox, user_rules
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.tracking import ignored_data
 
@@ -42,6 +43,10 @@ def sync(
     if digest == run.state.plan.digest and not written:
         return
     plan, found = plans.read(data, run.state.team, run.project, run.state.plan.approved)
+    if plan and run.state.plan.follow_up:
+        if has_writer(run.state.team, plan["tasks"]):
+            plan["criteria"] += follow_up_rules.carried(plan, run.state.plan.follow_up)
+        found += follow_up_rules.faults(plan, run.state.plan.follow_up)
     faults = [text.line(str(fault), 400) for fault in found[:MAX_FAULTS]]
     if len(found) > MAX_FAULTS:
         faults.append(f"And {len(found) - MAX_FAULTS} more; `{resources.command()} validate` lists them all.")
@@ -98,6 +103,9 @@ def _warnings(run: Run, plan: Plan) -> list[str]:
         for one, other, path in itertools.islice(plan_rules.overlaps(run.graph_of(plan)), 5)
     ]
     warnings += plan_project.warnings(plan, run.state.team, run.project)
+    warnings += [
+        f"This replaces an earlier criterion: {text.line(item['text'], 200)}" for item in _replaced(run, plan)
+    ]
     if unseen := [path for _, path in plan_project.unseen(plan, run.project)]:
         warnings.append(
             f"Git does not see {text.some(unseen)}, so changes there are neither reviewed nor undone."
@@ -105,6 +113,11 @@ def _warnings(run: Run, plan: Plan) -> list[str]:
     return warnings + (
         list(_about_the_repository(run, plan)) if run.is_native and run.state.tree.opening else []
     )
+
+
+def _replaced(run: Run, plan: Plan) -> list[Criterion]:
+    earlier = run.state.plan.follow_up
+    return follow_up_rules.replaced(plan, earlier) if earlier and run.graph_of(plan).writers else []
 
 
 def _about_the_repository(run: Run, plan: Plan) -> Iterator[str]:
@@ -127,6 +140,11 @@ def _about_the_repository(run: Run, plan: Plan) -> Iterator[str]:
         yield f"Git cannot make worktrees here, so ask for a plan without them. It says: {text.line(obstacle, 200)}"
     if writes and (what := commits.under_way(top)):
         yield f"{what.capitalize()} is in progress. The team can work, but nothing is committed until you end it."
+    if writes and not state.plan.approved and (other := _other_work(run)):
+        if plan.get("branch", "") in ("", commits.branch(top)):
+            yield f"This branch holds other work ({other}). At gate B, `branch: <name>` gives this task its own."
+        else:
+            yield f"The new branch starts from this one, so it holds other work too ({other})."
     if plan["isolation"] == "worktree" and (lacking := ignored.lacking(top, state.team["caches"])):
         fix = "List what the checks need in .worktreeinclude."
         yield f"Worktrees lack what git ignores: {text.some(lacking, 8)}. {fix}"
@@ -148,6 +166,10 @@ def _why_to_wait(run: Run, plan: Plan, outside_sandbox: bool) -> Iterator[str]:
     for command in _untrusted(run, plan):
         yield f"Not in trusted_commands, so this unattended run waits: {text.command(command)}"
     state, old = run.state, run.state.plan.approved
+    if follow_up.comments(state.plan.follow_up):
+        yield "This unattended run waits, since its plan answers other people's comments."
+    if _replaced(run, plan):
+        yield "This unattended run waits, since its plan replaces an earlier criterion."
     if not old or state.plan.revising is not None:
         return
     # A new plan must not be the lead's way around a question, a failure or a cap.
@@ -182,13 +204,26 @@ def needs_a_branch(project: Path) -> bool:
     return commits.branch(project) in ("", commits.default_branch(project))
 
 
-def about_the_branch(project: Path) -> str:
+def _other_work(run: Run) -> str:
+    """The goal of an earlier run on this feature branch, unless this run follows it up."""
+    if run.state.plan.follow_up or needs_a_branch(run.project):
+        return ""
+    last = earlier_runs.last_on_branch(run.project)
+    return text.line(last.graph.plan["goal"], 80) if last else ""
+
+
+def about_the_branch(run: Run) -> str:
     """What the lead needs to propose `branch` and `commit_message`, to spare it a command."""
-    now = commits.branch(project)
+    project, now = run.project, commits.branch(run.project)
     if not now:
         said = "The user is on no branch, so propose a new `branch`."
     elif now == commits.default_branch(project):
         said = f"The user is on `{text.line(now, 80)}` (the default branch), so propose a new `branch`."
+    elif other := _other_work(run):
+        said = (
+            f"The user is on `{text.line(now, 80)}`, which holds an earlier run's work ({other}). "
+            "Propose a new `branch` unless this task belongs with it."
+        )
     else:
         said = f"The user is on `{text.line(now, 80)}`, so leave `branch` out."
     subjects = git.probe(project, "log", "-4", "--no-merges", "--format=%s").splitlines()

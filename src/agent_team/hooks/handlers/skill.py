@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from pathlib import Path
 
 from agent_team.client import transcripts
 from agent_team.engine.config import rules, team
 from agent_team.engine.core import events
+from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
+from agent_team.errors import TeamError
 from agent_team.hooks import protocol
 from agent_team.hooks.gates import free_words
 from agent_team.hooks.lead import follow_up, opening
@@ -48,6 +51,9 @@ def _remember(project: Path, rule: str) -> str:
         return f"agent-team: type `/agent-team remember: <rule>` to add a line to {rules.RULES_FILE}."
     if not rules.add(project, rule):
         return f"agent-team: {rules.RULES_FILE} has that rule already."
+    with contextlib.suppress(TeamError):  # The rule is kept even if the open run is damaged.
+        if (run := Run.current(project)) and run.is_native and not run.state.outcome:
+            tracking.written_for_the_user(run, (project / rules.RULES_FILE).resolve())
     return f"agent-team: added to {rules.RULES_FILE}, for each agent that starts from now on. Commit it to share it."
 
 

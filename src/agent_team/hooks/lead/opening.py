@@ -122,7 +122,7 @@ def _team_notes(run: Run) -> list[str]:
             f"command of the plan is one simple command (no pipe, `&&`, `$` or redirect) that starts with: {trusted}."
         )
     if run.state.tree.opening:
-        notes.append(planning.about_the_branch(run.project))
+        notes.append(planning.about_the_branch(run))
     if worked := earlier_runs.commands_that_worked(run.project):
         listed = text.bullets(f"`{text.command(command)}`" for command in worked)
         notes.append(

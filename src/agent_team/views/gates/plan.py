@@ -9,7 +9,7 @@ from agent_team.engine.core import events, text
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan, TaskSpec
 from agent_team.engine.runtime.run import Run
-from agent_team.views import lookup
+from agent_team.views import lookup, replies
 from agent_team.views.gates import Page
 from agent_team.views.layout import ALARM, BACKGROUND, MAIN, Item, Section
 from agent_team.views.result import RunResult
@@ -62,6 +62,7 @@ def page(run: Run, has_notice: bool = True) -> Page:
         Section("What every worker is told", [plan["context"]], BACKGROUND),
         Section("What the builders agree on", [plan["contract"]], BACKGROUND),
         Section("Notes", notes),
+        *replies.for_gate(state, plan),
         Section("Who does what", [_task(task, graph) for task in plan["tasks"]], MAIN),
         *reach,
         team,
@@ -80,6 +81,7 @@ def page(run: Run, has_notice: bool = True) -> Page:
         ),
         Section("MCP tools", [", ".join(sorted({tool for task in tasks for tool in task.tools}))], ALARM),
         *reach,
+        Section("Comments", [replies.tally(plan)], MAIN),
         new_commands,
         *ending[:-1],
         # The plan lists its worst risk first.
@@ -208,4 +210,4 @@ def _value(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value or ""]
-    return ", ".join(map(str, parts)) or "none"
+    return ", ".join(_value(part) if isinstance(part, dict) else str(part) for part in parts) or "none"

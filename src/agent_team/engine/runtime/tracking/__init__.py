@@ -177,6 +177,18 @@ def _untracked(run: Run, place: str, paths: list[str]) -> set[str]:
     return set(paths)
 
 
+def written_for_the_user(run: Run, file: Path) -> None:
+    """Record a change that the user asked the engine for, so that no agent whose command runs is asked about it."""
+    with _turn(run):
+        space = run.workspace()
+        if (
+            PROJECT in run.state.tree.places
+            and (path := space.path_of(str(file)))
+            and not space.is_ignored(path)
+        ):
+            _record(run, PROJECT, _read(run, PROJECT, [path]), [])
+
+
 def edited(run: Run, call: OpenCall) -> None:
     """After an edit. What the file held just before it may be news too, and is not the caller's."""
     place = callers.place_of(run, call["key"])
