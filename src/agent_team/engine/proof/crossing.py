@@ -42,27 +42,26 @@ class Crossing:
         """The source files whose own tests changed, each with a version of it that holds only those tests."""
         found = {}
         for file in self.kinds.source:
-            old, new = (
-                languages.tests_inside(file.path, side, self.doctests) for side in (file.old, file.new)
-            )
+            old = languages.tests_inside(file.path, file.old, self.doctests)
+            new = languages.tests_inside(file.path, file.new, self.doctests)
             if old.split() != new.split():
                 found[file] = file.with_sides(old, new)
         return found
 
+    @property
+    def tests(self) -> list[File]:
+        return [*self.kinds.tests, *self.tests_inside.values()]
+
     @cached_property
     def old_code(self) -> Trees:
-        """With the new tests."""
-        inside = {
-            file: languages.code_with_tests(file.path, file.old, file.new) for file in self.tests_inside
-        }
+        """The old code with the new tests."""
+        inside = {f: languages.code_with_tests(f.path, f.old, f.new) for f in self.tests_inside}
         return self.work.mixed(self.kinds.source, inside)
 
     @cached_property
     def old_tests(self) -> Trees:
-        """With the new code."""
-        inside = {
-            file: languages.code_with_tests(file.path, file.new, file.old) for file in self.tests_inside
-        }
+        """The new code with the old tests."""
+        inside = {f: languages.code_with_tests(f.path, f.new, f.old) for f in self.tests_inside}
         return self.work.mixed(self.kinds.tests, inside)
 
     @cached_property
@@ -101,7 +100,7 @@ class Crossing:
             return judged(check, "only_tests" if self.work.files else "no_change")
         if self.tests_inside and self.doctests:
             return judged(check, "doctests", _names(list(self.tests_inside)))
-        if before and before.passed and not (kinds.tests or self.tests_inside):
+        if before and before.passed and not self.tests:
             return judged(check, "passed_before")
         if own := [file for file in kinds.source if is_whole_check(file.path, check.command)]:
             return judged(check, "own_script", _names(own))
@@ -122,27 +121,20 @@ class Crossing:
             )
             return judged(check, "no_trial", reason, old)
         if old.exit is None:
-            return judged(
-                check,
-                "slow" if new.seconds > check.timeout / 2 else "hangs_on_old",
-                f"{check.timeout:g}",
-                old,
-            )
+            cause = "slow" if new.seconds > check.timeout / 2 else "hangs_on_old"
+            return judged(check, cause, f"{check.timeout:g}", old)
         if evaded := _evaded(check, old):
             return evaded
-        return (
-            self._with_functions_emptied(check, old)
-            if self._lacks_only_names(check, old)
-            else judged(check, "fails_on_old", seen=old)
-        )
+        if self._lacks_only_names(check, old):
+            return self._with_functions_emptied(check, old)
+        return judged(check, "fails_on_old", seen=old)
 
     def _passed_on_old_code(self, check: Check, old: Outcome) -> CheckProof:
         if outputs.REPLAYED.search(old.output):
             return judged(check, "replayed", seen=old)
-        if any(not file.before for file in self.tests_inside) and outputs.count(old.output) != outputs.count(
-            check.now.output
-        ):
-            return self._with_functions_emptied(check, old)  # the old code never loads a new module's tests
+        ran_other_tests = outputs.count(old.output) != outputs.count(check.now.output)
+        if ran_other_tests and any(not file.before for file in self.tests_inside):
+            return self._with_functions_emptied(check, old)  # The old code never loads a new module's tests.
         if self.kinds.code and self.trials.run(check, self.spoiled, ON_SPOILED).passed:
             return judged(check, "reads_elsewhere")
         if self.kinds.manifests and not self.kinds.code:
@@ -151,21 +143,18 @@ class Crossing:
 
     def _lacks_only_names(self, check: Check, old: Outcome) -> bool:
         """Whether the old code may have failed only because it lacks names that the work brought."""
-        functions, failures = set[str]().union(*self.new_functions.values()), outputs.failures(old.output)
-        names = functions.union(
-            *(
-                words(f.new) - words(f.old) if f.before else words(f"{f.path} {f.new}")
-                for f in self.kinds.source
-            )
-        )
+        functions = set[str]().union(*self.new_functions.values())
+        names = set(functions)
+        for file in self.kinds.source:
+            names |= words(file.new) - words(file.old) if file.before else words(f"{file.path} {file.new}")
+        failures = outputs.failures(old.output)
+        # An attribute that `None` lacks is a crash in the old code, whatever its name.
         missing = [line for line in failures if outputs.MISSING_NAME.search(line) and "NoneType" not in line]
         if any(names & words(line.partition(": ")[2]) for line in missing):
             return missing == failures
         # An assertion can ask for a name too, as `assert hasattr(...)` and `grep` do.
-        tests = (file.new for file in [*self.kinds.tests, *self.tests_inside.values()])
-        return bool(
-            functions & words(" ".join([check.command, *tests])) & words(f"{check.command} {old.output}")
-        )
+        in_tests = words(" ".join(file.new for file in self.tests)) & words(old.output)
+        return not functions.isdisjoint(in_tests | words(check.command))
 
     def _with_functions_emptied(self, check: Check, old: Outcome) -> CheckProof:
         # A new script or document that the check could not open has no functions, so all of it is emptied.
@@ -176,11 +165,9 @@ class Crossing:
             return judged(check, "nothing_to_empty", seen=old)
         trees = self.emptied[check.command] = self.work.mixed([], contents)
         emptied = self.trials.run(check, trees, "with the new functions emptied")
-        return (
-            judged(check, "name_only", seen=old)
-            if emptied.passed
-            else judged(check, "fails_emptied", seen=emptied)
-        )
+        if emptied.passed:
+            return judged(check, "name_only", seen=old)
+        return judged(check, "fails_emptied", seen=emptied)
 
     def _ever_passes(self, check: Check) -> bool:
         times = min(REPEATS, 1 + int(REPEAT_SECONDS / (check.now.seconds + 1)))

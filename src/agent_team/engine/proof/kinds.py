@@ -36,7 +36,8 @@ JUDGING_NAME = re.compile(
 )
 EXPECTED_NAME = re.compile(r"(?<![a-z])(expected|golden)(?![a-z])|\.snap$")
 DATA = re.compile(r".*\.(jsonl?|ya?ml|toml|xml|[ct]sv|txt|out|golden|dat|bin)")
-MOST_SEARCHED = 50
+MOST_SEARCHED = 100  # names, since each costs a pass over the repository
+GREP_OPTIONS = ("--no-color", "--no-line-number", "--no-column", "-IFowz")  # prints tree:path, NUL, the word
 
 
 @dataclass
@@ -70,33 +71,25 @@ def sort(
 
 def data_of_tests(work: TreeDiff, patterns: Sequence[str]) -> set[File]:
     """The changed data files that tests mention and the source does not, by name or else by their folder's name."""
-    files = [
-        file for file in work.files if DATA.fullmatch(file.path) and not globs.is_test(file.path, patterns)
-    ]
-    files = [
-        file for file in files if not (MANIFEST.fullmatch(file.path) or languages.PROSE.fullmatch(file.path))
-    ]
-    names = {file: file.path.split("/")[:-3:-1] for file in files}
-    wanted = [*{name for pair in names.values() for name in pair[len(files) > MOST_SEARCHED :]}][
-        : MOST_SEARCHED * 2
-    ]
-    by_tests: dict[str, bool] = {}  # for each name that is mentioned, whether only tests do so
+    files = [f for f in work.files if _is_data(f.path) and not globs.is_test(f.path, patterns)]
+    names = {file: file.path.split("/")[-2:] for file in files}  # its folder's name, if any, and its own
+    folders, own = (
+        {name for pair in names.values() for name in pair[:-1]},
+        {pair[-1] for pair in names.values()},
+    )
+    wanted = [f"-e{name}" for name in [*sorted(folders), *sorted(own)][:MOST_SEARCHED]]
+    only_in_tests: dict[str, bool] = {}  # for each name that is mentioned at all
     for label, tree in work.new.items() if wanted else ():
-        options = (
-            "--no-color",
-            "--no-line-number",
-            "--no-column",
-            "-IFowz",
-            *(f"-e{name}" for name in wanted),
-        )
-        found = git.probe(work.space.repo(label), "grep", *options, tree)
+        found = git.probe(work.space.repo(label), "grep", *GREP_OPTIONS, *wanted, tree)
         for path, name in set(re.findall(rf"{tree}:(.*)\0(.*)", found)):
             if not (DATA.fullmatch(path) or languages.PROSE.fullmatch(path) or path.startswith(".")):
                 is_test = globs.is_test(work.space.path(label, path), patterns)
-                by_tests[name] = by_tests.get(name, True) and is_test
-    return {
-        file for file in files if next((by_tests[name] for name in names[file] if name in by_tests), False)
-    }
+                only_in_tests[name] = only_in_tests.get(name, True) and is_test
+    return {f for f in files if only_in_tests.get(names[f][-1], only_in_tests.get(names[f][0], False))}
+
+
+def _is_data(path: str) -> bool:
+    return bool(DATA.fullmatch(path)) and not (MANIFEST.fullmatch(path) or languages.PROSE.fullmatch(path))
 
 
 def is_whole_check(path: str, command: str) -> bool:

@@ -83,8 +83,9 @@ def tests_inside(path: str, content: str, doctests: bool) -> str:
     return "".join(part if number % 2 else "\n" * part.count("\n") for number, part in enumerate(parts))
 
 
-def is_broken(path: str, content: str) -> bool:
-    return path.endswith(".py") and _python(content) is None
+def breaks_syntax(path: str, old: str, new: str) -> bool:
+    """Only Python can be parsed here."""
+    return path.endswith(".py") and _python(new) is None and _python(old) is not None
 
 
 @lru_cache(maxsize=4)

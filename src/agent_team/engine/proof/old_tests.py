@@ -54,7 +54,7 @@ def _run(crossing: Crossing, check: Check) -> OldTests | None:
 def _has_old_tests(check: Check, crossing: Crossing) -> bool:
     """A command that asks for a test that the work added would fail for want of it."""
     names, added = words(check.command), set[str]()
-    for file in [*crossing.kinds.tests, *crossing.tests_inside.values()]:
+    for file in crossing.tests:
         if file.before:
             asked = names & words(file.new) - words(file.old)
             defined = re.findall(r"\b(?:class|def|func|fn) +(\w+)", file.new)

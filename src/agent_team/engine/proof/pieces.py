@@ -68,15 +68,14 @@ def functions(file: File) -> list[Cut]:
     if not language or file.is_binary or len(file.new) > LARGEST:
         return []
     code = languages.code_with_tests(file.path, file.new, "")
-    added = {number for hunk in file.hunks for number in range(hunk.at, hunk.at + len(hunk.new))}
     found = []
     for header in re.finditer(rf"^[ \t]*{language.header}(?=(\s*))", file.new, re.M):
+        if file.old.count(header[0]) >= code.count(header[0]):
+            continue  # It was there before, or it is a test.
         start = file.new.count("\n", 0, header.start())
         body = start + header[0].count("\n")
-        if added.isdisjoint(range(start, body + 1)):
-            continue
-        if file.old.count(header[0]) >= code.count(header[0]):
-            continue  # It only moved, or it is a test, or only its one-line body changed.
+        if not any(hunk.at <= body and start < hunk.at + len(hunk.new) for hunk in file.hunks):
+            continue  # The new one is another function with the same first line.
         if header[0].endswith("=>"):
             leave = " true ? undefined :"
         else:

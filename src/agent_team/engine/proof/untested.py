@@ -6,6 +6,7 @@ import json
 import re
 import time
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from agent_team.engine.core import text
@@ -20,6 +21,7 @@ from agent_team.engine.proof.work import File, lines, shown, words
 from agent_team.engine.store import paths
 
 EXCERPT_LINES = 6
+MOST_FILES = 500  # Listing more would use up the budget. Each further file counts as one piece, not tried.
 UNUSABLE = "fails or does not read the changed files."
 # Taking a piece out can make a test hang. A run that is this much slower counts as noticing it.
 SLOWER, SLACK_SECONDS = 5, 30
@@ -37,7 +39,7 @@ def search(
     tests = _test_lines(crossing, checks)
     noticed = _recall(notes, tests)
     untested: list[tuple[File, Cut]] = []
-    total = tried = 0
+    total, tried = len(crossing.kinds.code[MOST_FILES:]), 0
     for file, cut in _in_turns(crossing):
         has_time, key = time.monotonic() < searcher.deadline, _key(file, cut)
         if has_time and key not in noticed and not _is_testable(crossing, file, cut):
@@ -69,13 +71,11 @@ def search(
 
 def _test_lines(crossing: Crossing, checks: Sequence[Check]) -> set[str]:
     """A digest of each command, and of each line that the work added to the tests or removed from them."""
-    files = [*crossing.kinds.tests, *crossing.tests_inside.values()]
-    return {text.digest(check.command) for check in checks} | {
-        "-" * (line not in new) + text.digest([file.path, line])
-        for file in files
-        for new in [set(lines(file.new))]
-        for line in new.symmetric_difference(lines(file.old))
-    }
+    found = {text.digest(check.command) for check in checks}
+    for file in crossing.tests:
+        old, new = set(lines(file.old)), set(file.new_lines)
+        found |= {("+" if line in new else "-") + text.digest([file.path, line]) for line in old ^ new}
+    return found
 
 
 def _recall(notes: Path, tests: set[str]) -> dict[str, bool]:
@@ -147,7 +147,7 @@ def _tests_behaviour(check: Check) -> bool:
 
 def _in_turns(crossing: Crossing) -> list[tuple[File, Cut]]:
     """Each file's first piece, then each one's second, so that a short budget reaches every file."""
-    code = crossing.kinds.code
+    code = crossing.kinds.code[:MOST_FILES]
     moved = {f.before for f in code if not f.after} & {f.after for f in code if not f.before}
     ranked = [
         (rank, file, cut)
@@ -173,15 +173,12 @@ def _cuts(file: File) -> Iterator[Cut]:
 def _is_testable(crossing: Crossing, file: File, cut: Cut) -> bool:
     """Whether taking the piece out changes the code's behaviour, and leaves the file's own tests as they are."""
     content = file.without(cut.hunk)
-    one, two = (
-        languages.tests_inside(file.path, side, crossing.doctests).split() for side in (file.new, content)
+    tests = partial(languages.tests_inside, file.path, doctests=crossing.doctests)
+    if cut.hunk not in file.hunks and languages.breaks_syntax(file.path, file.new, content):
+        return False  # Its indentation misled, as in a comprehension.
+    return tests(content).split() == tests(file.new).split() and not languages.is_inert(
+        file.path, content, file.new
     )
-    is_spoiled = (
-        cut.hunk not in file.hunks
-        and languages.is_broken(file.path, content)
-        and not languages.is_broken(file.path, file.new)
-    )
-    return one == two and not is_spoiled and not languages.is_inert(file.path, content, file.new)
 
 
 def _describe(file: File, cut: Cut) -> Piece:
