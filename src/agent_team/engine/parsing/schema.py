@@ -40,7 +40,7 @@ class Fault(NamedTuple):
     path: Location
     cause: str
     fix: str
-    code: str = "invalid"  # a stable name for the kind of fault, for programs and tests
+    code: str  # a stable name for the kind of fault, for programs and tests
     line: int | None = None
 
     @property

@@ -15,6 +15,7 @@ from agent_team.engine.core.plan import Criterion, Plan
 from agent_team.engine.core.step import next_step
 from agent_team.engine.core.trees import Trees, Untracked
 from agent_team.engine.git import commits, linked_worktrees, snapshots
+from agent_team.engine.parsing.schema import Fault
 from agent_team.engine.plans import follow_up_rules, plan_project, plan_rules, trust
 from agent_team.engine.plans import plan_file as plans
 from agent_team.engine.proof import ignored
@@ -47,14 +48,14 @@ def sync(
         if has_writer(run.state.team, plan["tasks"]):
             plan["criteria"] += follow_up_rules.carried(plan, run.state.plan.follow_up)
         found += follow_up_rules.faults(plan, run.state.plan.follow_up)
-    faults = [text.line(str(fault), 400) for fault in found[:MAX_FAULTS]]
+    faults = [_shortened(fault) for fault in found[:MAX_FAULTS]]
     if len(found) > MAX_FAULTS:
         faults.append(f"And {len(found) - MAX_FAULTS} more; `{resources.command()} validate` lists them all.")
     if plan and plan["tier"] in closed_tiers:
-        faults.append(f"tier: {closed_tiers[plan['tier']]}")
+        faults.append(f"tier: {closed_tiers[plan['tier']]} [unavailable-tier]")
     for command, rule in user_rules.denied(rules, _commands(plan) if plan else []).items():
         faults.append(
-            f"The user's deny rule {rule} forbids `{text.command(command)}`. Do without that command."
+            f"The user's deny rule {rule} forbids `{text.command(command)}`. Do without it. [denied]"
         )
     if not plan or faults:
         run.record(events.PlanRefused(digest=digest, faults=faults))
@@ -76,6 +77,13 @@ def sync(
         )
         if previous and not state.plan.approved:
             _ask_again(run, previous, plan)
+
+
+def _shortened(fault: Fault) -> str:
+    """Each part is cut by itself, so that a long cause leaves room for the fix and the code."""
+    return text.line(
+        str(fault._replace(cause=text.line(fault.cause, 300), fix=text.line(fault.fix, 1000))), 2000
+    )
 
 
 def _commands(plan: Plan) -> list[str]:
