@@ -39,12 +39,9 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Func
 
 @pytest.fixture(scope="session", autouse=True)
 def temporary_folder(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
-    """A temporary folder that goes when the tests end, since a process that they kill cannot tidy up."""
-    tmp_path_factory.getbasetemp()  # settled first, so that pytest's own folders stay outside
-    with (
-        tempfile.TemporaryDirectory(prefix="agent-team-tests-") as folder,
-        pytest.MonkeyPatch.context() as patch,
-    ):
+    """The temporary folder is among pytest's own, which it removes: a process that a test kills cannot tidy up."""
+    folder = str(tmp_path_factory.mktemp("temporary"))
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TMPDIR", folder)
         patch.setattr(tempfile, "tempdir", folder)
         yield

@@ -94,6 +94,12 @@ def test_the_engine_tests_no_tier_by_its_name():
     assert [said for said in map(ast.unparse, tests) if re.search(r"\.tier (==|!=|in|not in) ", said)] == []
 
 
+def test_no_two_classes_have_one_name():
+    classes = (node for tree in MODULES.values() for node in tree.body if isinstance(node, ast.ClassDef))
+    names = Counter(node.name for node in classes if not node.name.startswith("_"))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
 def test_every_gate_has_its_answers():
     assert set(answers.QUESTIONS) == set(typing.get_args(gates.Topic))
 

@@ -1,5 +1,7 @@
 """A role with `paths` reviews each build that changes one of them."""
 
+from pathlib import Path
+
 import pytest
 
 from agent_team.cli import main
@@ -46,6 +48,7 @@ def test_it_stays_out_of_a_build_that_changes_none_of_its_files(table):
 def test_it_joins_a_pattern_that_has_no_review(table):
     table.start(quick(pattern="custom", tasks=[WIDE], criteria=[{**SUM, "check": QUICK}]))
     table.build(SQL)
+    assert "*.sql" in Path(table.step["calls"][0]["brief"]).read_text()
     assert table.spawn() == [AUDITOR]
     table.finish(AUDITOR, report(findings=[]))
     assert table.where == "ask ship"

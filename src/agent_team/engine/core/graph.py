@@ -190,17 +190,18 @@ def _with_path_reviewers(team: Team, graph: Graph) -> Graph:
     *stages, ship = graph.stages
     last_writing = max(i for i, stage in enumerate(stages) if any(t in graph.writers for t in stage.tasks))
     present = {t.role_name for stage in stages[last_writing + 1 :] for t in stage.tasks if not t.on_demand}
-    spec, tasks = {"id": "by-path"}, []
+    tasks = []
     for name, role in team["roles"].items():
         if (paths := role.get("paths")) and name not in present:
-            objective = f"Review the change where it touches these paths: {', '.join(paths)}."
-            tasks.append(Task(f"by-path.{name}", name, role, spec, objective, on_demand=True, paths=paths))
+            prompt = f"Review the change where it touches these paths: {', '.join(paths)}."
+            spec = {"id": "by-path", "role": name, "prompt": prompt, "optional": True}
+            tasks.append(_default(team, spec).replace(paths=paths))
     if not tasks:
         return graph
     if "use" in stages[-1].spec:
         stages[-1].tasks += tasks
     else:
-        stages.append(Stage(spec, tasks))
+        stages.append(Stage({"id": "by-path"}, tasks))
     return Graph(graph.plan, [*stages, ship], graph.leads_to)
 
 

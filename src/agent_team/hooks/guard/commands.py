@@ -25,7 +25,7 @@ class Judge:
         self.effect = Effect()
         self.made: dict[str, bool] = {}  # new repositories, and whether each shares the user's refs
 
-    def command(self, command: shell.Command) -> str | None:
+    def command(self, command: shell.Invocation) -> str | None:
         access, claim = self.access, self.access.claim
         call, targets = git_commands.git_call(command), writes.targets(command)
         self.effect.paths += [real for real, _ in targets if shell.UNKNOWN not in real]

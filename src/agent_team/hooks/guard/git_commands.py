@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from agent_team.hooks.guard.places import ask, real_place
-from agent_team.hooks.guard.shell import UNKNOWN, Command, has_option, operands, resolve
+from agent_team.hooks.guard.shell import UNKNOWN, Invocation, has_option, operands, resolve
 
 READS = "reads"
 HARMLESS = "harmless"  # adds objects or files, at most
@@ -37,7 +37,7 @@ VALUED = "-b -B -e -f -s --exclude --file --format --reason --sort --source --ty
 
 
 class GitCall:
-    def __init__(self, command: Command) -> None:
+    def __init__(self, command: Invocation) -> None:
         arguments, self.folder = command.arguments, command.folder
         if command.program == "gh":  # gh pr checkout
             arguments = ["switch"]
@@ -134,6 +134,6 @@ class GitCall:
         return [os.path.join(self.folder or "", name) for name in names if name]
 
 
-def git_call(command: Command) -> GitCall | None:
+def git_call(command: Invocation) -> GitCall | None:
     is_checkout = command.program == "gh" and command.arguments[:2] == ["pr", "checkout"]
     return GitCall(command) if command.program == "git" or is_checkout else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from agent_team.hooks.guard.git_commands import GitCall
-from agent_team.hooks.guard.shell import Command, has_option, operands, subcommands
+from agent_team.hooks.guard.shell import Invocation, has_option, operands, subcommands
 
 OPTIONS = r"(-\S+ ([^-\s]\S* )?)*"
 ALWAYS = "gh-pages|np|release-it|semantic-release"
@@ -32,7 +32,7 @@ PUBLISHING = {
 GH = "close comment create delete edit fork merge ready reopen rerun review run set sync upload"
 
 
-def publishes(command: Command) -> bool:
+def publishes(command: Invocation) -> bool:
     program, arguments = re.sub(r"(?<=.)[@=].*", "", command.program), command.arguments  # as in np@latest
     # After a subcommand, `--version` names the version to publish or to yank.
     if arguments == ["--version"] or {"--dry-run", "--dry-run=true", "--help"}.intersection(arguments):
@@ -59,7 +59,7 @@ def publishes(command: Command) -> bool:
     return program in ALWAYS.split("|")
 
 
-def steers_the_run(command: Command) -> bool:
+def steers_the_run(command: Invocation) -> bool:
     if command.program in ("agent-team", "agent_team"):
         changes = command.words[1:2] in (["undo"], ["cleanup"], ["config"], ["init"])
         return changes and "--help" not in command.words

@@ -6,7 +6,7 @@ import os
 import re
 
 from agent_team.hooks.guard.git_commands import READS, GitCall
-from agent_team.hooks.guard.shell import Command, operands, scripts_in
+from agent_team.hooks.guard.shell import Invocation, operands, scripts_in
 
 ALWAYS = (
     ": [ [[ basename break cat cd cksum cmp column comm command continue cut date df diff dirname du echo egrep "
@@ -27,7 +27,7 @@ UNLESS = {
 SED_PRINTING = r"s([/|#,:@])(?:(?:\\.|(?!\1)[^\\])*\1){2}[gI]*|/(?:\\.|[^/\\])*/I?|[\d\s$,;{}!+~=dnNpq]"
 
 
-def only_reads(command: Command) -> bool:
+def only_reads(command: Invocation) -> bool:
     """What its program does. Redirects are another matter."""
     program, arguments = command.program, command.arguments
     if not command.words:

@@ -26,13 +26,13 @@ RUNNERS |= dict.fromkeys(("bun", "bundle", "mise", "npm", "pnpm", "yarn"), "dlx 
 FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
-class Command:
+class Invocation:
     def __init__(self, folder: str | None, words: list[str]) -> None:
         self.folder = folder  # None after a `cd` to somewhere unknown
         self.words = words
         self.redirects: list[str] = []
         self.input = ""  # a here-document
-        self.fed_by: Command | None = None  # the command whose output becomes this one's arguments
+        self.fed_by: Invocation | None = None  # the command whose output becomes this one's arguments
 
     @property
     def program(self) -> str:
@@ -100,14 +100,14 @@ class Reading:
     """Every simple command of a script, with those that others run."""
 
     def __init__(self, source: str, folder: str | None) -> None:
-        self.found: list[Command] = []
+        self.found: list[Invocation] = []
         self.detaches = False  # something may go on after the script has ended
         self.folder = folder
         self.pushed: list[str | None] = []
         self.variables = ChainMap({"RANDOM": UNKNOWN}, os.environ, {"TMPDIR": "/tmp"})
         self.script(syntax.parse_leniently(source.replace(SPLIT, "")))
 
-    def script(self, script: syntax.Script, piped: Command | None = None) -> None:
+    def script(self, script: syntax.Script, piped: Invocation | None = None) -> None:
         for statement in script:
             self.detaches |= statement.background
             for pipeline in statement.pipelines:
@@ -115,14 +115,14 @@ class Reading:
                 for stage in pipeline.stages:
                     writer = self.stage(stage, writer)
 
-    def subshell(self, script: syntax.Script, piped: Command | None = None) -> None:
+    def subshell(self, script: syntax.Script, piped: Invocation | None = None) -> None:
         folder = self.folder
         self.script(script, piped)
         self.folder = folder
 
-    def stage(self, node: syntax.Command, piped: Command | None) -> Command:
+    def stage(self, node: syntax.Command, piped: Invocation | None) -> Invocation:
         words = [each for word in node.words for each in self.words(word)]
-        command = Command(self.folder, words if node.kind == "simple" else [])
+        command = Invocation(self.folder, words if node.kind == "simple" else [])
         for operator, target in node.redirects:
             names = self.words(target)
             is_copy = operator == ">&" and not "".join(names).strip("0123456789-")
@@ -177,7 +177,7 @@ class Reading:
         name, _, default = text[1:].strip("{}").partition(":-")
         return (self.folder if name == "PWD" else self.variables.get(name, default)) or UNKNOWN
 
-    def finish(self, command: Command, piped: Command | None) -> None:
+    def finish(self, command: Invocation, piped: Invocation | None) -> None:
         """Drop what comes before the program, note the command, and follow it to where the next one runs."""
         words, wrapper = command.words, ""
         while words:
@@ -189,7 +189,7 @@ class Reading:
                 wrapper = first
                 self.detaches |= wrapper in DETACHERS
                 if wrapper == "xargs":
-                    command.fed_by = piped or Command(None, [])
+                    command.fed_by = piped or Invocation(None, [])
             elif wrapper and first in WRAPPERS[wrapper].split():
                 del words[0]
             elif not (wrapper and (first in KEYWORDS or first[:1] in "-0123456789")):
@@ -203,7 +203,7 @@ class Reading:
             self.found.append(command)
         self.follow(command)
 
-    def follow(self, command: Command) -> None:
+    def follow(self, command: Invocation) -> None:
         program, arguments = command.program, command.arguments
         if program in ("cd", "pushd"):
             self.pushed += [self.folder] * (program == "pushd")
@@ -217,7 +217,7 @@ class Reading:
         elif program == "eval":
             self.script(syntax.parse_leniently(" ".join(arguments)))
         for words in _run_by(program, arguments):
-            inner = Command(None if "-execdir" in arguments else self.folder, words)
+            inner = Invocation(None if "-execdir" in arguments else self.folder, words)
             inner.input, inner.fed_by = command.input, command if program == "find" else command.fed_by
             self.finish(inner, None)
 
@@ -237,7 +237,7 @@ def _run_by(program: str, arguments: list[str]) -> list[list[str]]:
     return [words for rest in rests if rest[0] in RUNNERS[program].split() for words in subcommands(rest[1:])]
 
 
-def _output(command: Command, temporary: str) -> str:
+def _output(command: Invocation, temporary: str) -> str:
     if command.program == "mktemp":
         template = (operands(command.arguments) or [""])[-1]
         return template if template[:1] == "/" else os.path.join(temporary, f"tmp{UNKNOWN}")

@@ -7,7 +7,7 @@ import re
 
 from agent_team.hooks.guard import git_commands, shell
 from agent_team.hooks.guard.places import ask, files_below, real_place
-from agent_team.hooks.guard.shell import FIND_RUNS, Command, expand, has_option, operands, values_of
+from agent_team.hooks.guard.shell import FIND_RUNS, Invocation, expand, has_option, operands, values_of
 
 WRITE = "write"
 REMOVE = "remove"  # or replace: a link itself is meant, and a folder with all that is in it
@@ -23,7 +23,7 @@ INLINE = (
 )
 
 
-def targets(command: Command) -> list[tuple[str, str]]:
+def targets(command: Invocation) -> list[tuple[str, str]]:
     """Each real path, with WRITE or REMOVE."""
     found = [(path, WRITE) for word in command.redirects for path in expand(word, command.folder)]
     return [
@@ -33,7 +33,7 @@ def targets(command: Command) -> list[tuple[str, str]]:
     ]
 
 
-def _by_program(command: Command) -> list[tuple[str, str]]:
+def _by_program(command: Invocation) -> list[tuple[str, str]]:
     program, arguments, folder = command.program, command.arguments, command.folder
     if call := git_commands.git_call(command):
         if call.verb not in ("clean", "mv", "rm") or call.kind() in (git_commands.READS, git_commands.MOVES):
@@ -104,7 +104,7 @@ def _copied(program: str, arguments: list[str], folder: str | None) -> list[tupl
     return found
 
 
-def _found(command: Command) -> list[str]:
+def _found(command: Invocation) -> list[str]:
     """What a `find` acts on. It is run to tell, with `-print` in place of its one action."""
     words = command.arguments
     actions = [at for at, word in enumerate(words) if word.startswith(FIND_ACTIONS)]
