@@ -31,7 +31,7 @@ def find(run: Run) -> Iterator[Removable]:
 
 
 def _is_gone(folders: Mapping[str, str]) -> bool:
-    """A cleanup that was cut off has moved it away, and git still lists it."""
+    """Whether a worktree's folder is missing, as after a cleanup that was cut off."""
     return not all(os.path.exists(f"{folder}/.git") for folder in folders.values())
 
 

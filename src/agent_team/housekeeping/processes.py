@@ -14,7 +14,7 @@ from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.housekeeping.removable import Removable
 
-# From the ledger's note that a check starts to its process's start.
+# The longest time between a check's start in the ledger and the start of its process.
 START_SECONDS = (-0.5, 5)
 
 
@@ -45,6 +45,6 @@ def _is_the_check(run: Run, pid: int, at: float) -> bool:
 
 
 def _stop(run: Run, pid: int, at: float) -> None:
-    if _is_the_check(run, pid, at):  # again, since ids are reused
+    if _is_the_check(run, pid, at):  # asked again, since process ids are reused
         with contextlib.suppress(ProcessLookupError):
             os.killpg(pid, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""What `cleanup` deals in."""
+"""One thing that `cleanup` lists."""
 
 from __future__ import annotations
 

@@ -110,6 +110,17 @@ def test_what_the_user_removes_or_changes_is_left_alone(table, project, monkeypa
     assert project.read("app.log") == "one\ntwo\n"
 
 
+def test_a_file_is_put_back_when_the_command_that_may_have_removed_it_ends(table, project):
+    start(table)
+
+    def the_lead_runs_one_meanwhile():
+        time.sleep(0.03)
+        assert table.shell(None, "make --version") == ""
+
+    assert "data/dev.db" in table.shell("fix", "make clean", the_lead_runs_one_meanwhile)
+    assert on_disk(project) == DATA
+
+
 def test_an_edit_is_undone_to_the_users_latest_version(table, project, monkeypatch):
     start(table)
     project.write({".env": "KEY=2"})

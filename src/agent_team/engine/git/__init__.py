@@ -13,15 +13,11 @@ from agent_team.errors import TeamError
 IDENTITY = ("-c", "user.name=agent-team", "-c", "user.email=agent-team@localhost")
 # Inherited from a git hook or alias, these would point every command at another repository.
 LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-# Our own indexes stay whole, and hashing a file for them must not fail over its line endings.
+# Our own indexes are never split, and hashing a file for them must not fail over its line endings.
 SETTINGS = ("-c", "core.quotePath=false", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
 # A partial clone's fetch may start `git gc`, which would judge a store's objects by the user's refs.
 NO_UPKEEP = ("-c", "gc.auto=0", "-c", "maintenance.auto=false")
-FIXES = {
-    "No space left": "Free some disk space, then type `/agent-team resume`.",
-    "failed to sign": "Unlock or mend your signing key, and commit by hand.",
-    "failed to write commit object": "If you sign commits, unlock or mend your key, and commit by hand.",
-}
+DISK_FULL = " Free some disk space, then type `/agent-team resume`."
 
 
 class Repo(NamedTuple):
@@ -56,8 +52,8 @@ def output(where: Path | Repo, *args: str, stdin: bytes = b"", index: Path | Non
     done = call(where, *args, stdin=stdin, index=index)
     if done.returncode:
         reason = (done.stderr or done.stdout).decode(errors="replace").strip()[-1000:]
-        fix = next((fix for cause, fix in FIXES.items() if cause in reason), "")
-        raise TeamError(f"git failed in {_repo(where).top}: {reason} {fix}".strip())
+        fix = DISK_FULL if "No space left" in reason else ""
+        raise TeamError(f"git failed in {_repo(where).top}: {reason}{fix}")
     return done.stdout
 
 
@@ -75,7 +71,7 @@ def joined(items: list[str]) -> bytes:
 
 
 def probe(where: Path | Repo, *args: str) -> str:
-    """The answer to a question that may have none."""
+    """A command's output, or nothing if it fails."""
     done = call(where, *args)
     return "" if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 

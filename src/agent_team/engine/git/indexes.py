@@ -1,4 +1,4 @@
-"""Indexes: our own, so that the user's is not touched, and theirs, put back after an agent's `git mv` or `git add`."""
+"""Git indexes: scratch ones for the engine, and putting the user's back after an agent's `git mv` or `git add`."""
 
 from __future__ import annotations
 
@@ -44,14 +44,14 @@ def add(repo: Repo, names: Iterable[str], index: Path) -> None:
 
 
 def copy(top: Path, to: Path) -> None:
-    """With its time kept, git rereads only the files that may have changed."""
+    """Copy the user's index with its time, so that git rereads only the files that may have changed."""
     to.unlink(missing_ok=True)
     if (real := _users(top)).exists():
         shutil.copy2(real, to)
 
 
 def save(top: Path, to: Path) -> str:
-    """Returns HEAD's tree. Git replaces an index whole, so a link to it is as good as a copy."""
+    """Save the user's index, and return HEAD's tree. Git never edits an index in place, so a hard link will do."""
     try:
         os.link(_users(top), to)
     except OSError:

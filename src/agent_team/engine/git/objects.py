@@ -20,7 +20,7 @@ Changes = Mapping[str, tuple[Version, Version]]
 
 @functools.lru_cache(maxsize=16)
 def _ask(repo: Repo, *args: str) -> tuple[str, ...]:
-    """Only about objects that are named by their id, so that the answer cannot change."""
+    """A cached git command. It must name objects by their ids, so that its output cannot change."""
     return tuple(git.fields(repo, *args))
 
 
@@ -34,7 +34,7 @@ def files(repo: Repo, tree: str) -> dict[str, Version]:
 
 
 def versions(repo: Repo, tree: str, names: Collection[str]) -> dict[str, Version]:
-    """Of those among `names` that are files in `tree`."""
+    """The version of each of `names` that is a file in `tree`."""
     paths = sorted(names) if len(names) <= PATHS_A_CALL else []
     found = _listed(repo, tree, "-r", "--", *paths) if names else {}
     return {name: version for name, version in found.items() if name in names}

@@ -45,17 +45,18 @@ def read(space: Workspace, base: Trees, folder: Path, paths: Collection[str]) ->
 
 
 def _index(folder: Path, label: str, tree: str, kind: str) -> Path:
-    """Two repositories may hold the same tree."""
+    """The name includes the label, since two repositories may hold the same tree."""
     return folder / f"{zlib.crc32(os.fsencode(label))}-{tree}.{kind}"
 
 
 def _checkouts(space: Workspace, base: Trees) -> list[tuple[str, Repo, str]]:
-    """Without any worktree that was removed."""
+    """Each repository's label, checkout and base tree, leaving out any worktree that was removed."""
     present = (label for label in base if (space.top(label) / ".git").exists())
     return [(label, space.checkout(label), base[label]) for label in present]
 
 
 def _frozen(repo: Repo, index: Path, tree: str) -> Path:
+    """The index that holds `tree`, made on first use."""
     if not index.exists():
         index.parent.mkdir(parents=True, exist_ok=True)
         draft = index.with_suffix(".draft")
@@ -101,7 +102,7 @@ def _read(repo: Repo, index: Path, tree: str, names: set[str]) -> dict[str, Vers
 
 
 def _stamp(file: str) -> str:
-    """What any change to the file would alter. Empty if that is not certain."""
+    """A fingerprint of the file's metadata. Empty if the file is so new that a change might not alter it."""
     try:
         status = os.lstat(file)
     except OSError:

@@ -22,7 +22,7 @@ SOURCE_SUFFIXES = (
 
 
 def note_left_out(run: Run, space: Workspace, writer: Call) -> None:
-    """A huge file or a repository that a writer has just made among its files is in no diff."""
+    """Record any huge file or nested repository that a writer has just made, since snapshots leave those out."""
     made = [path for path in space.too_large if space.changed_at(path) >= writer.since]
     # Only `git init` and `git clone` write that file.
     firsts = {path: space.file(path) / ".git/description" for path in space.nested}
@@ -35,6 +35,7 @@ def note_left_out(run: Run, space: Workspace, writer: Call) -> None:
 
 
 def note_ignored(run: Run, place: str, caller: Call) -> None:
+    """Record the source files that a call has just written where git ignores them."""
     space, known = run.workspace(place), {*run.state.tree.places[place].seen, *run.state.tree.hidden}
     sources = (path for path in caller.named if _is_source(path) and path not in known)
     if unseen := [path for path in sources if space.file(path).is_file() and space.is_ignored(path)]:
@@ -83,7 +84,7 @@ def search(run: Run, place: str, worker: Worker) -> list[str]:
 
 
 def _is_hidden(run: Run, path: str) -> bool:
-    """Whether a file is still somewhere, and still in no diff."""
+    """Whether the file still exists in the project or a worktree, without being part of the work."""
     witness, places = f"{path}.git" if path.endswith("/") else path, run.state.tree.places
     return any(run.workspace(at).file(witness).exists() and path not in places[at].work for at in places)
 

@@ -7,7 +7,7 @@ recorded, for gate B and `undo`. A change at any other time is the user's, and o
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import TYPE_CHECKING, NamedTuple
 
 from agent_team.engine import git
@@ -87,55 +87,53 @@ def watch(run: Run, ending: OpenCall | None = None, since: float = 0) -> list[st
     """Deal with what has changed. Returns what to tell the caller whose call is `ending`."""
     space, notes = run.workspace(), []
     for label in space.labels:
-        if (backup := _backup(run, space, label)).listing.exists():
-            with run.turn("ignored-data"):
-                if changed := backup.changed():
-                    run.refresh()
-                    notes += _sort_out(run, label, changed, ending, since)
+        if not (backup := _backup(run, space, label)).listing.exists():
+            continue
+        with run.turn("ignored-data"):
+            if not (changed := backup.changed()):
+                continue
+            calls = [call for call in open_calls.listed(str(run.project)) if call["kind"] != "background"]
+            by_caller, settled = {}, set()
+            for name, version in changed.items():
+                path = space.path(label, name)
+                if ending and _may_have_changed(space, ending, path, since):
+                    by_caller[name] = version
+                elif any(_may_have_changed(space, call, path) for call in calls):
+                    continue  # that call's own hook will see to it
+                settled.add(name)
+            # A file that grows or changes without end would fill the disk with copies, so it is given up.
+            too_busy = backup.over(settled, run.state.team["limits"]["max_ignored_bytes"])
+            if ending and by_caller:
+                notes += _mend(run, label, ending, by_caller, too_busy)
+            backup.renew(settled - too_busy)
+            if too_busy:
+                backup.forget(too_busy)
+                with open(paths.ignored_without_copy(str(run.folder)), "ab") as listing:
+                    listing.write(git.joined([space.path(label, name) for name in too_busy]))
     return notes
 
 
-def _sort_out(
-    run: Run, label: str, changed: Mapping[str, Version], ending: OpenCall | None, since: float
-) -> list[str]:
-    space = run.workspace()
+def _mend(run: Run, label: str, call: OpenCall, before: dict[str, Version], too_busy: set[str]) -> list[str]:
+    """Put back the files that a call removed, and record those that it overwrote."""
+    run.refresh()
+    space, known = run.workspace(), run.state.tree.overwritten
     backup = _backup(run, space, label)
-    calls = [call for call in open_calls.listed(str(run.project)) if call["kind"] != "background"]
-    teams, users = {}, []
-    for name, version in changed.items():
-        path = space.path(label, name)
-        if ending and _may_have_changed(space, ending, path, since):
-            # No look precedes an edit, so the user's latest version is the one that the guard saved.
-            saved = open_calls.saved(str(run.project), ending, "before")
-            teams[name] = version[:7] + backup.read_elsewhere(saved) if os.path.exists(saved) else version
-        elif not any(
-            _may_have_changed(space, call, path) for call in calls
-        ):  # or its own hook will see to it
-            users.append(name)
+    # No look precedes an edit, so the user's latest version is the one that the guard saved.
+    if os.path.exists(saved := open_calls.saved(str(run.project), call, "before")):
+        before = {name: version[:7] + backup.read_elsewhere(saved) for name, version in before.items()}
     # The user approved the plan's own commands, which may well clear a folder in order to fill it again.
-    may_put_back = ending is not None and ending["kind"] != "check"
-    removed = {n: version for n, version in teams.items() if may_put_back and ignored.is_free(backup.top, n)}
+    removed = [name for name in before if call["kind"] != "check" and ignored.is_free(backup.top, name)]
     if removed:
-        backup.write(removed)
-    # A file that grows or changes without end would fill the disk with copies, so it is given up.
-    too_busy = backup.over([*users, *teams], run.state.team["limits"]["max_ignored_bytes"])
-    now = backup.read(teams.keys() - too_busy)
-    known = run.state.tree.overwritten
-    overwritten = {
-        path: Overwritten(before=version, after=now.get(name, ""))
-        for name, version in teams.items()
-        if ending and name not in removed and now.get(name) != version
-        if (path := space.path(label, name)) in known or not _is_log(space, ending, path, version)
-    }
+        backup.write({name: before.pop(name) for name in removed})
+    now, overwritten = backup.read(before.keys() - too_busy), {}
+    for name, version in before.items():
+        path = space.path(label, name)
+        if now.get(name) != version and (path in known or not _is_log(space, call, path, version)):
+            overwritten[path] = Overwritten(before=version, after=now.get(name, ""))
     put_back = [space.path(label, name) for name in removed]
     if overwritten or put_back:
         run.record(events.IgnoredDataChanged(overwritten=overwritten, put_back=put_back))
-    backup.renew({*users, *teams} - too_busy)
-    if too_busy:
-        backup.forget(too_busy)
-        with open(paths.ignored_without_copy(str(run.folder)), "ab") as listing:
-            listing.write(git.joined([space.path(label, name) for name in too_busy]))
-    return _tell(run, put_back, [path for path in overwritten if path in known])
+    return _tell(run, put_back, [path for path in overwritten if path in run.state.tree.overwritten])
 
 
 def _names(space: Workspace, call: OpenCall, path: str) -> bool:
@@ -149,7 +147,7 @@ def _may_have_changed(space: Workspace, call: OpenCall, path: str, since: float 
 
 
 def _is_log(space: Workspace, call: OpenCall, path: str, before: Version) -> bool:
-    """Whether something other than the call's own words added to the file's end, which loses nothing."""
+    """Whether the file has only grown at its end, under a call that does not name it. That loses nothing."""
     file = space.file(path)
     if _names(space, call, path) or file.is_symlink() or not os.access(file, os.R_OK) or not file.is_file():
         return False
