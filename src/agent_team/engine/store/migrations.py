@@ -47,6 +47,14 @@ def migrate(ledger: Ledger) -> None:
         except (AttributeError, LookupError, TypeError, AssertionError) as error:
             raise Damaged(ledger.folder, repr(error)) from error
         ledger.rewrite(rows)
+        _complete_rights(ledger)
+
+
+def _complete_rights(ledger: Ledger) -> None:
+    """The guard's row of 0.1.0 lacks three keys."""
+    rights = {"lead_strays": [], "build_output": NEW_SETTINGS["build_output"], **ledger.rights()}
+    rights["claims"] = {key: {"strays": [], **claim} for key, claim in rights["claims"].items()}
+    ledger.set_rights(rights)
 
 
 def _add_settings(rows: list[Row]) -> list[Row]:

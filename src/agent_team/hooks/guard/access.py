@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from agent_team.engine.store.guard_row import Rights
     from agent_team.hooks.protocol import Payload
 
-BUILD_OUTPUT = ["dist/", "build/", "target/"]
 USERS_ACT = "Only the user steers the run. Ask them, and end your turn. [user-only]"
 SCRATCH = "Scratch files go in a temporary folder (`mktemp -d`)."
 
@@ -25,10 +24,9 @@ class Access:
         self.claim = claim = rights["claims"].get(protocol.key(payload))
         self.owns = claim["owns"] if claim else []
         self.worktrees = claim["worktrees"] if claim else {}
-        # A row that 0.1.0 wrote lacks these three keys.
-        self.strays = set(claim.get("strays", []) if claim else [])
-        self.strays.update(rights.get("lead_strays", []) if is_lead else [])
-        self.build_output = rights.get("build_output", BUILD_OUTPUT)
+        self.strays = set(claim["strays"] if claim else [])
+        self.strays.update(rights["lead_strays"] if is_lead else [])
+        self.build_output = rights["build_output"]
         names = ["plan.json"] * is_lead + ([claim["document"]] if claim and claim["document"] else [])
         self.own_files = [real_place(os.path.join(folder, name)) for name in names]
 
@@ -50,13 +48,13 @@ class Access:
         return f"A {self.claim['role']} does not use {name}. Work with: {tools}. [no-such-tool]"
 
     def is_free(self, real: str) -> bool:
-        """Whether it is no part of anybody's work."""
+        """Whether a path is outside all work, so that the caller may write it."""
         if real in self.own_files or (not self.worktree(real) and self.places.is_scratch(real)):
             return True
         return self.is_lead and self.places.is_the_leads(real, self.payload)
 
     def edit(self, real: str) -> str | None:
-        """An edit tool, or git's restoring of a file: it has to be the caller's."""
+        """An edit tool or `git restore` may change only the caller's own files."""
         if self.is_free(real):
             return None
         return self._out_of_bounds(real) or self._irreplaceable(real, False) or self._not_theirs(real)
@@ -97,7 +95,7 @@ class Access:
 
     def _irreplaceable(self, real: str, removes: bool) -> str | None:
         name = self.name(real)
-        # A plan that gives a task this very file was approved with it.
+        # If the plan names this very file, the user has approved its being changed.
         if self.worktree(real) or (name in self.owns and not removes) or not self.places.has_no_copy(real):
             return None
         if self._is_cache(real) or self._is_build_output(real):

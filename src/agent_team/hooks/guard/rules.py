@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from agent_team.engine.store import paths
-from agent_team.engine.store.ledger import Ledger
+from agent_team.engine.store.ledger import VERSION, Ledger
 from agent_team.hooks import protocol
 from agent_team.hooks.guard import Effect
 from agent_team.hooks.guard.access import USERS_ACT, Access
@@ -25,6 +25,10 @@ def assess(project: str, payload: Payload) -> tuple[Reply, Effect | None]:
     if not folder:
         return None, None
     ledger = Ledger(folder, patient=False)
+    if ledger.version < VERSION:
+        from agent_team.engine.store import migrations
+
+        migrations.migrate(Ledger(folder))
     rights: Rights = ledger.rights()
     kind = protocol.kind(payload, rights["lead"], rights["keys"], rights["ended"])
     if kind == protocol.OUTSIDER or (rights["ended"] and kind == protocol.LEAD):
