@@ -1,6 +1,7 @@
 """The user's ignored files can be had back, whatever command removed or overwrote them."""
 
 import os
+import subprocess
 import time
 
 import pytest
@@ -118,6 +119,15 @@ def test_a_file_is_put_back_when_the_command_that_may_have_removed_it_ends(table
         assert table.shell(None, "make --version") == ""
 
     assert "data/dev.db" in table.shell("fix", "make clean", the_lead_runs_one_meanwhile)
+    assert on_disk(project) == DATA
+
+
+def test_the_copies_outlast_a_script_that_removes_the_run_too(table, project):
+    start(table)
+    run = table.run.id
+    project.git("clean", "-xfdq")
+    way_back = f"git --git-dir=.git/agent-team/{run} archive agent-team/{run}/ignored | tar -x"
+    subprocess.run(way_back, shell=True, cwd=project.path, check=True)
     assert on_disk(project) == DATA
 
 
