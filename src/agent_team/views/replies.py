@@ -27,6 +27,9 @@ def for_gate(state: State, plan: Plan) -> list[Section]:
         one = comments.get(reply["to"])
         about = f'{one["title"]}: "{text.line(one["text"], 160)}"' if one else reply["to"]
         items.append(Item(about, "mend" if reply["criterion"] else "decline", [f"Reply: {reply['text']}"]))
+    read = state.plan.follow_up["pull_request"] if state.plan.follow_up else None
+    if read and read["left_out"]:
+        items.append(Item(f"{read['left_out']} more were not read. Resolve these, and follow up again.", "!"))
     again = [
         Item(one.repro, "$", is_code=True) for one in state.findings.values() if one.repro and not one.round
     ]

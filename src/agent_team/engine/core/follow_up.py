@@ -26,7 +26,7 @@ class Comment(TypedDict):
 class PullRequest(TypedDict):
     url: str
     comments: list[Comment]
-    left_out: int  # comments past the limit, which a later follow-up gets
+    left_out: int  # how many were past the limit
 
 
 class EarlierRun(TypedDict):
