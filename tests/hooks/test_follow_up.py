@@ -14,7 +14,7 @@ from agent_team.errors import TeamError
 from agent_team.views import closing, report
 from harness import FIXED
 from harness.github import PULL_REQUEST, REMOTE, GitHub, job, thread
-from scenarios import BLOCKING, FIX, MINOR, gate, plan, verdict
+from scenarios import BLOCKING, FIX, MINOR, gate, plan, task, verdict
 from table import QUICK, quick
 
 STAMP = "2026-01-02T03:04:05.6789012Z "
@@ -47,8 +47,8 @@ def first_run(table, answer="approve and commit", **changes):
     table.end_turn()
 
 
-def brief(table, task):
-    return table.run.brief_file(task, 1).read_text()
+def brief(table, name):
+    return table.run.brief_file(name, 1).read_text()
 
 
 @pytest.fixture
@@ -128,6 +128,8 @@ def test_a_follow_up_answers_each_comment_and_posts_nothing(github, table, proje
     assert f"````\neve on calc.py:2\n\neve: {ORDERS}\n````" in comments
     assert "D103" in comments and "Settled." not in comments
 
+    table.write_plan({"goal": "Look first", "tasks": [task("look", "scout")]})
+    assert table.where == "spawn"  # A draft need not answer yet.
     replies = [{"to": name, "text": "It has one now.", "criterion": "docs"} for name in ("thread-1", "job-1")]
     table.write_plan({**SECOND, "replies": [*replies, {"to": "typo", "text": "No.", "criterion": "none"}]})
     missing, unknown = table.run.state.plan.faults
@@ -144,9 +146,9 @@ def test_a_follow_up_answers_each_comment_and_posts_nothing(github, table, proje
     table.end_turn()
 
     run = table.run
-    for task in ("fix", "judge.reviewer"):
-        assert "> make add() add" in brief(table, task) and "ada: Add a docstring." in brief(table, task)
-        assert "touch owned" not in brief(table, task) and "for the user alone" not in brief(table, task)
+    for name in ("fix", "judge.reviewer"):
+        assert "> make add() add" in brief(table, name) and "ada: Add a docstring." in brief(table, name)
+        assert "touch owned" not in brief(table, name) and "for the user alone" not in brief(table, name)
     assert (run.state.request, run.state.user.words) == ("follow up", [])
     assert project.git("rev-list", "--count", "main..fix-add") == "2"
     drafts = (run.folder / "replies.md").read_text()

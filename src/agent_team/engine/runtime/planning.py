@@ -10,7 +10,7 @@ from pathlib import Path
 from agent_team import resources
 from agent_team.engine import git
 from agent_team.engine.core import events, follow_up, text
-from agent_team.engine.core.graph import has_writer
+from agent_team.engine.core.graph import expand
 from agent_team.engine.core.plan import Criterion, Plan
 from agent_team.engine.core.step import next_step
 from agent_team.engine.core.trees import Trees, Untracked
@@ -44,10 +44,13 @@ def sync(
     if digest == run.state.plan.digest and not written:
         return
     plan, found = plans.read(data, run.state.team, run.project, run.state.plan.approved)
-    if plan and run.state.plan.follow_up:
-        if has_writer(run.state.team, plan["tasks"]):
-            plan["criteria"] += follow_up_rules.carried(plan, run.state.plan.follow_up)
-        found += follow_up_rules.faults(plan, run.state.plan.follow_up)
+    if (
+        plan
+        and (earlier := run.state.plan.follow_up)
+        and not (graph := expand(run.state.team, plan)).is_draft
+    ):
+        plan["criteria"] += follow_up_rules.carried(plan, earlier) if graph.writers else []
+        found += follow_up_rules.faults(plan, earlier)
     faults = [_shortened(fault) for fault in found[:MAX_FAULTS]]
     if len(found) > MAX_FAULTS:
         faults.append(f"And {len(found) - MAX_FAULTS} more; `{resources.command()} validate` lists them all.")
