@@ -103,10 +103,12 @@ def test_gate_a_warns_of_prompts_only_where_they_will_come(table, mode, allowed,
 
 def test_a_revised_plan_shows_what_changed(table):
     table.type("fix it")
-    table.write_plan(PLAN)
+    table.write_plan(plan(approach="Look at the operator closely. " * 30))
     table.ask("revise: guard the rest")
-    table.write_plan(plan(criteria=[SUM, API, GUARD]))
-    assert in_order(table.question, "Changed since", "added criterion suite", "Criteria")
+    table.write_plan(plan(criteria=[SUM, API, GUARD], approach="Rewrite the module."))
+    assert in_order(
+        table.question, "Changed since", "added criterion suite", "Rewrite the module.", "Criteria"
+    )
     assert "criterion sum" not in gate(table.project)
 
 
@@ -195,7 +197,7 @@ def test_a_green_check_that_proves_nothing_is_in_the_verdict_and_listed_first(ta
     status = cli("status", "--json").json
     assert (status["criteria"][1]["proof"], status["untested"][0]["file"]) == ("unproven", "calc.py")
     assert all("failed before" not in cli(*args).out for args in (["status"], ["report", "--markdown"]))
-    assert "**Unproven**" in cli("report", "--markdown").out
+    assert "**Unproven.**" in cli("report", "--markdown").out
 
 
 @pytest.mark.parametrize("files", [{**CALC, "calc.py": FIXED}])

@@ -97,7 +97,7 @@ def test_a_pull_request_has_the_reason_and_what_is_true_now(table, cli, tmp_path
     said = cli("report", "--markdown").out
     assert said.startswith("## Summary\n\nadd() returns the sum\n\nInvoices came out too low.\n")
     assert said.endswith("## Checklist\n\n- [ ] Docs\n")
-    assert "- [x] add(2, 3) is 5\n  **Proven**" in said and "**Judged**" in said
+    assert "- [x] add(2, 3) is 5\n  **Proven.**" in said and "**Judged.**" in said
     assert MINOR["text"] in said and BLOCKING["text"] not in said
     assert str(tmp_path) not in said and "token" not in said
     cli("report", "--markdown", "--out", str(tmp_path / "pr.md"))

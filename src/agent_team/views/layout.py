@@ -6,6 +6,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -55,6 +56,7 @@ def first_sentence(words: str) -> str:
     return found[0] if found else text.line(words)
 
 
+@lru_cache(maxsize=1024)  # Fitting lays out the same items many times. No caller changes the list.
 def wrap(words: str, width: int | None, first: str = "", rest: str = "  ", rows: int = 0) -> list[str]:
     """Later lines are indented, so that other people's text cannot pose as a heading. Paths stay in one piece."""
     flat = text.line(words)

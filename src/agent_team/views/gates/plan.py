@@ -16,81 +16,97 @@ from agent_team.views.result import RunResult
 
 # With no notice to read them in, the question holds the commands whole, up to this many characters.
 LONE_COMMANDS = 900
+ONE_ROW_COMMAND = 66  # characters
 
 
 def page(run: Run, has_notice: bool = True) -> Page:
     state, plan = run.state, run.state.plan.latest
     assert plan
-    graph, target, commands = run.graph_of(plan), plan["target"], _all_commands(plan)
-    earlier = state.plan.approved or _sent_back(run)
+    graph, earlier = run.graph_of(plan), state.plan.approved or _sent_back(run)
     changes = _difference(earlier, plan) if earlier else []
     amended = Section(
         f"Changed since {'your approval' if state.plan.approved else 'you saw it'}", changes, ALARM
     )
-    known = _all_commands(state.plan.approved) if state.plan.approved and changes else []
-    new_commands = _commands(run, [command for command in commands if command not in known])
-    lengths = [len(item.words) for item in new_commands.entries]
-    is_brief = len(lengths) <= 2 and max(lengths, default=0) <= 66  # so that each takes one row
-    if not (is_brief or (not has_notice and sum(lengths) <= LONE_COMMANDS)):
-        pointer = "PgUp shows them" if has_notice else "read them in gate.md"
-        new_commands = Section("", [Item(f"{new_commands.heading}; {pointer}.", rows=2)], 2 * ALARM)
-
-    tasks, notes = graph.tasks.values(), RunResult(run).notes
-    team = Section("Team", [_team(run, graph)], MAIN)
-    owned = dict.fromkeys("any file" if path == "." else path for task in tasks for path in task.owns)
-    reviewed = f"{target['head']} ({target['head_commit'][:9]}) from {target['base']}" if target else ""
-    reach = [
-        Section("Other repositories", [", ".join(plan["repositories"])], ALARM),
-        Section("Reviews", [reviewed]),
-    ]
-    confined = "confined to a copy" if state.team["confine_trials"] else "in a copy that is NOT confined"
-    has_trials = graph.writers and any(item["check"] for item in plan["criteria"])
-    unsandboxed = (
-        ["The sandbox is on, but these commands will run OUTSIDE it."] if state.plan.outside_sandbox else []
-    )
-    ending = [
-        Section(
-            "", [f"The checks also run on old and altered code, {confined}."] if has_trials else [], MAIN
-        ),
-        Section("Warnings", unsandboxed + state.plan.warnings + _cost(run, graph), ALARM),
-        _criteria(graph, commands),
-        Section("Risks", plan["risks"], ALARM),
-    ]
+    commands = _all_commands(plan)
+    approved = _all_commands(state.plan.approved) if state.plan.approved and changes else []
+    team, reach, cautions = _team(run, graph), _reach(plan), _cautions(run, graph)
     whole = [
         amended,
         Section("Approach", [plan["approach"]], MAIN),
         Section("What every worker is told", [plan["context"]], BACKGROUND),
         Section("What the builders agree on", [plan["contract"]], BACKGROUND),
-        Section("Notes", notes),
+        Section("Notes", RunResult(run).notes),
         *replies.for_gate(state, plan),
         Section("Who does what", [_task(task, graph) for task in plan["tasks"]], MAIN),
         *reach,
         team,
-        Section("Pattern", [_pattern(graph)], MAIN),
+        _pattern(graph),
         _branch(run, graph),
         _commands(run, commands),
-        *ending,
+        *cautions,
+        _criteria(graph, commands),
+        Section("Risks", plan["risks"], ALARM),
     ]
     screen = [
         amended,
         team,
-        Section(
-            f"May write {len(owned)} paths" if len(owned) > 2 else "May write",
-            [", ".join(owned) or "no file"],
-            MAIN,
-        ),
-        Section("MCP tools", [", ".join(sorted({tool for task in tasks for tool in task.tools}))], ALARM),
+        *_rights(graph),
         *reach,
         Section("Comments", [replies.tally(plan)], MAIN),
-        new_commands,
-        *ending[:-1],
-        # The plan lists its worst risk first.
+        _whole_or_counted(_commands(run, [one for one in commands if one not in approved]), has_notice),
+        *cautions,
+        _criteria(graph, commands),
+        # The lead is told to list the worst risk first.
         Section("Risks", [Item(risk, rows=1 if n else 2) for n, risk in enumerate(plan["risks"])], ALARM),
     ]
-    what = (
-        "this change of plan" if changes else "going on with this plan" if state.plan.resumed else "this plan"
-    )
-    return Page(f"Approve {what}? {plan['goal']}", whole, screen)
+    what = "going on with this plan" if state.plan.resumed else "this plan"
+    return Page(f"Approve {'this change of plan' if changes else what}? {plan['goal']}", whole, screen)
+
+
+def _whole_or_counted(commands: Section, has_notice: bool) -> Section:
+    """A shortened command could hide what it does, so a question has all of them whole, or only their number."""
+    lengths = [len(item.words) for item in commands.entries]
+    is_brief = len(lengths) <= 2 and max(lengths, default=0) <= ONE_ROW_COMMAND
+    if is_brief or (not has_notice and sum(lengths) <= LONE_COMMANDS):
+        return commands
+    pointer = "PgUp shows them" if has_notice else "read them in gate.md"
+    return Section("", [Item(f"{commands.heading}; {pointer}.", rows=2)], commands.weight)
+
+
+def _rights(graph: Graph) -> list[Section]:
+    tasks = graph.tasks.values()
+    owned = dict.fromkeys("any file" if path == "." else path for task in tasks for path in task.owns)
+    heading = f"May write {len(owned)} paths" if len(owned) > 2 else "May write"
+    tools = sorted({tool for task in tasks for tool in task.tools})
+    return [
+        Section(heading, [", ".join(owned) or "no file"], MAIN),
+        Section("MCP tools", [", ".join(tools)], ALARM),
+    ]
+
+
+def _reach(plan: Plan) -> list[Section]:
+    """What the run touches beyond the project's own files."""
+    target = plan["target"]
+    reviewed = f"{target['head']} ({target['head_commit'][:9]}) from {target['base']}" if target else ""
+    return [
+        Section("Other repositories", [", ".join(plan["repositories"])], ALARM),
+        Section("Reviews", [reviewed]),
+    ]
+
+
+def _cautions(run: Run, graph: Graph) -> list[Section]:
+    state, agents = run.state, len(_agents(graph))
+    confined = "confined to a copy" if state.team["confine_trials"] else "in a copy that is NOT confined"
+    has_trials = graph.writers and any(item["check"] for item in graph.plan["criteria"])
+    warnings = list(state.plan.warnings)
+    if state.plan.outside_sandbox:
+        warnings.insert(0, "The sandbox is on, but these commands will run OUTSIDE it.")
+    if agents >= state.team["limits"]["cost_warning_agents"]:
+        warnings.append(
+            f"{agents} agents each read for themselves, and cost several times the tokens of one."
+        )
+    trials = [f"The checks also run on old and altered code, {confined}."] if has_trials else []
+    return [Section("", trials, MAIN), Section("Warnings", warnings, ALARM)]
 
 
 def _sent_back(run: Run) -> Plan | None:
@@ -148,7 +164,7 @@ def _agents(graph: Graph) -> list[Task]:
     return [task for task in graph.tasks.values() if not (task.on_demand or task.by_lead)]
 
 
-def _team(run: Run, graph: Graph) -> str:
+def _team(run: Run, graph: Graph) -> Section:
     kinds = Counter(
         (t.role_name, " on ".join(filter(None, [t.agent, model(run, t)]))) for t in _agents(graph)
     )
@@ -158,10 +174,10 @@ def _team(run: Run, graph: Graph) -> str:
         f"{t.role_name} ({model(run, t)}) if {text.some(t.paths, 2)} changes"
         for t in graph.expected_reviewers
     ]
-    return ", ".join([*lead, *listed, *by_path])
+    return Section("Team", [", ".join([*lead, *listed, *by_path])], MAIN)
 
 
-def _pattern(graph: Graph) -> str:
+def _pattern(graph: Graph) -> Section:
     plan = graph.plan
     parts = [
         plan["pattern"],
@@ -170,14 +186,7 @@ def _pattern(graph: Graph) -> str:
         f"at most {text.count(plan['max_rounds'], 'round')}" if graph.writers else "",
         f"at most {text.count(plan['budget_tokens'], 'token')}" if plan["budget_tokens"] else "",
     ]
-    return ", ".join(filter(None, parts))
-
-
-def _cost(run: Run, graph: Graph) -> list[str]:
-    agents = len(_agents(graph))
-    if agents < run.state.team["limits"]["cost_warning_agents"]:
-        return []
-    return [f"{agents} agents each read for themselves, and cost several times the tokens of one."]
+    return Section("Pattern", [", ".join(filter(None, parts))], MAIN)
 
 
 def _branch(run: Run, graph: Graph) -> Section:
@@ -187,23 +196,36 @@ def _branch(run: Run, graph: Graph) -> Section:
     return Section("Branch", [said] if graph.writers else [])
 
 
-def _difference(old: Plan, new: Plan) -> list[str]:
-    lines = []
+def _difference(old: Plan, new: Plan) -> list[Item]:
+    items = []
     for noun, words, was, now in (
         ("criterion", "text", old["criteria"], new["criteria"]),
         ("task", "objective", old["tasks"], new["tasks"]),
     ):
-        olds, news = ({item["id"]: dict(item) for item in items} for items in (was, now))
-        lines += [f"removed {noun} {name}: {item[words]}" for name, item in olds.items() if name not in news]
-        lines += [f"added {noun} {name}: {item[words]}" for name, item in news.items() if name not in olds]
+        olds, news = ({item["id"]: dict(item) for item in listed} for listed in (was, now))
+        items += [
+            Item(f"removed {noun} {name}: {one[words]}") for name, one in olds.items() if name not in news
+        ]
+        items += [
+            Item(f"added {noun} {name}: {one[words]}") for name, one in news.items() if name not in olds
+        ]
         for name in (name for name in news if name in olds):
-            lines += [f"{noun} {name}, {change}" for change in _changes(olds[name], news[name], "batches")]
-    return lines + _changes(dict(old), dict(new), "criteria", "tasks")
+            items += _changes(f"{noun} {name}, ", olds[name], news[name], "batches")
+    return items + _changes("", dict(old), dict(new), "criteria", "tasks")
 
 
-def _changes(old: dict[str, object], new: dict[str, object], *skipped: str) -> list[str]:
-    keys = (key for key in {**old, **new} if key not in skipped and old.get(key) != new.get(key))
-    return [f"{key}: {_value(old.get(key))} → {_value(new.get(key))}" for key in keys]
+def _changes(whose: str, old: dict[str, object], new: dict[str, object], *skipped: str) -> list[Item]:
+    """After a long old value, a question would have no room for the new one, so that comes first."""
+    items = []
+    for key in (key for key in {**old, **new} if key not in skipped and old.get(key) != new.get(key)):
+        was, now = _value(old.get(key)), _value(new.get(key))
+        is_long = len(was) > 30
+        items.append(
+            Item(f"{whose}{key}: {now}", more=[f"It was: {was}"])
+            if is_long
+            else Item(f"{whose}{key}: {was} → {now}")
+        )
+    return items
 
 
 def _value(value: object) -> str:

@@ -4,81 +4,76 @@ from __future__ import annotations
 
 from agent_team.engine.core import events, follow_up, shipping, text
 from agent_team.engine.core.findings import Finding
+from agent_team.engine.core.follow_up import EarlierRun
 from agent_team.engine.runtime.run import Run
 from agent_team.views import layout, lookup, markdown
 from agent_team.views.layout import ALARM, MAIN, Section
 from agent_team.views.report import template
 from agent_team.views.result import RunResult, findings
-from agent_team.views.result.criteria import Standing
 
 # Notes and minor findings give way beyond the first. GitHub takes 65,536 characters, a template's included.
 USUAL_CHARACTERS, MOST_CHARACTERS = 3000, 50_000
 LONGEST_COMMAND = 160  # nobody would copy a longer one from a description
+# A maintainer has not read the manual. The other labels come with a reason of their own.
+MEANINGS = {"proven": "Its check fails without this change.", "judged": "By review, with no check."}
 
 
 def render(run: Run) -> str:
     result = RunResult(run)
-    earlier = follow_up.runs(run.state.plan.follow_up)  # A follow-up describes the whole branch.
-    risks = dict.fromkeys([risk for one in earlier for risk in one["risks"]] + result.risks)
-    lists = [
-        Section("what", [said for one in earlier for said in one["summary"]] + result.summary, ALARM),
-        Section("what", result.notes),
-        Section("risks", list(risks), MAIN),
-        *_still_open(result),
-    ]
+    earlier = follow_up.runs(run.state.plan.follow_up)  # a follow-up describes the whole branch
+    summaries = [*(said for one in earlier for said in one["summary"]), *result.summary]
+    risks = dict.fromkeys([*(risk for one in earlier for risk in one["risks"]), *result.risks])
+    # Both are by the keys of `template.HEADINGS`. The paragraphs always stay, and the lists may give way.
+    paragraphs = {
+        "why": _why(result, earlier),
+        "what": [markdown.plain(said, 4000) for said in summaries],
+        "checked": _how_checked(result, earlier),
+    }
+    lists = [Section("what", result.notes), Section("risks", list(risks), MAIN), *_still_open(result)]
 
-    def size(sections: list[Section]) -> int:
-        return len(template.fill("", _parts(result, sections)))
+    def filled(form: str, kept: list[Section]) -> str:
+        parts = {name: list(paragraphs.get(name, [])) for name in template.HEADINGS}
+        for name, part in parts.items():
+            part.append(
+                "\n".join(filter(None, (markdown.listed(one) for one in kept if one.heading == name)))
+            )
+        return template.fill(form, {name: "\n\n".join(filter(None, part)) for name, part in parts.items()})
 
-    essential = size([section for section in lists if section.weight == ALARM])
+    essential = len(filled("", [section for section in lists if section.weight == ALARM]))
     most = min(MOST_CHARACTERS, max(USUAL_CHARACTERS, essential + USUAL_CHARACTERS // 3))
-    kept = layout.fitted(lists, lambda sections: size(sections) <= most)
-    return template.fill(template.find(run.project), _parts(result, kept))
+    return filled(
+        template.find(run.project), layout.fitted(lists, lambda kept: len(filled("", kept)) <= most)
+    )
 
 
-def _parts(result: RunResult, lists: list[Section]) -> dict[str, str]:
-    """By the keys of `template.HEADINGS`."""
-
-    def listed(part: str) -> list[str]:
-        return [said for section in lists if section.heading == part if (said := markdown.listed(section))]
-
-    state, what = result.state, listed("what")
-    earlier = follow_up.runs(state.plan.follow_up)
-    if len(result.summary) == 1 and not earlier:
-        what[0] = what[0].removeprefix("- ")
-    reason = shipping.message(state).partition("\n")[2] if result.builds else ""
+def _why(result: RunResult, earlier: list[EarlierRun]) -> list[str]:
     goals = dict.fromkeys([*(one["goal"] for one in earlier), result.goal])
-    why = [markdown.plain(paragraph, 2000) for paragraph in [*goals, *reason.split("\n\n")]]
-    fixed = len(result.having("fixed"))
-    review = f" The review found {text.count(fixed, 'fault')}, now fixed." if fixed else ""
-    ending = events.OUTCOMES.get(state.outcome, "still open, and not approved")
-    made = f"{result.credits or 'Made'}, with agent-team.{review}"
-    made += "" if state.outcome == "approved" else f" The run is {ending}."
-    proven = {words for one in earlier for words in one["proven"]}
-    checked = layout.capped([_criterion(found, proven) for found in result.worst_first], 30, "- ")
-    parts = {
-        "why": [*(f"> {note}" for note in lookup.notes(result.run)), *why],
-        "what": what,
-        "risks": listed("risks"),
-        "checked": ["\n".join(checked), markdown.plain(made)],
-        "open": ["\n".join(listed("open"))],
-    }
-    return {name: "\n\n".join(filter(None, paragraphs)) for name, paragraphs in parts.items()}
+    body = shipping.message(result.state).partition("\n")[2] if result.builds else ""
+    said = [markdown.plain(paragraph, 2000) for paragraph in [*goals, *body.split("\n\n")]]
+    return [*(f"> {note}" for note in lookup.notes(result.run)), *said]
 
 
-def _criterion(found: Standing, proven_earlier: set[str]) -> str:
-    item = found.criterion
-    if found.label == "holds" and item["text"] in proven_earlier:
-        found = found._replace(label="proven")
-    how = {
-        "proven": "fails without this change",
-        "judged": "by review, with no check",
-        "holds": "before and after",
-    }
-    said = markdown.plain(how.get(found.label) or found.reasons[0], 300)
-    check = f": {markdown.code(item['check'])}" if 0 < len(item["check"]) <= LONGEST_COMMAND else ""
-    box = "x" if found.is_met else " "
-    return f"- [{box}] {markdown.plain(item['text'], 1000)}\n  **{found.label.capitalize()}** ({said}){check}"
+def _how_checked(result: RunResult, earlier: list[EarlierRun]) -> list[str]:
+    proven_earlier = {words for one in earlier for words in one["proven"]}
+    lines = []
+    for found in result.worst_first:
+        item = found.criterion
+        label = "proven" if found.label == "holds" and item["text"] in proven_earlier else found.label
+        how = markdown.plain(MEANINGS.get(label) or found.reasons[0], 300)
+        check = markdown.code(item["check"]) if 0 < len(item["check"]) <= LONGEST_COMMAND else ""
+        box = "x" if found.is_met else " "
+        lines.append(
+            f"- [{box}] {markdown.plain(item['text'], 1000)}\n  **{label.capitalize()}.** {how} {check}".rstrip()
+        )
+    fixed, outcome = len(result.having("fixed")), result.state.outcome
+    sentences = [
+        f"{result.credits or 'Made'}, with agent-team.",
+        f"The review found {text.count(fixed, 'fault')}, now fixed." if fixed else "",
+        ""
+        if outcome == "approved"
+        else f"The run is {events.OUTCOMES.get(outcome, 'still open, and not approved')}.",
+    ]
+    return ["\n".join(layout.capped(lines, 30, "- ")), markdown.plain(" ".join(sentences))]
 
 
 def _still_open(result: RunResult) -> list[Section]:
