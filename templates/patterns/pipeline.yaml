@@ -1,6 +1,6 @@
-description: steps in order, with the user's approval between them
+description: a job of several parts, each built, reviewed and committed in turn
 stages:
   - {gate: plan}
-  - {id: steps, from: plan, takes: any, chain: true, approve_each: true}
+  - {id: steps, from: plan, takes: any, review_each: true}
   - {id: join, role: integrator, optional: true}
   - {gate: ship}

@@ -34,6 +34,13 @@ def render(run: Run, plan: undo.Undo, refs: dict[str, str], is_refused: bool) ->
         )
     for label, ref in refs.items():
         lines.append(f"To get a file back: {run.workspace().restore_command(label, ref)} FILE")
-    if plan.is_done and run.state.shipping.commits:
-        lines.append("The run's commit stays, so git now shows its reverse as a change.")
+    if made := run.state.shipping.commits:
+        shown = ", so git now shows what was undone as a change" if plan.is_done else ""
+        newest_first = " ".join(
+            commit["id"][:7] for commit in reversed(made) if commit["repository"] == made[0]["repository"]
+        )
+        steps = " The files of steps that were committed before the end stay too." if run.state.steps else ""
+        lines.append(
+            f"The run's commits stay{shown}.{steps} To take commits back instead: git revert {newest_first}"
+        )
     return "\n".join([*lines, FILES_ONLY])

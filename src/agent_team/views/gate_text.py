@@ -112,6 +112,6 @@ def choices(run: Run, gate: Gate, asked: str) -> dict[str, str]:
 def _page(run: Run, gate: Gate, has_notice: bool = True) -> Page:
     if gate.kind == "escalation":
         return escalation.page(run, gate)
-    if gate.kind == "stage":
+    if gate.topic == "stage":
         return work.stage(run, gate)
     return plan.page(run, has_notice) if gate.kind == "plan" else work.ship(run, gate)

@@ -12,6 +12,7 @@ from agent_team.views.result import RunResult
 GATES = {
     "plan": "gate A: the plan waits for the user",
     "stage": "a step's result waits for the user",
+    "step": "a step's result waits for the user",
     "ship": "gate B: the result waits for the user",
     "escalation": "the user has to decide",
 }

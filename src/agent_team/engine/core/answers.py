@@ -17,6 +17,7 @@ from agent_team.engine.core.trees import Trees, Untracked
 
 APPROVE, COMMIT, REVISE, ALONE = "Approve", "Approve and commit", "Revise", "Work alone"
 RETRY, WAIVE, ABORT, BUILD = "Retry", "Waive", "Abort", "Approve and build"
+RUN_THROUGH = "Run the rest"
 AS_PROPOSED = "Go on as you propose"
 
 
@@ -55,6 +56,14 @@ def _approve_plan(asked: Asked) -> Iterator[Event]:
 
 def _pass_stage(asked: Asked) -> Iterator[Event]:
     yield events.StagePassed(task=asked.gate.task, stage=asked.gate.stage)
+
+
+def _pass_step(runs_through: bool) -> AnswerEvents:
+    return lambda asked: iter([events.StepPassed(task=asked.gate.task, runs_through=runs_through)])
+
+
+def _commit(asked: Asked) -> Iterator[Event]:
+    yield events.CommitAsked(step=asked.gate.task)
 
 
 def _revise_plan(asked: Asked) -> Iterator[Event]:
@@ -193,6 +202,22 @@ QUESTIONS: dict[Topic, Question] = {
             _ABORT,
         ],
     ),
+    "step": Question(
+        "the step {task}",
+        [
+            Answer(
+                APPROVE, "Go on; gate B can still commit this step by itself", _pass_step(runs_through=False)
+            ),
+            Answer(
+                COMMIT,
+                "Commit this step and go on; pushes nothing",
+                _commit,
+                lambda gate, graph: gate.can_commit,
+            ),
+            Answer(RUN_THROUGH, "Go on, and ask again only at gate B", _pass_step(runs_through=True)),
+            Answer(REVISE, "Another round; or type a change or a question, below", _revise_result),
+        ],
+    ),
     "ship": Question(
         "the result (gate B)",
         [
@@ -200,7 +225,7 @@ QUESTIONS: dict[Topic, Question] = {
             Answer(
                 COMMIT,
                 "Commit the team's changes only; pushes nothing",
-                lambda asked: iter([events.CommitAsked()]),
+                _commit,
                 lambda gate, graph: gate.can_commit,
             ),
             Answer(

@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 from agent_team.engine.core import text
 from agent_team.engine.core.graph import Graph
 
-# Why the user is asked. The first three are gates of the pattern, and the rest are escalations.
+# Why the user is asked. The first four are gates of the pattern, and the rest are escalations.
 Topic = Literal[
     "plan",
     "stage",
+    "step",
     "ship",
     "task",
     "question",
@@ -36,7 +37,8 @@ class Gate(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return self.topic if self.topic in ("plan", "stage", "ship") else "escalation"
+        topic = "stage" if self.topic == "step" else self.topic  # a step's gate is one that can commit
+        return topic if topic in ("plan", "stage", "ship") else "escalation"
 
     @property
     def key(self) -> str:

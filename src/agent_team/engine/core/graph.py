@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from agent_team.engine.core import globs
-from agent_team.engine.core.plan import LEAD, Plan, TaskSpec
+from agent_team.engine.core.plan import LEAD, Criterion, Plan, TaskSpec
 from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.team import Role, Team
 
@@ -63,6 +63,8 @@ class Graph(Struct):
     plan: Plan
     stages: list[Stage]
     leads_to: str = ""  # the pattern that can take up its document
+    step: str = ""  # in a pipeline, the builder whose step is under way; see pipeline.py
+    later: list[Criterion] = []  # the criteria that are not due at that step
 
     @cached_property
     def tasks(self) -> dict[str, Task]:
@@ -71,7 +73,8 @@ class Graph(Struct):
     @cached_property
     def writers(self) -> list[Task]:
         """Empty in a run whose result is a document."""
-        return [task for task in self.tasks.values() if task.role["writes"] and not task.on_demand]
+        writers = (task for task in self.tasks.values() if task.role["writes"] and not task.on_demand)
+        return [task for task in writers if self.step in ("", task.id)]
 
     @cached_property
     def joiner(self) -> Task | None:
@@ -179,7 +182,7 @@ def expand(team: Team, plan: Plan) -> Graph:
             task.sees = seen
             task.on_demand |= not task.origin and spec.get("merges", False) and len(seen) < 2
             task.isolated = task.builds and plan["isolation"] == "worktree"
-        stages.append(Stage(spec, tasks))
+        stages += _as_steps(team, plan, spec, tasks) if spec.get("review_each") else [Stage(spec, tasks)]
     graph = Graph(plan, stages, team["patterns"][plan["pattern"]].get("leads_to", ""))
     _link(graph)
     return _with_path_reviewers(team, graph) if graph.writers else graph
@@ -209,6 +212,33 @@ def _lacks_a_judge(plan: Plan, stages: list[Stage]) -> bool:
     """True if a criterion has no check, and no task so far would decide it."""
     has_judge = any(task.role["judges"] and not task.on_demand for stage in stages for task in stage.tasks)
     return not has_judge and any(not item["check"] for item in plan["criteria"])
+
+
+def _as_steps(team: Team, plan: Plan, spec: StageSpec, tasks: list[Task]) -> list[Stage]:
+    """A stage for each task, and a gate after it. A writer is reviewed first, by any reviewers that follow it."""
+    steps: list[list[Task]] = []
+    for task in tasks:
+        if task.reviews and steps and steps[-1][0].role["writes"]:
+            steps[-1].append(task)
+        else:
+            steps.append([task])
+    stages, before = [], list[str]()
+    for number, (task, *reviewers) in enumerate(steps, 1):
+        task.stage, task.after = {**spec, "id": task.id, "step": task.id}, [*task.after, *before]
+        stages.append(Stage(task.stage, [task]))
+        review, before = {"id": task.id, "step": task.id, "use": "review"}, [task.id]
+        if task.role["writes"]:
+            reviewers = reviewers or [
+                _default(team, {**review, "role": role}) for role in team["reviews"][plan["review"]]
+            ]
+        for earlier, reviewer in zip([task, *reviewers], reviewers):
+            reviewer.stage = {**review, "back_to": [task.id] if reviewer is reviewers[-1] else []}
+            reviewer.after = [*reviewer.after, earlier.id]
+            stages.append(Stage(reviewer.stage, [reviewer]))
+        if rest := steps[number:]:
+            is_a_commit = task.role["writes"] and any(later.role["writes"] for later, *_ in rest)
+            stages.append(Stage({"gate": "step" if is_a_commit else "stage", "step": task.id}, []))
+    return stages
 
 
 def _of(stages: list[Stage], ids: list[str]) -> list[Task]:

@@ -28,6 +28,7 @@ class CommentReply(TypedDict):
 # A gate's key is a hash of the plan. So a field that stored plans lack has no default: it is there only if given.
 class _TaskOptions(TypedDict, total=False):
     tools: list[str]
+    commit_message: str
 
 
 class _PlanOptions(TypedDict, total=False):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from agent_team.engine.core import text
+from agent_team.engine.core.plan import TaskSpec
 from agent_team.engine.core.state import State
 
 
@@ -21,8 +22,26 @@ def message(state: State) -> str:
     writers = sorted(
         (w for w in state.workers() if state.writes(w) and w.status == "done"), key=lambda w: w.ended_at
     )
+    if writers and (step := _step(state, writers[-1].task)):
+        writers = [worker for worker in writers if worker.task == step["id"]]
+        planned, subject = step.get("commit_message"), step["objective"]
+    else:
+        planned, subject = plan.get("commit_message"), plan["goal"]
     # One of several builders knows only its own part.
     knows_all = [w for w in writers if len({w.task for w in writers}) == 1 or state.role(w)["joins"]]
     offered = [said for worker in knows_all if (said := (worker.report or {}).get("commit_message"))]
-    given = state.shipping.message or (offered[-1] if offered else plan.get("commit_message"))
-    return text.printable(given.strip()) if given else text.line(plan["goal"])
+    given = state.shipping.message or (offered[-1] if offered else planned)
+    return text.printable(given.strip()) if given else text.line(subject)
+
+
+def _step(state: State, task: str) -> TaskSpec | None:
+    """The task as the plan has it, if it is a pipeline's step with a commit of its own."""
+    plan = state.plan.approved
+    if not plan or not any(
+        stage.get("review_each") for stage in state.team["patterns"][plan["pattern"]]["stages"]
+    ):
+        return None
+    steps = [spec for spec in plan["tasks"] if state.team["roles"][spec["role"]]["writes"]]
+    return next(
+        (spec for spec in steps if spec["id"] == task and (steps[1:] or "commit_message" in spec)), None
+    )

@@ -10,11 +10,10 @@ from agent_team.engine.core.findings import Finding, ReviewFolders
 from agent_team.engine.core.follow_up import FollowUp
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan
-from agent_team.engine.core.proof import Proof
+from agent_team.engine.core.proof import CheckProof, Proof
 from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.team import Role, Team
-from agent_team.engine.core.teammates import ClientTeam, Teammate
-from agent_team.engine.core.tiers import BY_NAME, SUBAGENTS, Tier
+from agent_team.engine.core.tiers import BY_NAME, SUBAGENTS, ClientTeam, Teammate, Tier
 from agent_team.engine.core.trees import (
     PROJECT,
     TARGET,
@@ -233,6 +232,7 @@ class CommitFailure(TypedDict):
     repository: str
     output: str  # the words of git and its hooks
     rewritten: list[str]  # the files that a hook changed
+    step: str  # the earlier step whose commit it was, if any
 
 
 class Shipping(Struct):
@@ -241,9 +241,22 @@ class Shipping(Struct):
     tries: int = 0  # how often the user has asked for the commit
     is_due: bool = False  # the latest try has not ended yet
     began_on: dict[str, str] = {}  # each repository's branch when that try began
+    step: str = ""  # the pipeline's step that it commits; empty at gate B
     failure: CommitFailure | None = None  # of the latest try
+    as_one: bool = False  # earlier steps cannot be committed as they were, so they go in with the current one
     commits: list[Commit] = []
     builds_next: bool = False  # the user has asked for a run that takes up the document
+
+
+class PassedStep(Struct):
+    """A step of a pipeline that the user has let through."""
+
+    task: str
+    message: str
+    candidate: Candidate
+    passing: list[str]  # commands
+    proofs: dict[str, CheckProof]
+    is_committed: bool = False
 
 
 class Checks(Struct):
@@ -280,6 +293,7 @@ class User(Struct):
     allowance: int = 0  # spawns past a cap
     words: list[Words] = []
     paused: bool = False
+    runs_through: bool = False  # a pipeline's remaining steps need no approval
     timeouts: dict[str, float] = {}  # for checks that needed longer
 
 
@@ -308,6 +322,7 @@ class State(Struct):
     user: User = User()
     cost: Cost = Cost()
     shipping: Shipping = Shipping()
+    steps: list[PassedStep] = []
     teammates: ClientTeam = ClientTeam()
 
     round: int = 0

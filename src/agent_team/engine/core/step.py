@@ -6,7 +6,7 @@ from typing import Literal
 
 from agent_team.engine.core import candidate, findings, proof, text, verdicts
 from agent_team.engine.core.gates import Gate, Topic
-from agent_team.engine.core.graph import Graph, Stage, Task
+from agent_team.engine.core.graph import Graph, Stage, StageSpec, Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.state import State, Worker
 from agent_team.engine.core.structs import Struct
@@ -24,6 +24,7 @@ Job = Literal[
     "search",
     "rework",
     "document",
+    "pass_step",
     "commit",
     "wind_up",
 ]
@@ -106,7 +107,9 @@ def _walk(state: State, graph: Graph, indexes: range) -> Step | None:
     for index in indexes:
         stage = graph.stages[index]
         step = None
-        if stage.spec.get("gate") == "stage" and index not in state.user.passed_stages:
+        if "gate" in stage.spec and "step" in stage.spec:
+            step = _between_steps(state, graph, stage.spec)
+        elif stage.spec.get("gate") == "stage" and index not in state.user.passed_stages:
             step = _catch_up(state) or _ask("stage", [state.round, _seen(state)], stage=index)
         elif "gate" not in stage.spec:
             step = _work(state, graph, stage)
@@ -116,6 +119,21 @@ def _walk(state: State, graph: Graph, indexes: range) -> Step | None:
             step.stage = stage.spec.get("id", "")
             return step
     return None
+
+
+def _between_steps(state: State, graph: Graph, gate: StageSpec) -> Step | None:
+    task, progress = gate["step"], state.progress(gate["step"])
+    if progress.passed or (state.user.runs_through and gate["gate"] == "stage"):
+        return None
+    if gate["gate"] == "stage":
+        return _catch_up(state) or _ask("stage", [len(progress.attempts), _seen(state)], task=task)
+    step = _ship(state, graph)
+    if not step.gate or step.gate.topic != "ship":
+        return step
+    # A step that passes only with the user's own files is shown to them, whatever they said before.
+    if state.user.runs_through and state.evidence.latest and not state.evidence.latest["needs"]:
+        return Step("wait", job="pass_step")
+    return Step("ask", gate=step.gate._replace(topic="step", task=task))
 
 
 def _work(state: State, graph: Graph, stage: Stage) -> Step | None:

@@ -72,6 +72,7 @@ class Files(Struct):
     strays: dict[str, AgentChange] = {}  # certainly changed by an agent that does not own the file
     unclaimed: dict[str, AgentChange] = {}  # changed while an agent's command ran, so perhaps by the user
     told: dict[str, str] = {}  # the agent that has been told of a stray or unclaimed change
+    at_step: dict[str, Version] = {}  # stands in for `base` once a pipeline's earlier steps are committed
     included: set[str] = set()  # by the user, to be committed whole
     excluded: set[str] = set()  # by the user, until a writer changes the file again
 

@@ -40,10 +40,14 @@ def default_branch(top: Path) -> str:
     return next(iter(origins + [name for name in usual if f"refs/heads/{name}" in found]), "")
 
 
-def is_made(top: Path, base: str, tree: str) -> bool:
-    """Whether HEAD is a commit of `tree` on `base`."""
+def child(top: Path, base: str, tree: str) -> str:
+    """The commit of `tree` on `base` that HEAD is or follows, if there is one."""
     head = git.commit_id(top, "HEAD")
-    return head != base and git.commit_id(top, "HEAD^") == base and git.tree_of(top, head) == tree
+    listed = git.probe(top, "rev-list", "--format=%T %P", f"{base}..{head}" if base else head).splitlines()
+    found = zip(listed[::2], listed[1::2])
+    return next(
+        (commit.split()[1] for commit, about in found if about.strip() == f"{tree} {base}".strip()), ""
+    )
 
 
 def script(top: Path, tree: str, message: str, scratch: Path) -> str:

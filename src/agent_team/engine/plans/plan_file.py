@@ -149,6 +149,8 @@ def _task(raw: dict[str, Any], project: Path | None) -> TaskSpec:
         "batch": int(raw.get("batch", 10)),
         "batches": [],
     }
+    if "commit_message" in raw:
+        task["commit_message"] = raw["commit_message"].strip()
     if raw.get("tools"):
         task["tools"] = [name.removesuffix("__*") for name in raw["tools"]]
     return task

@@ -113,7 +113,7 @@ def _missing(report: Report, task: Task, graph: Graph, to_weigh: bool) -> Iterat
         yield Fault((), "`findings` is missing.", "Give an empty list if you found nothing.", "missing-field")
     judged = [item["id"] for item in report.get("criteria", [])]
     criteria = graph.plan["criteria"] if task.role["judges"] else []
-    ids = [item["id"] for item in criteria]
+    ids = [item["id"] for item in criteria + graph.later]
     for item in criteria:
         if not item["standing"] and item["id"] not in judged:  # A standing criterion is settled by its check.
             cause = f"There is no verdict on `{item['id']}`."

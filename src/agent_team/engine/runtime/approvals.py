@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 
 from agent_team.engine.core import answers, candidate, events, text
-from agent_team.engine.core.answers import APPROVE, BUILD, COMMIT, RETRY
+from agent_team.engine.core.answers import ABORT, APPROVE, COMMIT, REVISE, WAIVE
 from agent_team.engine.core.gates import Gate
 from agent_team.engine.plans import plan_file, plan_project
 from agent_team.engine.runtime import jobs, planning, tracking
@@ -29,7 +29,7 @@ def show(run: Run, call: str = "") -> Gate | None:
 
 def answer(run: Run, choice: str, note: str, how: str) -> None:
     gate = run.step().gate
-    if gate and gate.topic in ("ship", "stage", "changed") and choice in (APPROVE, BUILD, COMMIT, RETRY):
+    if gate and gate.topic in ("ship", "stage", "step", "changed") and choice not in (REVISE, WAIVE, ABORT):
         gate = _look_again(run, gate)
     base, untracked = planning.base(run) if gate and (gate.kind, choice) == ("plan", APPROVE) else ({}, {})
     with run.locked() as state:

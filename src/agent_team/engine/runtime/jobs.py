@@ -86,11 +86,12 @@ JOBS: dict[Job, Callable[[Run], events.Event]] = {
     "search": _search,
     "rework": _rework,
     "document": _seal_document,
+    "pass_step": lambda run: events.StepPassed(task=run.graph.step),
     "commit": committing.commit,
     "wind_up": _wind_up,
 }
 # These run none of the plan's commands.
-QUICK = ("approve", "call_joiner", "call_weigher", "rework", "document", "wind_up")
+QUICK = ("approve", "call_joiner", "call_weigher", "rework", "pass_step", "document", "wind_up")
 
 
 def advance(run: Run, slow: bool = False, wait: bool = True) -> Step:

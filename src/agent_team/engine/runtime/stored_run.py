@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from pathlib import Path
 
-from agent_team.engine.core import events
+from agent_team.engine.core import events, pipeline
 from agent_team.engine.core.graph import Graph, Task, expand
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.state import State
@@ -35,6 +35,7 @@ class StoredRun:
         self._cache_file = folder / "state.cache"
         self._seq = self._cached_seq = 0
         self._graphs: list[Graph] = []
+        self._narrowed: tuple[Graph, pipeline.Position, Graph] | None = None
         self.refresh()
         if not self._seq:
             raise Damaged(str(folder), "it is empty")
@@ -69,16 +70,25 @@ class StoredRun:
             self._cached_seq = self._seq
 
     def step(self) -> Step:
+        plan = self.state.plan
         return next_step(
-            self.state, self.graph_of(self.state.plan.latest) if self.state.plan.latest else None
+            self.state, self.graph if plan.confirmed else plan.latest and self.graph_of(plan.latest)
         )
 
     @property
     def graph(self) -> Graph:
-        """The plan that workers work under: the approved one, or before gate A the draft."""
+        """The plan that workers work under: the approved one, or before gate A the draft.
+
+        Of a pipeline, this is its current step.
+        """
         plan = self.state.plan.approved or self.state.plan.latest
         assert plan
-        return self.graph_of(plan)
+        whole = self.graph_of(plan)
+        if not (at := self.state.plan.approved and pipeline.position(self.state, whole)):
+            return whole
+        if not self._narrowed or self._narrowed[:2] != (whole, at):
+            self._narrowed = whole, at, pipeline.narrowed(self.state, whole, at)
+        return self._narrowed[2]
 
     @property
     def tasks(self) -> dict[str, Task]:

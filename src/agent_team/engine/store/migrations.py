@@ -109,7 +109,7 @@ def _commit_result(said: str, began: dict[str, list[str]]) -> dict[str, Any]:
         began_on = began.get(label or first, [branch])[0]
         made = {"id": name, "branch": branch, "began_on": began_on, "files": int(files.replace(",", ""))}
         commits.append({"repository": label or first, "index_is_behind": False, **made})
-    failure = {"repository": first, "output": said, "rewritten": []}
+    failure = {"repository": first, "output": said, "rewritten": [], "step": ""}
     return {"commits": commits, "failure": failure if "Nothing was committed" in said else None}
 
 

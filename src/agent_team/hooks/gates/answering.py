@@ -51,7 +51,7 @@ def commit_details(words: str) -> tuple[str | None, str]:
 def change_commit(run: Run, payload: Payload, words: str, how: str) -> Reply:
     """Act on `branch:`, `message:`, `include:` or `exclude:`. None if the words are none of these, or not at gate B."""
     gate, files, details = run.step().gate, FILES.fullmatch(words.strip()), commit_details(words)
-    if not (gate and gate.topic == "ship" and run.graph.writers and (files or any(details))):
+    if not (gate and gate.topic in ("ship", "step") and run.graph.writers and (files or any(details))):
         return None
     try:
         if files:

@@ -25,7 +25,7 @@ HELP = """\
 
 At a gate
   approve · approve and commit · approve and build
-  retry · waive · work alone
+  retry · waive · work alone · run the rest
   revise: <what>                 ask for a change
   branch: <name>                 change the commit, at gate B
   message: <text>

@@ -50,9 +50,17 @@ def ship(run: Run, gate: Gate) -> Page:
         news.append(Section("Commit", [commit.in_a_line(run)], MAIN))
     if result.needs:
         news.insert(0, Section("", [f"To add a file, answer `include: {result.needs[0]}`."], ALARM))
-    found = page(result, "Approve the result?", *news)
+    earlier, steps = (
+        commit.steps(run.state),
+        [task.id for task in run.graph_of(run.state.plan.approved or run.graph.plan).writers],
+    )
+    news += [Section(earlier.heading, [earlier.short], MAIN)] if earlier.items else []
+    question = (
+        f"Approve step {steps.index(gate.task) + 1} of {len(steps)}?" if gate.task else "Approve the result?"
+    )
+    found = page(result, question, *news)
     ending = [_diff(result), *([_commit(run)] if gate.can_commit else [])] if result.changes else []
-    return found._replace(whole=[since, *found.whole, *ending])
+    return found._replace(whole=[since, earlier, *found.whole, *ending])
 
 
 def _document(result: RunResult) -> Page:

@@ -40,6 +40,9 @@ class RunResult:
         self.is_outdated = self.builds and (at_work or not (latest and candidate.is_checked(state)))
 
         items = plan["criteria"] if plan else []
+        if plan and run.graph.step:  # At a step's gate, what later steps have to meet is no news.
+            at_a_step = (gate := run.step().gate) and gate.topic == "step"
+            items = run.graph.plan["criteria"] + ([] if at_a_step else run.graph.later)
         self.criteria = [criteria.standing(run, item, self.is_outdated) for item in items]
         self.findings = list(state.findings.values())
         still_open = sorted(self.having("open"), key=lambda one: (not one.must_be_mended, one.preexisting))

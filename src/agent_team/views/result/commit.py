@@ -6,7 +6,7 @@ from agent_team.engine.core import shipping, text
 from agent_team.engine.core.state import State
 from agent_team.engine.git import commits
 from agent_team.engine.runtime.run import Run
-from agent_team.views.layout import ALARM, Item, Section
+from agent_team.views.layout import ALARM, MAIN, Item, Section
 
 
 def destination(run: Run) -> str:
@@ -18,6 +18,21 @@ def destination(run: Run) -> str:
 
 def in_a_line(run: Run) -> str:
     return f"On {destination(run)}, not pushed: {shipping.message(run.state).splitlines()[0]}"
+
+
+def steps(state: State) -> Section:
+    """A pipeline's earlier steps."""
+    items = [
+        Item(step.message.splitlines()[0], "committed" if step.is_committed else "approved")
+        for step in state.steps
+    ]
+    due = sum(not step.is_committed for step in state.steps)
+    short = (
+        f"{len(items) - due} committed, and {due} to commit with this one."
+        if due
+        else f"{len(items)} committed."
+    )
+    return Section("Earlier steps", items, MAIN, short)
 
 
 def obstacles(state: State) -> list[Section]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agent_team.engine.core import proof, verdicts
+from agent_team.engine.core import pipeline, proof, verdicts
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.runtime.run import Run
 
@@ -57,6 +57,8 @@ def tally(labels: Iterable[str]) -> str:
 def standing(run: Run, item: Criterion, is_outdated: bool = False) -> Standing:
     """By the latest checks and reviews. If the work has changed since, a pass or a failure is open again."""
     state = run.state
+    if item in run.graph.later:
+        return Standing(item, "open", ["It is for a later step."])
     ran, said = verdicts.result(state, item), verdicts.judgement(state, run.graph, item)
     is_red = bool(ran and ran["status"] != "pass")
     reasons = [f"Its check {verdicts.outcome(ran)}."] if ran else []
@@ -82,6 +84,7 @@ def standing(run: Run, item: Criterion, is_outdated: bool = False) -> Standing:
 
 def _what_a_pass_shows(run: Run, item: Criterion) -> tuple[str, str]:
     found = proof.of_check(verdicts.proof(run.state), item["check"])
+    found = pipeline.proved_earlier(run.state, item["check"]) or found
     before = (run.state.evidence.baseline or {}).get(item["check"])
     # A guard that shares its command with another criterion is still a guard.
     was_green = (item["regression"] or item["standing"]) and before and before["status"] == "pass"

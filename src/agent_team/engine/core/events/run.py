@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import end, irregular
+from agent_team.engine.core.events.steps import StepPassed
 from agent_team.engine.core.state import Commit, CommitFailure, Lead, Planning, State, Tree
 from agent_team.engine.core.team import Team
 from agent_team.engine.core.trees import Trees
@@ -140,10 +141,15 @@ class ShippingChanged(
 
 
 class CommitAsked(Event, stored_as="commit_asked"):
+    step: str = ""
+
     def apply(self, state: State) -> None:
         shipping = state.shipping
         shipping.tries += 1
-        shipping.is_due, shipping.began_on, shipping.failure = True, {}, None
+        # A hook that rewrites an earlier step, or refuses its message, would do so at every try.
+        if (failure := shipping.failure) and failure["step"] and (failure["rewritten"] or shipping.message):
+            shipping.as_one = True
+        shipping.is_due, shipping.step, shipping.began_on, shipping.failure = True, self.step, {}, None
 
 
 class CommitBegun(Event, stored_as="commit_begun"):
@@ -164,14 +170,16 @@ class CommitEnded(Event, stored_as="commit_ended"):
     def apply(self, state: State) -> None:
         state.shipping.commits += self.commits
         state.shipping.is_due, state.shipping.failure = False, self.failure
-        if not self.failure:
+        if not self.failure and state.shipping.step:
+            StepPassed(task=state.shipping.step, is_committed=True).apply(state)
+        elif not self.failure:
             Ended(outcome="approved").apply(state)
 
     def describe(self) -> str:
         if self.failure:
             return f"The commit failed. {self.failure['output']}"
         made = ", ".join(commit["id"][:7] for commit in self.commits)
-        return f"The run is approved, and committed as {made}." if made else "The run is approved."
+        return f"The work is approved, and committed as {made}." if made else "The work is approved."
 
 
 class WoundUp(Event, stored_as="wound_up"):

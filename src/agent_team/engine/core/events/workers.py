@@ -8,7 +8,7 @@ from agent_team.engine.core.events.changes import end, fail, irregular, latest, 
 from agent_team.engine.core.events.findings import forget_report, take_report
 from agent_team.engine.core.feedback import Feedback
 from agent_team.engine.core.state import LIVE, Hold, Progress, Report, State, Usage, Worker
-from agent_team.engine.core.trees import Files, Trees
+from agent_team.engine.core.trees import CHECKS, Files, Trees
 
 
 class Spawned(Event, stored_as="spawned"):
@@ -25,6 +25,8 @@ class Spawned(Event, stored_as="spawned"):
         worker.active_at, worker.saw = at, state.evidence.latest
         if not state.writes(worker) and state.tree.places:
             worker.files_at_spawn = dict(state.tree.places[state.tree.shown].seen)
+        if state.writes(worker) and state.steps and not state.tree.files.work:
+            _begin_afresh(state)
         progress.attempts.append(worker)
         progress.status = "active"
         if state.writes(worker):
@@ -36,6 +38,15 @@ class Spawned(Event, stored_as="spawned"):
 
     def describe(self) -> str:
         return f"{self.task} started ({', '.join(filter(None, [self.role, self.model]))})."
+
+
+def _begin_afresh(state: State) -> None:
+    """Days may pass between a pipeline's steps. What the user has not committed by now stays theirs."""
+    files, heads = state.tree.files, state.tree.heads
+    files.at_step = {
+        path: version for path, version in files.seen.items() if files.others.get(path) != CHECKS
+    }
+    heads.first = heads.now
 
 
 class Launched(Event, stored_as="launched"):

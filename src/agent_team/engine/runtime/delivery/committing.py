@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 from pathlib import Path
+from typing import NamedTuple
 
 from agent_team.engine import git
 from agent_team.engine.core import candidate, events, shipping, text
@@ -34,52 +35,71 @@ def commit(run: Run) -> events.Event:
     return events.CommitEnded(commits=made, failure=None)
 
 
-def _commit_one(run: Run, label: str, scratch: Path, lock: int, made: list[Commit]) -> CommitFailure | None:
-    """Commit one repository's part, and add it to `made`."""
-    state, repo = run.state, run.workspace().repo(label)
-    top = repo.top
+class Part(NamedTuple):
+    """One commit to make."""
+
+    tree: str
+    message: str
+    step: str = ""  # the earlier step of a pipeline that it stands for
+
+
+def _parts(run: Run, label: str, base: str) -> list[Part]:
+    """The candidate, after any earlier steps that were checked on this very base and have no commit yet."""
+    state, top = run.state, run.workspace().home(label)
     assert state.evidence.latest
-    base, tree = (state.evidence.latest["candidate"][part][label] for part in ("base", "trees"))
-    changes, began_on = (
-        objects.differences(repo, git.tree_of(top, base), tree),
-        state.shipping.began_on[label],
-    )
-    if not changes:
-        return None
-    failure = CommitFailure(repository=label, output="", rewritten=[])
-    if not commits.is_made(top, base, tree):
-        try:
-            failure["output"], failure["rewritten"] = _run_git(run, label, base, tree, scratch, lock)
-        except TeamError as error:
-            failure["output"] = str(error)
-    if not commits.is_made(top, base, tree):
-        commits.switch_back(top, shipping.branch(state), began_on, base)
-        return failure
-    made.append(
-        Commit(
-            repository=label,
-            id=git.commit_id(top, "HEAD"),
-            branch=commits.branch(top),
-            began_on=began_on,
-            files=len(changes),
-            index_is_behind=not commits.restage(top, changes),
+    steps = [] if state.shipping.as_one else [step for step in state.steps if not step.is_committed]
+    trees = [git.tree_of(top, base), *(step.candidate["trees"][label] for step in steps)]
+    if trees[0] in trees[1:]:  # a try that failed has committed some of them
+        steps = steps[trees.index(trees[0], 1) :]
+    else:
+        steps = [step for step in steps if step.candidate["base"][label] == base]
+    parts = [Part(step.candidate["trees"][label], step.message, step.task) for step in steps]
+    parts.append(Part(state.evidence.latest["candidate"]["trees"][label], shipping.message(state)))
+    return [
+        part for part, before in zip(parts, [trees[0], *(part.tree for part in parts)]) if part.tree != before
+    ]
+
+
+def _commit_one(run: Run, label: str, scratch: Path, lock: int, made: list[Commit]) -> CommitFailure | None:
+    """Make one repository's commits, and add them to `made`."""
+    state, top = run.state, run.workspace().home(label)
+    assert state.evidence.latest
+    base, began_on = state.evidence.latest["candidate"]["base"][label], state.shipping.began_on[label]
+    for part in _parts(run, label, base):
+        failure = CommitFailure(repository=label, output="", rewritten=[], step=part.step)
+        if not commits.child(top, base, part.tree):
+            try:
+                failure["output"], failure["rewritten"] = _run_git(run, label, base, part, scratch, lock)
+            except TeamError as error:
+                failure["output"] = str(error)
+        if not (child := commits.child(top, base, part.tree)):
+            if not any(commit["repository"] == label for commit in made):
+                commits.switch_back(top, shipping.branch(state), began_on, base)
+            return failure
+        changes, base = objects.differences(git.Repo(top), git.tree_of(top, base), part.tree), child
+        is_behind = not commits.restage(top, changes)
+        made.append(
+            Commit(
+                id=child,
+                files=len(changes),
+                index_is_behind=is_behind,
+                repository=label,
+                branch=commits.branch(top),
+                began_on=began_on,
+            )
         )
-    )
     return None
 
 
-def _run_git(run: Run, label: str, base: str, tree: str, scratch: Path, lock: int) -> tuple[str, list[str]]:
+def _run_git(run: Run, label: str, base: str, part: Part, scratch: Path, lock: int) -> tuple[str, list[str]]:
     """Returns git's words, and the files that its hooks changed."""
-    state, space = run.state, run.workspace()
+    state, space, tree = run.state, run.workspace(), part.tree
     top, before = space.home(label), candidate.on_disk(state.tree.files)
     if git.commit_id(top, "HEAD") != base:
         raise TeamError("HEAD has moved since the checks ran.")
     stores.admit(space.repo(label), tree)
     commits.switch(top, shipping.branch(state), base)
-    script, seconds = (
-        commits.script(top, tree, shipping.message(state), scratch),
-        state.team["limits"]["check_seconds"],
-    )
+    script, seconds = commits.script(top, tree, part.message, scratch), state.team["limits"]["check_seconds"]
     with tracking.checking(run, PROJECT, named=list(before)):
         ran = process.run(script, top, seconds, "", scratch / "log", run.shell_for("git commit"), lock)
     staged = [space.path(label, name) for name in commits.staged_by_hooks(top, tree, scratch)]

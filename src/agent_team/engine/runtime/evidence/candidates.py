@@ -28,7 +28,7 @@ def build(run: Run) -> Built:
     on_disk = tracking.last_seen(space, files, candidate.paths(files))
     committed = space.versions(base, on_disk)
     committed_at_start = space.versions(_trees_of(space, heads.first), on_disk)
-    at_start = space.versions(files.base, on_disk)
+    at_start = space.versions(files.base, on_disk) | files.at_step
     at_start |= {path: files.work[path]["before"] for path in _skipped_by_git(space, files.work)}
 
     new, old, tangled = dict(on_disk), dict[str, Version](), []
@@ -46,6 +46,9 @@ def build(run: Run) -> Built:
             tangled += [] if path in files.included else [path]
         else:
             new[path] = separated
+
+    if run.state.steps and not run.state.steps[-1].is_committed:
+        old = space.versions(run.state.steps[-1].candidate["trees"], on_disk)  # each step has its own diff
 
     made, generated = space.with_versions(base, new), _generated(run)
     trees = space.with_versions(made, generated)

@@ -32,7 +32,7 @@ def baseline(run: Run) -> events.Event:
         expected_green = {
             item["check"] for item in plan["criteria"] if item["regression"] or not run.graph.writers
         }
-        for command, timeout in checks.commands(run.state, plan["criteria"]).items():
+        for command, timeout in checks.commands(run.state, plan["criteria"] + run.graph.later).items():
             results[command] = checker.check(command, timeout, rerun=command in expected_green)
     return events.Baselined(results=results, setup_failure=failure, trees=trees)
 
@@ -42,6 +42,14 @@ def collect_evidence(run: Run) -> events.Event:
     state, place = run.state, run.state.tree.shown
     checker, wanted = Checker(run, place), checks.commands(state, run.graph.plan["criteria"])
     if run.graph.writers or state.evidence.latest:
+        # A later step's check may fail for now. If it passes, it counts from here on.
+        later = checks.commands(state, run.graph.later)
+        early = {
+            command: later[command]
+            for command in later
+            if checker.check(command, later[command], rerun=False)["status"] == "pass"
+        }
+        wanted = early | wanted
         results = checker.check_all(wanted)
     else:
         known = state.evidence.baseline or {}

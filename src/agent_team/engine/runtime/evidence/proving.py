@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from agent_team.engine.core import events, text
+from agent_team.engine.core import events, pipeline, text
 from agent_team.engine.core.proof import Outcome, is_unfinished
 from agent_team.engine.core.state import Result
 from agent_team.engine.proof import copies, prover
@@ -43,6 +43,9 @@ def _request(run: Run) -> tuple[str, Request]:
     was_red = {command for command, ran in baseline.items() if ran["status"] == "fail"}
     # A regression check that was red guards nothing, so it has to be proven like any other.
     aims = [c for c in plan["criteria"] if not (c["regression"] or c["standing"]) or c["check"] in was_red]
+    aims = [
+        item for item in aims if item["check"] not in pipeline.held(state)
+    ]  # An earlier step made these pass.
     # If the user has changed files since the baseline, their change may be what turned a check green.
     before = baseline if known.baseline_trees == evidence["old"] else {}
     passing = [
