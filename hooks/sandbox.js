@@ -2,20 +2,23 @@
 // Command hooks run outside the sandbox and cannot enter it, so they leave requests in a folder for this module.
 // The other side is src/agent_team/engine/runtime/sandbox.py. No event is changed.
 
-const POLL_MS = 50
+const POLL_MS = 150
+const IDLE_MS = 2000
 const CANNOT_RUN = 126
 // Copies its input into the request's pipe, and lasts as long as the process that made the request.
 const FORWARD = 'exec 3<&0 4<>alive 5<alive 4>&-; cat <&3 >output & cat <&5; rm -rf "$PWD"'
 
 const served = new Set()
+const timers = []
 let told = ''
-let timer = null
+let session = ''
+let data = null
 let waitingHooks = 0
-let isPolling = false
 
 // Hooks inherit this. The settings files alone would miss `--settings` and an organization's policy.
 async function tell($) {
-  const [session, {sandbox, permissions, availableModels}] = await Promise.all([$.session.id(), $.settings.read()])
+  session = await $.session.id()
+  const {sandbox, permissions, availableModels} = await $.settings.read()
   const {enabled, excludedCommands, filesystem} = sandbox ?? {}
   const now = JSON.stringify({session, settings: {
     sandbox: {enabled, excludedCommands, filesystem: {denyRead: filesystem?.denyRead}},
@@ -63,31 +66,31 @@ async function serve($, folder) {
   }
 }
 
-// The timer runs only while a run is open, or a hook that may open one is at work.
+async function dataFolder($) {
+  return data ??= (await $.process.hookEnv()).CLAUDE_PLUGIN_DATA
+}
+
 async function poll($) {
-  const wasWaiting = waitingHooks
-  const [{CLAUDE_PLUGIN_DATA: data}, session, root] = await Promise.all([$.process.hookEnv(), $.session.id(), $.session.root()])
-  const inbox = `${data}/requests`
-  const names = (await $.fs.list(inbox).catch(() => [])).map(entry => entry.name)
-  for (const name of names.filter(name => name.startsWith(session))) {
+  const inbox = `${await dataFolder($)}/requests`
+  for (const {name} of await $.fs.list(inbox).catch(() => [])) {
     const folder = `${inbox}/${name}`
-    if (!served.has(folder) && await $.fs.exists(`${folder}/request`)) serve($, folder)
+    if (name.startsWith(session) && await $.fs.exists(`${folder}/request`) && !served.has(folder)) serve($, folder)
   }
-  const isOpen = await $.fs.exists(`${root}/.agent-team/open`) || await $.fs.exists(`${data}/sessions/${session}`)
-  if (!isOpen && !wasWaiting && !waitingHooks) {
-    timer?.cancel()
-    timer = null
-  }
+}
+
+// The timers run only while a run is open, or a hook that may open one is at work.
+async function stopIfIdle($) {
+  const wasWaiting = waitingHooks
+  const markers = [`${await $.session.root()}/.agent-team/open`, `${await dataFolder($)}/sessions/${session}`]
+  const found = await Promise.all(markers.map(path => $.fs.exists(path)))
+  if (found.includes(true) || wasWaiting || waitingHooks) return
+  for (const timer of timers.splice(0)) timer.cancel()
 }
 
 async function attend($, event, next) {
   await tell($)
   waitingHooks += 1
-  timer ??= $.clock.every(POLL_MS, async () => {
-    if (isPolling) return
-    isPolling = true
-    await poll($).finally(() => { isPolling = false })
-  })
+  if (!timers.length) timers.push($.clock.every(POLL_MS, () => poll($)), $.clock.every(IDLE_MS, () => stopIfIdle($)))
   try {
     return await next(event)
   } finally {

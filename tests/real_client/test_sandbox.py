@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ pytestmark = pytest.mark.skipif(client_version() < (2, 1, 358), reason="older cl
 @pytest.fixture
 def project(files):
     """Not under tmp_path, which may be in /dev/shm: the sandbox hides that."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         yield Project.create(Path(folder).resolve() / "project", files)
 
 
@@ -43,7 +44,7 @@ def test_set_up_checks_trials_and_git_hooks_run_inside_it(sandboxed, model, proj
         assert not (yield bash(f"mkdir {copy}/built")).is_error
         yield from says(verdict())(me)
 
-    # Each of them notes what it could do, or fails if it could do too much.
+    # Each of them fails if it can write outside, or sees the hidden variable.
     outside = project.path.parent / "outside"
     confined = f'if touch {outside} || [ -n "$HIDDEN" ]; then exit 1; fi'
     project.write({".git/hooks/pre-commit": f"#!/bin/sh\n{confined}\ntouch .git/hook-ran\n"})
@@ -84,6 +85,24 @@ def test_two_builders_whose_commands_overlap_reach_a_commit_in_a_terminal(
     terminal.answer("Approve and commit")
     model.wait(lambda: where(sandboxed) == "done approved", lambda: terminal.screen)
     assert project.git("show", "--format=", "--name-only").split() == ["calc.py", "notes.md"]
+
+
+@pytest.mark.thorough
+def test_a_check_that_runs_out_of_time_is_ended_in_there(sandboxed, model, project):
+    check = "while :; do echo tick >>.git/ticks; sleep 0.1; done"
+    cast(model, plan(criteria=[{**SUM, "check": check, "timeout": 8}, API]))
+    session = sandboxed.session()
+    session.send("/agent-team fix it")
+    session.answer("Approve")
+    model.wait(lambda: where(sandboxed) == "ask escalation")
+
+    def is_still():
+        before = project.read(".git/ticks")
+        time.sleep(1)
+        return project.read(".git/ticks") == before
+
+    model.wait(is_still)
+    assert not list(sandboxed.home.glob(".claude/plugins/data/*/requests/*"))
 
 
 def test_a_rule_from_the_command_line_refuses_a_plan(client, model, project):

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from agent_team.errors import TeamError
 
-RELAY, ENTER = (str(Path(__file__).with_name(name)) for name in ("relay.sh", "enter_sandbox.sh"))
+RELAY = Path(__file__).with_name("relay.sh")
+ENTER = Path(__file__).with_name("enter_sandbox.sh")
 CLOSED = "Claude Code's sandbox is on, but this client does not let a plugin enter it"
 
 
@@ -22,7 +23,7 @@ def relay(inbox: str, command: list[str], folder: Path) -> list[str]:
     if not inbox:
         raise TeamError(f"{CLOSED}, so nothing ran. Type `/agent-team resume` to decide about that.")
     return _request(
-        inbox, argv=["bash", "-c", Path(ENTER).read_text(encoding="utf-8"), "bash", str(folder), *command]
+        inbox, argv=["bash", "-c", ENTER.read_text(encoding="utf-8"), "bash", str(folder), *command]
     )
 
 
@@ -40,7 +41,7 @@ def denying_rules(inbox: str, commands: list[str]) -> list[str]:
 
 
 def _request(inbox: str, **fields: object) -> list[str]:
-    return ["sh", RELAY, inbox, json.dumps(fields)]
+    return ["sh", str(RELAY), inbox, json.dumps(fields)]
 
 
 def _output(command: list[str]) -> str:
