@@ -150,6 +150,15 @@ def test_a_check_that_ran_no_test_is_no_pass_for_a_script(table, project, monkey
     assert cli.main(["status", "--exit-code"]) == 1
 
 
+def test_a_review_whose_check_ran_no_test_is_no_pass_either(table, project, monkeypatch):
+    project.write({"calc.py": FIXED})
+    criteria = [{**SUM, "check": "echo 'no tests ran in 0.01s'"}, API]
+    table.start(plan(pattern="review", criteria=criteria, tasks=[task("look", "reviewer")]))
+    table.review()
+    monkeypatch.chdir(project.path)
+    assert (table.where, cli.main(["status", "--exit-code"])) == ("ask ship", 1)
+
+
 def test_a_check_that_several_criteria_share_proves_none_of_them(table):
     criteria = [{**SUM, "id": id, "check": QUICK} for id in ("sum", "api")]
     table.start(plan(criteria=criteria))

@@ -49,7 +49,7 @@ class RunResult:
         self.serious = [one for one in still_open if findings.is_serious(one)]
         self.lesser = [one for one in still_open if not findings.is_serious(one)]
         is_checked = self.builds and not self.is_outdated
-        self.blockers = layout.present(cautions.blockers(run)) if is_checked else []
+        self.blockers = [] if self.is_outdated else layout.present(cautions.blockers(run))
         self.obstacles = layout.present(commit.obstacles(state)) if is_checked and not state.outcome else []
         self.gaps = layout.present(cautions.gaps(run)) if is_checked else []
 

@@ -12,6 +12,7 @@ from agent_team.engine.core import authorship, proof, text, verdicts
 from agent_team.engine.core.feedback import Waiver
 from agent_team.engine.core.proof import ChangedTest, Piece, Proof, Search
 from agent_team.engine.core.state import Evidence
+from agent_team.engine.proof import outputs
 from agent_team.engine.runtime.run import Run
 from agent_team.views import layout, lookup
 from agent_team.views.layout import ALARM, NEWS, NOTHING, Item, Section
@@ -24,9 +25,9 @@ PATHS_A_LINE, MOST_DIFF_LINES = 20, 40
 
 def blockers(run: Run) -> list[Section]:
     """Why the checks' passes cannot be trusted. These come first at gate B, and `status --exit-code` gives 1."""
-    latest, made = run.state.evidence.latest, verdicts.proof(run.state)
-    needs = latest["needs"] if latest else []
-    empty = [command for command, check in (made["checks"] if made else {}).items() if check["no_tests"]]
+    latest = run.state.evidence.latest
+    needs, results = (latest["needs"], latest["results"].values()) if latest else ([], ())
+    empty = [ran["command"] for ran in results if ran["status"] == "pass" and outputs.none_ran(ran["output"])]
     return [
         _files("The checks pass only with files that the commit leaves out", needs),
         _files("No test ran", empty),

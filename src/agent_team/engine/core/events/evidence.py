@@ -122,7 +122,6 @@ class EvidenceCollected(Event, stored_as="evidence_collected"):
 
     def apply(self, state: State) -> None:
         state.evidence.latest, state.evidence.subject = self.evidence, self.subject
-        state.evidence.proved = ""  # The same candidate may have other criteria now.
 
     def describe(self) -> str:
         return f"Gathered the evidence: {text.count(len(self.evidence['changes']), 'changed file')}."

@@ -81,6 +81,7 @@ class PlanApproved(Event, stored_as="plan_approved"):
             state.evidence.baseline = state.evidence.setup_failure = None
         state.plan.approved, state.plan.confirmed, state.plan.resumed = state.plan.latest, True, False
         state.evidence.subject, state.plan.trusted = "", False
+        state.evidence.proved = ""  # The same candidate may have other criteria now.
 
     def describe(self) -> str:
         how = "passed gate A unattended" if self.unattended else "is approved"
