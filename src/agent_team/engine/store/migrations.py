@@ -127,6 +127,16 @@ def _store_feedback_as_fields(rows: list[Row]) -> list[Row]:
     return rows
 
 
+def _skip_review_folders(rows: list[Row]) -> list[Row]:
+    """A reviewer that was due stays due. The run gets its scratch folder in the next round."""
+    changed = []
+    for row in rows:
+        changed.append(row)
+        if row.kind == "joined":
+            changed.append(Row(row.at, "review_prepared", {"scratch": "", "base_copy": ""}))
+    return changed
+
+
 def _store_waivers_as_fields(rows: list[Row]) -> list[Row]:
     for row in (row for row in rows if row.kind == "waived"):
         said, _, note = row.data.pop("text").partition(" The user's note: ")
@@ -155,5 +165,6 @@ STEPS: list[Callable[[list[Row]], list[Row]]] = [
     _commit_before_the_end,
     _store_feedback_as_fields,
     _store_waivers_as_fields,
+    _skip_review_folders,
     _give_proofs_a_cause,
 ]

@@ -115,7 +115,8 @@ def _report(run: StoredRun, task: Task) -> str:
 
 def _scratch(folder: str) -> str:
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    return f"{folder} holds {text.some(names, 20)}." if names else folder
+    advice = "Reuse them, but change none that a finding calls."
+    return f"{folder} holds other reviewers' files: {text.some(names, 20)}. {advice}" if names else folder
 
 
 def _challenge(run: StoredRun, task: Task) -> str:

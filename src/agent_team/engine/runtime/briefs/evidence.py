@@ -69,7 +69,7 @@ def _outcome(state: State, task: Task, item: Criterion, ran: Result | None) -> s
 
 
 def _after_colon(failure: str) -> str:
-    return f": {text.line(failure, 200)}" if failure else "."
+    return f": {text.line(failure, 120)}" if failure else "."
 
 
 def failures(state: State, task: Task) -> str:
@@ -103,7 +103,7 @@ def places_to_look(state: State, graph: Graph, task: Task) -> str:
 
 
 def _old_code(state: State, folder: str) -> str:
-    return f"A copy of the old code, to run things in{_python_path(state)}: {folder}" if folder else ""
+    return f"The old code{_python_path(state)}: {folder}" if folder else ""
 
 
 def _python_path(state: State) -> str:
@@ -111,7 +111,7 @@ def _python_path(state: State) -> str:
     modules = [path for path in authorship.changed(state) if path.endswith(".py")]
     roots = {found[0] for path in modules if (found := re.match(r"(.*?/)??src(?=/)", path))}
     return (
-        f" (on both sides, set `PYTHONPATH={text.line(':'.join([*sorted(roots), '.']))}`)" if modules else ""
+        f" (run each side with `PYTHONPATH={text.line(':'.join([*sorted(roots), '.']))}`)" if modules else ""
     )
 
 
