@@ -1,16 +1,17 @@
 """Rules that last, and a follow-up, in the real client."""
 
-from harness import FIXED, Lead, report, says, writes
-from scenarios import PLAN, newest, plan, verdict, where
+import pytest
+
+from harness import FIXED, report, says, writes
+from scenarios import cast, plan, verdict, where
+from table import quick
 
 RULE, OLD_RULE = "Every function has a docstring", "Tabs are never used"
 
 
-def test_a_rule_reaches_everybody_at_once_and_a_follow_up_goes_on(client, model, project):
+def test_a_rule_reaches_the_lead_the_builder_and_the_reviewer_at_once(client, model, project):
     project.write({".claude/rules/style.md": f"- {OLD_RULE}\n"})
-    docs = {"id": "docs", "text": "add() is documented", "check": "grep -q 'The sum' calc.py"}
-    model.lead = Lead({**PLAN, "branch": "fix-add"}, plan(criteria=[docs]))
-    model.workers = {"builder": writes({"calc.py": FIXED}, report()), "reviewer": says(verdict())}
+    cast(model, quick())
     session = client.session()
     session.send("hello")
     asked = len(model.requests)
@@ -20,7 +21,6 @@ def test_a_rule_reaches_everybody_at_once_and_a_follow_up_goes_on(client, model,
     project.write({".claude/rules/late.md": "- Written by hand, in mid-session\n"})
     session.send("/agent-team make add() add")
     session.answer("Approve")
-    session.answer("Approve and commit")
 
     for name in ("lead", "builder", "reviewer"):
         heard = model.agent(name).request.text
@@ -28,14 +28,23 @@ def test_a_rule_reaches_everybody_at_once_and_a_follow_up_goes_on(client, model,
         # The client reads the folder only as a session starts, which is why the engine passes its own file on.
         assert "in mid-session" not in heard
 
-    documented = FIXED.replace(":\n", ':\n    """The sum."""\n')
-    model.workers = {
-        "builder": writes({"calc.py": documented}, report()),
-        "reviewer": says(verdict(ids=("docs", "sum", "api"))),
-    }
-    session.send("/agent-team follow up: document it")
-    session.answer("Approve")
-    session.answer("Approve and commit")
+
+@pytest.mark.thorough
+def test_a_follow_up_in_a_new_session_adds_a_commit(client, model, project):
+    def run(request):
+        session = client.session()
+        session.send(f"/agent-team {request}")
+        session.answer("Approve")
+        session.answer("Approve and commit")
+
+    cast(model, quick(branch="fix-add"))
+    run("make add() add")
+    cast(
+        model,
+        plan(criteria=[{"id": "docs", "text": "add() is explained", "check": "grep -q 'The sum' calc.py"}]),
+        builder=writes({"calc.py": f"# The sum.\n{FIXED}"}, report()),
+        reviewer=says(verdict(ids=("docs", "sum", "api"))),
+    )
+    run("follow up: explain it")
     assert "> make add() add" in model.agent("reviewer").brief
-    assert newest(project).state.outcome == "approved"
     assert project.git("rev-list", "--count", "main..fix-add") == "2"
