@@ -5,14 +5,14 @@ from __future__ import annotations
 import shlex
 
 from agent_team.engine import git
-from agent_team.engine.core import shipping, text
+from agent_team.engine.core import text
 from agent_team.engine.core.state import Commit
 from agent_team.engine.git import commits
 from agent_team.engine.runtime.run import Run
 from agent_team.resources import command
 from agent_team.views import cost, layout, replies, result_text
 from agent_team.views.layout import ALARM, MAIN, Section
-from agent_team.views.result import RunResult
+from agent_team.views.result import RunResult, commit
 
 MOST_CHARACTERS = 4000
 
@@ -25,10 +25,14 @@ def render(run: Run) -> str:
         Section("Used", [used]),
     ]
     said = layout.within(MOST_CHARACTERS, sections, None, "in /agent-team report").replace("\n\n", "\n")
-    commands = [_commands(run, commit) for commit in state.shipping.commits if commit["branch"]]
+    # A pipeline makes several commits on a branch, and the first knows where that branch began.
+    firsts = {
+        (one["repository"], one["branch"]): one for one in reversed(state.shipping.commits) if one["branch"]
+    }
+    commands = [_commands(run, first) for first in reversed(firsts.values())]
     if not commands:  # a detached HEAD has nothing to push
         return said
-    verb = "update" if any("gh pr edit" in create for _, create in commands) else "open"
+    verb = "update" if any("| gh pr edit" in create for _, create in commands) else "open"
     heading = f"To push and {verb} the pull request:" if any(create for _, create in commands) else "To push:"
     return "\n".join([said, heading, *(f"  {line}" for pair in commands for line in pair if line)])
 
@@ -55,16 +59,16 @@ def _left(run: Run) -> list[Section]:
     return [Section("Files", [said])] if wrote else []
 
 
-def _commands(run: Run, commit: Commit) -> tuple[str, str]:
+def _commands(run: Run, first: Commit) -> tuple[str, str]:
     """The commands that push one repository and open its pull request, from the project's folder."""
     space = run.workspace()
-    label, branch, base = commit["repository"], commit["branch"], commit["began_on"]
+    label, branch, base = first["repository"], first["branch"], first["began_on"]
     top = space.home(label)
     remotes = git.probe(top, "remote").split()
     chosen = (git.probe(top, "config", key) for key in ("remote.pushDefault", f"branch.{base}.remote"))
     remote = next((name for name in (*chosen, "origin", *remotes) if name in remotes), "origin")
     push = shlex.join(["git", "push", "-u", remote, branch])
-    title = text.line(shipping.message(run.state).partition("\n")[0])
+    title = text.line(commit.whole_message(run.state).partition("\n")[0])
     has_base = base not in ("", branch) and git.commit_id(top, f"refs/remotes/{remote}/{base}")
     create = shlex.join(["gh", "pr", "create", *(["--base", base] if has_base else []), "--title", title])
     if follows := run.state.plan.follow_up:

@@ -54,8 +54,9 @@ def test_the_rest_can_run_through_to_gate_b(table, project):
     table.type("run the rest")
     do(table, 2)
     do(table, 3)
-    table.ask("Approve and commit")
+    summary = table.ask("Approve and commit")["hookSpecificOutput"]["additionalContext"]
     assert history(project) == ALL
+    assert summary.count("git push") == summary.count(f"--title '{JOB['goal']}'") == 1
 
 
 def test_what_an_earlier_step_made_pass_must_still_pass(table):

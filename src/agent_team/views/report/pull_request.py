@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core import events, follow_up, shipping, text
+from agent_team.engine.core import events, follow_up, text
 from agent_team.engine.core.findings import Finding
 from agent_team.engine.core.follow_up import EarlierRun
 from agent_team.engine.runtime.run import Run
 from agent_team.views import layout, lookup, markdown
 from agent_team.views.layout import ALARM, MAIN, Section
 from agent_team.views.report import template
-from agent_team.views.result import RunResult, findings
+from agent_team.views.result import RunResult, commit, findings
 
 # Notes and minor findings give way beyond the first. GitHub takes 65,536 characters, a template's included.
 USUAL_CHARACTERS, MOST_CHARACTERS = 3000, 50_000
@@ -48,7 +48,7 @@ def render(run: Run) -> str:
 
 def _why(result: RunResult, earlier: list[EarlierRun]) -> list[str]:
     goals = dict.fromkeys([*(one["goal"] for one in earlier), result.goal])
-    body = shipping.message(result.state).partition("\n")[2] if result.builds else ""
+    body = commit.whole_message(result.state).partition("\n")[2] if result.builds else ""
     said = [markdown.plain(paragraph, 2000) for paragraph in [*goals, *body.split("\n\n")]]
     return [*(f"> {note}" for note in lookup.notes(result.run)), *said]
 

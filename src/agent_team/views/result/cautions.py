@@ -85,9 +85,7 @@ def oddities(run: Run) -> list[Section]:
     refused = f"The guards refused {text.count(state.refusals, 'action')}; see /agent-team report."
     said = [*state.irregularities, *([refused] if state.refusals else [])]
     return [
-        _files(
-            "Your ignored files that a command changed; `undo` restores them", list(state.tree.overwritten)
-        ),
+        _files("A command changed ignored files, which `undo` restores", list(state.tree.overwritten)),
         Section("Something was waived", waivers, ALARM, f"You waived {'; '.join(waivers)}"),
         *(_files(heading, names, NEWS) for heading, names in named.items()),
         Section("Worth a look", said, NEWS, " ".join(said)),

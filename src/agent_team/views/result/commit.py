@@ -20,19 +20,20 @@ def in_a_line(run: Run) -> str:
     return f"On {destination(run)}, not pushed: {shipping.message(run.state).splitlines()[0]}"
 
 
+def whole_message(state: State) -> str:
+    """For a pull request. Each step of a pipeline has a message of its own, which tells only of that step."""
+    plan = state.plan.approved
+    return plan.get("commit_message", plan["goal"]) if plan and state.steps else shipping.message(state)
+
+
 def steps(state: State) -> Section:
-    """A pipeline's earlier steps."""
     items = [
         Item(step.message.splitlines()[0], "committed" if step.is_committed else "approved")
         for step in state.steps
     ]
     due = sum(not step.is_committed for step in state.steps)
-    short = (
-        f"{len(items) - due} committed, and {due} to commit with this one."
-        if due
-        else f"{len(items)} committed."
-    )
-    return Section("Earlier steps", items, MAIN, short)
+    counts = {"committed": len(items) - due, "to be committed with this one": due}
+    return Section("Earlier steps", items, MAIN, ", ".join(f"{n} {how}" for how, n in counts.items() if n))
 
 
 def obstacles(state: State) -> list[Section]:
@@ -49,7 +50,7 @@ def obstacles(state: State) -> list[Section]:
     if latest and latest["tangled"]:
         files = text.some(latest["tangled"])
         why.append(
-            f"your own lines are mixed with the team's in {files}. Type `include: <path>` to commit both."
+            f"your own lines are mixed with the team's in {files}. Answer `include: <path>` to commit both."
         )
     return [
         *found,
@@ -59,13 +60,13 @@ def obstacles(state: State) -> list[Section]:
 
 def outcome(state: State) -> str:
     """Empty unless the user asked for a commit, and the run has ended."""
-    said = []
+    places: dict[str, list[str]] = {}
     for commit in state.shipping.commits:
-        on = f" on {commit['branch']}" if commit["branch"] else ""
-        made = f"{text.count(commit['files'], 'file')} as {commit['id'][:7]}{on}"
-        said.append(f"Committed {made}{_where(state, commit['repository'])}.")
-        if commit["index_is_behind"]:
-            said.append("Git's index was locked: `git restore --staged` on these files updates it.")
+        place = (f" on {commit['branch']}" if commit["branch"] else "") + _where(state, commit["repository"])
+        places.setdefault(place, []).append(f"{text.count(commit['files'], 'file')} as {commit['id'][:7]}")
+    said = [f"Committed {', '.join(made)}{place}." for place, made in places.items()]
+    if any(commit["index_is_behind"] for commit in state.shipping.commits):
+        said.append("Git's index was locked: `git restore --staged` on these files updates it.")
     was_empty = state.shipping.tries and state.outcome == "approved" and not state.shipping.failure
     return " ".join(said) or ("There was nothing left to commit." if was_empty else "")
 
