@@ -20,6 +20,19 @@ PLAN = {
 BLOCKING = {"severity": "blocking", "file": "calc.py", "line": 1, "text": "add() gained a parameter."}
 MINOR = {"severity": "minor", "file": "calc.py", "text": "add() has no docstring."}
 
+RIVALS = {**PLAN, "tasks": [{**FIX, "owns": ["calc.py", "test_more.py"], "rivals": 2}]}
+MORE = "import unittest\n\nimport calc\n\n\nclass MoreTest(unittest.TestCase):\n"
+# The work of two rivals. The careful one also adds numbers that come as text, and tests a helper of its own.
+CARELESS = {
+    "calc.py": FIXED,
+    "test_more.py": f"{MORE}    def test_ones(self):\n        self.assertEqual(calc.add(1, 1), 2)\n",
+}
+CAREFUL = {
+    "calc.py": "def _number(a):\n    return int(a)\n\n\ndef add(a, b):\n    return _number(a) + _number(b)\n",
+    "test_more.py": f"{MORE}    def test_text(self):\n        self.assertEqual(calc.add('2', '3'), 5)\n\n"
+    "    def test_helper(self):\n        self.assertEqual(calc._number('2'), 2)\n",
+}
+
 
 def plan(**changes):
     return {**PLAN, **changes}
@@ -32,6 +45,13 @@ def task(id, role="builder", **fields):
 def verdict(*findings, failed=(), ids=("sum", "api")):
     criteria = [{"id": id, "pass": id not in failed, "evidence": f"I looked at {id}."} for id in ids]
     return report(criteria=criteria, findings=list(findings))
+
+
+def choice(winner, *findings, **more):
+    criteria = [{"id": id, "pass": True, "evidence": f"I looked at {id}."} for id in ("sum", "api")]
+    return report(
+        "It meets the request best.", criteria=criteria, findings=list(findings), winner=winner, **more
+    )
 
 
 def cast(model, *plans, **workers):

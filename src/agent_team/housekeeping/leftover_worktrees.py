@@ -54,7 +54,8 @@ def _are_listed(run: Run, place: str) -> bool:
 
 def _is_merged(run: Run, worker: Worker) -> bool:
     """A later attempt starts from an earlier one's work, so merging the last one merges them all."""
-    return run.state.progress(worker.task).attempts[-1].worktree.merged
+    has_lost = worker.task in run.state.evidence.contest.losers  # to a rival, whose work stands for its own
+    return has_lost or run.state.progress(worker.task).attempts[-1].worktree.merged
 
 
 def _is_on_refs(run: Run, trees: Trees) -> bool:

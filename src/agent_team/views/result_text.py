@@ -23,6 +23,7 @@ def whole(result: RunResult) -> list[Section]:
         *result.obstacles,
         summary(result),
         Section("", [result.credits and f"{result.credits}."]),
+        result.rivals,
         _findings(result, "Found in review, and fixed", result.having("fixed")),
         Section("Criteria", judged, MAIN),
         _findings(result, "Blocking findings", result.serious, ALARM),

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from agent_team.engine.core import globs
-from agent_team.engine.core.plan import LEAD, Criterion, Plan, TaskSpec
+from agent_team.engine.core.plan import LEAD, Criterion, Plan, RivalSpec, TaskSpec
 from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.team import Role, Team
 
@@ -35,6 +35,7 @@ class Task(Struct):
     origin: str = ""  # the plan's task that it comes from
     on_demand: bool = False  # runs only once something is routed to it
     isolated: bool = False
+    is_rival: bool = False  # one of several builds of a task, until one of them is kept
     paths: list[str] = []  # for a reviewer by path, which is on demand: a change to one of these calls it
 
     def watched(self, changed: Iterable[str]) -> list[str]:
@@ -82,7 +83,31 @@ class Graph(Struct):
 
     @cached_property
     def has_several_builders(self) -> bool:
-        return sum(task.builds for task in self.writers) > 1
+        return sum(task.builds and not task.is_rival for task in self.writers) > 1
+
+    @cached_property
+    def rivals(self) -> list[Task]:
+        return [task for task in self.tasks.values() if task.is_rival]
+
+    @cached_property
+    def chooser(self) -> Task | None:
+        """The first reviewer in a stage after the rivals'. It names the winner."""
+        last = max(n for n, stage in enumerate(self.stages) if self.rivals[-1] in stage.tasks)
+        later = (task for stage in self.stages[last + 1 :] for task in stage.tasks)
+        return next((task for task in later if task.reviews and not task.on_demand), None)
+
+    def won_by(self, winner: str) -> Graph:
+        """Without the other rivals, so that the rest of the engine sees a plain build."""
+        losers = {task.id for task in self.rivals} - {winner}
+
+        def plain(task: Task) -> Task:
+            after, sees = (
+                [name for name in names if name not in losers] for names in (task.after, task.sees)
+            )
+            return task.replace(is_rival=False, after=after, sees=sees)
+
+        stages = [Stage(one.spec, [plain(t) for t in one.tasks if t.id not in losers]) for one in self.stages]
+        return Graph(self.plan, stages, self.leads_to)
 
     @cached_property
     def is_draft(self) -> bool:
@@ -261,7 +286,16 @@ def _planned(team: Team, stage: StageSpec, spec: TaskSpec) -> list[Task]:
         tools=spec.get("tools", []),
         origin=spec["id"],
     )
-    return [_batch(task, number, files) for number, files in enumerate(spec["batches"], 1)] or [task]
+    rivals = [_rival(task, number, own) for number, own in enumerate(spec.get("rivals", []), 1)]
+    return (
+        rivals or [_batch(task, number, files) for number, files in enumerate(spec["batches"], 1)] or [task]
+    )
+
+
+def _rival(task: Task, number: int, own: RivalSpec) -> Task:
+    objective = task.objective + (f"\n\nTake this approach: {own['approach']}" if "approach" in own else "")
+    model = own.get("model", task.model)
+    return task.replace(id=f"{task.id}.{number}", objective=objective, model=model, is_rival=True)
 
 
 def _batch(task: Task, number: int, files: list[str]) -> Task:
@@ -291,16 +325,16 @@ def _default(team: Team, stage: StageSpec) -> Task:
 
 
 def _link(graph: Graph) -> None:
-    """Fill in what depends on the whole graph: batches as dependencies, and ownership left unsaid."""
-    batches = {
-        spec["id"]: [f"{spec['id']}.{number}" for number in range(1, len(spec["batches"]) + 1)]
+    """Fill in what depends on the whole graph: batches and rivals as dependencies, and ownership left unsaid."""
+    parts = {
+        spec["id"]: [f"{spec['id']}.{n}" for n in range(1, len(spec.get("rivals", spec["batches"])) + 1)]
         for spec in graph.plan["tasks"]
     }
     builders = [task for task in graph.tasks.values() if task.builds]
     for task in builders:
         task.owns = task.owns or [".", *graph.plan["repositories"]]
     for task in graph.tasks.values():
-        task.after = list(dict.fromkeys(one for name in task.after for one in batches.get(name) or [name]))
+        task.after = list(dict.fromkeys(one for name in task.after for one in parts.get(name) or [name]))
         task.sees = list(dict.fromkeys(task.sees + task.after))
         if task.role["joins"]:
             shared = (path for builder in builders for path in builder.owns)

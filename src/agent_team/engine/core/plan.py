@@ -25,9 +25,15 @@ class CommentReply(TypedDict):
     criterion: str  # shows that the comment is mended; empty if the plan changes nothing for it
 
 
+class RivalSpec(TypedDict, total=False):
+    approach: str
+    model: str
+
+
 # A gate's key is a hash of the plan. So a field that stored plans lack has no default: it is there only if given.
 class _TaskOptions(TypedDict, total=False):
     tools: list[str]
+    rivals: list[RivalSpec]
     commit_message: str
 
 

@@ -19,9 +19,8 @@ def message(state: State) -> str:
     """The user's own, else that of the writer who reported last, else the plan's."""
     plan = state.plan.approved or state.plan.latest
     assert plan
-    writers = sorted(
-        (w for w in state.workers() if state.writes(w) and w.status == "done"), key=lambda w: w.ended_at
-    )
+    kept = (worker for worker in state.workers() if worker.task not in state.evidence.contest.losers)
+    writers = sorted((w for w in kept if state.writes(w) and w.status == "done"), key=lambda w: w.ended_at)
     if writers and (step := _step(state, writers[-1].task)):
         writers = [worker for worker in writers if worker.task == step["id"]]
         planned, subject = step.get("commit_message"), step["objective"]

@@ -259,6 +259,39 @@ class PassedStep(Struct):
     is_committed: bool = False
 
 
+class Crossed(TypedDict):
+    """A check that did not pass on a rival's code with another's tests. If both lists are empty, it could not run."""
+
+    tests_of: str
+    command: str
+    failed: list[str]  # the tests that fail for a reason of behaviour
+    private: list[str]  # those that only need names which their author made up
+    output: str  # of those that failed, or else why it could not run
+    repro: str
+
+
+class Entry(TypedDict):
+    """The work of a rival that passed its checks."""
+
+    attempt: str
+    evidence: Evidence
+    crossed: list[Crossed]
+    folder: str  # a copy, for the reviewer
+
+
+class Contest(Struct):
+    """Between the rivals that build one task."""
+
+    held_back: set[str] = set()  # the rivals whose work is not to be merged
+    entries: dict[str, Entry] = {}  # by task
+    winner: str = ""
+    reason: str = ""  # the summary of the reviewer that chose it
+
+    @property
+    def losers(self) -> list[str]:
+        return sorted(self.held_back) if self.winner else []
+
+
 class Checks(Struct):
     """All that the engine has seen for itself."""
 
@@ -276,6 +309,7 @@ class Checks(Struct):
     failures: dict[str, Result] = {}
     flaky: list[str] = []
     running: dict[str, dict[str, Any]] = {}  # commands, by their log
+    contest: Contest = Contest()
 
 
 class User(Struct):
@@ -395,7 +429,8 @@ class State(Struct):
 
     def unmerged(self) -> list[Worker]:
         last = (progress.attempts[-1] for progress in self.tasks.values() if progress.attempts)
-        done = (worker for worker in last if self.tasks[worker.task].status in FINISHED)
+        wanted = (worker for worker in last if worker.task not in self.evidence.contest.held_back)
+        done = (worker for worker in wanted if self.tasks[worker.task].status in FINISHED)
         return sorted(
             (worker for worker in done if worker.worktree.result and not worker.worktree.merged),
             key=lambda w: w.ended_at,

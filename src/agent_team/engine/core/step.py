@@ -14,6 +14,8 @@ from agent_team.engine.core.structs import Struct
 Job = Literal[
     "approve",
     "baseline",
+    "cross_rivals",
+    "keep_rival",
     "merge",
     "call_joiner",
     "call_weigher",
@@ -111,6 +113,8 @@ def _walk(state: State, graph: Graph, indexes: range) -> Step | None:
             step = _between_steps(state, graph, stage.spec)
         elif stage.spec.get("gate") == "stage" and index not in state.user.passed_stages:
             step = _catch_up(state) or _ask("stage", [state.round, _seen(state)], stage=index)
+        elif any(task.is_rival for task in stage.tasks):
+            step = _contest(state, graph, stage)
         elif "gate" not in stage.spec:
             step = _work(state, graph, stage)
         if not step and stage.spec.get("back_to"):
@@ -136,6 +140,29 @@ def _between_steps(state: State, graph: Graph, gate: StageSpec) -> Step | None:
     return Step("ask", gate=step.gate._replace(topic="step", task=task))
 
 
+def _contest(state: State, graph: Graph, stage: Stage) -> Step:
+    """Rivals build, are crossed, and are compared by one reviewer. Once one is kept, the graph has no rivals."""
+    # A rival that cannot finish drops out, and the user is asked only if all do. A question concerns them all.
+    standing = [
+        t for t in stage.tasks if not (held := state.progress(t.id).hold) or held["reason"] == "question"
+    ]
+    if step := _work(state, graph, Stage(stage.spec, standing or stage.tasks)):
+        return step
+    attempts, chooser = [worker.name for worker in survivors(state, graph)], graph.chooser
+    if len(attempts) < 2 or not chooser:
+        return Step("wait", job="keep_rival")
+    if attempts != [entry["attempt"] for entry in state.evidence.contest.entries.values()]:
+        return Step("wait", job="cross_rivals")
+    choosing = _work(state, graph, Stage(chooser.stage, [chooser.replace(after=[])]))
+    return choosing or Step("wait", job="keep_rival")  # The user went on without that reviewer.
+
+
+def survivors(state: State, graph: Graph) -> list[Worker]:
+    """The last attempts of the rivals whose checks passed."""
+    done = (task for task in graph.rivals if state.progress(task.id).status == "done")
+    return [state.tasks[task.id].attempts[-1] for task in done]
+
+
 def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
     for task in stage.tasks:
         progress = state.progress(task.id)
@@ -156,7 +183,7 @@ def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
         return None
 
     ready = _ready(state, graph, stage)
-    if not state.live():
+    if not state.live() and not graph.rivals:
         if state.unmerged() and not all(task.isolated for task in ready):
             return Step("wait", job="merge")
         joiner, building = graph.joiner, any(task.builds for task in ready)
@@ -227,7 +254,8 @@ def _capped(state: State, graph: Graph, ready: list[Task]) -> Step | None:
 
 
 def max_spawns(state: State, graph: Graph) -> int:
-    return len(graph.tasks) * max(state.team["limits"]["spawns_per_task"], state.max_rounds)
+    tasks = len(graph.tasks) + len(state.evidence.contest.losers)
+    return tasks * max(state.team["limits"]["spawns_per_task"], state.max_rounds)
 
 
 def _catch_up(state: State) -> Step | None:

@@ -52,7 +52,8 @@ def _value(value: Any, schema: Schema, path: Location, faults: list[Fault]) -> A
     kinds = schemas.kinds(schema)
     if "enum" in schema or "boolean" in kinds:
         return _choice(value, schema) if isinstance(value, str) else value
-    if "array" in kinds and not (isinstance(value, str) and "string" in kinds):
+    is_text = isinstance(value, str) and "string" in kinds
+    if "array" in kinds and not is_text and (isinstance(value, list) or "integer" not in kinds):
         return _items(value, schema, path, faults)
     if "object" in kinds:
         return _object(value, schema, path, faults)

@@ -103,7 +103,9 @@ def _complete(raw: dict[str, Any], refused: set[schema.Location], team: Team, pr
         "max_rounds": int(top.get("max_rounds", team["max_rounds"])),
         "review": next((name for name in team["reviews"] if name.lower() == review.lower()), review),
         "tier": top.get("tier", team["tier"]),
-        "isolation": top.get("isolation", "shared"),
+        "isolation": "worktree"
+        if any("rivals" in task for task in tasks)
+        else top.get("isolation", "shared"),
         "contract": top.get("contract", ""),
         "target": top.get("target"),
         "repositories": [relative(path, project) for path in top.get("repositories", [])],
@@ -151,6 +153,8 @@ def _task(raw: dict[str, Any], project: Path | None) -> TaskSpec:
     }
     if "commit_message" in raw:
         task["commit_message"] = raw["commit_message"].strip()
+    if rivals := raw.get("rivals"):
+        task["rivals"] = [{} for _ in range(int(rivals))] if not isinstance(rivals, list) else rivals
     if raw.get("tools"):
         task["tools"] = [name.removesuffix("__*") for name in raw["tools"]]
     return task

@@ -38,7 +38,7 @@ def resolve(plan: Plan, team: Team, project: Path, approved: Plan | None) -> lis
     if plan["isolation"] == "worktree":
         for index, path in unseen(plan, project):
             cause = f"Git does not see `{path}`, so work on it would be lost with the worktree."
-            fix = 'Leave it out, or set "isolation": "shared".'
+            fix = 'Leave it out, or set "isolation": "shared" and use no `rivals`.'
             faults.append(Fault(("tasks", index, "owns"), cause, fix, "unseen-by-git"))
     return faults
 

@@ -26,7 +26,7 @@ def faults(plan: Plan, team: Team, approved: Plan | None) -> list[Fault]:
         known = [task for task in plan["tasks"] if task["role"] in team["roles"]]
         graph = expand(team, {**plan, "tasks": known})
         found += _stages(plan, team, graph)
-        found += _sharing(graph, plan)
+        found += _rivals(graph, plan) if graph.rivals else _sharing(graph, plan)
         found += _unreviewed_lead(graph, plan)
     return found
 
@@ -52,8 +52,11 @@ def _names(plan: Plan, team: Team) -> Iterator[Fault]:
         if task["role"] not in team["roles"]:
             fix = choose(task["role"], team["roles"])
             yield Fault(("tasks", index, "role"), "There is no such role.", fix, "unknown-role")
-        if task["model"] and task["model"] not in models:
-            fix = choose(task["model"], models)
+        for model in {task["model"], *(one.get("model", "") for one in task.get("rivals", []))} - {
+            "",
+            *models,
+        }:
+            fix = choose(model, models)
             yield Fault(("tasks", index, "model"), "There is no such model.", fix, "unknown-model")
         for name in task["after"]:
             if name not in known:
@@ -110,6 +113,8 @@ def _lead(plan: Plan, team: Team) -> Iterator[Fault]:
             cause = f"The lead can only build; it cannot be the {task['role']}."
         elif index != led[0][0]:
             cause = f"The lead can build only one task, and it has `{led[0][1]['id']}`."
+        elif "rivals" in task:
+            cause = "Each rival is a fresh agent in a worktree of its own."
         elif plan["isolation"] == "worktree":
             cause = "The lead works in the project's own tree, and this plan builds in worktrees."
         elif task["files"]:
@@ -139,6 +144,14 @@ def _amendment(plan: Plan, approved: Plan, team: Team) -> Iterator[Fault]:
         if plan.get(key) != approved.get(key):
             fix = "Put it back, or have the user abort and start a new run."
             yield Fault((key,), "This cannot change once a plan has been approved.", fix, "fixed-field")
+    before, now = (
+        {t["id"]: len(t["rivals"]) for t in one["tasks"] if "rivals" in t} for one in (approved, plan)
+    )
+    if before != now:
+        cause = "Which task has `rivals`, and how many, cannot change once a plan has been approved."
+        yield Fault(
+            ("tasks",), cause, "Put it back, or have the user abort and start a new run.", "fixed-field"
+        )
     if has_writer(team, approved["tasks"]) and not has_writer(team, plan["tasks"]):
         cause = "No builder is left, so gate B would not show the files that have changed."
         fix = "Keep the builder, or have the user abort and start a new run."
@@ -185,6 +198,27 @@ def _stages(plan: Plan, team: Team, graph: Graph) -> Iterator[Fault]:
         yield Fault(("target",), cause, "Remove `target`.", "has-builders")
 
 
+def _rivals(graph: Graph, plan: Plan) -> Iterator[Fault]:
+    """Each rival's work has to be a whole candidate, and a reviewer has to come after them."""
+    rival = graph.rivals[0]
+    index, spec = next((n, task) for n, task in enumerate(plan["tasks"]) if task["id"] == rival.origin)
+    beside = [t for t in graph.tasks.values() if t in graph.writers or t.stage is rival.stage]
+    if not rival.builds:
+        cause, fix = f"A {rival.role_name} builds nothing of its own.", "Give `rivals` to the builder"
+    elif spec["files"]:
+        cause, fix = "Batches cannot be built by rivals.", "List the files in `owns` in place of `files`"
+    elif "step" in rival.stage or rival.stage.get("chain") or not graph.chooser:
+        cause, fix = f"`{plan['pattern']}` has no review that could compare them.", "Use the `build` pattern"
+    elif other := next((task for task in beside if task.origin != rival.origin), None):
+        cause = (
+            f"Each rival builds the whole change, so `{other.origin or other.id}` cannot work beside them."
+        )
+        fix = "Make it all one task in the `build` pattern"
+    else:
+        return
+    yield Fault(("tasks", index, "rivals"), cause, f"{fix}, or remove `rivals`.", "no-rivals-here")
+
+
 def _sharing(graph: Graph, plan: Plan) -> Iterator[Fault]:
     """Builders that work at the same time must not write the same files."""
     builders = {task.origin for task in graph.writers if task.builds}
@@ -222,7 +256,7 @@ def overlaps(graph: Graph) -> Iterator[tuple[Task, Task, str]]:
                 pair = frozenset((one.id, other.id))
                 # Two batches of one task own literal file names, which must not be compared as patterns.
                 named = one.origin == other.origin and wide in one.sources and narrow in other.sources
-                if len(pair) == 1 or pair in settled:
+                if len(pair) == 1 or pair in settled or one.is_rival:
                     continue
                 if wide == narrow or (not named and globs.overlap(wide, narrow)):
                     settled.add(pair)

@@ -39,6 +39,19 @@ FAILURE = re.compile(
     )""",
     re.M | re.X,
 )
+# The heading above the output of one failed test.
+FAILED_TEST = re.compile(
+    r"""^\ *(?: (?:FAIL|ERROR):\ (\S+)\ \([\w.]+\)  # unittest
+        | _+\ (?:ERROR\ (?:collecting|at\ \w+\ of)\ )?([^_\s].*)\ _+$  # pytest
+        | ---\ FAIL:\ (\S+)                      # Go
+        | ----\ (\S+)\ stdout                    # cargo
+        | not\ ok\ \d+\ -\ (.+)                  # node, as TAP
+        | \u2716\ (.+?)\ \([\d.]+ms\)            # node
+        | \u25cf\ (?!Console$)(.+)               # Jest
+        | FAIL\ +\S+\ >\ (.+)                    # Vitest
+    )""",
+    re.M | re.X,
+)
 MISSING_NAME = re.compile(
     r"ImportError|ModuleNotFound|has no attribute|does not have the attribute|unexpected keyword|undefined method"
     r"|is not a (function|constructor)|not provide an export|Failed to (load|resolve)|[Cc]annot find"
@@ -54,6 +67,12 @@ REPLAYED = re.compile(
 class Count(NamedTuple):
     ran: int
     skipped: int
+
+
+class FailedTest(NamedTuple):
+    name: str
+    heading: str
+    output: str
 
 
 def count(output: str) -> Count | None:
@@ -82,6 +101,24 @@ def failures(output: str) -> list[str]:
     ]
 
 
+def failed_tests(output: str) -> list[FailedTest]:
+    """Each with what was printed between its heading and the next. Of two with one heading, the last counts."""
+    output = re.sub(r"(?m)^(FAILED|ERROR) \S+( - .*)?$", "", output)  # pytest's summary of all the tests
+    found = list(FAILED_TEST.finditer(output))
+    ends = [*(one.start() for one in found[1:]), len(output)]
+    tests = (
+        FailedTest("".join(f.groups("")), f[0].strip(), output[f.start() : end])
+        for f, end in zip(found, ends)
+    )
+    return list({test.heading: test for test in tests}.values())
+
+
+def as_pattern(heading: str) -> str:
+    """For `grep -E`: the heading in any later run, where the test may have another number or take another time."""
+    escaped = re.sub(r"[.*+?^$()[{|\\]", r"\\\g<0>", re.sub(r" \([\d.]+ms\)$", "", heading))
+    return re.sub(r"^not ok \d+", "not ok [0-9]+", escaped)
+
+
 def main_failure(output: str) -> str:
     """The first failure that is about behaviour, or else the first of any kind."""
     return min(failures(output), key=lambda line: bool(MISSING_NAME.search(line)), default="")
@@ -90,12 +127,16 @@ def main_failure(output: str) -> str:
 def shorten(output: str, size: int) -> str:
     """The last `size` characters, after those earlier lines that the other functions here need."""
     cut = len(output) - size
+    headings = list(islice(FAILED_TEST.finditer(output), 50))
     wanted = [
+        *headings,
+        *filter(None, (FAILURE.search(output, one.end(), one.end() + size) for one in headings)),
         *islice(FAILURE.finditer(output), 3),
         *islice(REPLAYED.finditer(output), 1),
         *SUMMARY.finditer(output),
     ]
-    return "".join(f"{found[0][:500]}\n" for found in wanted if found.start() < cut) + output[-size:]
+    earlier = {found.start(): found[0][:500] for found in wanted if found.start() < cut}
+    return "".join(f"{earlier[start]}\n" for start in sorted(earlier)) + output[-size:]
 
 
 def _sum(pattern: re.Pattern[str], summary: str) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -33,12 +33,18 @@ def is_attempted(message: str) -> bool:
 
 
 def read(
-    message: str, task: Task, graph: Graph, project: Path, opponents: Mapping[str, str], to_weigh: bool
+    message: str,
+    task: Task,
+    graph: Graph,
+    project: Path,
+    opponents: Mapping[str, str],
+    to_weigh: bool,
+    rivals: Sequence[str] = (),
 ) -> tuple[Report | None, list[Fault]]:
     """The report, or what is wrong with it.
 
     `opponents` has the text that a debater may quote, by task. `to_weigh` says that other reviewers
-    left findings for it to decide.
+    left findings for it to decide. `rivals` are those of which it has to choose one.
     """
     if len(message.encode(errors="replace")) > MAX_BYTES:
         fix = "Give paths and lines instead of long quotes."
@@ -55,6 +61,7 @@ def read(
     allowed = {"criteria": task.role["judges"], "challenges": bool(opponents)}
     allowed |= dict.fromkeys(("findings", "earlier"), task.reviews)
     allowed |= dict.fromkeys((*CLAIMS, "commit_message", "disputed"), task.role["writes"])
+    allowed |= dict.fromkeys(("winner", "mistaken_tests"), bool(rivals))
     fields = [*ALWAYS, *filter(allowed.get, allowed)]
     report, found = report_form.read(raw, fields)
     if isinstance(report, dict) and report.get("status") == "blocked":
@@ -62,7 +69,11 @@ def read(
     if found:
         return None, found
     _tidy(report, graph, project)
-    faults = [*_missing(report, task, graph, to_weigh), *_misquoted(report, opponents)]
+    faults = [
+        *_missing(report, task, graph, to_weigh),
+        *_misquoted(report, opponents),
+        *_unknown_rivals(report, rivals),
+    ]
     if any(report_form.holds_more(block.text, report, fields) for block in blocks[:-1]):
         cause = "An earlier `json` block holds more against the work."
         faults.append(Fault((), cause, "Give one block, with everything in it.", "earlier-block"))
@@ -122,6 +133,14 @@ def _missing(report: Report, task: Task, graph: Graph, to_weigh: bool) -> Iterat
         if ids and name not in ids:
             cause = f"There is no criterion `{text.line(name, 40)}`."
             yield Fault(("criteria",), cause, schema.choose(name, ids), "unknown-criterion")
+
+
+def _unknown_rivals(report: Report, rivals: Sequence[str]) -> Iterator[Fault]:
+    named = [("winner", report.get("winner"))] if rivals else []
+    for key, name in named + [("mistaken_tests", item["task"]) for item in report.get("mistaken_tests", [])]:
+        if name not in rivals:
+            cause = f"`{text.line(name, 40)}` is no rival in your brief." if name else "It is missing."
+            yield Fault((key,), cause, f"Name one of: {', '.join(rivals)}.", "unknown-rival")
 
 
 def _misquoted(report: Report, opponents: Mapping[str, str]) -> Iterator[Fault]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from agent_team.engine.core import events, verdicts
-from agent_team.engine.core.step import Job, Step
+from agent_team.engine.core.step import Job, Step, survivors
 from agent_team.engine.proof import copies
 from agent_team.engine.runtime import planning, tracking
 from agent_team.engine.runtime.delivery import committing, documents
@@ -31,6 +31,21 @@ def _call_weigher(run: Run) -> events.Event:
     task = verdicts.weigher_to_call(run.state, run.graph, list(run.tasks.values()))
     assert task
     return events.Retried(task=task.id, granted=[], feedback=[])
+
+
+def _cross_rivals(run: Run) -> events.Event:
+    from agent_team.engine.runtime.evidence import rivals
+
+    return rivals.cross(run)
+
+
+def _keep_rival(run: Run) -> events.Event:
+    """With no reviewer to choose: the survivor that fails the fewest tests, or else one that the user waived."""
+    entries = run.state.evidence.contest.entries
+    failed = {task: sum(len(row["failed"]) for row in entries[task]["crossed"]) for task in entries}
+    standing = [worker.task for worker in survivors(run.state, run.graph)]
+    standing = standing or [task.id for task in run.graph.rivals if run.state.is_finished(task)]
+    return events.RivalKept(task=min(standing, key=lambda task: failed.get(task, 0)))
 
 
 def _reproduce(run: Run) -> events.Event:
@@ -77,6 +92,8 @@ JOBS: dict[Job, Callable[[Run], events.Event]] = {
     "approve": lambda run: events.approval(run.state, *planning.base(run), unattended=True),
     "call_joiner": _call_joiner,
     "baseline": collecting.baseline,
+    "cross_rivals": _cross_rivals,
+    "keep_rival": _keep_rival,
     "merge": worktrees.merge,
     "collect_evidence": collecting.collect_evidence,
     "reproduce": _reproduce,

@@ -36,6 +36,7 @@ class StoredRun:
         self._seq = self._cached_seq = 0
         self._graphs: list[Graph] = []
         self._narrowed: tuple[Graph, pipeline.Position, Graph] | None = None
+        self._won: Graph | None = None
         self.refresh()
         if not self._seq:
             raise Damaged(str(folder), "it is empty")
@@ -79,11 +80,15 @@ class StoredRun:
     def graph(self) -> Graph:
         """The plan that workers work under: the approved one, or before gate A the draft.
 
-        Of a pipeline, this is its current step.
+        Of a pipeline, this is its current step. Of rivals, it has only the winner, once there is one.
         """
         plan = self.state.plan.approved or self.state.plan.latest
         assert plan
         whole = self.graph_of(plan)
+        if winner := self.state.evidence.contest.winner:
+            if not self._won or self._won.plan is not plan:
+                self._won = whole.won_by(winner)
+            return self._won
         if not (at := self.state.plan.approved and pipeline.position(self.state, whole)):
             return whole
         if not self._narrowed or self._narrowed[:2] != (whole, at):

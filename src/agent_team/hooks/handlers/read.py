@@ -28,6 +28,8 @@ def by_worker(run: Run, payload: Payload) -> Reply:
     if reader and not run.state.user.paused and _is_hidden(run, reader, path):
         why = "A review is independent of what builders said. Judge the diff and the code. [independent]"
         return refusals.refuse(run, payload, why)
+    if reader and _is_a_rivals(run, reader, path):
+        return refusals.refuse(run, payload, "Rivals work apart. Build your own solution. [independent]")
     # The run's own files lie outside a worktree, and must not cost a permission prompt there.
     return None if run.folder / "trees" in path.parents else protocol.allow()
 
@@ -54,6 +56,14 @@ def _is_hidden(run: Run, reader: Worker, path: Path) -> bool:
         if run.report_file(author.name) == path.with_suffix(".md"):
             return briefs.is_hidden(run.state, task, author.role)
     return task.reviews and path.parent == run.folder and path.name in HIDDEN_FROM_REVIEWERS
+
+
+def _is_a_rivals(run: Run, reader: Worker, path: Path) -> bool:
+    """True if the reader is a rival, and the file holds the work or the words of another."""
+    rivals = {task.id for task in run.graph.rivals}
+    others = {w.name for w in run.state.workers() if w.task in rivals - {reader.task}}
+    names = {path.stem, *path.relative_to(run.folder).parts}
+    return reader.task in rivals and not names.isdisjoint({*others, *HIDDEN_FROM_REVIEWERS})
 
 
 def by_lead(run: Run, payload: Payload) -> Reply:

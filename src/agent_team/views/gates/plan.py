@@ -40,6 +40,7 @@ def page(run: Run, has_notice: bool = True) -> Page:
         Section("Who does what", [_task(task, graph) for task in plan["tasks"]], MAIN),
         *reach,
         team,
+        _rivals(graph),
         _pattern(graph),
         _branch(run, graph),
         _commands(run, commands),
@@ -50,6 +51,7 @@ def page(run: Run, has_notice: bool = True) -> Page:
     screen = [
         amended,
         team,
+        _rivals(graph),
         *_rights(graph),
         *reach,
         Section("Comments", [replies.tally(plan)], MAIN),
@@ -155,6 +157,11 @@ def _task(spec: TaskSpec, graph: Graph) -> Item:
         f"May write: {files}" if task.role["writes"] else "",
         f"May use the MCP tools: {', '.join(task.tools)}" if task.tools else "",
         f"After: {', '.join(spec['after'])}" if spec["after"] else "",
+        *(
+            f"{task.origin}.{n}: {own['approach']}"
+            for n, own in enumerate(spec.get("rivals", []), 1)
+            if "approach" in own
+        ),
     ]
     who = "the lead builds it" if task.by_lead else task.role_name
     return Item(f"{spec['id']} ({who}): {spec['objective']}", more=[*filter(None, more)])
@@ -175,6 +182,12 @@ def _team(run: Run, graph: Graph) -> Section:
         for t in graph.expected_reviewers
     ]
     return Section("Team", [", ".join([*lead, *listed, *by_path])], MAIN)
+
+
+def _rivals(graph: Graph) -> Section:
+    count = len(graph.rivals)
+    said = f"{count} builds, one is kept; building costs about {count} times the tokens"
+    return Section("Rivals", [said] if count else [], ALARM)
 
 
 def _pattern(graph: Graph) -> Section:

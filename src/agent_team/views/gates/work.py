@@ -8,7 +8,7 @@ from agent_team.engine.runtime.run import Run
 from agent_team.views import lookup, result_text
 from agent_team.views.gates import Page
 from agent_team.views.layout import ALARM, BACKGROUND, MAIN, NOTHING, Item, Section
-from agent_team.views.result import RunResult, commit
+from agent_team.views.result import RunResult, commit, rivals
 
 # More of the lesser things that are open would crowd out the words of the serious ones.
 USUAL_OPEN = 3
@@ -27,6 +27,7 @@ def page(result: RunResult, question: str, *news: Section) -> Page:
         goal,
         *news,
         result_text.review(result),
+        Section("", [Item(result.rivals.short, rows=2)], ALARM),
         result_text.criteria(result),
         Section(heading if result.builds else "Findings", shown, ALARM),
     ]
@@ -60,7 +61,7 @@ def ship(run: Run, gate: Gate) -> Page:
     )
     found = page(result, question, *news)
     ending = [_diff(result), *([_commit(run)] if gate.can_commit else [])] if result.changes else []
-    return found._replace(whole=[since, earlier, *found.whole, *ending])
+    return found._replace(whole=[since, earlier, *found.whole, rivals.way_back(run), *ending])
 
 
 def _document(result: RunResult) -> Page:

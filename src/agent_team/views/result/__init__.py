@@ -15,7 +15,7 @@ from agent_team.engine.core.trees import Change
 from agent_team.engine.runtime.run import Run
 from agent_team.views import layout, lookup
 from agent_team.views.layout import ALARM, Section
-from agent_team.views.result import cautions, commit, criteria, findings
+from agent_team.views.result import cautions, commit, criteria, findings, rivals
 from agent_team.views.result.criteria import Standing
 
 
@@ -35,6 +35,7 @@ class RunResult:
         self.committed = commit.outcome(state)
         self.document = lookup.relative(run, run.document_file) if state.evidence.document else ""
         self.proof = verdicts.proof(state)
+        self.rivals = rivals.outcome(state)
         at_work = any(map(state.writes, state.live())) or not all(map(state.is_finished, writers))
         # True unless the last checks saw the finished work as it is now.
         self.is_outdated = self.builds and (at_work or not (latest and candidate.is_checked(state)))
@@ -114,7 +115,8 @@ class RunResult:
     @cached_property
     def _reporters(self) -> list[Worker]:
         """Each task's last report describes all of its work, so the earlier ones are history."""
-        return [worker for name in self.state.tasks if (worker := self.state.reported(name))]
+        kept = (name for name in self.state.tasks if name not in self.state.evidence.contest.losers)
+        return [worker for name in kept if (worker := self.state.reported(name))]
 
     def _summaries(self, workers: list[Worker]) -> list[str]:
         said = {w.task: w.report["summary"] for w in workers if w.report and w.report["status"] == "done"}

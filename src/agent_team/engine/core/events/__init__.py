@@ -12,6 +12,7 @@ from agent_team.engine.core.events.findings import *
 from agent_team.engine.core.events.gates import *
 from agent_team.engine.core.events.ignored_data import *
 from agent_team.engine.core.events.plan import *
+from agent_team.engine.core.events.rivals import *
 from agent_team.engine.core.events.run import *
 from agent_team.engine.core.events.steps import *
 from agent_team.engine.core.events.teammates import *

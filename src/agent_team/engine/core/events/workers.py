@@ -6,6 +6,7 @@ from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import end, fail, irregular, latest, reopen
 from agent_team.engine.core.events.findings import forget_report, take_report
+from agent_team.engine.core.events.rivals import take_choice
 from agent_team.engine.core.feedback import Feedback
 from agent_team.engine.core.state import LIVE, Hold, Progress, Report, State, Usage, Worker
 from agent_team.engine.core.trees import CHECKS, Files, Trees
@@ -74,6 +75,7 @@ class Isolated(Event, stored_as="isolated", says="{task} got a worktree."):
     start: Trees  # what its work is measured from
     content: Trees  # what it finds there
     follows: str = ""  # the attempt whose unmerged work that holds
+    is_rival: bool = False
 
     def apply(self, state: State) -> None:
         worker = latest(state, self.task)
@@ -81,6 +83,8 @@ class Isolated(Event, stored_as="isolated", says="{task} got a worktree."):
         files = Files(self.content, self.worktrees)
         files.strays = dict(state.tree.places[self.follows].strays) if self.follows else {}
         state.tree.places[worker.name] = files
+        if self.is_rival:
+            state.evidence.contest.held_back.add(self.task)
 
 
 class SentBack(Event, stored_as="sent_back", says="{task} was sent back: {why}"):
@@ -158,6 +162,8 @@ class Reported(Event, stored_as="reported"):
         worker.report, worker.worktree.result = self.report, self.result
         progress = state.tasks[self.task]
         progress.status, progress.hold, progress.failures = worker.status, self.hold, 0
+        if self.report and "winner" in self.report:
+            take_choice(state, worker, self.report)
         if self.report and not self.hold:
             take_report(state, worker, self.report)
         if not self.hold and worker.saw and state.role(worker)["finds"]:

@@ -10,7 +10,7 @@ from agent_team.engine.core import follow_up, text
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import State, Worker
 from agent_team.engine.core.team import Segment
-from agent_team.engine.runtime.briefs import evidence, findings, users_words
+from agent_team.engine.runtime.briefs import evidence, findings, rivals, users_words
 from agent_team.engine.runtime.stored_run import StoredRun
 from agent_team.engine.store import paths
 
@@ -25,7 +25,8 @@ ESSENTIAL = {
 
 
 def write(run: StoredRun, task: Task) -> None:
-    brief = _fill(task.role["brief"], _slots(run, task), _needless(run, task))
+    slots = _slots(run, task) | (rivals.slots(run) if run.graph.rivals and task.reviews else {})
+    brief = _fill(task.role["brief"], slots, _needless(run, task))
     paths.write(run.next_brief(task.id), brief)
 
 
@@ -172,7 +173,7 @@ def is_hidden(state: State, reader: Task, author_role: str) -> bool:
 
 
 def _peers(run: StoredRun, task: Task) -> str:
-    if not run.state.tier_traits.has_names or task.reviews or task.by_lead:
+    if not run.state.tier_traits.has_names or task.reviews or task.by_lead or task.is_rival:
         return ""
     peers = [other for other in run.graph.tasks.values() if other.stage is task.stage and other is not task]
     return text.bullets(

@@ -20,7 +20,7 @@ def _results(state: State, task: Task) -> dict[str, Result]:
     latest = state.evidence.latest
     if latest and candidate.is_checked(state) and not task.builds:
         return latest["results"]
-    is_first = state.round <= 1 and not state.progress(task.id).attempts
+    is_first = state.round <= 1 and not (state.progress(task.id).attempts or state.evidence.contest.entries)
     return (state.evidence.baseline or {}) if is_first else {}
 
 
@@ -108,7 +108,12 @@ def _old_code(state: State, folder: str) -> str:
 
 def _python_path(state: State) -> str:
     """Without it, Python may import an installed version in place of the folder that it runs in."""
-    modules = [path for path in authorship.changed(state) if path.endswith(".py")]
+    rivals = [
+        one["path"]
+        for entry in state.evidence.contest.entries.values()
+        for one in entry["evidence"]["changes"]
+    ]
+    modules = [path for path in authorship.changed(state) or rivals if path.endswith(".py")]
     roots = {found[0] for path in modules if (found := re.match(r"(.*?/)??src(?=/)", path))}
     return (
         f" (run each side with `PYTHONPATH={text.line(':'.join([*sorted(roots), '.']))}`)" if modules else ""
@@ -143,15 +148,15 @@ def diff(run: StoredRun, task: Task) -> str:
         return (
             f"An earlier review passed the work ({whole}). Review only this further change, and what it can break. "
             "For a criterion that it does not touch, repeat the earlier evidence.\n\n"
-            f"{_inline(run, latest['delta']) or run.folder / latest['delta']}"
+            f"{inline(run, latest['delta']) or run.folder / latest['delta']}"
         )
-    lines = [_inline(run, latest["diff"]) or f"The diff is {whole}. It covers {covers}."]
+    lines = [inline(run, latest["diff"]) or f"The diff is {whole}. It covers {covers}."]
     if latest["delta"]:
         lines.append(f"What changed since the last review: {run.folder / latest['delta']}")
     return "\n\n".join(lines)
 
 
-def _inline(run: StoredRun, name: str) -> str:
+def inline(run: StoredRun, name: str) -> str:
     file = run.folder / name
     fits = file.is_file() and file.stat().st_size <= run.state.team["limits"]["inline_diff_bytes"]
     return text.fenced(_numbered(file.read_bytes().decode(errors="replace"))) if fits else ""

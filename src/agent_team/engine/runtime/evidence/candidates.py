@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agent_team.engine import git
 from agent_team.engine.core import candidate, globs
-from agent_team.engine.core.trees import CHECKS, Candidate, Trees, Version
+from agent_team.engine.core.trees import CHECKS, Candidate, Files, Trees, Version
 from agent_team.engine.git import merging
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import tracking
@@ -21,9 +21,12 @@ class Built(NamedTuple):
     tangled: list[str]
 
 
-def build(run: Run) -> Built:
-    """Each of the team's files as it is on disk, less the uncommitted lines that the user had in it at gate A."""
-    space, files, heads = run.workspace(), run.state.tree.files, run.state.tree.heads
+def build(run: Run, files: Files | None = None) -> Built:
+    """Each of the team's files as it is on disk, less the uncommitted lines that the user had in it at gate A.
+
+    `files` stands in for the project's, to build the candidate of work that is not merged.
+    """
+    space, files, heads = run.workspace(), files or run.state.tree.files, run.state.tree.heads
     base = _trees_of(space, heads.now)
     on_disk = tracking.last_seen(space, files, candidate.paths(files))
     committed = space.versions(base, on_disk)

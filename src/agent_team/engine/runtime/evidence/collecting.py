@@ -59,30 +59,33 @@ def collect_evidence(run: Run) -> events.Event:
     with run.turn("look"):  # so that no other hook records a change between these two lines
         subject, space = candidate.subject(state), run.workspace(place)
         built = candidates.build(run) if run.graph.writers else _under_review(run, space)
-    old, new = space.keep(run.id, built.old), space.keep(run.id, built.trees)
-    changes = space.changes(old, new)
-    since = _since_review(space, state.evidence.reviewed, new, changes)
-    needs, not_tried_alone = list[str](), list[str]()
+    evidence = evidence_of(run, space, built, results)
     if run.graph.writers and not _is_red(run, results):
         from agent_team.engine.runtime.evidence import alone  # it brings the proof's imports
 
         passing = {command: wanted[command] for command, ran in results.items() if ran["status"] == "pass"}
-        needs, not_tried_alone = alone.try_alone(run, new, passing)
-    evidence = Evidence(
+        evidence["needs"], evidence["not_tried_alone"] = alone.try_alone(run, built.trees, passing)
+    return events.EvidenceCollected(evidence=evidence, subject=subject)
+
+
+def evidence_of(run: Run, space: Workspace, built: Built, results: dict[str, Result]) -> Evidence:
+    old, new = space.keep(run.id, built.old), space.keep(run.id, built.trees)
+    changes = space.changes(old, new)
+    since = _since_review(space, run.state.evidence.reviewed, new, changes)
+    return Evidence(
         candidate=built.candidate,
         trees=new,
         old=old,
         key=text.digest([built.candidate, {command: ran["status"] for command, ran in results.items()}]),
         results=results,
-        needs=needs,
-        not_tried_alone=not_tried_alone,
+        needs=[],
+        not_tried_alone=[],
         tangled=built.tangled,
         changes=changes,
         diff=_write_diff(run, space, old, new) if old else "",
         unreviewed=list(since),
         delta=_write_diff(run, space, space.with_versions(new, since), new) if since else "",
     )
-    return events.EvidenceCollected(evidence=evidence, subject=subject)
 
 
 def _is_red(run: Run, results: dict[str, Result]) -> bool:

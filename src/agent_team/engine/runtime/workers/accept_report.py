@@ -20,7 +20,10 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
     """Returns what the worker must still do, or None if it may stop."""
     task = run.graph.tasks[worker.task]
     to_weigh = task.role["weighs"] and any(found.status == "open" for found in run.state.findings.values())
-    report, faults = reports.read(message, task, run.graph, run.project, _opponents(run, task), to_weigh)
+    rivals = list(run.state.evidence.contest.entries) if run.graph.rivals and task.reviews else []
+    report, faults = reports.read(
+        message, task, run.graph, run.project, _opponents(run, task), to_weigh, rivals
+    )
     if not report:
         how = "Write the file again, with" if task.by_lead else "End your message with"
         advice = f"{how} the `json` block that your brief shows."

@@ -39,9 +39,10 @@ def not_reproduced(run: Run, worker: Worker, report: Report) -> str:
         for item in report.get("findings", [])
         if item.get("repro")
     ]
-    if not (given and worker.saw):
+    entry = run.state.evidence.contest.entries.get(report.get("winner", ""))
+    if not (given and (saw := entry["evidence"] if entry else worker.saw)):
         return ""
-    outcomes = reproducing.outcomes(run, given, worker.saw["trees"], worker.saw["old"])
+    outcomes = reproducing.outcomes(run, given, saw["trees"], saw["old"])
     passing = [
         f"{text.line(finding.text, 200)}\n{text.fenced(text.ending(output, 8) or 'It printed nothing.')}"
         for finding, (seen, output) in zip(given, outcomes)

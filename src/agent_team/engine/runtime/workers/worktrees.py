@@ -46,7 +46,9 @@ def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Iso
         for name, version in _untracked(space.repo(label), content[label]).items()
     }
     merging.check_out(space.replace(worktrees=made), untracked)
-    isolated = events.Isolated(task=task.id, worktrees=made, start=start, content=content, follows=follows)
+    isolated = events.Isolated(
+        task=task.id, worktrees=made, start=start, content=content, follows=follows, is_rival=task.is_rival
+    )
     return isolated, conflicts
 
 
@@ -178,11 +180,11 @@ def discard(project: Path, folder: Path) -> None:
 
 
 def remove_merged(run: Run) -> None:
-    """Remove the worktrees of finished tasks, earlier attempts included, once their work is in the project."""
+    """Remove the worktrees of each task whose work is in the project, or lost to a rival's. Its refs stay."""
     merged = (
         task.attempts
-        for task in run.state.tasks.values()
-        if task.attempts and task.attempts[-1].worktree.merged
+        for name, task in run.state.tasks.items()
+        if task.attempts and (task.attempts[-1].worktree.merged or name in run.state.evidence.contest.losers)
     )
     names = [worker.name for attempts in merged for worker in attempts if worker.worktree.places]
     for place in names + [run.state.tree.shown] * bool(run.state.tree.target):

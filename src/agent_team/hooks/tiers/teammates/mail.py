@@ -39,6 +39,8 @@ def _objection(run: Run, sender: Worker, recipient: Worker | None, to: object, m
         return "A report counts only as your last message. End your turn with it. [report-by-message]"
     if sender.teammate.sent >= MAX_SENT:
         return f"You have sent {MAX_SENT} messages. Finish with what you know, or report `blocked`. [message-cap]"
+    if recipient and recipient.task != sender.task and run.graph.rivals:
+        return "Rivals work apart. Build your own solution, or ask the lead. [independent]"
     if recipient and recipient.status not in LIVE:
         successor = run.state.last(recipient.task)
         if successor and successor.status in LIVE and successor.address:
