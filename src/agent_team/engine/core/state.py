@@ -162,6 +162,7 @@ class Lead(Struct):
     seal: str
     transcripts: list[str]
     nudges: dict[str, int] = {}  # reminders, by what they were about
+    ended_elsewhere: bool = False  # the run was ended from another session
     mode: str = ""  # its permission mode
     may_leave_plan_mode: bool = False  # the user has approved the plan while in that mode
     heard: dict[str, str] = {}  # the key of the gate that the lead and the user were each last told of
@@ -199,6 +200,7 @@ class Tree(Struct):
     overwritten: dict[str, Overwritten] = {}  # the user's ignored data
     merging: Merging | None = None  # under way
     heads: Heads = Heads()
+    is_wound_up: bool = False  # the run has ended, and its copies and merged worktrees are removed
 
     @property
     def files(self) -> Files:
@@ -366,8 +368,6 @@ class State(Struct):
     irregularities: list[str] = []
     refusals: int = 0
     outcome: str = ""
-    ended_elsewhere: bool = False  # in another session than the lead's
-    wound_up: bool = False  # its copies and merged worktrees are removed
     ended_at: float = 0
     closed_at: float = 0  # when the lead's last turn ended
 

@@ -45,7 +45,9 @@ class Step(Struct):
 def next_step(state: State, graph: Graph | None) -> Step:
     """`graph` is that of the latest valid plan."""
     if state.outcome:
-        return Step("done", job="merge" if state.tree.merging else None if state.wound_up else "wind_up")
+        return Step(
+            "done", job="merge" if state.tree.merging else None if state.tree.is_wound_up else "wind_up"
+        )
     if state.shipping.is_due:
         return Step("wait", job="commit")
     if state.user.paused:

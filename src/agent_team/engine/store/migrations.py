@@ -60,6 +60,7 @@ def _complete_rights(ledger: Ledger) -> None:
 def _add_settings(rows: list[Row]) -> list[Row]:
     for row in rows:
         if team := row.kind in ("opened", "adopted") and row.data["team"]:
+            team["limits"].pop("long_report_bytes", None)
             row.data["team"] = {**NEW_SETTINGS, **team, "limits": {**NEW_LIMITS, **team["limits"]}}
     return rows
 

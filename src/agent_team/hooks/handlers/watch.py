@@ -27,7 +27,7 @@ def watch(run: Run, payload: Payload) -> Reply:
         if os.getppid() != client or not _is_still_needed(run, payload["session_id"]):
             break
         if run.state.outcome:
-            if worker_calls.running_at_the_end(run) and run.state.ended_elsewhere:
+            if worker_calls.running_at_the_end(run) and run.state.lead.ended_elsewhere:
                 _wake(instructions.tell(run, run.step()))
         elif transcripts.has_news(run.state, payload.get("transcript_path", "")):
             break

@@ -120,7 +120,7 @@ class Ended(Event, stored_as="ended"):
 
     def apply(self, state: State) -> None:
         state.shipping.is_due, state.shipping.builds_next = False, self.build
-        state.ended_elsewhere = self.elsewhere
+        state.lead.ended_elsewhere = self.elsewhere
         for worker in state.live():
             end(state, worker.task, "dropped", "the run ended").abandoned = True
         state.outcome, state.ended_at, state.user.paused = self.outcome, state.last_event_at, False
@@ -184,7 +184,7 @@ class CommitEnded(Event, stored_as="commit_ended"):
 
 class WoundUp(Event, stored_as="wound_up"):
     def apply(self, state: State) -> None:
-        state.wound_up = True
+        state.tree.is_wound_up = True
 
 
 class Closed(Event, stored_as="closed"):
