@@ -130,7 +130,7 @@ def test_merged_work_is_undone_and_its_commit_stays(table, cli, project):
     table.review()
     table.ask("Approve and commit")
     head = project.git("rev-parse", "HEAD")
-    assert "commit stays" in cli("undo").out
+    assert head[:7] in cli("undo").out
     assert (project.read("calc.py"), project.git("rev-parse", "HEAD")) == (BROKEN, head)
 
 

@@ -141,8 +141,8 @@ def test_no_byte_of_the_users_is_lost(table, project, neighbour, cli, seed):
     cli("undo", "--skip-edited")
 
     project.git("gc", "--quiet", "--prune=now")
-    refs = project.git("for-each-ref", "--format=%(refname)", "refs/agent-team").split()
-    on_refs = project.git("grep", "-h", "", *refs)
+    refs = project.in_store("for-each-ref", "--format=%(refname)").split()
+    on_refs = project.in_store("grep", "-h", "", *refs)
     for line, name in mine.items():
         on_disk = project.read(name) if (project / name).exists() else ""
         assert line in on_disk + (on_refs if name in overwritten else ""), (line, name)
