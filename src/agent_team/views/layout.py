@@ -37,6 +37,9 @@ class Section(NamedTuple):
         items = (Item(item) if isinstance(item, str) else item for item in self.items)
         return [item for item in items if item.words.strip()]
 
+    def in_brief(self, rows: int = 1) -> Section:
+        return self._replace(items=[Item(self.short, rows=rows)])
+
 
 NOTHING = Section("", [])
 

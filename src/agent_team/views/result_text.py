@@ -17,7 +17,11 @@ MEANINGS = {"proven": "fails without the change", "judged": "a reviewer's word"}
 def whole(result: RunResult) -> list[Section]:
     """Everything that is true now, each thing once."""
     judged = [Item(found.criterion["text"], found.tag, found.reasons) for found in result.worst_first]
-    changed = f"Changed in {text.count(result.state.round, 'round')}"
+    changed = (
+        "Changed in this step"
+        if result.state.steps
+        else f"Changed in {text.count(result.state.round, 'round')}"
+    )
     sections = [
         *result.blockers,
         *result.obstacles,
@@ -75,7 +79,7 @@ def still_open(result: RunResult, brief: bool = False) -> list[Item]:
     """A line for each thing, the worst first. The verdict has the first blocker."""
     first = [*result.blockers[1:], *result.obstacles]
     cautions = [*result.gaps, *result.oddities]
-    withdrawn = result.having("withdrawn", "blocking")
+    withdrawn = [one for one in result.having("withdrawn") if one.severity == "blocking"]
     return [
         *(Item(section.short, "!") for section in first),
         *(Item(findings.describe(one, brief), "!") for one in result.serious),

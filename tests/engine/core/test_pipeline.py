@@ -59,6 +59,17 @@ def test_the_rest_can_run_through_to_gate_b(table, project):
     assert summary.count("git push") == summary.count(f"--title '{JOB['goal']}'") == 1
 
 
+@pytest.mark.parametrize("files", [{"parts.txt": "", "test_parts.py": "assert 1 == 1\n"}])
+def test_gate_b_names_a_test_that_a_step_changed_while_the_rest_ran_through(table):
+    table.start({**JOB, "tasks": [{**step, "owns": ["parts.txt", "test_parts.py"]} for step in STEPS]})
+    do(table, 1)
+    table.ask("Run the rest")
+    table.build({"parts.txt": "one\ntwo\n", "test_parts.py": "assert 2 == 2\n"})
+    table.review(verdict(ids=NAMES))
+    do(table, 3)
+    assert table.where == "ask ship" and "Step two: Existing tests were changed" in table.question
+
+
 def test_what_an_earlier_step_made_pass_must_still_pass(table):
     table.start(JOB)
     do(table, 1)

@@ -188,7 +188,7 @@ QUESTIONS: dict[Topic, Question] = {
     "plan": Question(
         "the plan (gate A)",
         [
-            Answer(APPROVE, "Start the work; the commands above will run", _approve_plan),
+            Answer(APPROVE, "Start the work, and let the plan's commands run", _approve_plan),
             _REVISE,
             Answer(ALONE, "No team and no review: Claude does the task itself", _end("alone")),
             _ABORT,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from agent_team.engine.core.graph import Graph, Stage, Task
 from agent_team.engine.core.plan import Criterion
-from agent_team.engine.core.proof import CheckProof
+from agent_team.engine.core.proof import CheckProof, of_check
 from agent_team.engine.core.state import State
 
 
@@ -36,7 +36,7 @@ def held(state: State) -> set[str]:
 
 
 def proved_earlier(state: State, command: str) -> CheckProof | None:
-    proofs = (step.proofs[command] for step in state.steps if command in step.proofs)
+    proofs = (of_check(step.proof, command) for step in state.steps)
     return next((proof for proof in proofs if proof["proof"] == "proven"), None)
 
 

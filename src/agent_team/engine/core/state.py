@@ -10,7 +10,7 @@ from agent_team.engine.core.findings import Finding, ReviewFolders
 from agent_team.engine.core.follow_up import FollowUp
 from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Plan
-from agent_team.engine.core.proof import CheckProof, Proof
+from agent_team.engine.core.proof import Proof
 from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.team import Role, Team
 from agent_team.engine.core.tiers import BY_NAME, SUBAGENTS, ClientTeam, Teammate, Tier
@@ -257,7 +257,7 @@ class PassedStep(Struct):
     message: str
     candidate: Candidate
     passing: list[str]  # commands
-    proofs: dict[str, CheckProof]
+    proof: Proof | None
     is_committed: bool = False
 
 

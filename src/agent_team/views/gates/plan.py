@@ -22,7 +22,8 @@ ONE_ROW_COMMAND = 66  # characters
 def page(run: Run, has_notice: bool = True) -> Page:
     state, plan = run.state, run.state.plan.latest
     assert plan
-    graph, earlier = run.graph_of(plan), state.plan.approved or _sent_back(run)
+    result, graph, earlier = RunResult(run), run.graph_of(plan), state.plan.approved or _sent_back(run)
+    graph = graph.won_by(result.winner) if result.winner else graph
     changes = _difference(earlier, plan) if earlier else []
     amended = Section(
         f"Changed since {'your approval' if state.plan.approved else 'you saw it'}", changes, ALARM
@@ -35,7 +36,7 @@ def page(run: Run, has_notice: bool = True) -> Page:
         Section("Approach", [plan["approach"]], MAIN),
         Section("What every worker is told", [plan["context"]], BACKGROUND),
         Section("What the builders agree on", [plan["contract"]], BACKGROUND),
-        Section("Notes", RunResult(run).notes),
+        Section("Notes", result.notes),
         *replies.for_gate(state, plan),
         Section("Who does what", [_task(task, graph) for task in plan["tasks"]], MAIN),
         *reach,

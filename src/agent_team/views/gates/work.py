@@ -14,11 +14,11 @@ from agent_team.views.result import RunResult, commit, rivals
 USUAL_OPEN = 3
 
 
-def page(result: RunResult, question: str, *news: Section) -> Page:
-    """`news` comes first, after the goal."""
+def page(result: RunResult, question: str, *news: Section, can_mend: bool = False) -> Page:
+    """`news` comes first, after the goal. `can_mend` is true where Revise takes a finding's id."""
     listed = result_text.still_open(result, brief=True)
     shown = listed[: max(USUAL_OPEN, sum(item.tag == "!" for item in listed))]
-    ids = [one.id for one in result.serious + result.lesser]
+    ids = [one.id for one in result.serious + result.lesser] if can_mend else []
     heading = f"Still open (to have one mended, answer `revise: {ids[0]}`)" if ids else "Still open"
     # A tag keeps a single item from sharing its line with the heading.
     shown = [item._replace(tag=item.tag or "-") for item in shown]
@@ -27,7 +27,7 @@ def page(result: RunResult, question: str, *news: Section) -> Page:
         goal,
         *news,
         result_text.review(result),
-        Section("", [Item(result.rivals.short, rows=2)], ALARM),
+        result.rivals.in_brief(rows=2),
         result_text.criteria(result),
         Section(heading if result.builds else "Findings", shown, ALARM),
     ]
@@ -45,21 +45,15 @@ def ship(run: Run, gate: Gate) -> Page:
     result = RunResult(run)
     if not result.builds:
         return _document(result)
-    since = _since_revise(result)
-    news = [Section(since.heading, [since.short], MAIN)]
+    since, earlier, question = _since_revise(result), commit.steps(run.state), "Approve the result?"
+    news = [Section("", [f"To add a file, answer `include: {path}`." for path in result.needs[:1]], ALARM)]
+    if gate.task:
+        steps = [task.id for task in run.graph_of(run.state.plan.approved or run.graph.plan).writers]
+        question = f"Approve step {steps.index(gate.task) + 1} of {len(steps)}?"
+        news.append(Section("This step", result.summary_of([gate.task]), MAIN))
     if run.state.shipping.branch is not None or run.state.shipping.message:  # the user has changed these
         news.append(Section("Commit", [commit.in_a_line(run)], MAIN))
-    if result.needs:
-        news.insert(0, Section("", [f"To add a file, answer `include: {result.needs[0]}`."], ALARM))
-    earlier, steps = (
-        commit.steps(run.state),
-        [task.id for task in run.graph_of(run.state.plan.approved or run.graph.plan).writers],
-    )
-    news += [Section(earlier.heading, [earlier.short], MAIN)] if earlier.items else []
-    question = (
-        f"Approve step {steps.index(gate.task) + 1} of {len(steps)}?" if gate.task else "Approve the result?"
-    )
-    found = page(result, question, *news)
+    found = page(result, question, *news, since.in_brief(), earlier.in_brief(), can_mend=True)
     ending = [_diff(result), *([_commit(run)] if gate.can_commit else [])] if result.changes else []
     return found._replace(whole=[since, earlier, *found.whole, rivals.way_back(run), *ending])
 

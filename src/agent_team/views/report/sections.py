@@ -43,6 +43,7 @@ def _label(found: Standing) -> Html:
 
 def built(result: RunResult) -> Content:
     items = [tag("li.said", tag("p", words)) for words in result.summary]
+    items += [_caution(result.rivals)] if result.winner else []
     return tag("ul.card.items", items) if items else None
 
 

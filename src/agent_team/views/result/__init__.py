@@ -35,7 +35,7 @@ class RunResult:
         self.committed = commit.outcome(state)
         self.document = lookup.relative(run, run.document_file) if state.evidence.document else ""
         self.proof = verdicts.proof(state)
-        self.rivals = rivals.outcome(state)
+        self.rivals, self.winner = rivals.outcome(state), state.evidence.contest.winner
         at_work = any(map(state.writes, state.live())) or not all(map(state.is_finished, writers))
         # True unless the last checks saw the finished work as it is now.
         self.is_outdated = self.builds and (at_work or not (latest and candidate.is_checked(state)))
@@ -62,8 +62,8 @@ class RunResult:
     def worst_first(self) -> list[Standing]:
         return sorted(self.criteria, key=lambda found: criteria.rank(found.label))
 
-    def having(self, status: str, severity: str = "") -> list[Finding]:
-        return [one for one in self.findings if one.status == status and severity in ("", one.severity)]
+    def having(self, status: str) -> list[Finding]:
+        return [one for one in self.findings if one.status == status]
 
     def is_current(self, finding: Finding) -> bool:
         """False if nobody has seen the fault in the work as it is now, so that it may be gone."""
@@ -90,10 +90,11 @@ class RunResult:
         """A sentence or two, which name the worst thing. Empty while the work goes on."""
         if self.is_outdated:
             return ""
-        if self.blockers or self.obstacles:
-            return (
-                f"Not ready. {self.blockers[0].short}" if self.blockers else f"{self.obstacles[0].heading}."
-            )
+        if self.blockers:
+            return f"Not ready. {self.blockers[0].short}"
+        return " ".join(filter(None, [*(f"{part.heading}." for part in self.obstacles[:1]), self._judged()]))
+
+    def _judged(self) -> str:
         faults = text.count(len(self.serious), "blocking fault")
         if self.is_review:
             if self.serious or any(found.label == "failed" for found in self.criteria):
@@ -110,7 +111,9 @@ class RunResult:
         if doubtful := sum(found.label in criteria.DOUBTFUL for found in self.criteria):
             return f"{tally}, but {doubtful} without proof."
         alarms = [section.heading for section in self.oddities + self.gaps if section.weight == ALARM]
-        return f"{tally}. Warning: {alarms[0].lower()}." if alarms else f"{tally}, and nothing blocks."
+        if alarms:
+            return f"{tally}. Warning: {alarms[0][0].lower()}{alarms[0][1:]}."
+        return f"{tally}." if self.obstacles else f"{tally}, and nothing blocks."
 
     @cached_property
     def _reporters(self) -> list[Worker]:

@@ -50,6 +50,13 @@ def gaps(run: Run) -> list[Section]:
         _sentence("Unreviewed", "Nobody reviewed the change.", is_unreviewed),
         _after_review(run, latest) if reviewed and reviewed["trees"] != latest["trees"] else NOTHING,
     ]
+    for step in state.steps:  # The user may have let a pipeline's earlier steps run through unseen.
+        found += [
+            part._replace(
+                heading=f"{part.heading} in step {step.task}", short=f"Step {step.task}: {part.short}"
+            )
+            for part in (_of_the_tests(step.proof) if step.proof else [])
+        ]
     if not made:  # so nobody has told added tests from rewritten ones
         existed = {change["path"] for change in latest["changes"] if change["status"] != "A"}
         return [*found, _files("Changed tests", [p for p in authorship.changed_tests(state) if p in existed])]
@@ -57,8 +64,7 @@ def gaps(run: Run) -> list[Section]:
     return [
         *found,
         _sentence("The change is unproven", "no check tells the new code from the old.", has_only_guards),
-        _changed_tests(made),
-        _untested(made["untested"], made["search"]) if made["checks"] else NOTHING,
+        *_of_the_tests(made),
     ]
 
 
@@ -138,6 +144,10 @@ def _overruled(run: Run) -> Section:
         said += [f"{item['id']}: {item['evidence']} ({task.role_name})" for item in failed]
     heading = "Judged failed, then set aside"
     return Section(heading, said, ALARM, f"{heading}: {' '.join(said)}")
+
+
+def _of_the_tests(made: Proof) -> list[Section]:
+    return [_changed_tests(made), _untested(made["untested"], made["search"]) if made["checks"] else NOTHING]
 
 
 def _changed_tests(made: Proof) -> Section:

@@ -26,7 +26,7 @@ def outcome(state: State) -> Section:
         for task, row in rows
         if not (row["failed"] or row["private"])
     ]
-    apart = failing + untried or ["No test told them apart."] * bool(contest.entries)
+    apart = failing + untried or (["No test told them apart."] if contest.entries else [])
     dropped = [
         f"{task} dropped out: {text.line(worker.note, 200) or 'it did not finish'}"
         for task in contest.losers
@@ -47,4 +47,4 @@ def way_back(run: Run) -> Section:
                 trees = f"{own.start[label][:12]} {own.result[label][:12]}"
                 diff = f"git --git-dir={shlex.quote(str(store))} diff-tree -p --binary {trees}"
                 items.append(Item(f"{task}:", code=[f"{diff} | git -C {shlex.quote(str(top))} apply"]))
-    return Section("To have a rival's work instead, until `cleanup`: `/agent-team undo`, then", items)
+    return Section("For another rival's work: end the run, `/agent-team undo`, and before `cleanup`", items)

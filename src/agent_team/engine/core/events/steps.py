@@ -16,8 +16,9 @@ class StepPassed(Event, stored_as="step_passed", says="The step {task} is approv
         latest, proof, files = state.evidence.latest, verdicts.proof(state), state.tree.files
         assert latest
         passing = [command for command, ran in latest["results"].items() if ran["status"] == "pass"]
-        message, proofs = shipping.message(state), proof["checks"] if proof else {}
-        state.steps.append(PassedStep(self.task, message, latest["candidate"], passing, proofs))
+        state.steps.append(
+            PassedStep(self.task, shipping.message(state), latest["candidate"], passing, proof)
+        )
         state.tasks[self.task].passed = True
         state.user.runs_through |= self.runs_through
         if self.is_committed:
