@@ -12,7 +12,7 @@ from agent_team.engine.runtime import jobs
 from agent_team.engine.runtime.workers import worktrees
 from agent_team.engine.store.ledger import Ledger
 from harness import BROKEN, CALC, FIXED
-from scenarios import task
+from scenarios import choice, task
 from table import quick
 
 WORK = {"calc.py": FIXED, "new/ops.py": "PLUS = 1\n"}
@@ -124,6 +124,28 @@ def test_a_merge_goes_on_and_has_each_conflict_once(table, project, killed, monk
             1,
         )
         assert project.git("status", "--porcelain") == " M calc.py\nM  notes.md\n D old.txt\n?? new/"
+
+
+@pytest.mark.thorough
+def test_the_choice_of_a_rival_is_whole_or_asked_for_again(table, project, killed, monkeypatch):
+    table.start(quick(tasks=[task("fix", rivals=2)]))
+    for name in table.spawn():
+        table.edit(name, {"calc.py": FIXED, f"{name}.txt": ""})
+        table.finish(name)
+    table.spawn()
+
+    def choose():
+        with monkeypatch.context() as patch:
+            patch.setattr(jobs, "advance", lambda *_, **__: None)
+            table.finish("judge.reviewer", choice("fix.2"))
+        run = table.run
+        if run.step().job == "merge":
+            run.record(worktrees.merge(run))
+
+    for _ in killed(choose):
+        choose()
+        assert project.git("status", "--porcelain") == " M calc.py\n?? fix.2.txt"
+        assert table.whose.team == ["calc.py", "fix.2.txt"]
 
 
 def test_a_second_cleanup_finishes_the_first(table, project, killed):

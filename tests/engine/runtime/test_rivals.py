@@ -131,7 +131,7 @@ def test_the_user_is_asked_once_no_rival_stands(table, project):
 
 def test_each_rival_has_its_own_approach_and_model_and_sees_no_other(table):
     table.type("fix it")
-    table.write_plan(quick(tasks=[{**FIX, "rivals": ["Swap the sign.", {"model": "opus"}]}]))
+    table.write_plan(quick(tasks=[{**FIX, "rivals": ["Swap the sign.", {"model": "Opus"}]}]))
     assert "2 times the tokens" in table.question and "opus" in table.question
     table.ask("Approve")
     calls = table.step["calls"]

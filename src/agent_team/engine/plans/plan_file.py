@@ -154,7 +154,10 @@ def _task(raw: dict[str, Any], project: Path | None) -> TaskSpec:
     if "commit_message" in raw:
         task["commit_message"] = raw["commit_message"].strip()
     if rivals := raw.get("rivals"):
-        task["rivals"] = [{} for _ in range(int(rivals))] if not isinstance(rivals, list) else rivals
+        listed = rivals if isinstance(rivals, list) else [{}] * int(rivals)
+        task["rivals"] = [
+            one | ({"model": one["model"].strip().lower()} if "model" in one else {}) for one in listed
+        ]
     if raw.get("tools"):
         task["tools"] = [name.removesuffix("__*") for name in raw["tools"]]
     return task

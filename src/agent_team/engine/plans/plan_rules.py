@@ -208,7 +208,10 @@ def _rivals(graph: Graph, plan: Plan) -> Iterator[Fault]:
     elif spec["files"]:
         cause, fix = "Batches cannot be built by rivals.", "List the files in `owns` in place of `files`"
     elif "step" in rival.stage or rival.stage.get("chain") or not graph.chooser:
-        cause, fix = f"`{plan['pattern']}` has no review that could compare them.", "Use the `build` pattern"
+        cause, fix = (
+            f"`{plan['pattern']}` has no review stage that could compare them.",
+            "Use the `build` pattern",
+        )
     elif other := next((task for task in beside if task.origin != rival.origin), None):
         cause = (
             f"Each rival builds the whole change, so `{other.origin or other.id}` cannot work beside them."

@@ -85,6 +85,7 @@ class Isolated(Event, stored_as="isolated", says="{task} got a worktree."):
         state.tree.places[worker.name] = files
         if self.is_rival:
             state.evidence.contest.held_back.add(self.task)
+            state.evidence.contest.entries = {}  # Any earlier crossing is about work that changes now.
 
 
 class SentBack(Event, stored_as="sent_back", says="{task} was sent back: {why}"):
