@@ -60,7 +60,9 @@ def test_it_writes_only_its_own_files_and_only_while_it_holds_the_task(light):
     assert light.guard(None, "Write", file_path="calc.py") is None
     assert "[not-owned]" in light.guard(None, "Write", file_path="test_calc.py")
     assert light.guard(None, "Bash", command="git push")
-    assert "must go back" in light.shell(None, "python3 -c \"print(file=open('test_' + 'calc.py', 'a'))\"")
+    told = light.shell(None, "python3 -c \"print(file=open('test_' + 'calc.py', 'a'))\"")
+    assert "test_calc.py" in told and "`not_mine`" in told
+    assert "restore --source" in hand_in(light, report(mine=["test_calc.py"]))
     light.shell(None, "git restore test_calc.py; sed -i s/-/+/ calc.py")
     hand_in(light)
     assert light.where == "spawn"
@@ -156,11 +158,18 @@ def test_a_red_baseline_stops_the_lead_before_it_builds(table):
 
 @pytest.mark.parametrize("tasks", [[OWN], [task("early", "reviewer"), OWN]])
 def test_a_plan_in_which_nobody_reviews_the_lead_is_refused(table, tasks):
+    custom = {**LIGHT, "pattern": "custom", "criteria": LIGHT["criteria"][:1]}
     table.type("fix it")
-    table.write_plan({**LIGHT, "pattern": "pipeline", "tasks": tasks})
+    table.write_plan({**custom, "tasks": tasks})
     assert "Nobody would review the lead's work" in table.step["faults"][0]
-    table.write_plan({**LIGHT, "pattern": "pipeline", "tasks": [*tasks, task("late", "reviewer")]})
+    table.write_plan({**custom, "tasks": [*tasks, task("late", "reviewer", after=["fix"])]})
     assert table.where == "ask plan"
+
+
+def test_a_pipeline_adds_the_reviewer_of_the_leads_step(table):
+    table.start({**LIGHT, "pattern": "pipeline"})
+    build(table)
+    assert [call["role"] for call in table.step["calls"]] == ["reviewer"]
 
 
 def test_an_amendment_can_hand_its_task_to_an_agent_and_back(light):

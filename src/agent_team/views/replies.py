@@ -8,7 +8,7 @@ from agent_team.engine.core.state import State
 from agent_team.engine.runtime.run import Run
 from agent_team.views import lookup, markdown
 from agent_team.views.layout import MAIN, Item, Section
-from agent_team.views.result import RunResult
+from agent_team.views.result import RunResult, findings
 
 FILE = "replies.md"
 
@@ -30,9 +30,7 @@ def for_gate(state: State, plan: Plan) -> list[Section]:
     read = state.plan.follow_up["pull_request"] if state.plan.follow_up else None
     if read and read["left_out"]:
         items.append(Item(f"{read['left_out']} more were not read. Resolve these, and follow up again.", "!"))
-    again = [
-        Item(one.repro, "$", is_code=True) for one in state.findings.values() if one.repro and not one.round
-    ]
+    again = [Item(command, "$", is_code=True) for command in findings.carried_over(state)]
     return [
         Section("Comments, and the plan's answers", items, MAIN),
         Section("The last run's reproductions run again, in a copy", again, MAIN),

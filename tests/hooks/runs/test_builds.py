@@ -162,12 +162,13 @@ def test_a_tree_changed_after_gate_b_was_shown_is_checked_and_shown_again(table,
     project.write({"calc.py": FIXED + "# mine\n", "notes.txt": "x"})
     crew.type("approve")
     assert table.where == "ask ship"
-    assert "not the team's: calc.py, notes.txt" in gate(project)
+    assert "+# mine" in gate(project).partition("Changed after the review")[2]
+    assert "not the team's: notes.txt" in gate(project)
 
     project.write({"calc.py": BROKEN})
     crew.type("approve")
     assert (table.where, table.step["round"]) == ("ask escalation", 1)
-    assert "Checks fail since calc.py, notes.txt changed with no builder at work" in gate(project)
+    assert "Checks fail since calc.py changed with no builder at work" in gate(project)
 
 
 def test_the_verbs_that_only_look_are_answered_at_once(table):
@@ -186,7 +187,7 @@ def test_the_verbs_that_only_look_are_answered_at_once(table):
     assert table.where == "ask plan"
 
     crew.type("approve")
-    assert "[pass] sum: add(2, 3) is 5 (failed before, passes now)" in at_once("status")
+    assert "✓ proven  add(2, 3) is 5" in at_once("status")
     assert "Waiting for your answer on the result (gate B)." in at_once("status")
     assert table.where == "ask ship"
 
@@ -206,9 +207,8 @@ def test_a_builder_stays_inside_its_files(table, project):
             assert refused((yield bash(command)), "[not-owned]")
         assert not (yield bash("sed -i s/-/+/ calc.py && touch src/a.py && python3 -m unittest -q")).is_error
         assert not (yield bash("rm -rf __pycache__")).is_error
-        told = (yield bash(SCRIPT.format("test_calc.py"))).context
-        assert "test_calc.py must go back" in told
-        assert "test_calc.py" in (yield report())
+        assert "test_calc.py changed" in (yield bash(SCRIPT.format("test_calc.py"))).context
+        told = yield report(mine=["test_calc.py"])  # it owns up, but cannot keep a test
         assert not (yield bash(told.split("```")[1])).is_error
         yield report()
 

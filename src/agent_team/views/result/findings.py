@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from agent_team.engine.core.findings import Finding
+from agent_team.engine.core.state import State
 from agent_team.views import layout
 
 SHOWN = {
@@ -13,6 +14,11 @@ SHOWN = {
     "not reproduced": "Its command passes, so it shows no fault.",
     "untried": "This is the reviewer's word: no command has shown it.",
 }
+
+
+def carried_over(state: State) -> list[str]:
+    """The reproductions that a follow-up takes over from the last run."""
+    return [finding.repro for finding in state.findings.values() if finding.repro and not finding.round]
 
 
 def is_serious(finding: Finding) -> bool:
