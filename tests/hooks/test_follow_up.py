@@ -47,6 +47,12 @@ def first_run(table, answer="approve and commit", **changes):
     table.end_turn()
 
 
+def test_a_follow_up_stays_on_its_branch(table):
+    first_run(table)
+    table.type("follow up: document it")
+    assert "[stay-here]" in str(table.hook("before-call", tool_name="EnterWorktree", tool_input={}))
+
+
 def brief(table, name):
     return table.run.brief_file(name, 1).read_text()
 

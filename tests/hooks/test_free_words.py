@@ -61,6 +61,12 @@ def test_no_words_decide_anything_by_themselves(ship):
     assert {"kind": "wish", "text": WORDS[-1]} in ship.run.state.tasks["fix"].feedback
 
 
+def test_the_lead_cannot_end_plan_mode_by_passing_words_on(ship):
+    ship.hook("prompt", prompt="Let us think about this first", permission_mode="plan")
+    assert (decision(pass_on(ship)), ship.where) == ("deny", "ask ship")
+    assert not ship.run.state.lead.may_leave_plan_mode
+
+
 def test_only_the_lead_passes_words_on_and_only_those_said_at_this_gate(table):
     table.type("fix it")
     table.hook("prompt", prompt="Said before there was a plan")

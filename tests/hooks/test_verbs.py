@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from agent_team.engine.runtime import jobs
 from harness import BROKEN, FIXED, report
 from scenarios import API, BLOCKING, MINOR, SUM, plan, task
 
@@ -42,6 +43,20 @@ def test_branch_and_message_change_without_a_round(ship, how):
 def test_a_branch_can_be_given_as_a_note_on_the_answer(ship):
     ship.ask("Approve and commit", annotations={"?": {"notes": "branch: sums"}})
     assert head(ship) == "sums: Fix add()"
+
+
+def test_a_branch_in_the_note_does_not_pass_a_gate_that_changed_under_its_question(ship):
+    call = {
+        "tool_name": "AskUserQuestion",
+        "tool_use_id": "ask",
+        "tool_input": ship.step["calls"][0]["input"],
+    }
+    call["tool_input"] = ship.hook("before-call", **call)["hookSpecificOutput"]["updatedInput"]
+    ship.project.write({"calc.py": FIXED + "# unseen\n"})
+    jobs.advance(ship.run, slow=True)
+    response = {"answers": {"?": "Approve and commit"}, "annotations": {"?": {"notes": "branch: sums"}}}
+    ship.hook("after-call", **call, tool_response=response)
+    assert (ship.where, head(ship)) == ("ask ship", "main: Start")
 
 
 def test_the_builder_may_update_the_message(table):
@@ -147,7 +162,7 @@ def test_a_note_on_that_answer_reaches_the_lead_and_the_builder(table):
     assert "> Only the first" in table.run.next_brief("fix").read_text()
 
 
-def test_a_delivered_plan_goes_straight_to_gate_a(table):
+def deliver_a_plan(table):
     table.start(plan(pattern="plan", criteria=[], tasks=[task("a", "scout"), task("b", "scout")]))
     while (due := table.spawn()) != ["merge.synthesizer"]:
         for name in due:
@@ -155,5 +170,16 @@ def test_a_delivered_plan_goes_straight_to_gate_a(table):
     table.run.document_file.write_text(f"Do so.\n```json\n{json.dumps(QUICK)}\n```\n")
     table.finish("merge.synthesizer")
     table.ask("Approve and build")
+
+
+def test_a_delivered_plan_is_held_to_the_deny_rules(table):
+    table.project.write({".claude/settings.json": json.dumps({"permissions": {"deny": ["Bash(grep *)"]}})})
+    deliver_a_plan(table)
+    [fault] = table.run.state.plan.faults
+    assert (table.where, fault.split()[-1]) == ("plan", "[denied]")
+
+
+def test_a_delivered_plan_goes_straight_to_gate_a(table):
+    deliver_a_plan(table)
     assert (table.where, table.run.state.plan.latest["pattern"]) == ("ask plan", "build")
     assert table.run.state.plan.latest["branch"] == "add-returns-the-sum"

@@ -19,7 +19,10 @@ GENERAL = "general-purpose"
 
 
 def model(run: Run, task: Task) -> str:
-    """The plan's choice, an installed agent's, a customization's, the user's for all subagents, the role's."""
+    """The first model that is set by: the plan, an installed agent, a customization, `MODEL_FLAG`, the role.
+
+    Empty if an installed agent's own file decides.
+    """
     if not task.model and task.agent and _names_a_model(run.project, task.agent):
         return ""
     default = "" if task.role.get("model_chosen") else os.environ.get(MODEL_FLAG, "").strip()
@@ -37,7 +40,7 @@ def _is_available(name: str) -> bool:
 
 
 def _names_a_model(project: Path, name: str) -> bool:
-    """Taken to be so for the agents of other plugins and of the client."""
+    """Whether the agent's file sets a model. One whose file is not found, as in another plugin, is assumed to."""
     for folder in (project / ".claude/agents", Path(paths.client_folder(), "agents")):
         for file in filter(Path.is_file, folder.rglob("*.md")):
             head = file.read_text(encoding="utf-8", errors="replace").partition("\n---")[0]

@@ -42,7 +42,7 @@ class Settings:
         drop_ins = sorted(MANAGED_FOLDER.glob("managed-settings.d/[!.]*.json"))
         in_files = [MANAGED_FOLDER / "managed-settings.json", *drop_ins]
         sources = [home / "remote-settings.json"], [MANAGED_PROFILE], in_files
-        # Of the ways to deliver managed settings, the first that has any counts alone, unless it says to merge.
+        # Only the first source that has any managed settings counts, unless it says to merge them all.
         present = list(filter(None, map(self._read_all, sources))) or [{}]
         merges = _last(present[0], "managedSourcesBehavior")[1] == "merge"
         counting = reversed(present) if merges else present[:1]
@@ -53,7 +53,7 @@ class Settings:
 
     @classmethod
     def of_session(cls) -> Settings:
-        """Of the sandbox, deny rules and models, the client's module tells hooks just what the session has."""
+        """Prefers what hooks/sandbox.js passes on, which includes settings given on the command line."""
         settings = cls(Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".").resolve())
         if told := _told_by_module():
             settings._files = {Path(SESSION_VARIABLE): told}
@@ -116,7 +116,7 @@ def module_inbox() -> str:
 
 
 def _told_by_module() -> dict[str, Any]:
-    """A client that was started from inside another session inherits that one's variable."""
+    """The settings from hooks/sandbox.js. A nested client inherits the variable, so the session must match."""
     told = json.loads(os.environ.get(SESSION_VARIABLE) or "{}")
     return told["settings"] if told and told["session"] == os.environ.get("CLAUDE_CODE_SESSION_ID") else {}
 

@@ -17,7 +17,7 @@ EXPORTS_FILE = re.compile(rf"({'|'.join(EVENTS)})-hook-(\d+)\.sh")
 
 
 def of_session(session: str) -> Shell:
-    """Only paths, never a variable's value. Ask anew in each hook: the files come and go."""
+    """It holds only paths, never a variable's value. Call this in each hook, since the files come and go."""
     program, folder = _program(), team_files.folder("session-env", session)
     return Shell(
         program=program,
@@ -37,7 +37,7 @@ def _program() -> str:
 def _aliases(program: str, session_folder: Path) -> Path:
     """The client's snapshot of the user's shell. It takes one only at a session's first Bash call."""
     kind = "zsh" if "zsh" in os.path.basename(program) else "bash"
-    # Their names do not tell the session, and one from before it may be of an older rc file.
+    # A snapshot's name does not tell its session. One older than this session may predate a change of the rc file.
     snapshots = Path(paths.client_folder(), "shell-snapshots").glob(f"snapshot-{kind}-*.sh")
     newest = max(snapshots, key=_modified, default=None)
     if newest and 0 < _modified(session_folder) <= _modified(newest):

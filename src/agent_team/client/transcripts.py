@@ -15,7 +15,7 @@ from agent_team.engine.core import events
 from agent_team.engine.core.state import State, Usage, Worker, spent
 from agent_team.engine.runtime.run import Run
 
-# Transcripts are written behind the events, so those written shortly before a count are counted again.
+# The client writes transcripts with a delay, so one that changed shortly before the last count is read again.
 LAG_SECONDS = 60
 TAIL_BYTES = 200_000
 NOT_THE_USERS = re.compile(r"<(<|task-notification|[\w-]+-message|(local-)?command-)|/[\w:-]+(\s|$)")
@@ -69,8 +69,8 @@ def locate(lead_transcript: str, agent_id: str) -> str:
     return str(next(folder.glob(f"workflows/*/{name}"), folder / name))
 
 
-def _of(state: State, worker: Worker) -> Path:
-    """A worker that goes to the background with its lead goes on in a copy, under the new session."""
+def _transcript_of(state: State, worker: Worker) -> Path:
+    """If the lead's session goes to the background, its workers' transcripts go on under the new session."""
     agent_id = worker.key or (worker.address if worker.traits.address_is_agent_id else "")
     moved = [locate(lead, agent_id) for lead in state.lead.transcripts[-1:] if agent_id]
     return max(map(Path, [worker.transcript, *moved]), key=_written_at)
@@ -93,7 +93,7 @@ def current(state: State) -> dict[str, Usage]:
     counted = {
         worker.name: _total([billed for _, billed in _billed(*_with_forks(path))])
         for worker in state.workers()
-        if _written_at(path := _of(state, worker)) > since
+        if _written_at(path := _transcript_of(state, worker)) > since
     }
     paths = [Path(path) for path in dict.fromkeys(state.lead.transcripts)]
     rounds: dict[int, list[dict[str, int]]] = {}
@@ -101,7 +101,7 @@ def current(state: State) -> dict[str, Usage]:
         if state.opened_at <= at <= (state.closed_at or math.inf):
             rounds.setdefault(bisect.bisect(state.rounds_at, at), []).append(billed)
     counted.update({f"lead/{number}": _total(billed) for number, billed in rounds.items()})
-    # Tokens are never unspent: a lower count means that a transcript was deleted or cut.
+    # A count never falls. A lower one means that a transcript was deleted or cut, so it is ignored.
     risen = {name: used for name, used in counted.items() if _size(used) >= _size(state.cost.usage.get(name))}
     return {**state.cost.usage, **risen}
 
@@ -119,7 +119,7 @@ def measure(run: Run) -> None:
 
 def last_call(state: State, worker: Worker) -> str:
     """The tool that a worker used last, and on what."""
-    path = _of(state, worker)
+    path = _transcript_of(state, worker)
     for _, record in reversed(list(_records(path, b'"tool_use"', _tail(path)))):
         for block in reversed(_blocks(record, "assistant")):
             if block.get("type") == "tool_use":
@@ -131,7 +131,7 @@ def last_call(state: State, worker: Worker) -> str:
 
 
 def last_active(state: State, worker: Worker) -> float:
-    return max(worker.active_at, _written_at(_of(state, worker)))
+    return max(worker.active_at, _written_at(_transcript_of(state, worker)))
 
 
 def is_silent(state: State, worker: Worker, now: float) -> bool:
@@ -159,7 +159,7 @@ def _arguments(prompt: str) -> list[str]:
 
 
 def has_news(state: State, transcript: str) -> bool:
-    """Whether the client has queued word of a worker that the run still waits for."""
+    """Whether the client has queued a notification about a worker that the run still waits for."""
     awaited = [worker for worker in state.live() if worker.address and not worker.waiting]
     queued = _records(Path(transcript), b'"operation":"enqueue"', _tail(Path(transcript)))
     return any(
@@ -172,9 +172,9 @@ def _tail(path: Path) -> int:
 
 
 def model(state: State) -> str:
-    """The one that the lead last answered with."""
+    """The model that the lead last answered with."""
     for path in map(Path, state.lead.transcripts[-1:]):
-        for start in (_tail(path), 0):  # this is asked for each task, so the whole is the last resort
+        for start in (_tail(path), 0):  # The tail first, since this is called for each task.
             said = [
                 record for _, record in _records(path, b'"usage"', start) if record.get("type") == "assistant"
             ]

@@ -10,7 +10,6 @@ from agent_team.engine.config import team
 from agent_team.engine.runtime.run import Run
 from agent_team.errors import TeamError
 from agent_team.hooks.dispatch import dispatch
-from agent_team.hooks.guard import rules
 from agent_team.hooks.handlers import after_change, before_change
 from agent_team.hooks.lead import step_calls, worker_calls
 from agent_team.hooks.protocol import Reply
@@ -32,12 +31,7 @@ class Player:
 
     def plan(self, plan: dict[str, Any]) -> None:
         self.run.plan_file.write_text(json.dumps(plan, indent=2), encoding="utf-8")
-        self._hook(
-            "after-edit",
-            "PostToolUse",
-            tool_name="Write",
-            tool_input={"file_path": str(self.run.plan_file)},
-        )
+        self._hook("after-edit", "PostToolUse", tool_input={"file_path": str(self.run.plan_file)})
         if faults := self.run.state.plan.faults:
             raise TeamError(f"the script's plan was refused: {' '.join(faults)} Is git installed?")
 
@@ -49,11 +43,8 @@ class Player:
         )
         gate = self.run.step().gate
         assert gate
-        whole, question = (
-            gate_text.notice(self.run, gate, gate_text.WIDTH),
-            gate_text.question(self.run, gate),
-        )
-        return f"{whole}\n{'─' * gate_text.WIDTH}\n{question}"
+        whole = gate_text.notice(self.run, gate, gate_text.WIDTH)
+        return f"{whole}\n{'─' * gate_text.WIDTH}\n{gate_text.question(self.run, gate)}"
 
     def answer(self, choice: str) -> None:
         call = {"tool_name": "AskUserQuestion", "tool_input": {}, "tool_use_id": "ask"}
@@ -77,13 +68,10 @@ class Player:
         """Write a file if the guard lets the agent. Otherwise return the refusal."""
         path = self.project / name
         call = {"agent_id": agent, "tool_name": "Write", "tool_input": {"file_path": str(path)}}
-        payload = self._payload("PreToolUse", **call)
-        reply, effect = rules.assess(str(self.project), payload)
+        reply = before_change.guard(str(self.project), self._payload("PreToolUse", **call))
         decision = (reply or {}).get("hookSpecificOutput", {})
         if decision.get("permissionDecision") == "deny":
             return str(decision["permissionDecisionReason"])
-        assert effect
-        before_change.note(str(self.project), payload, effect)
         path.write_text(content, encoding="utf-8")
         after_change.notice(str(self.project), self._payload("PostToolUse", **call))
         return ""

@@ -34,7 +34,7 @@ def main(name: str) -> None:
     if reply:
         sys.stdout.write(json.dumps(reply))
     sys.stdout.flush()
-    # Tearing the interpreter down would be a tenth of a guard's time, and there is nothing left to close.
+    # Skip Python's shutdown: it would be a tenth of a guard's time, and there is nothing left to close.
     os._exit(0)
 
 
@@ -51,7 +51,9 @@ def handle(name: str, payload: Payload) -> Reply:
             return None if os.path.isdir(gone) else {"systemMessage": GONE.format(os.path.basename(gone))}
         # Imported here, since the guard runs before every edit and command and must not load the engine.
         if name == "guard":
-            return _guard(project, payload)
+            from agent_team.hooks.handlers.before_change import guard
+
+            return guard(project, payload)
         if name in ("after-change", "change-failed", "after-edit"):
             from agent_team.hooks.handlers.after_change import notice
 
@@ -69,19 +71,10 @@ def handle(name: str, payload: Payload) -> Reply:
         return _failed(name, f"the {name} hook failed ({error!r}). {_log(project)}")
 
 
-def _guard(project: str, payload: Payload) -> Reply:
-    from agent_team.hooks.guard.rules import assess
-    from agent_team.hooks.handlers.before_change import note
-
-    reply, effect = assess(project, payload)
-    if effect:
-        note(project, payload, effect)
-    return reply
-
-
 def _identified(folder: str, name: str, payload: Payload) -> Payload:
+    """The payload, with the conversation that the session holds and the worker that the call counts for."""
     known = {protocol.CONVERSATION: sessions.conversation(folder, payload)}
-    # A skill that forks works for the worker that started it, but its end is not that worker's.
+    # A forked skill's calls count as those of the worker that started it. Its stop hook does not.
     if name in ("guard", "read", "after-change", "change-failed", "after-edit") and payload.get("agent_id"):
         known["agent_id"] = sessions.started_by(payload)
     return {**payload, **known}
@@ -89,7 +82,7 @@ def _identified(folder: str, name: str, payload: Payload) -> Payload:
 
 def _failed(name: str, cause: str, refuse: bool = False) -> Reply:
     message = f"agent-team: {cause}"
-    # Where a run would open, failing quietly would start it unguarded.
+    # If a hook that opens a run only warned, the skill would go on with no guards.
     if name == "typed":
         return protocol.answer_at_once(message)
     return protocol.deny(message) if refuse or name == "skill" else {"systemMessage": message}

@@ -74,7 +74,7 @@ def _answer(name: str, project: str, payload: Payload) -> Reply:
     if kind == LEAD and payload["session_id"] != state.lead.session:
         kind = FORKED_LEAD
     if state.outcome and name == "session-start" and kind == OUTSIDER:
-        catch_up.close_if_at_rest(run)  # its lead never ended its last turn
+        catch_up.close_if_idle(run)  # Its lead's session was closed before the Stop hook could do this.
         return None
     if not run.is_native:
         return session_start.mention_open_run(run, payload) if name == "session-start" else None

@@ -26,7 +26,7 @@ DAYS = 7
 
 
 def survey(project: Path, days: float = DAYS) -> list[Removable]:
-    """In the order of removal. Nothing is removed yet."""
+    """All that runs have left, in the order in which it is to be removed."""
     move_refs(project)
     trash = Path(paths.trash(str(project))).glob("*")
     found = [

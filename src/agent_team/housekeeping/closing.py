@@ -1,4 +1,4 @@
-"""The last thing that happens to a run."""
+"""Closing a run that has ended."""
 
 from __future__ import annotations
 

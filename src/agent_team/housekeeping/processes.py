@@ -14,7 +14,7 @@ from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.housekeeping.removable import Removable
 
-# The longest time between a check's start in the ledger and the start of its process.
+# How long after the time in the ledger a check's process may have started, at least and at most.
 START_SECONDS = (-0.5, 5)
 
 
@@ -27,7 +27,7 @@ def find(run: Run) -> Iterator[Removable]:
 
 
 def _is_the_check(run: Run, pid: int, at: float) -> bool:
-    """A check leads a session of its own, starts when the ledger says, and inherits what only a hook is given."""
+    """True if the process is a session leader, started at `at`, and has the variables of this project's hooks."""
     try:
         fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
         age = float(Path("/proc/uptime").read_text().split()[0]) - int(fields[19]) / os.sysconf("SC_CLK_TCK")

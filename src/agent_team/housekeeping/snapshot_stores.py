@@ -21,7 +21,7 @@ LASTING = {undo.KEPT: "what `undo` took back", "put-back-": "what was put back",
 
 
 def of_run(run: Run, run_folder: Removable) -> Iterator[Removable]:
-    """The folder goes before the stores, so that a kill in between leaves no run without its snapshots."""
+    """The run's folder is removed before its stores, so that a kill never leaves a run without its snapshots."""
     space = run.workspace()
     for name, (start, result) in leftover_worktrees.unmerged(run).items():
         files = {path: new for path, (_, new) in space.differences(start, result).items()}

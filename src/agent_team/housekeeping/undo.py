@@ -16,23 +16,26 @@ from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.tracking import ignored_data
 from agent_team.errors import TeamError
 
-# Under a run's refs. `cleanup` leaves these, since what they hold is nowhere else.
+# The prefix of the refs that hold what was undone. `cleanup` keeps them, since that is nowhere else.
 KEPT = "undone-"
 
 
 @dataclass
 class Undo:
-    now: dict[str, Version] = field(default_factory=dict)
+    now: dict[str, Version] = field(default_factory=dict)  # the team's files as they are on disk
     back: dict[str, Version] = field(default_factory=dict)  # what each file goes back to
-    data: dict[str, Version] = field(default_factory=dict)  # ignored files to restore, as they are now
-    edited: list[str] = field(default_factory=list)  # the user's hand may be in these
+    ignored: dict[str, Version] = field(default_factory=dict)  # ignored files to restore, as they are now
+    edited: list[str] = field(default_factory=list)  # undoing these could lose an edit of the user's
     others: list[str] = field(default_factory=list)  # changed during the run, but not by the team
-
     is_done: bool = False
 
     @property
+    def has_changes(self) -> bool:
+        return bool(self.back or self.ignored)
+
+    @property
     def restored(self) -> list[str]:
-        return [path for path, version in self.back.items() if version] + list(self.data)
+        return [path for path, version in self.back.items() if version] + list(self.ignored)
 
     @property
     def removed(self) -> list[str]:
@@ -43,12 +46,12 @@ def plan(run: Run) -> Undo:
     _require_undoable(run)
     if not run.state.tree.base:
         return Undo()
-    jobs.advance(run)  # a merge that was cut off
+    jobs.advance(run)  # finishes a merge that was cut off
     space, files, whose = run.workspace(), run.state.tree.files, authorship.whose(run.state, run.graph)
     undo = Undo(tracking.on_disk(run, PROJECT, list(files.work)))
     undo.others = sorted({*whose.outside, *whose.disowned, *whose.by_readers}.difference(files.work))
     for path, work in sorted(files.work.items()):
-        # An edit that the run saw is known not to be the team's, and stays. A later one may build on the work.
+        # The user's edits during the run are kept. A later edit may rest on the team's work, so it blocks the undo.
         back = merging.cleanly(space, path, work["after"], work["before"], files.seen[path])
         now = undo.now.get(path)
         if now in (back, work["before"]) or work["after"].startswith(objects.GITLINK):
@@ -65,7 +68,7 @@ def plan(run: Run) -> Undo:
     for path, now in ignored_data.on_disk(run).items():
         change = run.state.tree.overwritten[path]
         if now == change["after"]:
-            undo.data[path] = change["after"]
+            undo.ignored[path] = change["after"]
         elif now != change["before"]:
             undo.others.append(path)
     return undo
@@ -97,8 +100,8 @@ def _is_in_the_way(space: Workspace, name: str, going: set[Path]) -> bool:
 def carry_out(run: Run, undo: Undo) -> dict[str, str]:
     """Returns the ref that holds the files as they were, by repository."""
     space = run.workspace()
-    refs = space.keep_files(run.id, {path: undo.now[path] for path in undo.back} | undo.data, KEPT)
+    refs = space.keep_files(run.id, {path: undo.now[path] for path in undo.back} | undo.ignored, KEPT)
     merging.check_out(space, undo.back)
-    ignored_data.restore(run, undo.data)
-    undo.is_done = bool(undo.back or undo.data)
+    ignored_data.restore(run, undo.ignored)
+    undo.is_done = undo.has_changes
     return refs

@@ -26,11 +26,11 @@ def render(run: Run, plan: undo.Undo, refs: dict[str, str], is_refused: bool) ->
         lines += [f"{heading}:", *(f"  {text.command(path)}" for path in paths)] if paths else []
     if is_refused:
         skip = f"To take back the rest, run: {command()} undo --skip-edited"
-        fix = skip if plan.back else "Take the team's part out by hand."
+        fix = skip if plan.has_changes else "Take the team's part out by hand."
         lines.append(f"Nothing was undone, because your own edits would be lost. {fix}")
     elif not plan.is_done:
         lines.append(
-            "Nothing was undone yet." if plan.back or plan.data else f"Run {run.id} has left nothing to undo."
+            "Nothing was undone yet." if plan.has_changes else f"Run {run.id} has left nothing to undo."
         )
     for label, ref in refs.items():
         lines.append(f"To get a file back: {run.workspace().restore_command(label, ref)} FILE")

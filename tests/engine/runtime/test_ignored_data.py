@@ -90,6 +90,16 @@ def test_what_is_overwritten_is_named_at_gate_b_and_undone(table, project, monke
     assert (project / ".env").stat().st_mode & 0o777 == 0o600
 
 
+def test_typed_undo_lists_ignored_data_and_says_how_to_go_ahead(table, project):
+    start(table)
+    table.shell("fix", "echo other > data/dev.db")
+    table.type("abort")
+    listed = table.type("undo")["reason"]
+    assert "data/dev.db" in listed and listed.endswith("/agent-team undo now")
+    table.type("undo now")
+    assert on_disk(project) == DATA
+
+
 def test_the_agent_is_given_a_command_that_puts_it_back(table, project):
     start(table)
     way_back = table.shell("fix", "cp calc.py .env").split("```")[1]

@@ -32,6 +32,7 @@ BUILDER_MAY = [
     "git diff; git log -1; git stash list; git branch -a; git clean -nd; git apply --check x",
     "gh pr view 1; gh pr diff 1; gh api repos/a/b; gh run list",
     "python3 -c \"print(open('test_calc.py').read())\"",
+    "agent-team config get limits; agent-team undo --dry-run",
     "command -v rm",
     "touch {calc.py,src/a.py} src/{a,b}.py",
     "touch -d yesterday calc.py; touch -r test_calc.py calc.py",

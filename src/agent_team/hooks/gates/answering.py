@@ -24,7 +24,8 @@ def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Repl
     # The lead has seen an answer to its question, but not a typed verb.
     preface = f"The user answered: {choice}." if how == "typed" else ""
     try:
-        if choice == answers.COMMIT and any(wanted := commit_details(note)):
+        # A new branch or message makes a new gate. It counts as seen only if the rest of it was.
+        if choice == answers.COMMIT and any(wanted := commit_details(note)) and asking.shown_gate(run):
             approvals.change_shipping(run, *wanted)
             approvals.show(run)
         approvals.answer(run, choice, note, how)
@@ -33,10 +34,10 @@ def choose(run: Run, payload: Payload, choice: str, note: str, how: str) -> Repl
         preface = str(error)
     transcripts.measure(run)
     if run.state.shipping.builds_next:
-        return asking.without_echo(payload, opening.act_on_document(run, payload, note))
-    # Somebody waits at the prompt for a typed verb, so the checks that are due run in the lead's next hook.
+        return opening.act_on_document(run, payload, note)
+    # After a typed verb the user waits at the prompt, so slow checks are left to the lead's next hook.
     step = jobs.advance(run, slow=how != "typed")
-    return asking.without_echo(payload, instructions.reply(run, payload, step, preface))
+    return instructions.reply(run, payload, step, preface)
 
 
 def commit_details(words: str) -> tuple[str | None, str]:
@@ -61,20 +62,19 @@ def change_commit(run: Run, payload: Payload, words: str, how: str) -> Reply:
             said = f"The commit has a new {' and '.join(n for n, new in zip(('branch', 'message'), details) if new)}."
     except approvals.NotAnswerable as error:
         said = str(error)
-    if not (gate := approvals.show(run)):  # The checks fail on the new candidate.
-        return asking.without_echo(payload, instructions.reply(run, payload, run.step(), said))
+    if not (gate := run.step().gate):  # The checks fail on the new candidate.
+        return instructions.reply(run, payload, run.step(), said)
     if how == "typed":
+        approvals.show(run)
         gate_text.write(run, gate)
         recap = asking.words(run, gate)
         return protocol.answer_at_once(f"{said}\n\n{recap}\n{instructions.typed_answers(run, gate)}")
     told = instructions.tell(run, run.step(), said)
-    return asking.without_echo(
-        payload, protocol.context(payload["hook_event_name"], told, f"agent-team: {said}")
-    )
+    return protocol.context(payload["hook_event_name"], told, f"agent-team: {said}")
 
 
 def show(run: Run, why: str) -> Reply:
-    """Answers a typed verb with the open gate."""
+    """Show the open gate in reply to a typed verb that could not answer it."""
     gate = approvals.show(run)
     assert gate
     # The reason is last, where it stays on the screen.

@@ -30,6 +30,12 @@ def has_heard(run: Run, gate: Gate, who: str) -> bool:
     return run.state.lead.heard.get(who) == gate.key
 
 
+def shown_gate(run: Run) -> Gate | None:
+    """The open gate, if it has not changed since the user was shown it."""
+    gate, shown = run.step().gate, run.state.user.shown
+    return gate if gate and shown and shown["key"] == gate.key else None
+
+
 def notice(run: Run, gate: Gate) -> str:
     note_heard(run, gate, USER)
     return gate_text.notice(run, gate, gate_text.terminal_width())
@@ -61,7 +67,7 @@ def _input(gate: Gate, asked: str, options: dict[str, str]) -> dict[str, Any]:
 def without_echo(payload: Payload, reply: Reply) -> Reply:
     """The client repeats a question with its answer, to the lead and on screen. Cut it to its header."""
     response = payload.get("tool_response") or {}
-    if not (reply and payload.get("tool_name") == TOOL and response.get("questions")):
+    if not (reply and response.get("questions")):
         return reply
     asked = response["questions"][0]
     brief = {**response, "questions": [{**asked, "question": asked["header"]}]}

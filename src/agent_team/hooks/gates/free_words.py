@@ -14,7 +14,7 @@ from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.hooks.gates import answering, asking
 from agent_team.hooks.lead import instructions, opening, refusals
-from agent_team.hooks.protocol import Payload, Reply
+from agent_team.hooks.protocol import Payload, Reply, permission_modes
 from agent_team.views import gate_text
 
 
@@ -27,7 +27,7 @@ def hear(run: Run, payload: Payload, words: str) -> Reply:
     run.record(events.UserSaid(said=words))
     step = run.step()
     if not step.gate:
-        return asking.without_echo(payload, instructions.reply(run, payload, step))
+        return instructions.reply(run, payload, step)
     advice = ["The user's words are none of the gate's answers, so nothing was decided."]
     if _words_to_pass_on(run):
         paths.write(revise_file(run), "The user's words were passed on.\n")
@@ -42,7 +42,7 @@ def hear(run: Run, payload: Payload, words: str) -> Reply:
         "Only they can approve, or change the commit's branch or message: "
         f"{gate_text.how_to_type(run, step.gate)}\n{opening.SIDE_BY_SIDE}"
     )
-    return asking.without_echo(payload, instructions.aside(run, payload, "\n".join(advice)))
+    return instructions.aside(run, payload, "\n".join(advice))
 
 
 def pass_on(run: Run, payload: Payload) -> Reply:
@@ -59,7 +59,9 @@ def pass_on(run: Run, payload: Payload) -> Reply:
 
 def _words_to_pass_on(run: Run) -> str:
     """The user's latest words since they were shown the open gate, if that gate can be revised."""
-    gate, shown = run.step().gate, run.state.user.shown
-    if gate and shown and shown["key"] == gate.key and answers.REVISE in answers.offered(gate, run.graph):
-        return str(shown.get("words", ""))
-    return ""
+    gate = asking.shown_gate(run)
+    # In plan mode an answer may also end that mode, which the lead must not do for the user.
+    if not gate or permission_modes.answer_ends_plan_mode(run):
+        return ""
+    can_revise = answers.REVISE in answers.offered(gate, run.graph)
+    return str((run.state.user.shown or {}).get("words", "")) if can_revise else ""

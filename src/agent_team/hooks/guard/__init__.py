@@ -8,7 +8,9 @@ class Effect:
 
     def __init__(self, is_edit: bool = False, paths: list[str] | None = None) -> None:
         self.is_edit = is_edit
-        self.paths = paths or []  # real paths that it plainly writes or removes, folders among them
+        self.paths = (
+            paths or []
+        )  # the files and folders that its text says it writes or removes, as real paths
         self.background = False  # it may go on after the call has returned
         self.stages = False  # it may change the project's index
         self.restores: list[str] = []  # the files of a `git restore` or `git checkout --`

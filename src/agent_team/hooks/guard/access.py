@@ -6,14 +6,14 @@ import os
 
 from agent_team.engine.core import globs
 from agent_team.hooks import protocol
-from agent_team.hooks.guard.places import Places, files_below, ignored_now, real_place, within
+from agent_team.hooks.guard.places import Places, files_below, ignored_now, resolve_parent, within
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from agent_team.engine.store.guard_row import Rights
     from agent_team.hooks.protocol import Payload
 
-USERS_ACT = "Only the user steers the run. Ask them, and end your turn. [user-only]"
+USER_ONLY = "Only the user steers the run. Ask them, and end your turn. [user-only]"
 SCRATCH = "Scratch files go in a temporary folder (`mktemp -d`)."
 
 
@@ -24,11 +24,12 @@ class Access:
         self.claim = claim = rights["claims"].get(protocol.key(payload))
         self.owns = claim["owns"] if claim else []
         self.worktrees = claim["worktrees"] if claim else {}
+        # Files that the caller changed but does not own. It may write them, to put them back.
         self.strays = set(claim["strays"] if claim else [])
         self.strays.update(rights["lead_strays"] if is_lead else [])
         self.build_output = rights["build_output"]
         names = ["plan.json"] * is_lead + ([claim["document"]] if claim and claim["document"] else [])
-        self.own_files = [real_place(os.path.join(folder, name)) for name in names]
+        self.own_files = [resolve_parent(os.path.join(folder, name)) for name in names]
 
     def unclaimed(self) -> str | None:
         if self.claim or self.is_lead:
@@ -48,38 +49,44 @@ class Access:
         return f"A {self.claim['role']} does not use {name}. Work with: {tools}. [no-such-tool]"
 
     def is_free(self, real: str) -> bool:
-        """Whether a path is outside all work, so that the caller may write it."""
+        """Whether the caller may write a path without owning it: scratch space, or its own plan or report."""
         if real in self.own_files or (not self.worktree(real) and self.places.is_scratch(real)):
             return True
-        return self.is_lead and self.places.is_the_leads(real, self.payload)
+        return self.is_lead and self.places.is_session_file(real, self.payload)
 
     def edit(self, real: str) -> str | None:
         """An edit tool or `git restore` may change only the caller's own files."""
         if self.is_free(real):
             return None
-        return self._out_of_bounds(real) or self._irreplaceable(real, False) or self._not_theirs(real)
+        return (
+            self._why_out_of_bounds(real) or self._why_irreplaceable(real, False) or self._why_not_owned(real)
+        )
 
     def overwrite(self, real: str, removes: bool) -> str | None:
-        """A command's plain write. It may also make new files, and touch what a build or the team made."""
+        """Like `edit`, for a path that a command names. A command may also add files and change ignored ones."""
         if self._is_cache(real) or self.is_free(real):
             return None
-        if why := self._out_of_bounds(real):
+        if why := self._why_out_of_bounds(real):
             return why
         files = [real]
         if os.path.isdir(real) and not os.path.islink(real):
-            files = list(files_below(real, self._may_go)) if removes and not self._may_go(real) else []
+            files = (
+                list(files_below(real, self._is_disposable))
+                if removes and not self._is_disposable(real)
+                else []
+            )
         others = []
         for file in files:
             if file != real and self._is_cache(file):
                 continue
-            if why := self._out_of_bounds(file) or self._irreplaceable(file, removes):
+            if why := self._why_out_of_bounds(file) or self._why_irreplaceable(file, removes):
                 return why
-            if self._not_theirs(file) and (os.path.lexists(file) or not self.owns):
+            if self._why_not_owned(file) and (os.path.lexists(file) or not self.owns):
                 others.append(file)
         ignored = ignored_now(others)
-        return next((self._not_theirs(file) for file in others if file not in ignored), None)
+        return next((self._why_not_owned(file) for file in others if file not in ignored), None)
 
-    def _out_of_bounds(self, real: str) -> str | None:
+    def _why_out_of_bounds(self, real: str) -> str | None:
         name = self.name(real)
         if self.worktrees and self.owns and not self.worktree(real):
             own = next(iter(self.worktrees.values()))
@@ -88,12 +95,12 @@ class Access:
             return None
         if self.is_protected(real):
             if not self.owns:
-                return self._not_theirs(real)
+                return self._why_not_owned(real)
             way = "If you cannot do without, report `blocked`."
             return f"{name} is protected: only the user changes it. {way} [protected]"
-        return self._not_theirs(real) if globs.escapes(name) and not self.places.is_watched(real) else None
+        return self._why_not_owned(real) if globs.escapes(name) and not self.places.is_watched(real) else None
 
-    def _irreplaceable(self, real: str, removes: bool) -> str | None:
+    def _why_irreplaceable(self, real: str, removes: bool) -> str | None:
         name = self.name(real)
         # If the plan names this very file, the user has approved its being changed.
         if self.worktree(real) or (name in self.owns and not removes) or not self.places.has_no_copy(real):
@@ -105,7 +112,7 @@ class Access:
             "Work on a copy in a temporary folder, or leave it to the user. [no-copy]"
         )
 
-    def _not_theirs(self, real: str) -> str | None:
+    def _why_not_owned(self, real: str) -> str | None:
         name = self.name(real)
         if name in self.strays or self.is_owned(real):
             return None
@@ -122,8 +129,8 @@ class Access:
         way = f"Write only {self.own_files[0]}." if self.own_files else "Describe the change in your report."
         return f"A {self.claim['role']} does not change the project ({name}). {way} {SCRATCH} [read-only]"
 
-    def _may_go(self, folder: str) -> bool:
-        """Whether a folder can be removed with no look at its files."""
+    def _is_disposable(self, folder: str) -> bool:
+        """Whether a folder can be removed without checking each file in it."""
         protected = (path.lstrip("/") for entry in self.rights["protected"] for path in globs.readings(entry))
         if any(path.startswith(self.name(folder) + "/") for path in protected):
             return False
@@ -137,7 +144,7 @@ class Access:
             return False
         if globs.escapes(name):
             return self.places.is_watched(real)
-        # The caches of the run's worktrees may go too, but not one that the user protects.
+        # Only the user's own `protected` keeps a cache. The built-in list also covers the run's worktrees.
         return self.is_protected(real) == globs.is_protected(name, [])
 
     def _is_build_output(self, real: str) -> bool:
@@ -158,7 +165,7 @@ class Access:
         return next((label for label, top in self.worktrees.items() if within(real, top)), None)
 
     def name(self, real: str) -> str:
-        """The path from the project, which is what plans speak of."""
+        """The path as a plan would name it: relative to the project, even for a file in a worktree."""
         if label := self.worktree(real):
             real = os.path.join(self.project, label, os.path.relpath(real, self.worktrees[label]))
         return os.path.relpath(real, self.project)

@@ -1,11 +1,11 @@
-"""Judging a script's commands before they run. Only what a look afterwards could not mend is refused."""
+"""Judging a script's commands before they run. Only what could not be undone afterwards is refused."""
 
 from __future__ import annotations
 
 import os
 
 from agent_team.hooks.guard import Effect, git_commands, publishing, readers, shell, writes
-from agent_team.hooks.guard.access import USERS_ACT, Access
+from agent_team.hooks.guard.access import USER_ONLY, Access
 from agent_team.hooks.guard.git_commands import MOVES, RESTORES, SHARED, STAGES, GitCall
 from agent_team.hooks.guard.places import repository_of, within
 
@@ -30,22 +30,22 @@ class Judge:
         call, targets = git_commands.git_call(command), writes.targets(command)
         self.effect.paths += [real for real, _ in targets if shell.UNKNOWN not in real]
         if publishing.steers_the_run(command):
-            return USERS_ACT
+            return USER_ONLY
         if publishing.publishes(command):
             return NOT_YET
         if call and (why := self._git(call)):
             return why
         for real, how in targets:
-            if not self._made(real) and (why := access.overwrite(real, how == writes.REMOVE)):
+            if not self._new_repository(real) and (why := access.overwrite(real, how == writes.REMOVE)):
                 return why
-        # An installed agent may have a shell where its role has none. It searches with it, so that stays open.
+        # An installed agent may have Bash although its role does not. It may still use that to read and search.
         if access.is_lead or readers.only_reads(command):
             return None
         if claim and "Bash" not in claim["tools"]:
             return f"A {claim['role']} runs no programs. Read and search only. [no-such-tool]"
         return access.unclaimed()
 
-    def _made(self, real: str) -> str | None:
+    def _new_repository(self, real: str) -> str | None:
         return next((top for top in self.made if within(real, top)), None)
 
     def _git(self, call: GitCall) -> str | None:
@@ -53,19 +53,19 @@ class Judge:
         self._note_new_repository(call)
         if call.verb == "config" and kind == SHARED and call.has("", "--global", "--system"):
             return SETTINGS
-        if made := self._made(place):
-            is_apart, shares_refs = True, self.made[made]
+        if made := self._new_repository(place):
+            is_elsewhere, shares_refs = True, self.made[made]
         elif self.access.worktree(place):
-            is_apart, shares_refs = True, True
+            is_elsewhere, shares_refs = True, True
         else:
-            is_apart = self.access.places.is_scratch(place)
+            is_elsewhere = self.access.places.is_scratch(place)
             shares_refs = os.path.isfile(os.path.join(repository_of(place) or place, ".git"))
         is_named = kind == RESTORES and call.names_its_files()
         restores = call.files() if is_named else []
         self.effect.restores += restores
-        if call.verb == "worktree" and (shares_refs or not is_apart):
+        if call.verb == "worktree" and (shares_refs or not is_elsewhere):
             return self._worktree(call)
-        if is_apart and not (kind == SHARED and shares_refs):
+        if is_elsewhere and not (kind == SHARED and shares_refs):
             return None
         self.effect.stages |= kind in (STAGES, RESTORES, MOVES)
         if is_named:
@@ -99,7 +99,7 @@ class Judge:
             return f"`git worktree add -B` could move one of the user's branches. {OLD_CODE} [users-work]"
         if action in ("move", "remove") and (path := shell.resolve(word, call.folder)):
             real = os.path.realpath(path)
-            is_ours = self.access.places.is_scratch(real) or self._made(real)
+            is_ours = self.access.places.is_scratch(real) or self._new_repository(real)
             if not is_ours and (os.path.exists(real) or "/" not in word):  # git also takes a path's end
                 return (
                     f"{word} is not a scratch worktree, and may hold work. Leave it to the user. [users-work]"

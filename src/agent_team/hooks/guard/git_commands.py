@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from agent_team.hooks.guard.places import ask, real_place
+from agent_team.hooks.guard.places import output_of, resolve_parent
 from agent_team.hooks.guard.shell import UNKNOWN, Invocation, has_option, operands, resolve
 
 READS = "reads"
@@ -33,6 +33,7 @@ SUBCOMMANDS = {
     "worktree": ("list", HARMLESS),
 }
 LISTING = ("--list", "--contains", "--no-contains", "--merged", "--no-merged", "--points-at", "--verify")
+# Options that take the next word as their value.
 VALUED = "-b -B -e -f -s --exclude --file --format --reason --sort --source --type"
 
 
@@ -114,23 +115,23 @@ class GitCall:
         return self.operands if is_path else self.operands[1:]
 
     def names_its_files(self) -> bool:
-        """Whether it keeps to paths that can be read off it, and that are less than the whole tree."""
+        """Whether all its paths can be told from its text, and none is the whole repository."""
         paths = [None if spec[:1] in ":*" else resolve(spec, self.folder) for spec in self.pathspecs()]
         return bool(paths) and all(
             path and UNKNOWN not in path and not os.path.exists(f"{path}/.git") for path in paths
         )
 
     def files(self) -> list[str]:
-        """The files that its pathspecs name. Git follows no link on the way to one."""
+        """The files that its pathspecs name. Like git, this does not follow symlinks."""
         found = []
         for spec in self.pathspecs():
             if path := resolve(spec, self.folder):
-                path = real_place(path) if os.path.isabs(spec) else path
+                path = resolve_parent(path) if os.path.isabs(spec) else path
                 found += [path] if os.path.isfile(path) else self.tracked(spec) or [path]
         return [os.path.normpath(path) for path in found]
 
     def tracked(self, spec: str) -> list[str]:
-        names = ask(self.folder, "git", "ls-files", "-z", "--", spec).split("\0")
+        names = output_of(self.folder, "git", "ls-files", "-z", "--", spec).split("\0")
         return [os.path.join(self.folder or "", name) for name in names if name]
 
 

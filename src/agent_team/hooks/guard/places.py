@@ -18,12 +18,12 @@ def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-def real_place(path: str) -> str:
-    """With only its folder resolved, so that a link there is not followed."""
+def resolve_parent(path: str) -> str:
+    """The real path, except that the last part is not followed if it is a symlink."""
     return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
 
 
-def ask(folder: str | None, *words: str, feed: str = "") -> str:
+def output_of(folder: str | None, *words: str, feed: str = "") -> str:
     """The output of a program that only reads. Empty if it cannot be had in a few seconds."""
     import subprocess
 
@@ -56,7 +56,9 @@ def ignored_now(reals: list[str]) -> set[str]:
     for real in reals:
         by_top.setdefault(repository_of(os.path.dirname(real)), []).append(real)
     check = ("git", "check-ignore", "-z", "--stdin")
-    return {real for top in by_top for real in ask(top, *check, feed="\0".join(by_top[top])).split("\0")}
+    return {
+        real for top in by_top for real in output_of(top, *check, feed="\0".join(by_top[top])).split("\0")
+    }
 
 
 class Places:
@@ -84,7 +86,7 @@ class Places:
         return not is_managed and self.is_new(os.path.join(top, ".git"))
 
     def _is_temporary(self, real: str) -> bool:
-        """A project or a home may itself be under /tmp. Its neighbours are not scratch for that."""
+        """In a temporary folder. If the home or the project's parent lies in one, the files in those are not."""
         homes = (os.path.dirname(self.project), os.path.realpath(os.path.expanduser("~")))
         named = (os.environ.get(name) for name in ("TMPDIR", "CLAUDE_CODE_TMPDIR"))
         folders = filter(None, (*named, "/tmp", "/var/tmp", "/dev/shm", os.path.expanduser("~/.cache")))
@@ -99,7 +101,7 @@ class Places:
             start, status = os.stat(os.path.join(self._run_folder, "seal")).st_mtime, os.lstat(real)
             if status.st_ctime < start:
                 return False
-            return float(getattr(status, "st_birthtime", 0) or ask("/", "stat", "-c%.9W", real)) > start
+            return float(getattr(status, "st_birthtime", 0) or output_of("/", "stat", "-c%.9W", real)) > start
         except (OSError, ValueError):
             return False
 
@@ -117,7 +119,7 @@ class Places:
         folders = ("/".join(parts[:length]) + "/" for length in range(1, len(parts) + 1))
         return not self._without_copy.isdisjoint(folders) and os.path.lexists(real) and not self.is_new(real)
 
-    def is_the_leads(self, real: str, payload: Payload) -> bool:
+    def is_session_file(self, real: str, payload: Payload) -> bool:
         """Whether it is in a folder that the client gives a session for its memory, notes or plan."""
         client = os.path.realpath(paths.client_folder())
         parts = os.path.relpath(real, client).split("/")

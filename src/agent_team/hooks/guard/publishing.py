@@ -1,4 +1,4 @@
-"""Commands that speak for the user: to the world, or to the run."""
+"""Commands that only the user may give: those that publish, and those that steer the run."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from agent_team.hooks.guard.git_commands import GitCall
 from agent_team.hooks.guard.shell import Invocation, has_option, operands, subcommands
 
 OPTIONS = r"(-\S+ ([^-\s]\S* )?)*"
-ALWAYS = "gh-pages|np|release-it|semantic-release"
+RELEASE_TOOLS = "gh-pages|np|release-it|semantic-release"
 # What may follow a script's name, as in `deploy:prod` but not `release:check`.
 VARIANT = r"(:(?!\S*(build|check|dry|local|test))\S+)?"
 # Programs, and how the arguments begin with which they publish.
 PUBLISHING = {
     "bun npm pnpm yarn": rf"(workspace \S+ |workspaces foreach |npm |recursive |changeset |lerna )?{OPTIONS}"
-    rf"(publish|release|run(-script)? {OPTIONS}(publish|release|deploy)|{ALWAYS}"
+    rf"(publish|release|run(-script)? {OPTIONS}(publish|release|deploy)|{RELEASE_TOOLS}"
     rf"|unpublish|deprecate|dist-tag (add|rm)){VARIANT}",
     "cargo changeset deno flit hatch jsr lerna maturin ovsx pdm poetry rye uv vsce": "publish|yank|upload",
     "gem": "push|yank",
@@ -29,7 +29,7 @@ PUBLISHING = {
     "cdk firebase fly flyctl netlify serverless vercel wrangler": "deploy|publish",
     "pulumi terraform tofu": "apply|destroy|up",
 }
-GH = "close comment create delete edit fork merge ready reopen rerun review run set sync upload"
+GH_WRITING_VERBS = "close comment create delete edit fork merge ready reopen rerun review run set sync upload"
 
 
 def publishes(command: Invocation) -> bool:
@@ -47,7 +47,7 @@ def publishes(command: Invocation) -> bool:
         reads = "GET" in arguments or ("graphql" in arguments and "mutation" not in line)
         return bool(sends) and not reads
     if program in ("gh", "glab"):
-        return any(word in GH.split() for word in operands(arguments, "-R --repo")[1:2])
+        return any(word in GH_WRITING_VERBS.split() for word in operands(arguments, "-R --repo")[1:2])
     if program == "make":
         arguments = [] if has_option(arguments, "n") else operands(arguments, "-C -f")
     lines = [" ".join(rest) for rest in subcommands(arguments)]
@@ -56,11 +56,12 @@ def publishes(command: Invocation) -> bool:
     for programs, pattern in PUBLISHING.items():
         if program in programs.split():
             return any(re.match(f"({pattern})( |$)", line) for line in lines)
-    return program in ALWAYS.split("|")
+    return program in RELEASE_TOOLS.split("|")
 
 
 def steers_the_run(command: Invocation) -> bool:
     if command.program in ("agent-team", "agent_team"):
-        changes = command.words[1:2] in (["undo"], ["cleanup"], ["config"], ["init"])
-        return changes and "--help" not in command.words
+        verb, *rest = command.arguments or [""]
+        only_shows = rest[:1] == ["get"] or has_option(rest, "h", "--help", "--dry-run")
+        return verb in ("undo", "cleanup", "config", "init") and not only_shows
     return command.program in ("claude", "tmux") and any("/agent-team" in word for word in command.arguments)

@@ -8,14 +8,14 @@ import re
 from agent_team.hooks.guard.git_commands import READS, GitCall
 from agent_team.hooks.guard.shell import Invocation, operands, scripts_in
 
-ALWAYS = (
+READERS = (
     ": [ [[ basename break cat cd cksum cmp column comm command continue cut date df diff dirname du echo egrep "
     "exit expand expr false fgrep fold grep head hexdump id jq ls md5sum nl nproc od paste popd printenv printf "
     "ps pushd pwd read readlink realpath rev seq set sha1sum sha256sum shasum sleep stat strings tac tail test "
     "tr true type uname unset wait wc which whoami"
 )
-# These read, unless an argument begins so. What `find -exec` runs is a command of its own.
-UNLESS = {
+# These programs only read, unless an argument matches. What `find -exec` runs is a command of its own.
+WRITING_ARGUMENTS = {
     "awk": r"-[fiEl-]|.*(system|getline|\bprintf?\b.*[>|])",
     "fd": r"-\w*[xX]|--exec",
     "file": r"-\w*C|--compile",
@@ -28,7 +28,7 @@ SED_PRINTING = r"s([/|#,:@])(?:(?:\\.|(?!\1)[^\\])*\1){2}[gI]*|/(?:\\.|[^/\\])*/
 
 
 def only_reads(command: Invocation) -> bool:
-    """What its program does. Redirects are another matter."""
+    """Whether the program itself changes no file. The caller has to check the redirects."""
     program, arguments = command.program, command.arguments
     if not command.words:
         return True
@@ -42,6 +42,6 @@ def only_reads(command: Invocation) -> bool:
         scripts = scripts_in(arguments, "e") or operands(arguments)[:1]
         is_plain = all(re.fullmatch("-[nrEsz]*e?|--quiet", word) for word in arguments if word[:1] == "-")
         return is_plain and not any(re.sub(SED_PRINTING, "", script) for script in scripts)
-    if program in UNLESS:
-        return not any(re.match(UNLESS[program], word, re.S) for word in arguments)
-    return program in ALWAYS.split()
+    if program in WRITING_ARGUMENTS:
+        return not any(re.match(WRITING_ARGUMENTS[program], word, re.S) for word in arguments)
+    return program in READERS.split()

@@ -8,7 +8,7 @@ from agent_team.engine.store import paths
 from agent_team.engine.store.ledger import VERSION, Ledger
 from agent_team.hooks import protocol
 from agent_team.hooks.guard import Effect
-from agent_team.hooks.guard.access import USERS_ACT, Access
+from agent_team.hooks.guard.access import USER_ONLY, Access
 from agent_team.hooks.guard.places import within
 
 TYPE_CHECKING = False
@@ -43,13 +43,13 @@ def assess(project: str, payload: Payload) -> tuple[Reply, Effect | None]:
     elif tool == "PowerShell":
         why, effect = "The guards cannot read PowerShell. Use the Bash tool. [unreadable]", Effect()
     elif tool in ("CronCreate", "ScheduleWakeup"):
-        why = USERS_ACT if what.lstrip().startswith("/agent-team") else None
+        why = USER_ONLY if what.lstrip().startswith("/agent-team") else None
     elif path := not tool.startswith("mcp__") and (given.get("file_path") or given.get("notebook_path")):
         what = os.path.join(cwd, os.path.expanduser(path))
         real = os.path.realpath(what)
         if real in access.own_files:
             return protocol.allow(), None
-        # A generator may have made a repository around the caller's work.
+        # A new repository is scratch, but not one that a generator made around the caller's own files.
         if access.is_free(real) and not (access.is_owned(real) and within(real, project)):
             return None, None
         why, effect = access.edit(real), Effect(is_edit=True, paths=[real])
@@ -68,16 +68,16 @@ def _script(access: Access, text: str, cwd: str) -> tuple[str | None, Effect | N
     if len(text) > MAX_COMMAND:
         return f"The command is over {MAX_COMMAND:,} characters. Use the Write tool. [unreadable]", Effect()
     try:
-        reading = shell.Reading(text, cwd)
+        walk = shell.ScriptWalk(text, cwd)
     except RecursionError:
         return "The command is nested too deeply to be read. Split it up. [unreadable]", Effect()
-    acting = [command for command in reading.found if command.redirects or not readers.only_reads(command)]
+    acting = [command for command in walk.found if command.redirects or not readers.only_reads(command)]
     if not acting:
         return None, None
     from agent_team.hooks.guard.commands import Judge
 
     judge = Judge(access, cwd)
-    judge.effect.background = reading.detaches
+    judge.effect.background = walk.detaches
     # All are judged, since in a paused run the whole script takes effect.
     reasons = [why for command in acting if (why := judge.command(command))]
     return (reasons[0] if reasons else None), judge.effect

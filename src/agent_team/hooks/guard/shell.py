@@ -1,4 +1,4 @@
-"""Following a script through to its simple commands, well enough to see what each plainly does. Nothing is run."""
+"""Listing a script's simple commands, with variables and `cd` followed where its text allows. Nothing is run."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from agent_team.engine.core import globs
 from agent_team.engine.shell import syntax
 
 UNKNOWN = "\ufffd"  # in a word, stands for a value that only running the script would tell
-SPLIT = "\0"  # in a word, where the value of an unquoted variable falls apart
+SPLIT = "\0"  # in a word, marks where the shell splits the value of an unquoted variable
 MAX_UNROLLED = 500
 STREAMS = ("/dev/null", "/dev/std", "/dev/fd/", "/dev/tty")
 
 DETACHERS = ("nohup", "setsid")
-KEYWORDS = ("!", "{", "if", "until", "while")  # they are words after `time`
-# Each with its options that take a word as their value.
+KEYWORDS = ("!", "{", "if", "until", "while")  # after `time`, the parser gives these as plain words
+# Programs that run the rest of their line, each with its options that take a value.
 WRAPPERS = {"env": "-u", "sudo": "-u -g", "timeout": "-s --signal", "xargs": "-I -d -a"}
 WRAPPERS |= dict.fromkeys(("builtin", "command", "exec", "export", "local", "nice", "stdbuf", "time"), "")
 WRAPPERS |= dict.fromkeys(DETACHERS, "")
@@ -96,8 +96,8 @@ def subcommands(arguments: list[str]) -> list[list[str]]:
     return found
 
 
-class Reading:
-    """Every simple command of a script, with those that others run."""
+class ScriptWalk:
+    """Finds every simple command of a script, also those behind `bash -c`, `xargs`, `uv run` and the like."""
 
     def __init__(self, source: str, folder: str | None) -> None:
         self.found: list[Invocation] = []
@@ -178,7 +178,7 @@ class Reading:
         return (self.folder if name == "PWD" else self.variables.get(name, default)) or UNKNOWN
 
     def finish(self, command: Invocation, piped: Invocation | None) -> None:
-        """Drop what comes before the program, note the command, and follow it to where the next one runs."""
+        """Strip assignments and wrappers such as `env`, add the command to `found`, and follow it."""
         words, wrapper = command.words, ""
         while words:
             first = words[0].removeprefix("/usr/bin/")
@@ -204,6 +204,7 @@ class Reading:
         self.follow(command)
 
     def follow(self, command: Invocation) -> None:
+        """Apply a change of folder, and walk any script or command that this one runs."""
         program, arguments = command.program, command.arguments
         if program in ("cd", "pushd"):
             self.pushed += [self.folder] * (program == "pushd")
@@ -216,13 +217,13 @@ class Reading:
             self.subshell(syntax.parse_leniently([*scripts_in(arguments, "c"), command.input][0]))
         elif program == "eval":
             self.script(syntax.parse_leniently(" ".join(arguments)))
-        for words in _run_by(program, arguments):
+        for words in _inner_commands(program, arguments):
             inner = Invocation(None if "-execdir" in arguments else self.folder, words)
             inner.input, inner.fed_by = command.input, command if program == "find" else command.fed_by
             self.finish(inner, None)
 
 
-def _run_by(program: str, arguments: list[str]) -> list[list[str]]:
+def _inner_commands(program: str, arguments: list[str]) -> list[list[str]]:
     """The commands that a runner may be running."""
     if program == "find":
         rests = [arguments[index + 1 :] for index, word in enumerate(arguments) if word in FIND_RUNS]
@@ -238,6 +239,7 @@ def _run_by(program: str, arguments: list[str]) -> list[list[str]]:
 
 
 def _output(command: Invocation, temporary: str) -> str:
+    """The value of `$(command)`, as far as it can be told without running it."""
     if command.program == "mktemp":
         template = (operands(command.arguments) or [""])[-1]
         return template if template[:1] == "/" else os.path.join(temporary, f"tmp{UNKNOWN}")

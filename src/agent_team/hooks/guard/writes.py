@@ -1,4 +1,4 @@
-"""The files that a simple command plainly writes or removes. The rest shows when the tree is looked at."""
+"""The files that a command's text says it writes or removes. The engine finds any others after it has run."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import re
 
 from agent_team.hooks.guard import git_commands, shell
-from agent_team.hooks.guard.places import ask, files_below, real_place
+from agent_team.hooks.guard.places import files_below, output_of, resolve_parent
 from agent_team.hooks.guard.shell import FIND_RUNS, Invocation, expand, has_option, operands, values_of
 
 WRITE = "write"
@@ -15,7 +15,7 @@ REMOVE = "remove"  # or replace: a link itself is meant, and a folder with all t
 OUTPUT_OPTIONS = {"curl": ("-o", "--output"), "sort": ("-o", "--output"), "wget": ("-O",)}
 FIND_ACTIONS = (*FIND_RUNS, "-delete", "-fprint", "-fls")
 SQL_WRITE = r"(?i)\b(alter|create|delete|drop|insert|update|vacuum)\s"
-# A string is skipped whole, since code that is only being written to a file does not run.
+# Calls in `python -c` or `node -e` that write or remove a file. The last alternatives skip string literals.
 INLINE = (
     r"""(?:\bopen\((?=[^,()]+,\s*(?:mode=)?['"][wa])|\bPath\((?=[^()]+\)\.write_)|(?:write|append)FileSync\("""
     r"""|(\brmtree\(|\bos\.(?:remove|unlink)\(|\b(?:rm|unlink)Sync\(|\bPath\((?=[^()]+\)\.unlink)))"""
@@ -27,13 +27,13 @@ def targets(command: Invocation) -> list[tuple[str, str]]:
     """Each real path, with WRITE or REMOVE."""
     found = [(path, WRITE) for word in command.redirects for path in expand(word, command.folder)]
     return [
-        (real_place(path) if how == REMOVE and os.path.islink(path) else os.path.realpath(path), how)
-        for path, how in found + _by_program(command)
+        (resolve_parent(path) if how == REMOVE and os.path.islink(path) else os.path.realpath(path), how)
+        for path, how in found + _program_targets(command)
         if not path.startswith(shell.STREAMS)
     ]
 
 
-def _by_program(command: Invocation) -> list[tuple[str, str]]:
+def _program_targets(command: Invocation) -> list[tuple[str, str]]:
     program, arguments, folder = command.program, command.arguments, command.folder
     if call := git_commands.git_call(command):
         if call.verb not in ("clean", "mv", "rm") or call.kind() in (git_commands.READS, git_commands.MOVES):
@@ -46,15 +46,15 @@ def _by_program(command: Invocation) -> list[tuple[str, str]]:
         return [(path, how) for word in words for path in expand(word, folder)]
 
     def existing(words: list[str], how: str = WRITE) -> list[tuple[str, str]]:
-        fed = _found(command.fed_by) if command.fed_by else []
+        fed = _find_matches(command.fed_by) if command.fed_by else []
         return [(path, how) for path, _ in named(words + fed) if os.path.lexists(path)]
 
     if program in ("rm", "shred", "unlink"):
         return existing(operands(arguments), REMOVE)
     if program == "find" and "-delete" in arguments:
-        return [target for target in named(_found(command), REMOVE) if not os.path.isdir(target[0])]
+        return [target for target in named(_find_matches(command), REMOVE) if not os.path.isdir(target[0])]
     if program in ("cp", "install", "ln", "mv", "rsync"):
-        return _copied(program, arguments, folder)
+        return _copy_targets(program, arguments, folder)
     if program == "tee":
         return named(operands(arguments))
     if program == "truncate":
@@ -81,7 +81,7 @@ def _by_program(command: Invocation) -> list[tuple[str, str]]:
     return []
 
 
-def _copied(program: str, arguments: list[str], folder: str | None) -> list[tuple[str, str]]:
+def _copy_targets(program: str, arguments: list[str], folder: str | None) -> list[tuple[str, str]]:
     words = operands(arguments, "-t -m -e --exclude --include")
     words += [] if program == "rsync" else values_of(arguments, "-t")
     if len(words) < 2 or (program == "install" and has_option(arguments, "d")):
@@ -104,7 +104,7 @@ def _copied(program: str, arguments: list[str], folder: str | None) -> list[tupl
     return found
 
 
-def _found(command: Invocation) -> list[str]:
+def _find_matches(command: Invocation) -> list[str]:
     """What a `find` acts on. It is run to tell, with `-print` in place of its one action."""
     words = command.arguments
     actions = [at for at, word in enumerate(words) if word.startswith(FIND_ACTIONS)]
@@ -113,4 +113,4 @@ def _found(command: Invocation) -> list[str]:
     if actions and words[actions[0]] not in ("-delete", *FIND_RUNS):
         return []
     tests = [*words[: actions[0]], "-print"] if actions else words
-    return [name for name in re.split("[\n\0]", ask(command.folder, "find", *tests)) if name]
+    return [name for name in re.split("[\n\0]", output_of(command.folder, "find", *tests)) if name]

@@ -1,1 +1,1 @@
-"""One file an event of the client's: its payload in, a call to the engine, and a reply out."""
+"""One module for each kind of hook event. A handler reads the payload, calls the engine and returns a reply."""

@@ -10,7 +10,7 @@ from agent_team.engine.runtime import approvals, jobs
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import lifecycle
 from agent_team.hooks import protocol, tiers
-from agent_team.hooks.gates import answering, free_words
+from agent_team.hooks.gates import answering, asking, free_words
 from agent_team.hooks.lead import catch_up, instructions, opening
 from agent_team.hooks.protocol import Payload, Reply, rewrites, sessions
 
@@ -29,7 +29,7 @@ def after(run: Run, payload: Payload) -> Reply:
 
 
 def _moved(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
-    """Before there is a plan, a run is only its request, so it opens again where the session works now."""
+    """The lead has entered or left a worktree. A run with no plan yet is opened again there."""
     tree = sessions.worktree(payload["cwd"], str(run.project))
     if not tree or run.state.plan.latest or run.state.user.paused:
         return None
@@ -70,10 +70,18 @@ def _stopped(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
 
 
 def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
-    gate, shown = run.step().gate, run.state.user.shown
-    if not shown or shown["call"] != payload["tool_use_id"]:
-        _note_own_question(run, response)
-        return None
+    shown = run.state.user.shown
+    if shown and shown["call"] == payload["tool_use_id"]:
+        return asking.without_echo(payload, _gate_answered(run, payload, response))
+    for asked, said in (response.get("answers") or {}).items():  # The lead asked a question of its own.
+        unanswered = (response.get("annotations") or {}).get(asked, {}).get("unanswered")
+        if said and not (unanswered or response.get("afkTimeoutMs")):
+            run.record(events.UserSaid(asked=asked, said=str(said)))
+    return None
+
+
+def _gate_answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
+    gate = run.step().gate
     if not rewrites.was_asked_as_pinned(run, payload):
         advice = "Another plugin's hook changed the question, so that was no answer. End your turn."
         return instructions.aside(run, payload, advice)
@@ -90,13 +98,6 @@ def _answered(run: Run, payload: Payload, response: dict[str, Any]) -> Reply:
     if (label := labels.get(verb.strip().lower())) in (answers.REVISE, answers.RETRY):
         return answering.choose(run, payload, label, note.strip(), "question")
     return answering.change_commit(run, payload, given, "question") or free_words.hear(run, payload, given)
-
-
-def _note_own_question(run: Run, response: dict[str, Any]) -> None:
-    for asked, said in (response.get("answers") or {}).items():
-        unanswered = (response.get("annotations") or {}).get(asked, {}).get("unanswered")
-        if said and not (unanswered or response.get("afkTimeoutMs")):
-            run.record(events.UserSaid(asked=asked, said=str(said)))
 
 
 def failed(run: Run, payload: Payload) -> Reply:

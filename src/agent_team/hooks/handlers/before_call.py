@@ -59,7 +59,7 @@ def _spawn(run: Run, payload: Payload) -> Reply:
             return protocol.allow(
                 {**pinned, **{key: given[key] for key in given if key == "run_in_background"}}
             )
-    if (due.start and step.gate) or run.state.cost.limit:  # the lead did as it was told
+    if (due.start and step.gate) or run.state.cost.limit:  # a gate opened after the lead was told to spawn
         return protocol.deny(instructions.tell(run, step, "Not started: the user has to decide first."))
     why = "Only the workers that are due may be spawned, once each, from their briefs. [not-due]"
     return refusals.refuse(run, payload, why, step)
@@ -76,7 +76,8 @@ def _leave_plan_mode(run: Run, payload: Payload) -> Reply:
 
 
 def _move(run: Run, payload: Payload) -> Reply:
-    if not run.state.plan.latest:
+    # A follow-up belongs to its branch, and another worktree is on another.
+    if not (run.state.plan.latest or run.state.plan.follow_up):
         return None  # `after_call` moves the run to the new worktree
     why = f"Workers start where you are, so stay in {run.project} until the run has ended. [stay-here]"
     return refusals.refuse(run, payload, why)

@@ -1,4 +1,4 @@
-"""PreToolUse, once the guard has let a call through that may write: note how things stood before it."""
+"""PreToolUse on an edit or a command: ask the guard, and note how the files stood before a call that may write."""
 
 from __future__ import annotations
 
@@ -6,14 +6,18 @@ import os
 
 from agent_team.engine.store import open_calls, paths
 from agent_team.hooks import protocol
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from agent_team.hooks.guard import Effect
-    from agent_team.hooks.protocol import Payload
+from agent_team.hooks.guard import Effect, rules
+from agent_team.hooks.protocol import Payload, Reply
 
 
-def note(project: str, payload: Payload, effect: Effect) -> None:
+def guard(project: str, payload: Payload) -> Reply:
+    reply, effect = rules.assess(project, payload)
+    if effect:
+        _note(project, payload, effect)
+    return reply
+
+
+def _note(project: str, payload: Payload, effect: Effect) -> None:
     call_id, key = payload.get("tool_use_id"), protocol.key(payload)
     if effect.is_edit:
         # A copy of the one file will do, so an edit does not wait for the engine to load.

@@ -48,13 +48,13 @@ def _on_notification(run: Run, payload: Payload, given: str) -> Reply:
     notices = re.split(r"^(?=<task-notification>|<agent-message )", given, flags=re.M)[1:]
     senders = [_sender(run, notice) for notice in notices]
     step = catch_up.catch_up(run, payload)
-    # For a worker that is still awaited the lead needs a turn: only its Stop hook lists what really runs.
+    # If a sender has not reported, the lead gets a turn, since only its Stop hook lists what is still running.
     not_awaited = {w.address for w in run.state.workers() if w.status not in LIVE or w.waiting}
     if not_awaited.issuperset(senders) and (why := _no_news(run, step)):
         return protocol.answer_at_once(why, "UserPromptSubmit")
     reply = instructions.reply(run, payload, step)
     if step.gate and step.gate.topic == "limit":
-        # The limit may stop the lead too, and then it cannot ask.
+        # A rate limit may stop the lead too, so the gate is shown without waiting for its question.
         approvals.show(run)
         return {**(reply or {}), "systemMessage": instructions.gate_notice(run, step.gate)}
     return reply
@@ -71,7 +71,7 @@ def _sender(run: Run, notice: str) -> str | None:
 
 
 def _no_news(run: Run, step: Step) -> str:
-    """What the user is shown in place of a turn of the lead's, if it has nothing to do."""
+    """The text that replaces the lead's turn if it has nothing to do. Empty if it needs the turn."""
     if step.gate and asking.has_heard(run, step.gate, asking.LEAD):
         return instructions.gate_notice(run, step.gate)
     # With no worker left to wake it again, the lead's Stop hook has to move the run.
@@ -83,7 +83,7 @@ def _note_ending(run: Run, address: str, status: str, said: str) -> None:
     if status != "killed":
         tiers.current(run).ended(run, address)
     for worker in [worker for worker in run.state.live() if worker.address == address]:
-        # After a reminder this may be the late notice of the first ending. Stop sees what really runs.
+        # For a worker that was told to go on, this may be a late notice of its first stop. The Stop hook decides.
         stale = worker.continued and status != "killed"
         if limit := status == "failed" and LIMIT.search(said):
             lifecycle.hit_limit(run, worker, limit[1])

@@ -24,11 +24,11 @@ def by_worker(run: Run, payload: Payload) -> Reply:
         return None
     if path.parent == run.folder / "briefs":
         return _claim(run, payload, path)
-    reader = lifecycle.holder(run, protocol.key(payload))
-    if reader and not run.state.user.paused and _is_hidden(run, reader, path):
+    reader = None if run.state.user.paused else lifecycle.holder(run, protocol.key(payload))
+    if reader and _is_hidden(run, reader, path):
         why = "A review is independent of what builders said. Judge the diff and the code. [independent]"
         return refusals.refuse(run, payload, why)
-    if reader and _is_a_rivals(run, reader, path):
+    if reader and _is_another_rivals_work(run, reader, path):
         return refusals.refuse(run, payload, "Rivals work apart. Build your own solution. [independent]")
     # The run's own files lie outside a worktree, and must not cost a permission prompt there.
     return None if run.folder / "trees" in path.parents else protocol.allow()
@@ -51,6 +51,7 @@ def _claim(run: Run, payload: Payload, brief: Path) -> Reply:
 
 
 def _is_hidden(run: Run, reader: Worker, path: Path) -> bool:
+    """True if the file holds a report or a log that would bias the reader's review."""
     task = run.graph.tasks[reader.task]
     for author in run.state.workers():
         if run.report_file(author.name) == path.with_suffix(".md"):
@@ -58,7 +59,7 @@ def _is_hidden(run: Run, reader: Worker, path: Path) -> bool:
     return task.reviews and path.parent == run.folder and path.name in HIDDEN_FROM_REVIEWERS
 
 
-def _is_a_rivals(run: Run, reader: Worker, path: Path) -> bool:
+def _is_another_rivals_work(run: Run, reader: Worker, path: Path) -> bool:
     """True if the reader is a rival, and the file holds the work or the words of another."""
     rivals = {task.id for task in run.graph.rivals}
     others = {w.name for w in run.state.workers() if w.task in rivals - {reader.task}}

@@ -33,7 +33,7 @@ def typed(project: Path, payload: Payload) -> Reply:
         return follow_up.open_run(project, payload, note)
     is_open = bool(paths.open_run(str(project)))
     if (verb in run_verbs.COMMIT_VERBS or (verb == "retry" and note)) and not is_open:
-        verb, note = "", payload["command_args"].strip()  # such as "message: the error is unclear"
+        verb, note = "", payload["command_args"].strip()  # such as "message: the error is unclear", a task
     if not verb:
         return _task(project, payload, note)
     if not is_open:

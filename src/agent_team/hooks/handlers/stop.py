@@ -41,9 +41,8 @@ def _after_the_end(run: Run, payload: Payload) -> Reply:
     if unfinished := next(filter(None, (tier.wind_down(run, payload) for tier in tiers.ALL)), ""):
         return _go_on(unfinished)
     running = {job["id"] for job in payload.get("background_tasks") or []}
-    if any(w.address in running for w in worker_calls.running_at_the_end(run)) and _nudge(
-        run, "workers", once=True
-    ):
+    must_stop_some = any(worker.address in running for worker in worker_calls.running_at_the_end(run))
+    if must_stop_some and _nudge(run, "workers", once=True):
         return _go_on(instructions.tell(run, run.step()))
     catch_up.close(run)
     return None
@@ -59,6 +58,7 @@ def _at_a_gate(run: Run, step: Step, gate: Gate) -> Reply:
 
 
 def _go_on(message: str) -> Reply:
+    """Keep the lead's turn going with this message."""
     return protocol.context("Stop", message)
 
 
@@ -81,7 +81,7 @@ def _nudge(run: Run, about: str, once: bool = False) -> bool:
 
 
 def _note_missing(run: Run, payload: Payload) -> None:
-    """Workers that the ledger waits for, but that the client is not running."""
+    """Interrupt the workers that the ledger waits for, but that the client is not running."""
     running = payload.get("background_tasks")
     for tier in tiers.ALL:
         tier.note_missing(run, running)

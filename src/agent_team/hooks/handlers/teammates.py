@@ -14,7 +14,7 @@ from agent_team.hooks.tiers.teammates import roster, task_list
 
 
 def idle(run: Run, payload: Payload) -> Reply:
-    """Whether a teammate may rest. Its stop hook has run before this, and has taken its report if it gave one."""
+    """Send back a teammate that goes idle with no report. Its stop hook has already taken any that it gave."""
     with run.locked():
         worker = _caller(run, payload)
         if not worker or run.state.outcome:

@@ -1,4 +1,4 @@
-"""Wakes an idle lead for what fires no hook in it: a worker's silence, and an abort from another session.
+"""Wakes an idle lead for two events that fire no hook: a worker's silence, and an abort from another session.
 
 The client runs this beside each end of the lead's turn, and wakes the lead if it exits with 2. Plain `-p`
 waits for it instead, so it leaves as soon as the client has something else for the lead.

@@ -29,7 +29,7 @@ def stop(run: Run, payload: Payload) -> Reply:
 
 
 def hand_back(run: Run, payload: Payload) -> Reply:
-    """Taken before the call: some clients deliver the report before SubagentStop, and leave it out there."""
+    """The report is taken at PreToolUse, since some clients then leave it out of SubagentStop."""
     key = protocol.key(payload)
     if why := _take_report(run, key, str(payload["tool_input"].get("message", ""))):
         return protocol.deny(why)
@@ -75,7 +75,7 @@ def model_failed(run: Run, payload: Payload) -> Reply:
     has_claimed = any(worker.key == key for worker in run.state.workers())
     for worker in run.state.live():
         tier = tiers.of(worker)
-        # An unclaimed teammate in a pane is known only by its type. If this is the wrong one, its claim revives it.
+        # Until it claims, a teammate in a pane is known only by its type. One picked wrongly resumes at its claim.
         unclaimed = not (tier.announces_ends or worker.key or has_claimed)
         if key in (worker.key, worker.address) or (unclaimed and tier.may_claim(run, worker, payload)):
             if (error := payload.get("error")) in LIMITS:

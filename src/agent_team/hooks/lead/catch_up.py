@@ -42,20 +42,16 @@ def silent(run: Run) -> list[Worker]:
 
 
 def close(run: Run) -> None:
-    """What the run still has to tidy up is done first."""
+    """Close an ended run, after its last jobs, such as removing its worktrees."""
     if run.is_native:
         jobs.advance(run)
     closing.close(run)
 
 
-def close_if_at_rest(run: Run) -> bool:
+def close_if_idle(run: Run) -> bool:
     """Close an ended run from another session, unless a worker may still be running: the guard must stay on."""
-    at_work = (
-        w
-        for w in worker_calls.running_at_the_end(run)
-        if not transcripts.is_silent(run.state, w, time.time())
-    )
-    if run.is_native and any(at_work):
+    unfinished = worker_calls.running_at_the_end(run)
+    if run.is_native and not all(transcripts.is_silent(run.state, w, time.time()) for w in unfinished):
         return False
     close(run)
     return True

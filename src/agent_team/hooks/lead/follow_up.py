@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from agent_team.client import shell
 from agent_team.engine.core import events, follow_up, text
 from agent_team.engine.core.follow_up import EarlierRun, FollowUp, PullRequest
 from agent_team.engine.core.plan import Criterion
@@ -42,9 +41,6 @@ def open_run(project: Path, payload: Payload, words: str, unattended: bool = Fal
 
         run.record(events.FollowUpBegun(follow_up=taken_over))
         if last:
-            run.shell = shell.of_session(
-                payload["session_id"]
-            )  # Its sandbox decides where scripts can be kept.
             reproducing.take_over(run, last)
         return [*_about_comments(run, taken_over), *_about_earlier_runs(taken_over)]
 

@@ -23,6 +23,7 @@ MAX_CHARACTERS = 9500
 
 
 def reply(run: Run, payload: Payload, step: Step, preface: str = "") -> Reply:
+    """A hook's reply that gives the lead the step, and the user the gate or a status line."""
     notice = asking.notice(run, step.gate) if step.gate else status(run, step)
     return protocol.context(payload["hook_event_name"], tell(run, step, preface), notice)
 
@@ -37,6 +38,7 @@ def aside(run: Run, payload: Payload, advice: str) -> Reply:
 
 
 def tell(run: Run, step: Step, preface: str = "") -> str:
+    """The lead's message: where the run stands, the preface, what to do, and the exact calls."""
     if step.gate:
         asking.note_heard(run, step.gate, asking.LEAD)
     heading, advice = f"agent-team: {headline.line(run, step)}", _advice(run, step)

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from agent_team.client import shell
 from agent_team.engine.config import rules, team
 from agent_team.engine.core import events, text
 from agent_team.engine.runtime import approvals, earlier_runs, planning
@@ -63,6 +64,7 @@ def open_run(
 def _open(project: Path, payload: Payload, request: str, unattended: bool = False) -> Run:
     transcript = payload.get("transcript_path", "")
     run = Run.open(project, team.load(project), request, payload["session_id"], transcript, unattended)
+    run.shell = shell.of_session(payload["session_id"])  # Plans are checked against its deny rules.
     files.write(run)
     note_interpreter()
     sessions.note(str(run.folder), payload["session_id"], protocol.LEADS)

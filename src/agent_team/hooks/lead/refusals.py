@@ -34,7 +34,7 @@ def _why_not_send(run: Run, payload: Payload) -> str | None:
     to = given.get("owner" if is_task else "to")
     recipient = worker_calls.addressee(run, to)
     if recipient and _reviews(run, recipient):
-        # A shutdown request can carry free text, so even that has to wait for the verdict.
+        # A shutdown request can carry free text, so it is allowed only once the reviewer has reported.
         may_leave = given.get("type") == "shutdown_request" and recipient.status not in LIVE
         return None if may_leave else NO_MESSAGES
     if is_task:

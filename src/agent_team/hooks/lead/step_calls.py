@@ -17,9 +17,8 @@ from agent_team.views import gate_text
 
 def for_step(run: Run, step: Step) -> list[ToolCall]:
     if step.gate:
-        asked = gate_text.question(
-            run, step.gate, has_notice=False
-        )  # a program that reads this sees no notice
+        # A program that reads `next --json` sees no notice, so the question has to stand alone.
+        asked = gate_text.question(run, step.gate, has_notice=False)
         return [{"tool": asking.TOOL, "input": asking.question(run, step.gate, asked)}]
     if step.action == "done":
         shutdown_calls = [call for tier in tiers.ALL for call in tier.shutdown_calls(run)]
@@ -29,11 +28,9 @@ def for_step(run: Run, step: Step) -> list[ToolCall]:
     reminders = [
         {"tool": "SendMessage", "task": w.task, "input": worker_calls.reminder(run, w)} for w in step.resume
     ]
-    leave = (
-        [{"tool": permission_modes.LEAVE_PLAN_MODE, "input": {}}]
-        if permission_modes.may_leave_plan_mode(run)
-        else []
-    )
+    leave: list[ToolCall] = []
+    if permission_modes.may_leave_plan_mode(run):
+        leave.append({"tool": permission_modes.LEAVE_PLAN_MODE, "input": {}})
     starts = tiers.for_step(run, step).start(run, step.start)
     if step.work and not lead_as_builder.at_work(run):
         brief = str(lead_as_builder.files(run, step.work)[0])

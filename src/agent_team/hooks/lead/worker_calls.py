@@ -29,7 +29,8 @@ def agent(run: Run, task: Task) -> dict[str, Any]:
     # The Agent tool takes only aliases. Any other model comes from the agent's file, or the user's variable.
     if (chosen := agents.model(run, task)) in plan_rules.MODELS:
         given["model"] = chosen
-    # The engine makes the worktree where the client cannot, or may be why an attempt never started.
+    # Ask the client for the worktree, unless it cannot make one here, or an attempt failed to start, perhaps
+    # for that reason. The engine then makes it.
     all_started = all(
         worker.key for worker in run.state.progress(task.id).attempts if worker.status == "lost"
     )

@@ -20,20 +20,19 @@ def follow(run: Run, payload: Payload) -> None:
         return
     with run.locked() as state:
         mentioned = str([payload.get(field) for field in ("agent_id", "prompt", "background_tasks")])
-        has_workers_too = any(name and name in mentioned for w in state.live() for name in (w.key, w.address))
+        brought_workers = any(name and name in mentioned for w in state.live() for name in (w.key, w.address))
         # A verb may be a fork's first prompt, before its transcript shows whose fork it is.
         is_lead = conversation == protocol.LEADS or "command_name" in payload
         has_agents = any(worker.traits.is_agent for worker in state.live())
-        if session != state.lead.session and (has_workers_too or (is_lead and not has_agents)):
+        if session != state.lead.session and (brought_workers or (is_lead and not has_agents)):
             sessions.note(str(run.folder), session, protocol.LEADS)
             run.record(events.LeadMoved(lead=session, transcript=payload.get("transcript_path", "")))
 
 
 def stand_by(run: Run, payload: Payload) -> Reply:
     """Answers a fork of the lead that could not take over, since the workers stayed in the old session."""
-    event = payload["hook_event_name"]
     if run.state.outcome or run.state.user.paused:
         return None
-    if event == "PreToolUse":
+    if payload["hook_event_name"] == "PreToolUse":
         return protocol.deny(f"Refused by agent-team: {BUSY} [other-lead]")
     return {"systemMessage": f"agent-team: {BUSY}"}

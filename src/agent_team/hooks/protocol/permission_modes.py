@@ -21,7 +21,7 @@ WARNINGS = {
 
 
 def warnings(run: Run, payload: Payload) -> list[str]:
-    """For gate A."""
+    """What gate A tells the user about their mode."""
     mode = payload.get("permission_mode", "")
     if mode == "default" and "Edit" in (Settings(run.project).listed("permissions", "allow") or []):
         return []
@@ -29,15 +29,19 @@ def warnings(run: Run, payload: Payload) -> list[str]:
 
 
 def note(run: Run, payload: Payload) -> None:
-    """The mode is recorded, since a step is also put in words where there is no payload."""
+    """Record the mode, since instructions are also written where no payload tells it, as in `next`."""
     mode = payload.get("permission_mode")
     if mode and mode != run.state.lead.mode:
         run.record(events.ModeChanged(mode=mode))
 
 
-def note_answer(run: Run) -> None:
+def answer_ends_plan_mode(run: Run) -> bool:
     """An answer in plan mode that lets the work go on is the user's permission to end that mode."""
-    if run.state.lead.mode == "plan" and run.state.plan.confirmed and not run.state.outcome:
+    return run.state.lead.mode == "plan" and run.state.plan.confirmed and not run.state.outcome
+
+
+def note_answer(run: Run) -> None:
+    if answer_ends_plan_mode(run):
         run.record(events.ModeChanged(mode="plan", may_leave_plan_mode=True))
 
 

@@ -16,7 +16,8 @@ from agent_team.engine.runtime.workers import lifecycle
 from agent_team.engine.store import paths
 from agent_team.hooks.protocol import Payload
 
-# Each with its name for the user. Not `isolation`: if the client gives no worktree, the engine makes one.
+# The fields that are compared, each with its name for the user. A lost `isolation` does no harm, since the
+# engine then makes the worktree.
 SPAWN_FIELDS = {"prompt": "prompt", "model": "model", "subagent_type": "agent", "args": "list of agents"}
 
 

@@ -16,16 +16,16 @@ TRANSCRIPT_SECONDS = 2
 
 
 def project(payload: Payload, may_open: bool) -> str:
-    """The tree of the session's run. With `may_open`, the tree where it would open one."""
+    """The project folder of the session's run. With `may_open`, the one where a new run would open."""
     led = led_by(payload["session_id"])
-    if led and paths.open_run(tree_of(led)) == led:
-        return tree_of(led)
+    if led and paths.open_run(_project_of(led)) == led:
+        return _project_of(led)
     started = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or payload["cwd"])
     entered = worktree(payload.get("cwd") or started, started)
     return entered if entered and (may_open or paths.open_run(entered)) else started
 
 
-def tree_of(folder: str) -> str:
+def _project_of(folder: str) -> str:
     return os.path.normpath(os.path.join(folder, "../../.."))
 
 
@@ -65,7 +65,7 @@ def led_by(session: str) -> str:
 
 
 def forget(folder: str) -> None:
-    """Once a run is closed or gone, no session is tied to it."""
+    """Remove every session's link to this run, once it is closed or gone."""
     links = _link("")
     for session in os.listdir(links) if os.path.isdir(links) else []:
         if led_by(session) == folder:

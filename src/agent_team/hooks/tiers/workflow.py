@@ -41,7 +41,7 @@ class Workflow(Subagents):
         return bool(payload.get("agent_id"))  # its agents share one address
 
     def call_failed(self, run: Run, call: str, why: str) -> None:
-        """If a finished call's agents took no task, blame the tool, and let subagents stand in."""
+        """If none of a finished call's agents took a task, the tool is at fault: go on with subagents."""
         with run.locked() as state:
             started = [w for w in state.workers() if w.call == call and w.tier == self.name]
             live = [worker for worker in state.live() if worker.call == call]

@@ -41,9 +41,7 @@ At any time
 
 
 def status(project: Path) -> str:
-    run = lookup.find(project)
-    if not run:
-        return lookup.NO_RUN
+    run = lookup.require(project)
     with lookup.reading(run):
         return status_text.full(run, overview.gather(run), MOST_ROWS)
 
@@ -51,9 +49,7 @@ def status(project: Path) -> str:
 def report(project: Path) -> str:
     from agent_team.views.report import write
 
-    run = lookup.find(project)
-    if not run:
-        return lookup.NO_RUN
+    run = lookup.require(project)
     return (
         f"The report is in {text.command(str(write(run)))}\n"
         f"For a pull request's description, run: {command()} report --markdown"
@@ -67,9 +63,7 @@ def runs(project: Path) -> str:
 
 
 def diff(project: Path) -> str:
-    run = lookup.find(project)
-    if not run:
-        return lookup.NO_RUN
+    run = lookup.require(project)
     latest = run.state.evidence.latest
     file = run.folder / (latest["diff"] if latest else "")
     if run.is_native and run.state.tree.files.work and not candidate.is_checked(run.state):
@@ -88,11 +82,15 @@ def undo(project: Path, go_ahead: bool = False) -> str:
 
     run = lookup.require(project)
     plan, seen = undo.plan(run), run.folder / "undo-listed"
-    listing = text.digest([plan.now, plan.back])
+    listing = text.digest([plan.now, plan.back, plan.ignored])
     go_ahead = go_ahead and not plan.edited and seen.is_file() and seen.read_text() == listing
     said = undo_text.render(run, plan, undo.carry_out(run, plan) if go_ahead else {}, bool(plan.edited))
     paths.write(seen, listing)
-    how = "\nTo go ahead, type: /agent-team undo now" if plan.back and not (plan.edited or go_ahead) else ""
+    how = (
+        "\nTo go ahead, type: /agent-team undo now"
+        if plan.has_changes and not (plan.edited or go_ahead)
+        else ""
+    )
     return _cut(said, f"The whole list: {command()} undo --dry-run") + how
 
 

@@ -16,7 +16,7 @@ from agent_team.engine.runtime.workers import lifecycle
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
 from agent_team.hooks import protocol, tiers
-from agent_team.hooks.gates import answering
+from agent_team.hooks.gates import answering, asking
 from agent_team.hooks.lead import catch_up, follow_up, instructions, opening, step_calls
 from agent_team.hooks.protocol import Payload, Reply, forks, permission_modes, sessions
 from agent_team.hooks.verbs import instant_verbs
@@ -26,7 +26,7 @@ ANSWERS = {label.lower(): label for label in answers.LABELS - {answers.ABORT}} |
 COMMIT_VERBS = ("branch", "message", "include", "exclude")
 REMEMBER = "remember"
 # What people type for a verb that they do not know. These only get a hint, and nothing is done.
-MEANT = {
+GUESSED_VERBS = {
     "abort": ("stop", "cancel"),
     "resume": ("continue",),
     "approve": ("yes", "ok", "accept", "lgtm"),
@@ -51,7 +51,7 @@ def suggestion(arguments: str, tasks: Container[str]) -> str | None:
     """The verb to suggest for what looks like a mistyped one. The words in `tasks` are tasks by themselves."""
     typed = " ".join(arguments.lower().split()).rstrip(".!:")
     found = difflib.get_close_matches(typed[:40], KNOWN, 1, 0.9 if " " in typed else 0.75)
-    meant = [verb for verb, words in MEANT.items() if typed in words]
+    meant = [verb for verb, words in GUESSED_VERBS.items() if typed in words]
     return None if typed in tasks else next(iter(meant + found), None)
 
 
@@ -60,7 +60,7 @@ def act(project: Path, payload: Payload, verb: str, note: str) -> Reply:
     assert run
     run.shell = shell.of_session(payload["session_id"])
     if run.state.outcome:
-        catch_up.close_if_at_rest(run)
+        catch_up.close_if_idle(run)
         return protocol.answer_at_once(NO_RUN)
     if run.is_native:
         forks.follow(run, payload)
@@ -92,7 +92,7 @@ def _answer(run: Run, payload: Payload, verb: str, note: str) -> Reply:
             )
         run.record(events.RevisionAsked(note=note))
         return instructions.reply(run, payload, run.step())
-    seen = shown and shown["key"] == step.gate.key and not (typed_at and typed_at < shown["at"])
+    seen = shown and asking.shown_gate(run) and not (typed_at and typed_at < shown["at"])
     if not seen and verb != "revise":
         return answering.show(run, "You had not seen this when you typed, so nothing was answered.")
     approvals.show(run)
@@ -112,14 +112,15 @@ def _pause(run: Run, payload: Payload) -> Reply:
 def _resume(run: Run, payload: Payload) -> Reply:
     preface = ""
     if not opening.leads(run, payload):
-        rules = None if run.is_native else team.load(run.project)
-        if rules:
+        # A run that came with a clone or a copy gets this project's team, since its own is not trusted.
+        own_team = None if run.is_native else team.load(run.project)
+        if own_team:
             paths.write(run.folder / "seal", "")
         with run.locked():
             lifecycle.lose_all(run, "another session took the lead")
             transcript, seal = payload.get("transcript_path", ""), paths.seal(str(run.folder))
             run.record(
-                events.Adopted(lead=payload["session_id"], transcript=transcript, seal=seal, team=rules)
+                events.Adopted(lead=payload["session_id"], transcript=transcript, seal=seal, team=own_team)
             )
         opening.note_interpreter()
         sessions.hand_over(str(run.folder), payload["session_id"])
@@ -140,7 +141,7 @@ def _abort(run: Run, payload: Payload) -> Reply:
     said = f"agent-team: run {text.line(run.id, 80)} is aborted. Your files stay as they are."
     if leads:
         catch_up.close(run)
-    elif not catch_up.close_if_at_rest(run):
+    elif not catch_up.close_if_idle(run):
         said += " Its workers can change nothing more, and the session that leads it is told to stop them."
     return protocol.answer_at_once(said)
 

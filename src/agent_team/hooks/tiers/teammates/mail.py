@@ -19,7 +19,7 @@ def send(run: Run, payload: Payload) -> str | None:
     """Why a message is refused. One that goes out is recorded, since it decides who is waiting for whom."""
     given = payload["tool_input"]
     if not isinstance(given.get("message"), str):
-        return None  # an answer in the client's own protocol
+        return None  # a structured message of the client's, such as a reply to a shutdown request
     with run.locked() as state:
         # The sender's task may have ended: a message still wakes such a teammate.
         sender = next((w for w in roster.everyone(state) if w.key == protocol.key(payload)), None)
