@@ -123,3 +123,30 @@ def test_steps_that_were_checked_on_another_base_go_in_as_one_commit(table, proj
     table.review(verdict(ids=NAMES[:2]))
     table.ask("Approve and commit")
     assert history(project) == ["Add two", "+one", "+two"]
+
+
+def after_a_step_that_added_a_key(table):
+    tasks = [{**step, "owns": ["parts.txt", "key.txt"]} for step in STEPS[:2]]
+    table.start({**JOB, "criteria": CRITERIA[:2], "tasks": tasks})
+    table.build({"parts.txt": "one\n", "key.txt": "secret\n"})
+    table.review(verdict(ids=NAMES[:2]))
+    table.ask("Approve")
+    table.spawn()
+    table.edit("two", {"parts.txt": "one\ntwo\n"})
+
+
+def test_an_excluded_file_is_in_no_earlier_steps_commit(table, project):
+    after_a_step_that_added_a_key(table)
+    table.finish("two")
+    table.review(verdict(ids=NAMES[:2]))
+    table.type("exclude: key.txt")
+    table.type("approve and commit")
+    assert history(project) == ["Add two", "+one", "+two"]
+
+
+def test_a_steps_diff_shows_that_it_took_back_an_earlier_steps_file(table):
+    after_a_step_that_added_a_key(table)
+    table.shell("two", "rm key.txt")
+    table.finish("two")
+    changes = table.run.state.evidence.latest["changes"]
+    assert {change["path"]: change["status"] for change in changes} == {"key.txt": "D", "parts.txt": "M"}

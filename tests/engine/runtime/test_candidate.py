@@ -126,6 +126,19 @@ def test_an_excluded_file_stays_on_disk_and_out_of_the_commit(table, project):
     assert (committed(project), project.git("status", "--porcelain")) == (["calc.py"], "?? docs/new.md")
 
 
+def test_the_users_edit_during_a_later_round_does_not_end_an_exclusion(table, project):
+    table.start(quick(tasks=[LONE]))
+    table.build({"calc.py": FIXED, "docs/new.md": "New\n"})
+    table.review()
+    table.type("exclude: docs")
+    table.type("revise: add a comment")
+    table.spawn()
+    project.write({"docs/new.md": "My own notes\n"})
+    table.edit("fix", {"calc.py": FIXED + "# Sums.\n"})
+    table.finish("fix")
+    assert table.whose.team == ["calc.py"]
+
+
 @pytest.mark.parametrize("owns", [[], ["calc.py", "docs"], ["calc.py", "docs/**"]])
 @pytest.mark.parametrize("disowned", [[], ["docs"]])
 def test_what_the_user_saves_during_a_command_is_left_alone(table, project, cli, owns, disowned):

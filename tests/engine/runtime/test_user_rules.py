@@ -51,6 +51,16 @@ def test_a_plan_with_a_denied_command_is_refused(table, project, part):
     assert "Bash(touch *)" in fault and table.where == "plan"
 
 
+def test_a_brief_quotes_no_file_that_may_not_be_read(table, project):
+    set_up(project, {"permissions": {"deny": ["Read(keys.txt)"]}})
+    project.write({"keys.txt": "hunter2\n", "spec.md": "Add them up.\n"})
+    table.type("do as spec.md says, and keep away from keys.txt")
+    table.write_plan(quick())
+    table.ask("Approve")
+    brief = table.run.next_brief("fix").read_text()
+    assert "Add them up." in brief and "hunter2" not in brief
+
+
 def test_the_reviewers_copy_lacks_what_may_not_be_read_though_a_test_needed_it(table, project):
     rules = ["Read(./private/**)", "Read(.env)", f"Read(/{project.path}/*.pem)", "Read(~/calc.py)"]
     set_up(project, {"permissions": {"deny": rules}})

@@ -78,7 +78,9 @@ def record(files: Files, change: Seen, call: Call | None, merge: Merge, protecte
         if unclaimed and unclaimed["by"] == agent.by:
             change, found["unclaimed"] = change._replace(old=unclaimed["before"]), None
         return by_agent(found, change, agent, merge, protected)
-    if work and (change.rewrites_work or (call and call.by == CHECKS and call.names(change.path))):
+    is_tidying = change.rewrites_work or (call and call.by == CHECKS and call.names(change.path))
+    # Any change to the work ends an exclusion, and only a writer's may do that.
+    if work and is_tidying and change.path not in files.excluded:
         found["work"] = extend(work, change, Call(work["task"]), merge)
     elif not agent or (work and agent.owns):
         is_output = call and not agent and change.new and not change.is_tracked and found["other"] != OUTSIDE

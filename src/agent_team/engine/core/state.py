@@ -180,6 +180,7 @@ class Planning(Struct):
     trusted: bool = False  # and `latest` is one
     outside_sandbox: bool = False  # the client's sandbox is on and cannot be entered, and gate A says so
     resumed: bool = False  # in another session, whose user has not approved it yet
+    unreadable: list[str] = []  # the paths that the user's rules keep from agents; see `Rules`
     follow_up: FollowUp | None = None  # what the plan has to keep and to answer
     once_owned: list[str] = []  # by writers that worked under an earlier plan
 
@@ -256,7 +257,8 @@ class PassedStep(Struct):
     task: str
     message: str
     candidate: Candidate
-    passing: list[str]  # commands
+    paths: list[str]  # the candidate's files
+    passing: list[str]  # the commands that passed on it
     proof: Proof | None
     is_committed: bool = False
 

@@ -113,7 +113,7 @@ def result(state: State, criterion: Criterion) -> Result | None:
 def proof(state: State) -> Proof | None:
     """None unless it is about the latest evidence."""
     latest = state.evidence.latest
-    return state.evidence.proof if latest and latest.get("key") == state.evidence.proved else None
+    return state.evidence.proof if latest and latest["key"] == state.evidence.proved else None
 
 
 def red(state: State, graph: Graph) -> list[Criterion]:
@@ -137,7 +137,7 @@ def problems(state: State, graph: Graph) -> Problems:
 def failure(ran: Result) -> str:
     """A failed command, for the worker who has to fix it."""
     end = text.ending(ran["output"], 20)
-    rest = f"\nThe rest is in {ran['log']}" if end != ran["output"].strip() and "log" in ran else ""
+    rest = f"\nThe rest is in {ran['log']}" if end != ran["output"].strip() and ran["log"] else ""
     return f"`{text.command(ran['command'])}` {outcome(ran)}" + (
         f":\n{text.fenced(end)}{rest}" if end else "."
     )

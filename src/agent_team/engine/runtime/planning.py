@@ -76,6 +76,7 @@ def sync(
                 warnings=warnings + reasons,
                 trusted=trusted,
                 outside_sandbox=outside,
+                unreadable=rules["unreadable"],
             )
         )
         if previous and not state.plan.approved:

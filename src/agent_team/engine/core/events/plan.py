@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from agent_team.engine.core import text
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import irregular, next_round, reopen
@@ -36,6 +38,7 @@ class PlanProposed(Event, stored_as="plan_proposed"):
     warnings: list[str]
     trusted: bool = False
     outside_sandbox: bool = False
+    unreadable: Sequence[str] = ()
 
     def apply(self, state: State) -> None:
         state.plan.confirmed = (
@@ -43,7 +46,7 @@ class PlanProposed(Event, stored_as="plan_proposed"):
         )
         if self.outside_sandbox and not state.plan.outside_sandbox:
             state.plan.confirmed = False
-        state.plan.outside_sandbox = self.outside_sandbox
+        state.plan.outside_sandbox, state.plan.unreadable = self.outside_sandbox, list(self.unreadable)
         state.plan.latest, state.plan.digest, state.plan.warnings = self.plan, self.digest, self.warnings
         state.plan.faults, state.plan.revising, state.plan.trusted = [], None, self.trusted
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from agent_team.engine.core import shipping, verdicts
+from agent_team.engine.core import candidate, shipping, verdicts
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.state import PassedStep, State
 
@@ -16,9 +16,8 @@ class StepPassed(Event, stored_as="step_passed", says="The step {task} is approv
         latest, proof, files = state.evidence.latest, verdicts.proof(state), state.tree.files
         assert latest
         passing = [command for command, ran in latest["results"].items() if ran["status"] == "pass"]
-        state.steps.append(
-            PassedStep(self.task, shipping.message(state), latest["candidate"], passing, proof)
-        )
+        message, paths = shipping.message(state), candidate.paths(files)
+        state.steps.append(PassedStep(self.task, message, latest["candidate"], paths, passing, proof))
         state.tasks[self.task].passed = True
         state.user.runs_through |= self.runs_through
         if self.is_committed:

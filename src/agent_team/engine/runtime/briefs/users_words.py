@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 import textwrap
+from pathlib import Path
 
-from agent_team.engine.core import follow_up, text
+from agent_team.engine.core import follow_up, globs, text
 from agent_team.engine.git import objects
 from agent_team.engine.runtime.stored_run import StoredRun
 
@@ -45,15 +46,23 @@ def _named_files(run: StoredRun, words: str) -> dict[str, str]:
 
 
 def _as_the_user_left_it(run: StoredRun, name: str) -> str | None:
-    """None if there is no such file. A builder cannot rewrite or remove what its work is judged by."""
-    file, is_prose = run.project / os.path.expanduser(name), name.lower().endswith(PROSE)
+    """The text from before the work, so that a builder cannot rewrite its own spec. None if there is no file."""
+    file = run.project / os.path.expanduser(name)
     path = os.path.relpath(file, run.project)
+    may_quote = name.lower().endswith(PROSE) and not _is_denied(run, file)
     if work := run.state.tree.files.work.get(path):
         space = run.workspace()
-        content = objects.content(space.repo_of(path), work["before"]) if is_prose else b""
+        content = objects.content(space.repo_of(path), work["before"]) if may_quote else b""
     elif os.path.isfile(file):
-        content = file.read_bytes() if is_prose and file.stat().st_size <= MOST_QUOTED_BYTES else b""
+        may_quote = may_quote and os.access(file, os.R_OK) and file.stat().st_size <= MOST_QUOTED_BYTES
+        content = file.read_bytes() if may_quote else b""
     else:
         return None
     is_short = len(content) <= MOST_QUOTED_BYTES
     return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n") if is_short else ""
+
+
+def _is_denied(run: StoredRun, file: Path) -> bool:
+    """Whether a Read rule of the user's covers the file, or what it links to."""
+    names = (os.path.abspath(file), os.path.realpath(file))
+    return any(globs.is_listed(name.lstrip("/"), run.state.plan.unreadable) for name in names)

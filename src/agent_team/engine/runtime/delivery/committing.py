@@ -1,4 +1,4 @@
-"""Committing the approved candidate. The wish is on record first, so the next hook finishes a try that is cut off."""
+"""Committing the approved candidate. The request is recorded first, so the next hook finishes an interrupted try."""
 
 from __future__ import annotations
 
@@ -21,9 +21,8 @@ MOST_LINES = 40  # of git's output
 def commit(run: Run) -> events.Event:
     state, space, made = run.state, run.workspace(), list[Commit]()
     if not state.shipping.began_on:
-        run.record(
-            events.CommitBegun(branches={label: commits.branch(space.home(label)) for label in space.labels})
-        )
+        branches = {label: commits.branch(space.home(label)) for label in space.labels}
+        run.record(events.CommitBegun(branches=branches))
     scratch = run.folder / "commit"
     scratch.mkdir(exist_ok=True)
     with (scratch / "lock").open("a+") as lock:
@@ -47,7 +46,11 @@ def _parts(run: Run, label: str, base: str) -> list[Part]:
     """The candidate, after any earlier steps that were checked on this very base and have no commit yet."""
     state, top = run.state, run.workspace().home(label)
     assert state.evidence.latest
-    steps = [] if state.shipping.as_one else [step for step in state.steps if not step.is_committed]
+    steps = [step for step in state.steps if not step.is_committed]
+    # A file that the user has excluded since must not reach the history through an earlier step's commit.
+    if state.shipping.as_one or any(state.tree.files.excluded.intersection(step.paths) for step in steps):
+        steps = []
+    steps = [step for step in steps if label in step.candidate["trees"]]  # an amendment may add a repository
     trees = [git.tree_of(top, base), *(step.candidate["trees"][label] for step in steps)]
     if trees[0] in trees[1:]:  # a try that failed has committed some of them
         steps = steps[trees.index(trees[0], 1) :]
@@ -55,9 +58,8 @@ def _parts(run: Run, label: str, base: str) -> list[Part]:
         steps = [step for step in steps if step.candidate["base"][label] == base]
     parts = [Part(step.candidate["trees"][label], step.message, step.task) for step in steps]
     parts.append(Part(state.evidence.latest["candidate"]["trees"][label], shipping.message(state)))
-    return [
-        part for part, before in zip(parts, [trees[0], *(part.tree for part in parts)]) if part.tree != before
-    ]
+    parents = [trees[0], *(part.tree for part in parts)]
+    return [part for part, parent in zip(parts, parents) if part.tree != parent]
 
 
 def _commit_one(run: Run, label: str, scratch: Path, lock: int, made: list[Commit]) -> CommitFailure | None:
@@ -92,7 +94,7 @@ def _commit_one(run: Run, label: str, scratch: Path, lock: int, made: list[Commi
 
 
 def _run_git(run: Run, label: str, base: str, part: Part, scratch: Path, lock: int) -> tuple[str, list[str]]:
-    """Returns git's words, and the files that its hooks changed."""
+    """Returns git's output, and the files that its hooks changed."""
     state, space, tree = run.state, run.workspace(), part.tree
     top, before = space.home(label), candidate.on_disk(state.tree.files)
     if git.commit_id(top, "HEAD") != base:
@@ -106,6 +108,5 @@ def _run_git(run: Run, label: str, base: str, part: Part, scratch: Path, lock: i
     on_disk = (path for path, now in candidate.on_disk(state.tree.files).items() if now != before.get(path))
     said = ran.output if ran.exit is not None else f"git's hooks did not end within {seconds} s."
     # Git blames its editor when `commits.script` stops it, which would only puzzle the user.
-    return text.ending(said.partition("error: There was a problem with the editor")[0], MOST_LINES), sorted(
-        {*staged, *on_disk}
-    )
+    said = said.partition("error: There was a problem with the editor")[0]
+    return text.ending(said, MOST_LINES), sorted({*staged, *on_disk})

@@ -50,8 +50,9 @@ def build(run: Run, files: Files | None = None) -> Built:
         else:
             new[path] = separated
 
-    if run.state.steps and not run.state.steps[-1].is_committed:
-        old = space.versions(run.state.steps[-1].candidate["trees"], on_disk)  # each step has its own diff
+    if run.state.steps and not (step := run.state.steps[-1]).is_committed:
+        # Each step has its own diff, which also shows any file of the last step that this one has put back.
+        old = space.versions(step.candidate["trees"], {*on_disk, *step.paths} - files.excluded)
 
     made, generated = space.with_versions(base, new), _generated(run)
     trees = space.with_versions(made, generated)
@@ -68,9 +69,8 @@ def left_out(run: Run, trees: Trees) -> dict[str, Version]:
 def choose(run: Run, patterns: Collection[str], include: bool) -> list[str]:
     """The files that `include:` or `exclude:` would move."""
     files, built = run.state.tree.files, build(run)
-    movable = (
-        {*left_out(run, built.candidate["trees"]), *built.tangled} if include else candidate.paths(files)
-    )
+    outside = {*left_out(run, built.candidate["trees"]), *built.tangled}
+    movable = outside if include else candidate.paths(files)
     return sorted(path for path in movable if path in patterns or globs.covers(patterns, path))
 
 
