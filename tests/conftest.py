@@ -1,11 +1,12 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from agent_team.engine.proof import confinement, crossing
 from agent_team.engine.proof.confinement import probe
 from agent_team.engine.runtime import process
 from agent_team.engine.runtime.evidence import background
+from agent_team.views import board
 from harness import CALC, Client, Lead, Model, Project
 from harness.machine import make_tools
 from table import Table
@@ -35,6 +37,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Func
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
+    gc.freeze()  # or each full collection would walk through every module and test
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -81,11 +84,25 @@ def client(project: Project, model: Model, tools: Path) -> Iterator[Client]:
     shutil.rmtree(scratch, ignore_errors=True)
 
 
+@pytest.fixture(scope="session")
+def probe_once() -> Callable[..., probe.Found]:
+    """`probe.find`, which asks again only when a test has changed the mechanisms, PATH or the sandbox."""
+    find, found = probe.find, {}
+
+    def remembered(start, temporary=None):
+        key = (*confinement.MECHANISMS.items(), os.environ["PATH"], temporary)
+        if key not in found:
+            found[key] = find(start, temporary)
+        return found[key]
+
+    return remembered
+
+
 @pytest.fixture(params=confinement.MECHANISMS)
-def mechanism(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> str:
+def mechanism(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch, probe_once: Callable) -> str:
     """Each way to confine a trial in turn, as the only one. One that this machine lacks is skipped."""
     monkeypatch.setattr(confinement, "MECHANISMS", {request.param: confinement.MECHANISMS[request.param]})
-    found = probe.find(process.execute)
+    found = probe_once(process.execute)
     assert "a command could" not in found.faults
     if not found.mechanism:
         pytest.skip(found.faults)
@@ -93,7 +110,7 @@ def mechanism(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -
 
 
 @pytest.fixture
-def table(project: Project, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Table:
+def table(project: Project, tmp_path: Path, monkeypatch: pytest.MonkeyPatch, probe_once: Callable) -> Table:
     """The hooks without the client, in a home of their own."""
     for name in [name for name in os.environ if name.startswith(("CLAUDE", "GIT_", "XDG_", "PYTEST_DEBUG"))]:
         monkeypatch.delenv(name)
@@ -107,4 +124,7 @@ def table(project: Project, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> 
     # The proof's second pass runs in the hook before gate B, and repeats nothing. test_background.py undoes this.
     monkeypatch.setattr(background, "start", lambda run: None)
     monkeypatch.setattr(crossing, "REPEATS", 0)
+    # Nobody looks at the board, which is a tenth of each hook's work. test_board.py undoes this.
+    monkeypatch.setattr(board, "kept_current", contextlib.nullcontext)
+    monkeypatch.setattr(probe, "find", probe_once)
     return Table(project)

@@ -18,12 +18,14 @@ COMMIT = "Approve and commit"
 CHECK = "grep -q 'a + b' calc.py"
 CRITERIA = [{**SUM, "check": CHECK}, API]
 DOCS = task("docs", owns=["README"])
+STEPS = [FIX, task("more", owns=["more.py"], commit_message="Add more")]
 PLANS = [
     plan(criteria=CRITERIA),
     plan(criteria=CRITERIA, review="split", max_rounds=2),
     plan(criteria=CRITERIA, tasks=[FIX, DOCS, task("look", "scout")]),
     plan(criteria=CRITERIA, pattern="slices", tasks=[FIX, task("docs", owns=["README"], after=["fix"])]),
     plan(criteria=CRITERIA, pattern="pipeline", tasks=[FIX, task("audit", "reviewer")]),
+    plan(criteria=CRITERIA, pattern="pipeline", tasks=STEPS),
     plan(criteria=CRITERIA, pattern="custom", tasks=[FIX, task("audit", "reviewer", after=["fix"])]),
     plan(criteria=CRITERIA, isolation="worktree"),
     plan(criteria=CRITERIA, pattern="slices", isolation="worktree", tasks=[FIX, DOCS]),
@@ -32,6 +34,8 @@ PLANS = [
     plan(criteria=CRITERIA, tasks=[{**FIX, "agent": "lead"}]),
     plan(tasks=[]),
 ]
+WORK = {"calc.py": FIXED, "more.py": "MORE = 1\n"}
+REFUSES_ONCE = "#!/bin/sh\n[ -e .git/refused ] || { touch .git/refused; exit 1; }\n"
 MESSAGES = [
     verdict(),
     verdict(),
@@ -50,6 +54,7 @@ class Game:
     def __init__(self, table, seed, monkeypatch):
         self.table, self.random = table, random.Random(seed)
         self.approvals = []  # the gates at which the user really said yes
+        self.wants_a_commit = False
         self.played = []
         self.fuse = 0
         self.notes = []  # the user's own files
@@ -72,6 +77,7 @@ class Game:
     def answer(self, label):
         if self.table.step["action"] == "ask":
             self.approvals += [self.table.step["gate"]] * label.startswith("Approve")
+            self.wants_a_commit |= label == COMMIT
             self.table.ask(label)
 
     def type_approve(self):
@@ -125,7 +131,8 @@ class Game:
         elif step["action"] == "plan":
             table.write_plan(self.random.choice(PLANS[:-1]))  # until one is a valid amendment
         elif step["action"] == "ask":
-            answers = {"escalation": ["Retry", "Retry", "Waive"], "ship": ["Approve", COMMIT]}
+            answers = {"escalation": ["Retry", "Retry", "Waive"], "ship": ["Approve", COMMIT, COMMIT]}
+            answers["stage"] = ["Approve", COMMIT, "Run the rest"]
             self.answer(self.random.choice(answers.get(step["gate"], ["Approve"])))
         elif step["action"] == "work":
             self.build_as_lead(step)
@@ -157,9 +164,10 @@ class Game:
     def let_all_finish(self):
         table, run = self.table, self.table.run
         for worker in run.state.live():
-            if worker.key and globs.covers(run.state.owns(run.tasks[worker.task]), "calc.py"):
-                table.agents[worker.task] = worker.key
-                table.edit(worker.task, {"calc.py": FIXED})
+            for name, content in WORK.items():
+                if worker.key and globs.covers(run.state.owns(run.tasks[worker.task]), name):
+                    table.agents[worker.task] = worker.key
+                    table.edit(worker.task, {name: content})
             table.hook("subagent-stop", worker.key or "nobody", last_assistant_message=verdict())
         table.end_turn(background_tasks=[])
         for call in table.step["calls"]:
@@ -172,6 +180,8 @@ def test_no_sequence_passes_unearned_or_fails_to_end(table, project, seed, monke
     monkeypatch.setenv("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1")
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
     monkeypatch.chdir(project.path)
+    project.write({".git/hooks/pre-commit": REFUSES_ONCE})
+    (project / ".git/hooks/pre-commit").chmod(0o755)
     game = Game(table, seed, monkeypatch)
     table.type("fix it")
     table.write_plan(PLANS[seed % (len(PLANS) - 1)])
@@ -190,8 +200,11 @@ def test_no_sequence_passes_unearned_or_fails_to_end(table, project, seed, monke
     run, team = table.run, table.whose.team
     assert (run.state.outcome, game.approvals[-1]) == ("approved", "ship"), table.step
     assert not run.state.shipping.is_due
-    assert len(project.git("log", "--format=%h").split()) == 1 + len(run.state.shipping.branches)
-    assert {*team, *project.git("ls-files").split()} == {"calc.py", "test_calc.py"}
+    commits = project.git("rev-list", "--reverse", "HEAD").split()[1:]
+    assert commits == [commit["id"] for commit in run.state.shipping.commits]
+    assert not commits or (game.wants_a_commit and (project / ".git/refused").exists())
+    expected = {"calc.py", "test_calc.py", *(["more.py"] if (project / "more.py").exists() else [])}
+    assert {*team, *project.git("ls-files").split()} == expected
     if not run.state.user.waivers:
         assert subprocess.run(CHECK, shell=True, cwd=project.path).returncode == 0
         assert run.state.evidence.latest["results"][CHECK]["status"] == "pass"

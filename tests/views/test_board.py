@@ -7,9 +7,15 @@ import subprocess
 import pytest
 
 from agent_team.views import board, overview
+from agent_team.views.board import kept_current
 from harness import REPOSITORY
 from scenarios import FIX, task
 from table import quick
+
+
+@pytest.fixture(autouse=True)
+def hooks_keep_the_board(table, monkeypatch):
+    monkeypatch.setattr(board, "kept_current", kept_current)
 
 
 def drawn(table):

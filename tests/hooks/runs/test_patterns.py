@@ -99,8 +99,13 @@ def test_pipeline_asks_between_steps_and_feeds_each_the_last(table, project):
     assert "The user asks: give the line" in crew.agent("look-2").brief
     crew.type("approve")
     assert "The sign is wrong." in crew.agent("fix").brief
-    assert "Nobody reviewed the change." in gate(project)
+    assert "reviewed by reviewer" in gate(project)  # though the plan names none
     finish(table)
+
+
+def test_gate_b_says_when_nobody_reviewed(table, project):
+    Crew(table, USUAL).approved(plan(pattern="custom", criteria=PLAN["criteria"][:1]))
+    assert "Nobody reviewed the change." in gate(project)
 
 
 def test_custom_follows_its_edges_and_loops_under_the_same_cap(table):
