@@ -89,7 +89,7 @@ def test_folders_and_classes_stay_small():
 
 
 def test_the_engine_tests_no_tier_by_its_name():
-    engine = (name for name in MODULES if name.startswith(("engine", "client")))
+    engine = (name for name in MODULES if name.startswith(("engine", "client", "views")))
     tests = (node for name in engine for node in ast.walk(MODULES[name]) if isinstance(node, ast.Compare))
     assert [said for said in map(ast.unparse, tests) if re.search(r"\.tier (==|!=|in|not in) ", said)] == []
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from agent_team.reading import client_names as known
-from agent_team.reading.findings import has_errors
+from agent_team.reading.diagnostics import has_errors
 from agent_team.resources import CLIENT_VERSION
 from agent_team.validate.targets import validate
 from harness import Call, says, write_tree

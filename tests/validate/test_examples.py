@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_team.reading.findings import Diagnostic
+from agent_team.reading.diagnostics import Diagnostic
 from agent_team.validate.targets import validate
 
 EXAMPLES = sorted(Path(__file__).parent.glob("examples/*/*"))

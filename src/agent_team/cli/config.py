@@ -13,8 +13,8 @@ from agent_team.engine.config import team
 from agent_team.engine.config.layers import find_project
 from agent_team.engine.parsing.schema import choose
 from agent_team.errors import TeamError
+from agent_team.reading.diagnostics import Diagnostic, has_errors
 from agent_team.reading.document import parse_yaml, read_text
-from agent_team.reading.findings import Diagnostic, has_errors
 from agent_team.render import output, settings, targets
 from agent_team.render.folder import team_file
 

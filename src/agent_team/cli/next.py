@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     for folder in [] if newest else folders(project)[:1]:
         try:
             newest = Run(folder)
-        except Damaged:  # closed, and only `abort` closes a damaged run
+        except Damaged:  # It is not open, and only `abort` closes a damaged run.
             closed = {**NONE, "run": folder.name, "action": "done", "outcome": "aborted"}
             print(json.dumps(closed) if args.json else f"Run {folder.name} is damaged, and was aborted.")
             return 0

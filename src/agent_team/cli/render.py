@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agent_team.engine.config.layers import find_project, layers
-from agent_team.reading.findings import Diagnostic, has_errors
+from agent_team.reading.diagnostics import Diagnostic, has_errors
 from agent_team.render import output, targets
 from agent_team.render.plugin import find_checkout
 from agent_team.resources import command, plugin_root
@@ -47,7 +47,7 @@ def _renderings(args: argparse.Namespace) -> list[targets.Rendering]:
     if not any(layer.folder.is_dir() for layer in chosen):
         print(f"Nothing is customized here. `{command()} init` starts a customization.", file=sys.stderr)
         if args.check and not args.layer:
-            # So that a pass still means something.
+            # There is no customization to check, so check the plugin's own rendered files.
             renderings.append(targets.for_checkout(plugin_root()))
     return renderings
 

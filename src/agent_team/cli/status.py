@@ -51,10 +51,10 @@ def run(args: argparse.Namespace) -> int:
         now = overview.gather(found)
         if not args.watch:
             print(_render(found, now, args))
-    return int(args.exit_code and (not now["passed"] or _has_moved(found)))
+    return int(args.exit_code and (not now["passed"] or _changed_since_checks(found)))
 
 
-def _has_moved(found: Run) -> bool:
+def _changed_since_checks(found: Run) -> bool:
     """Whether the work that waits at gate B has changed on disk, which only the next hook will record."""
     if found.state.outcome or not (checked := candidate.on_disk(found.state.tree.files)):
         return False

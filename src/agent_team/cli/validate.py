@@ -10,7 +10,7 @@ from pathlib import Path
 from agent_team.cli.render import from_here
 from agent_team.engine.config.layers import user_layer
 from agent_team.engine.core.text import count, printable
-from agent_team.reading.findings import Diagnostic, has_errors
+from agent_team.reading.diagnostics import Diagnostic, has_errors
 from agent_team.render.plugin import find_checkout
 from agent_team.resources import plugin_root
 from agent_team.validate.targets import validate

@@ -87,7 +87,7 @@ def _written_at(path: Path) -> float:
     return path.stat().st_mtime if path.is_file() else 0
 
 
-def current(state: State) -> dict[str, Usage]:
+def token_usage(state: State) -> dict[str, Usage]:
     """Tokens by attempt and by `lead/<round>`. Only transcripts written since the last count are read."""
     since = max(0, state.cost.measured_at - LAG_SECONDS)
     counted = {
@@ -113,7 +113,9 @@ def _size(used: Usage | None) -> int:
 def measure(run: Run) -> None:
     """Copy the counts into the ledger, for the budget and because the client deletes old transcripts."""
     state = run.state
-    if changed := {name: used for name, used in current(state).items() if state.cost.usage.get(name) != used}:
+    if changed := {
+        name: used for name, used in token_usage(state).items() if state.cost.usage.get(name) != used
+    }:
         run.record(events.Measured(usage=changed))
 
 

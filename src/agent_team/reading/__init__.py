@@ -1,1 +1,1 @@
-"""What `render` and `validate` share: YAML with its lines, schemas, the client's names, and findings."""
+"""What `render` and `validate` share: YAML with line numbers, schemas, the client's names, and diagnostics."""

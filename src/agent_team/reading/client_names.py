@@ -8,7 +8,7 @@ from collections.abc import Collection
 from functools import cache
 
 from agent_team.engine.parsing.schema import choose
-from agent_team.reading.findings import Severity
+from agent_team.reading.diagnostics import Severity
 from agent_team.resources import CLIENT_VERSION
 
 TOOLS = frozenset(
@@ -101,7 +101,7 @@ def unknown_tool(entry: str) -> tuple[str, str] | None:
     return f"Claude Code {CLIENT_VERSION} has no tool `{name}`.", fix
 
 
-def false_scope(entry: str) -> tuple[str, str] | None:
+def misleading_tool(entry: str) -> tuple[str, str] | None:
     """The cause and the fix, if an agent's entry grants something other than what it says."""
     if entry == "mcp__*":
         return "`mcp__*` grants no tool.", "Name each server, as `mcp__server`, to get all of its tools."

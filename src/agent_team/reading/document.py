@@ -16,7 +16,7 @@ from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import YAMLError
 
 from agent_team.engine.parsing.schema import Location
-from agent_team.reading.findings import Diagnostic, Severity
+from agent_team.reading.diagnostics import Diagnostic, Severity
 
 MAX_BYTES = 65_536
 MAX_VALUES = 20_000
@@ -36,7 +36,9 @@ class Document:
     lines: dict[Location, int] = field(default_factory=dict)
     findings: list[Diagnostic] = field(default_factory=list)
     broken: bool = False
-    cut: dict[Location, str] = field(default_factory=dict)  # values that a `#word` cuts short, with that word
+    cut: dict[Location, str] = field(
+        default_factory=dict
+    )  # values that a `#word` ended early, with that word
 
     def line(self, *path: str | int) -> int:
         """The line of a value or, if that is unknown, of the list or mapping that holds it."""
@@ -213,12 +215,12 @@ class _Flattener:
         return self.plain(value, path)
 
     def _note_cut(self, value: str, comment: str, path: Location) -> None:
-        """Comments are written `# so`. A `#12`, or a `#word` that goes on a sentence, was meant as text."""
+        """A real comment has a space after its `#`. A `#12`, or a `#word` after prose, was meant as text."""
         is_prose = " " in value or path[-1] == "description"
         if (word := re.match(r"#[^\s#]\S*", comment)) and (is_prose or word[0][1].isdigit()):
             self.document.cut[path] = word[0]
 
 
 def whole_characters(text: str) -> str:
-    """JSON writers escape an emoji as two halves, which cannot be written out until they are joined."""
+    """Join surrogate pairs. JSON writers escape an emoji as two, and UTF-8 cannot encode them apart."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -40,15 +40,15 @@ def tidy(value: Any, schema: Schema) -> Any:
         return {k: tidy(v, known[k]) for k, v in value.items() if v is not None or not known[k]}
     if isinstance(value, list):
         return [tidy(item, schema.get("items", {})) for item in value]
-    if str(value).strip().lower() in _NOTHING and (nothing := _nothing(schema)) is not None:
+    if str(value).strip().lower() in _NOTHING and (nothing := _empty_value(schema)) is not None:
         return nothing
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return _tidy_text(value, schema) if isinstance(value, str) else value
 
 
-def _nothing(schema: Schema) -> Any:
-    """What `no` means for a value that may be empty. Taken as text, it would be run as a program."""
+def _empty_value(schema: Schema) -> Any:
+    """What `no` or `off` means under this schema, if anything. Left as text, it might be run as a command."""
     kinds = schemas.kinds(schema)
     if "array" in kinds:
         return None if "minItems" in schema else []

@@ -6,11 +6,11 @@ from typing import Any, cast
 
 from agent_team.engine.core.team import Team
 from agent_team.engine.parsing.schema import choose
-from agent_team.reading.findings import Diagnostic
+from agent_team.reading.diagnostics import Diagnostic
 from agent_team.render.brief import compile_brief
 from agent_team.render.folder import TEMPLATE_SUFFIX
 from agent_team.render.specs import FLAGS, Specs
-from agent_team.render.templates import FRAMES, Templates
+from agent_team.render.templates import BASE_TEMPLATES, Templates
 
 
 def compile_team(specs: Specs) -> Team:
@@ -24,7 +24,7 @@ def compile_team(specs: Specs) -> Team:
 
 def _text(templates: Templates, kind: str, name: str, context: dict[str, Any]) -> str:
     own = f"{kind}/{name}{TEMPLATE_SUFFIX}"
-    return templates.render(own if templates.exists(own) else FRAMES[kind], context)
+    return templates.render(own if templates.exists(own) else BASE_TEMPLATES[kind], context)
 
 
 def _role(templates: Templates, role: dict[str, Any], team: dict[str, Any]) -> dict[str, Any]:

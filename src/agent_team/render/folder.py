@@ -8,7 +8,7 @@ from pathlib import Path
 from agent_team.engine.config.layers import COMPILED
 from agent_team.engine.config.staleness import sources
 from agent_team.engine.parsing.schema import choose
-from agent_team.reading.findings import Diagnostic
+from agent_team.reading.diagnostics import Diagnostic
 
 YAML_SUFFIXES = (".yaml", ".yml")
 TEMPLATE_SUFFIX = ".md.j2"
@@ -38,7 +38,7 @@ def stray_files(folder: Path, is_plugin: bool) -> list[Diagnostic]:
         if path.suffix == ".yml" and path.with_suffix(".yaml").exists():
             cause = f"{path.stem}.yaml is here too."
             findings.append(Diagnostic(str(path), 1, "error", cause, "Merge the two files into one."))
-        elif not is_plugin and (fix := _unread(path, folder)):
+        elif not is_plugin and (fix := _fix_if_ignored(path, folder)):
             findings.append(Diagnostic(str(path), 1, "warning", "Nothing reads this.", fix))
     return findings
 
@@ -58,7 +58,7 @@ def local_paths(folder: Path) -> list[Diagnostic]:
     return findings
 
 
-def _unread(path: Path, folder: Path) -> str:
+def _fix_if_ignored(path: Path, folder: Path) -> str:
     """The fix for a file that rendering ignores, or "" if the file is read."""
     if path.name.lower().startswith("readme"):
         return ""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from agent_team.errors import TeamError
-from agent_team.reading.findings import Diagnostic
+from agent_team.reading.diagnostics import Diagnostic
 
 
 class FileChange(NamedTuple):

@@ -69,7 +69,7 @@ def _overlay(specs: Specs, team: Team, base: Team) -> dict[str, Any]:
 
 
 def _change(new: dict[str, Any], old: Any, said: dict[str, Any]) -> dict[str, Any]:
-    # What the layer says is kept even where it equals the default, since it may undo the layer below.
+    # A value that the layer sets is kept even if it equals the default, since it may override the user's layer.
     return {key: value for key, value in new.items() if not old or key in said or value != old.get(key)}
 
 

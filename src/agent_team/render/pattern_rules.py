@@ -7,14 +7,14 @@ from typing import Any
 from agent_team.engine.core.graph import StageSpec
 from agent_team.engine.parsing.schema import Location, choose
 from agent_team.reading.client_names import SHELL_TOOLS, tool_of
-from agent_team.reading.findings import has_errors
+from agent_team.reading.diagnostics import has_errors
 from agent_team.render.specs import Specs
 
 _SOURCES = ("from", "role", "each", "use")
 
 
 def require(specs: Specs, kind: str, name: str, at: Location) -> bool:
-    """Whether the role or pattern exists. One whose own file is at fault has its finding already."""
+    """Whether the role or pattern exists. If not, that is reported, unless its own file has an error already."""
     known = specs.roles if kind == "roles" else specs.patterns
     is_written = (kind, name) in specs.places
     file, _ = specs.where(kind, name)

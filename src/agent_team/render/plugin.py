@@ -9,8 +9,8 @@ from typing import Any
 from agent_team.engine.config.layers import COMPILED, up_to_repository
 from agent_team.engine.core.team import Team
 from agent_team.engine.parsing import schema as schemas
+from agent_team.reading.diagnostics import Diagnostic
 from agent_team.reading.document import read_yaml
-from agent_team.reading.findings import Diagnostic
 from agent_team.reading.schema import check
 from agent_team.render import formats
 from agent_team.render.folder import yaml_file

@@ -47,7 +47,7 @@ def with_value(text: str, keys: list[str], value: Any) -> str:
     """`text` must be valid YAML that holds a mapping or nothing."""
     yaml = _styled_like(text)
     root = yaml.load(text)
-    # With no value to hang them on, ruamel.yaml drops comments.
+    # ruamel.yaml drops the comments of a file that has no values, so they are put back in front.
     head = "" if root is not None else re.sub(r"(?m)^(\.\.\.|null|~)\s*$", "", text).rstrip()
     root = node = CommentedMap() if root is None else root
     for key in keys[:-1]:
@@ -59,7 +59,7 @@ def with_value(text: str, keys: list[str], value: Any) -> str:
 
 
 def _styled_like(text: str) -> YAML:
-    # The guess would take a comment's indentation too.
+    # Comments are left out, or their indentation would mislead the guess.
     _, indent, offset = load_yaml_guess_indent(re.sub(r"(?m)^ *#.*\n", "", text))
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, sys.maxsize
@@ -91,7 +91,7 @@ def _replace(node: CommentedMap, key: str, value: Any) -> None:
 
 
 def _with_lost_comments(before: str, after: str) -> str:
-    """Comments that hung on a replaced value go to the end, since they may be all that explains it."""
+    """ruamel.yaml drops the comments inside a replaced value. Add them at the end, so that none is lost."""
     comments = re.findall(r"(?m)(?:^|\s)(#.*\S)", before)
     kept = parse_yaml(before, "").data
     lost = [c for c in comments if c not in after and not _is_in_a_value(c, kept)]

@@ -15,8 +15,8 @@ from agent_team.engine.config.layers import added_up, default_first, drop_retire
 from agent_team.engine.core.text import digest
 from agent_team.engine.parsing import schema as schemas
 from agent_team.engine.parsing.schema import Location, choose
+from agent_team.reading.diagnostics import Diagnostic, Severity
 from agent_team.reading.document import Document, read_yaml
-from agent_team.reading.findings import Diagnostic, Severity
 from agent_team.reading.schema import check, tidy
 from agent_team.render.folder import spec_files, stray_files, team_file
 
@@ -104,7 +104,7 @@ def _valid_part(specs: Specs, document: Document, schema_name: str, under: Locat
 
 
 def _drop(data: Any, path: Location) -> None:
-    """Remove a faulty value. For an item that is its whole list, since a gap would shift the lines."""
+    """Remove a faulty value. A faulty item takes its whole list along, or the others' indexes would shift."""
     while isinstance(path[-1], int):
         path = path[:-1]
     with contextlib.suppress(KeyError):

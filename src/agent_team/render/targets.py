@@ -8,8 +8,8 @@ from typing import NamedTuple
 from agent_team.engine.config.layers import Layer
 from agent_team.engine.config.team import shipped
 from agent_team.engine.core.team import Team
+from agent_team.reading.diagnostics import Diagnostic, has_errors
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Diagnostic, has_errors
 from agent_team.render import bundle, overlay
 from agent_team.render.compiler import compile_team
 from agent_team.render.folder import local_paths

@@ -7,7 +7,7 @@ from typing import Any
 
 from agent_team.engine.parsing.schema import Location, choose
 from agent_team.reading import client_names
-from agent_team.reading.client_names import false_scope, tool_of, unknown_model, unknown_tool
+from agent_team.reading.client_names import misleading_tool, tool_of, unknown_model, unknown_tool
 from agent_team.render.pattern_rules import check_pattern, require
 from agent_team.render.specs import Specs
 
@@ -56,7 +56,7 @@ def _check_flags(specs: Specs, name: str, role: dict[str, Any]) -> None:
 def _check_tools(specs: Specs, name: str, role: dict[str, Any]) -> None:
     at = ("roles", name, "tools")
     for index, entry in enumerate(role["tools"]):
-        if fault := unknown_tool(entry) or false_scope(entry) or _forbidden(tool_of(entry), role):
+        if fault := unknown_tool(entry) or misleading_tool(entry) or _forbidden(tool_of(entry), role):
             specs.report(_topmost(specs, (*at, index), at, ("roles", name, "writes")), *fault)
     tools = set(map(tool_of, role["tools"]))
     if "*" in tools:

@@ -14,13 +14,13 @@ from jinja2 import BaseLoader, Environment, Template, TemplateNotFound, Template
 from jinja2.exceptions import SecurityError
 
 from agent_team.engine.parsing.schema import choose
+from agent_team.reading.diagnostics import Diagnostic, Severity
 from agent_team.reading.document import read_text, whole_characters
-from agent_team.reading.findings import Diagnostic, Severity
 from agent_team.render import sandbox
 from agent_team.render.failures import RAW, explain
 from agent_team.render.sandbox import parse
 
-FRAMES = {"roles": "roles/_role.md.j2", "patterns": "patterns/_playbook.md.j2"}
+BASE_TEMPLATES = {"roles": "roles/_role.md.j2", "patterns": "patterns/_playbook.md.j2"}
 _MAIN_BLOCKS = {"roles": "method", "patterns": "guidance"}
 # Stands for the newlines in a value while the template's blank lines are collapsed. Random, so no text has it.
 _KEPT_NEWLINE = f"\0{uuid.uuid4().hex}\0"
@@ -78,13 +78,13 @@ class Templates(BaseLoader):
             for index in reversed(range(int(level) if spelling == asker else len(self.folders))):
                 if (self.folders[index] / spelling).is_file():
                     return f"{index}:{spelling}"
-        # A new role that extends its own name has only the frame below it.
-        if name == asker and (frame := self._frame(name)):
+        # A new role has no template below it, so extending its own name gives the base template of all roles.
+        if name == asker and (frame := self._base_template(name)):
             return self._resolve(frame)
         return f":{name}"
 
-    def _frame(self, name: str) -> str | None:
-        return None if Path(name).name.startswith("_") else FRAMES.get(name.partition("/")[0])
+    def _base_template(self, name: str) -> str | None:
+        return None if Path(name).name.startswith("_") else BASE_TEMPLATES.get(name.partition("/")[0])
 
     def _path(self, key: str) -> Path:
         level, _, name = key.partition(":")
@@ -144,7 +144,7 @@ class Templates(BaseLoader):
         Left alone they would replace the whole prompt, and with it the instruction to read the brief.
         """
         extends, replaces = f'{{% extends "{name}" %}}', self.exists(name, level)
-        is_prompt = self._frame(name) or name in FRAMES.values()
+        is_prompt = self._base_template(name) or name in BASE_TEMPLATES.values()
         if not _loose_text(tree):
             return extends + text if is_prompt or (replaces and tree.find(nodes.Block)) else text
         if not is_prompt or tree.find(nodes.Block):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from agent_team.engine.parsing import schema as schemas
 from agent_team.reading import client_names
+from agent_team.reading.diagnostics import Diagnostic, Severity
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Diagnostic, Severity
 from agent_team.validate import names
 from agent_team.validate.frontmatter import read_markdown
 from agent_team.validate.hooks import check_inline_hooks
@@ -59,7 +59,7 @@ def _check_tools(document: Document) -> None:
     entries = list(names.listed_tools(document, "tools"))
     tools = {client_names.tool_of(entry) for _, entry in entries}
     for line, entry in entries:
-        if fault := client_names.false_scope(entry):
+        if fault := client_names.misleading_tool(entry):
             document.report(line, *fault)
     has_memory = document.data.get("memory") in schemas.load("agent")["properties"]["memory"]["enum"]
     denied = {entry for _, entry in names.listed_tools(document, "disallowedTools")}

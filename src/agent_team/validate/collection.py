@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from agent_team.reading.diagnostics import Diagnostic
 from agent_team.reading.document import read_text
-from agent_team.reading.findings import Diagnostic
 from agent_team.validate.frontmatter import MAX_FILE_BYTES
 from agent_team.validate.skill import SKILL
 

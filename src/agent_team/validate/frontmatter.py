@@ -6,8 +6,8 @@ import json
 import re
 from pathlib import Path
 
+from agent_team.reading.diagnostics import Severity
 from agent_team.reading.document import MAX_BYTES, Document, parse_yaml, read_text
-from agent_team.reading.findings import Severity
 
 MAX_FILE_BYTES = 2_000_000
 

@@ -59,7 +59,7 @@ def _words(command: str) -> list[str]:
     try:
         return list(lexer)
     except ValueError:
-        # Nested quotes and here-documents are beyond shlex, and may well be sound.
+        # shlex cannot split nested quotes or here-documents. Such a command may be valid, so it is not checked.
         return []
 
 

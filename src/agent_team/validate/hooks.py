@@ -12,8 +12,8 @@ from typing import Any
 from agent_team.engine.parsing.schema import Location, choose
 from agent_team.reading import client_names
 from agent_team.reading.client_names import nearest, unknown_tool
+from agent_team.reading.diagnostics import Diagnostic
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Diagnostic
 from agent_team.resources import CLIENT_VERSION
 from agent_team.validate.hook_command import check_scripts
 from agent_team.validate.json_file import entries, read_json

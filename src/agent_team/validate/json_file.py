@@ -12,7 +12,7 @@ MAX_BYTES = 500_000
 
 
 def locate(text: str, file: str) -> Document:
-    """JSON is YAML but for its tabs, so the YAML reader finds the lines and the duplicate keys."""
+    """Without its tabs JSON is valid YAML, so the YAML reader can find its line numbers and duplicate keys."""
     located = parse_yaml(text.replace("\t", " "), file)
     return Document(file, lines=located.lines, findings=[] if located.broken else located.findings)
 

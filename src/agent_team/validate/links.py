@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from agent_team.engine.parsing.schema import choose
+from agent_team.reading.diagnostics import Diagnostic
 from agent_team.reading.document import read_text
-from agent_team.reading.findings import Diagnostic
 from agent_team.validate.frontmatter import MAX_FILE_BYTES
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")

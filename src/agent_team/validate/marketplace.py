@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from agent_team.reading.diagnostics import Diagnostic
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Diagnostic
 from agent_team.validate.json_file import entries, read_json
 from agent_team.validate.plugin import path_inside
 from agent_team.validate.shape import check_shape

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from agent_team.engine.parsing.schema import Location
 from agent_team.reading.client_names import REMOVED_TOOLS, TEAM_TOOLS, tool_of, unknown_model, unknown_tool
+from agent_team.reading.diagnostics import Severity
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Severity
 
 _ENTRY = re.compile(r"[^\s,(]+(?:\([^)]*\)?)?")
 

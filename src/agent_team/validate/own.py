@@ -10,7 +10,7 @@ from agent_team.engine.config.team import shipped
 from agent_team.engine.core import globs
 from agent_team.engine.parsing import schema as schemas
 from agent_team.engine.plans import plan_project
-from agent_team.reading.findings import Diagnostic, Severity
+from agent_team.reading.diagnostics import Diagnostic, Severity
 from agent_team.reading.schema import check
 from agent_team.render import targets
 from agent_team.render.folder import team_file
@@ -40,7 +40,7 @@ def check_own_plugin(root: Path) -> list[Diagnostic]:
 
 def check_customization(folder: Path) -> list[Diagnostic]:
     layer = Layer("user" if folder.resolve() == user_layer().folder.resolve() else "project", folder)
-    # Validating comes before rendering, so being stale is no fault of the source.
+    # People validate before they render, so a stale rendered file is only a warning here.
     findings = _with_stale(targets.for_layer(layer), "warning")
     # The user's own patterns are for all projects, so one that matches nothing here is no fault.
     is_in_project = layer.name == "project" and folder.parent.name == ".claude"

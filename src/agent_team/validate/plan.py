@@ -7,8 +7,8 @@ from pathlib import Path
 from agent_team.engine.config import team
 from agent_team.engine.config.layers import find_project, project_layer
 from agent_team.engine.plans import plan_file
+from agent_team.reading.diagnostics import Diagnostic
 from agent_team.reading.document import read_text
-from agent_team.reading.findings import Diagnostic
 from agent_team.validate.json_file import locate
 
 

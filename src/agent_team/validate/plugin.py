@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from agent_team.reading.diagnostics import Diagnostic
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Diagnostic
 from agent_team.validate.agent import check_agents
 from agent_team.validate.hooks import check_hooks_file, check_inline_hooks
 from agent_team.validate.json_file import read_json

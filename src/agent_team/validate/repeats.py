@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Hashable, Iterable
 
-from agent_team.reading.findings import Diagnostic
+from agent_team.reading.diagnostics import Diagnostic
 
 MANY = 5
 _NAME = re.compile(r"`[^`]*`")

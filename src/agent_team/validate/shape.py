@@ -9,8 +9,8 @@ from typing import Any
 
 from agent_team.engine.parsing.schema import Schema, load
 from agent_team.reading.client_names import nearest, unknown_model
+from agent_team.reading.diagnostics import Severity
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Severity
 from agent_team.reading.schema import violations
 
 
@@ -22,18 +22,15 @@ def check_shape(document: Document, schema_name: str) -> None:
             given = reduce(getitem, path[:-1], document.data)
             document.report(document.line(*path), *_unknown_key(str(path[-1]), given, schema["properties"]))
             continue
-        if (
-            "description" in schema
-            and "enum" not in schema
-            and keyword != "required"
-            and schema.get("type") != "object"
-        ):
+        # The description of a single value says what to write better than the general fix does.
+        is_single_value = keyword != "required" and schema.get("type") != "object"
+        if is_single_value and "description" in schema and "enum" not in schema:
             fix = f"Give {schema['description'][0].lower()}{schema['description'][1:]}"
         document.report(document.line(*path), cause, fix, schema.get("x-severity", "error"))
 
 
 def _unknown_key(key: str, given: dict[str, Any], known: Schema) -> tuple[str, str, Severity]:
-    """The client ignores an unknown key. That is an error only if it misspells a limit, which is then unset."""
+    """The client ignores an unknown key. That is an error only if a restriction such as `tools` is lost by it."""
     cause = f"Claude Code ignores the key `{key}`."
     meant = _meant(key, given[key], known)
     if meant is None or meant in given:

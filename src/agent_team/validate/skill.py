@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from agent_team.reading.diagnostics import Diagnostic
 from agent_team.reading.document import Document
-from agent_team.reading.findings import Diagnostic
 from agent_team.validate import names
 from agent_team.validate.frontmatter import read_markdown
 from agent_team.validate.hooks import check_inline_hooks

@@ -5,10 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 
 from agent_team.engine.config.layers import COMPILED, user_layer
-from agent_team.reading.findings import Diagnostic
-from agent_team.validate import collection, own, project
+from agent_team.reading.diagnostics import Diagnostic
+from agent_team.validate import collection, own
 from agent_team.validate.agent import check_agents
-from agent_team.validate.hooks import check_hooks_file
+from agent_team.validate.hooks import check_hooks_file, check_inline_hooks
+from agent_team.validate.json_file import read_json
 from agent_team.validate.marketplace import MARKETPLACE, check_marketplace
 from agent_team.validate.plan import check_plan
 from agent_team.validate.plugin import FOLDERS, MANIFEST, check_components, check_plugin, loaded_paths
@@ -16,7 +17,8 @@ from agent_team.validate.repeats import folded
 from agent_team.validate.skill import SKILL, check_command, check_skill, check_skills
 from agent_team.validate.workflow import check_workflows
 
-# A plugin needs no manifest.
+_SETTINGS = ("settings.json", "settings.local.json")
+# A plugin needs no manifest, so any of these marks one.
 _PLUGIN_SIGNS = (MANIFEST, "agents/*.md", "commands/*.md", "hooks/hooks.json", f"skills/*/{SKILL}")
 
 
@@ -43,7 +45,7 @@ def _folder(folder: Path) -> list[Diagnostic] | None:
     if folder.name == ".claude-plugin" or (folder.name == "templates" and own.is_own_plugin(folder.parent)):
         return _folder(folder.parent)
     if _is_claude_folder(folder):
-        return project.check_claude_folder(folder)
+        return _claude_folder(folder)
     if (folder / MARKETPLACE).exists() or (folder / MANIFEST).exists():
         findings, plugins = check_marketplace(folder) if (folder / MARKETPLACE).exists() else ([], [])
         plugins += [folder] if (folder / MANIFEST).exists() else []
@@ -52,7 +54,7 @@ def _folder(folder: Path) -> list[Diagnostic] | None:
     elif (folder / ".claude").is_dir():
         findings, read = _project(folder), {folder / SKILL}
     else:
-        return _part(folder)
+        return _unmarked_folder(folder)
     return findings + collection.not_read(folder, list(collection.loose_files(folder, read)))
 
 
@@ -60,13 +62,28 @@ def _plugin(root: Path) -> list[Diagnostic]:
     return own.check_own_plugin(root) if own.is_own_plugin(root) else check_plugin(root)
 
 
+def _claude_folder(folder: Path) -> list[Diagnostic]:
+    findings = [finding for name in FOLDERS for finding in check_components(name, [folder / name], None)]
+    for name in _SETTINGS:
+        findings += _settings(folder / name) if (folder / name).exists() else []
+    team = folder / "agent-team"
+    return findings + (own.check_customization(team) if team.is_dir() else [])
+
+
+def _settings(path: Path) -> list[Diagnostic]:
+    """Only its hooks are checked."""
+    document = read_json(path)
+    check_inline_hooks(document, None)
+    return document.findings
+
+
 def _project(folder: Path) -> list[Diagnostic]:
-    findings = project.check_claude_folder(folder / ".claude")
+    findings = _claude_folder(folder / ".claude")
     # A project's own agents/ or commands/ may be anything, but a SKILL.md is a skill.
     return findings + (check_skill(folder / SKILL, None) if (folder / SKILL).exists() else [])
 
 
-def _part(folder: Path) -> list[Diagnostic] | None:
+def _unmarked_folder(folder: Path) -> list[Diagnostic] | None:
     """A folder with no manifest to say what it is."""
     if (folder / SKILL).exists():
         return check_skills(folder, _plugin_around(folder))
@@ -100,8 +117,8 @@ def _file(path: Path) -> list[Diagnostic] | None:
         return _folder(path.parent)
     if path.name == "hooks.json":
         return check_hooks_file(path, _plugin_around(path))
-    if path.name in project.SETTINGS:
-        return project.check_settings(path)
+    if path.name in _SETTINGS:
+        return _settings(path)
     return check_plan(path) if path.suffix == ".json" else None
 
 

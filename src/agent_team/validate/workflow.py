@@ -8,8 +8,8 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
+from agent_team.reading.diagnostics import Diagnostic
 from agent_team.reading.document import read_text
-from agent_team.reading.findings import Diagnostic
 from agent_team.validate.frontmatter import MAX_FILE_BYTES
 
 NOT_PARSED = "The script's syntax was not checked, since Node.js is not on PATH or did not run."

@@ -15,25 +15,25 @@ from agent_team.engine.core import text
 from agent_team.engine.core.state import FINISHED
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.views import cost, layout, overview, units
+from agent_team.views import cost, layout, overview
 from agent_team.views.result import checks
 
 FILE = "board.json"
 WIDTH = 200  # the client cuts a row to its own width
-# A hook that takes longer than this keeps the board current meanwhile, with at most a tenth of its time.
+# A slow hook first rewrites the board after FIRST_SECONDS. It then rests long enough to spend under a tenth on it.
 FIRST_SECONDS, EVERY_SECONDS, REST_FACTOR = 0.3, 1, 9
 
 
 class BoardRow(TypedDict):
     text: str
     tone: Literal["heading", "plain", "warning"]
-    since: float | None  # the board counts the seconds from this moment, so that they never stand still
+    since: float | None  # board.js counts up from this time by itself, between two writes
     tokens: str
 
 
 @contextmanager
 def kept_current(project: Path) -> Iterator[None]:
-    """Rewrites the board while a hook runs. Checks and the watch on workers run in hooks, so it stays live."""
+    """Rewrites the board while a hook runs. Checks and the watcher are hooks too, so it stays current."""
     if settings.is_headless():
         yield
         return
@@ -64,7 +64,7 @@ def _try_to_write(project: Path) -> None:
 
 
 def write(run: Run) -> None:
-    if not run.is_native or not run.state.team.get("board", True):
+    if not run.is_native or not run.state.team["board"]:
         return
     now = overview.gather(run)
     board = {"session": run.state.lead.session, "rows": [] if now["outcome"] else rows(now)}
@@ -94,13 +94,13 @@ def _heading(now: overview.Overview) -> BoardRow:
             f"{finished} of {text.count(len(now['tasks']), 'task')} done" if now["round"] else "",
         ]
     words = text.line(" · ".join(filter(None, ["agent-team", *parts])), WIDTH)
-    budget = f" of {units.rounded(now['budget_tokens'])}" if now["budget_tokens"] else ""
+    budget = f" of {cost.in_short(now['budget_tokens'])}" if now["budget_tokens"] else ""
     tokens = f"{cost.rounded(now['tokens']['total'])}{budget} tokens"
     return BoardRow(text=words, tone="heading", since=None, tokens=tokens)
 
 
 def _workers(tasks: list[overview.TaskRow]) -> list[BoardRow]:
-    busy = [task for task in tasks if task["state"] not in overview.AT_REST]
+    busy = [task for task in tasks if task["state"] not in overview.IDLE_STATES]
     busy.sort(key=lambda task: not task["silent"])
     return [
         _row(words, task["active_at"], cost.rounded(task["tokens"]), task["silent"])

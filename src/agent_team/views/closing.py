@@ -21,7 +21,7 @@ def render(run: Run) -> str:
     state = run.state
     used = f"{text.count(cost.agents(state), 'agent')}, {state.cost.tokens:,} tokens without cache reads"
     sections = [
-        *(_approved(RunResult(run)) if state.outcome == "approved" else _left(run)),
+        *(_approved(RunResult(run)) if state.outcome == "approved" else _not_approved(run)),
         Section("Used", [used]),
     ]
     said = layout.within(MOST_CHARACTERS, sections, None, "in /agent-team report").replace("\n\n", "\n")
@@ -38,7 +38,7 @@ def render(run: Run) -> str:
 
 
 def _approved(result: RunResult) -> list[Section]:
-    """It leads with the verdict, and has all that the lead might otherwise want to add."""
+    """The verdict comes first. The summary is complete, so that the lead has no reason to add its own."""
     where = result.committed or "Nothing is committed; the changes are in the working tree."
     return [
         Section("", [result.verdict], ALARM),
@@ -53,7 +53,7 @@ def _approved(result: RunResult) -> list[Section]:
     ]
 
 
-def _left(run: Run) -> list[Section]:
+def _not_approved(run: Run) -> list[Section]:
     wrote = any(map(run.state.writes, run.state.workers()))
     said = "They stay as the team left them; `/agent-team undo` takes that back."
     return [Section("Files", [said])] if wrote else []

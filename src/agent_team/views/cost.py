@@ -8,7 +8,6 @@ from typing import TypedDict
 from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import State, Usage
 from agent_team.engine.core.state import spent as spent
-from agent_team.views import units
 
 
 class Tokens(TypedDict):
@@ -49,11 +48,17 @@ def _totals(pairs: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
 
 def agents(state: State) -> int:
     """How many have started. The lead does not count, even where it builds."""
-    return sum(worker.tier != LEAD for worker in state.workers())
+    return sum(worker.traits.is_agent for worker in state.workers())
+
+
+def in_short(number: int) -> str:
+    if number < 1000:
+        return str(number)
+    return f"{number / 1000:.1f}k" if number < 999_950 else f"{number / 1_000_000:.1f}M"
 
 
 def rounded(used: Usage) -> str:
-    return units.rounded(spent(used))
+    return in_short(spent(used))
 
 
 def sentence(used: Usage, budget: int = 0) -> str:

@@ -5,18 +5,7 @@ from __future__ import annotations
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
-from agent_team.views import (
-    cost,
-    history,
-    layout,
-    lookup,
-    markdown,
-    overview,
-    replies,
-    result_text,
-    status,
-    units,
-)
+from agent_team.views import cost, history, layout, lookup, markdown, overview, replies, result_text, status
 from agent_team.views.result import RunResult
 
 
@@ -33,7 +22,7 @@ def write(run: Run) -> None:
 def progress(run: Run) -> str:
     state, now, plan = run.state, overview.gather(run, live=False), lookup.plan(run)
     facts = [
-        f"Run: {run.id}, opened {units.moment(state.opened_at)}",
+        f"Run: {run.id}, opened {history.moment(state.opened_at)}",
         f"Asked for: {state.request}",
         f"Approach: {plan['approach']}" if plan and plan["approach"] else "",
         f"Stage: {status.stage(now)}",
@@ -41,16 +30,10 @@ def progress(run: Run) -> str:
         *now["advice"],
         f"Tokens: {cost.sentence(now['tokens']['total'], now['budget_tokens'])}",
     ]
-    tasks = [
-        [
-            row["id"],
-            row["role"],
-            row["state"],
-            f"{cost.spent(row['tokens']):,}",
-            text.line(row["activity"], 80),
-        ]
-        for row in now["tasks"]
-    ]
+    tasks = []
+    for row in now["tasks"]:
+        tokens, activity = f"{cost.spent(row['tokens']):,}", text.line(row["activity"], 80)
+        tasks.append([row["id"], row["role"], row["state"], tokens, activity])
     result = RunResult(run)
     sections = [*result_text.whole(result), layout.Section("Git", [result.committed])]
     return markdown.document(
@@ -59,5 +42,5 @@ def progress(run: Run) -> str:
         markdown.section("Plan's faults", markdown.bullets(state.plan.faults)),
         markdown.section("Tasks", markdown.table(["Task", "Role", "State", "Tokens", "Last word"], tasks)),
         *(markdown.section(markdown.plain(part.heading), markdown.listed(part, 20)) for part in sections),
-        f"As of {units.moment(state.last_event_at, seconds=True)}. Every event is in history.log.",
+        f"As of {history.moment(state.last_event_at, seconds=True)}. Every event is in history.log.",
     )

@@ -40,12 +40,12 @@ def how_to_type(run: Run, gate: Gate, width: int | None = None) -> str:
 
 
 def shows_notices() -> bool:
-    """The terminal does. An SDK's host or an editor is handed them, and may drop them."""
+    """Whether hooks' notices surely reach the user. An SDK's host or an editor may drop them."""
     return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli") == "cli"
 
 
 def terminal_width() -> int | None:
-    """The terminal breaks lines with no indent, which buries a list. Anything else is left to break its own."""
+    """The width to wrap to. The terminal's own wrapping loses a list's indent; other hosts wrap well."""
     return WIDTH if os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli" else None
 
 
@@ -81,7 +81,7 @@ def question(run: Run, gate: Gate, has_notice: bool = True) -> str:
 
     shortest = [part._replace(items=[_shortest(item) for item in part.entries]) for part in page.screen]
     sections = layout.fitted(shortest, lambda kept: fits(kept, MOST_ROWS), cost=lambda item: 1)
-    # The spare rows go round, one for each item at a time, and to the weightiest sections first.
+    # Hand out the spare rows one at a time to each item in turn, the most important sections first.
     room = max(USUAL_ROWS, len(lines(sections)))
     places = sorted((-s.weight, -n, index) for n, s in enumerate(sections) for index in range(len(s.items)))
     for _, n, index in places * LONGEST_ITEM:
@@ -97,15 +97,17 @@ def _shortest(item: Item) -> Item:
 
 
 def choices(run: Run, gate: Gate, asked: str) -> dict[str, str]:
-    """Each answer with its description. Under a long question the plainest do without, so that its top shows."""
+    """Each answer with its description. Under a long question, obvious answers lose theirs to make room."""
     offered = {label: answer.meaning for label, answer in answers.offered(gate, run.graph).items()}
     if answers.COMMIT in offered:
         offered[answers.COMMIT] = commit.in_a_line(run)
     elif gate.kind == "ship" and not run.graph.writers:
         offered[answers.APPROVE] = "Keep the document and end the run; no code is changed or approved"
     missing = len(asked.splitlines()) + 2 * len(offered) - DIALOG_ROWS if shows_notices() else 0
-    plainest = dict.fromkeys(label for label in (answers.ABORT, answers.REVISE, *offered) if label in offered)
-    bare = list(plainest)[: max(0, missing)]
+    most_obvious = dict.fromkeys(
+        label for label in (answers.ABORT, answers.REVISE, *offered) if label in offered
+    )
+    bare = list(most_obvious)[: max(0, missing)]
     return {label: "" if label in bare else text.line(said, WIDTH - 4) for label, said in offered.items()}
 
 

@@ -12,7 +12,6 @@ from agent_team.views.result import RunResult
 GATES = {
     "plan": "gate A: the plan waits for the user",
     "stage": "a step's result waits for the user",
-    "step": "a step's result waits for the user",
     "ship": "gate B: the result waits for the user",
     "escalation": "the user has to decide",
 }
@@ -26,10 +25,10 @@ JOBS = {
 
 
 def line(run: Run, step: Step, name: Callable[[str], str] = str) -> str:
-    """`name` words a task's id."""
+    """`name` turns a task's id into the name to show."""
     state = run.state
     if state.outcome == "approved" and (result := RunResult(run)).is_review:
-        return f"run {run.id} has ended. {result.verdict}"  # "approved" would seem to be said of the code
+        return f"run {run.id} has ended. {result.verdict}"  # "approved" would sound like approval of the code
     if step.action == "done":
         return f"run {run.id} is {events.OUTCOMES[state.outcome]}"
     if state.round and run.graph.writers:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import time
 from pathlib import Path
 
 from agent_team.engine.core import events, text
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import ledger, paths
-from agent_team.views import lookup, units
+from agent_team.views import lookup
+
+
+def moment(at: float, seconds: bool = False) -> str:
+    return time.strftime("%Y-%m-%d %H:%M" + (":%S" if seconds else ""), time.localtime(at))
 
 
 def sentence(event: events.Event) -> str:
@@ -20,11 +25,11 @@ def log(run: Run) -> str:
 
 def _lines(rows: list[ledger.Event]) -> str:
     said = ((at, sentence(events.decode(kind, fields))) for _, at, kind, fields in rows)
-    return "".join(f"{units.moment(at, seconds=True)}  {line}\n" for at, line in said if line)
+    return "".join(f"{moment(at, seconds=True)}  {line}\n" for at, line in said if line)
 
 
 def update(run: Run) -> None:
-    """Add the new events to history.log. If that is not as it was left here, it is written anew."""
+    """Add the new events to history.log. If something else has changed that file, write it all again."""
     file, mark = run.folder / "history.log", run.folder / ".history"
     with run.turn("history"):
         seq, _, left = mark.read_text("ascii", "replace").partition(" ") if mark.is_file() else ("", "", "")

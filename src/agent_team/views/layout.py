@@ -29,7 +29,7 @@ class Section(NamedTuple):
     heading: str
     items: Sequence[Item | str]
     weight: int = NEWS
-    short: str = ""  # stands for all of it where there is room for one line
+    short: str = ""  # the whole section as one line, for where there is little room
     left_out: int = 0  # items that did not fit
 
     @property
@@ -54,7 +54,7 @@ def size(words: str) -> int:
 
 
 def first_sentence(words: str) -> str:
-    """One of only a few words takes the next with it."""
+    """A first sentence of under 40 characters is returned with the next."""
     found = re.match(r".{40,}?(?<!e\.g)(?<!i\.e)(?<!\.)[.!?](?= )", text.line(words))
     return found[0] if found else text.line(words)
 
@@ -75,9 +75,9 @@ def wrap(words: str, width: int | None, first: str = "", rest: str = "  ", rows:
     )
     if len(wrapped) > rows:
         last = wrapped[rows - 1]
-        if len(last) < width - 16:  # a long path comes next, and its beginning is better than a gap
+        if len(last) < width - 16:  # A long word such as a path comes next, so show its start.
             last += f" {wrapped[rows].lstrip()}"
-        elif len(last) == width and " " in last[-16:]:  # which makes room for the ellipsis
+        elif len(last) == width and " " in last[-16:]:  # Drop a word, to make room for the ellipsis.
             last = last.rpartition(" ")[0]
         wrapped[rows - 1 :] = [last[: width - 1].rstrip(" ,;:") + "…"]
     return wrapped
@@ -125,7 +125,7 @@ def _length(item: Item) -> int:
 def fitted(
     sections: Sequence[Section], fits: Callable[[list[Section]], bool], cost: Callable[[Item], int] = _length
 ) -> list[Section]:
-    """As much as fits. Each list has its worst first, so it gives way from its end, in proportion to its weight."""
+    """Drop items from the sections' ends until they fit. Each section keeps a share in proportion to its weight."""
     shares = [[total / part.weight for total in accumulate(map(cost, part.entries))] for part in sections]
 
     def up_to(limit: float) -> list[Section]:

@@ -52,7 +52,7 @@ def load(folder: Path) -> Run:
 
 
 def own_events(run: Run) -> list[ledger.Event]:
-    """A copied run starts over when it is resumed, and the events before that are a stranger's."""
+    """The events since the run last started over. A copied run does so on `resume`, and its past is not trusted."""
     events = run.ledger.events()
     restarts = [n for n, (_, _, kind, data) in enumerate(events) if kind == "adopted" and data["team"]]
     return events[max(restarts, default=0) :]
@@ -60,7 +60,7 @@ def own_events(run: Run) -> list[ledger.Event]:
 
 @contextmanager
 def reading(run: Run) -> Iterator[None]:
-    """Events that replay can still hold the wrong kind of thing, if the engine here did not write them."""
+    """Turn a crash on a copied run's data into a clear error. Its events may replay and still be malformed."""
     try:
         yield
     except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
@@ -99,6 +99,6 @@ def relative(run: Run, file: Path) -> str:
 
 
 def notes(run: Run) -> list[str]:
-    """What a reader must know before believing anything else."""
+    """Warnings that head every view: the run is the scripted demo, or was copied."""
     scripted = [SCRIPTED_NOTE] if run.state.lead.session == SCRIPTED else []
     return scripted if run.is_native else [*scripted, FOREIGN]

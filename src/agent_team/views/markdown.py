@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from agent_team.engine.core import text
 from agent_team.views.layout import Section
 
-# An underscore inside a word means nothing, and these files are read raw too.
+# The characters to escape. Those that are harmless where they stand are left, since people read the raw text too.
 MARKUP = re.compile(
     r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*(?: |$))|^[-+=]|(?<=\d)[.)](?= |$)"
 )

@@ -15,7 +15,7 @@ from agent_team.engine.runtime.run import Run
 from agent_team.views import cost, gate_text, headline, lookup
 from agent_team.views.result import RunResult, checks, criteria
 
-AT_REST = (*FINISHED, "pending", "not started")  # the states of a task that nobody works on
+IDLE_STATES = (*FINISHED, "pending", "not started")  # the states of a task that nobody works on
 FINDING_KEYS = ("id", "severity", "text", "file", "line", "reproduction", "preexisting")
 
 
@@ -75,8 +75,8 @@ def gather(run: Run, live: bool = True) -> Overview:
     """Without `live`, only the ledger is read."""
     state, step, plan = run.state, run.step(), lookup.plan(run)
     live = live and run.is_native
-    # The ledger's counts lag behind agents that are at work, and behind the lead's last words.
-    tokens = cost.grouped(state, transcripts.current(state) if live else state.cost.usage)
+    # The ledger's counts lack what running agents and the lead have used since the last hook.
+    tokens = cost.grouped(state, transcripts.token_usage(state) if live else state.cost.usage)
     result = RunResult(run)
     return Overview(
         run=run.id,

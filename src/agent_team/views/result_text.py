@@ -61,7 +61,7 @@ def _findings(result: RunResult, heading: str, found: list[Finding], weight: int
 
 
 def review(result: RunResult) -> Section:
-    """Who took part, and what the review had fixed: that is what the user paid for."""
+    """Who took part, and which faults the review found and got fixed."""
     fixed = sorted(result.having("fixed"), key=lambda one: one.severity != "blocking")
     named = " ".join(f"{one.id}: {layout.first_sentence(one.text)}" for one in fixed)
     found = f" {text.count(len(fixed), 'fault')} found and fixed. {named}" if fixed else ""

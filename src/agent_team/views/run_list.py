@@ -8,7 +8,7 @@ from typing import Any
 from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run, folders
 from agent_team.errors import TeamError
-from agent_team.views import cost, lookup, overview, units
+from agent_team.views import cost, history, lookup, overview
 from agent_team.views.result import RunResult, criteria
 
 
@@ -29,7 +29,7 @@ def _row(run: Run) -> dict[str, Any]:
     state, now, result = run.state, overview.gather(run), RunResult(run)
     changed = [change["path"] for change in result.changes]
     facts = [
-        units.moment(state.opened_at),
+        history.moment(state.opened_at),
         now["pattern"],
         text.count(state.round, "round") if state.round else "",
         text.count(cost.spent(now["tokens"]["total"]), "token"),

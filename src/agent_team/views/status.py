@@ -9,7 +9,7 @@ from agent_team.engine.core import text
 from agent_team.engine.runtime.run import Run
 from agent_team.views import cost, headline, layout, result_text
 from agent_team.views.layout import Item, Section
-from agent_team.views.overview import AT_REST, Overview, TaskRow
+from agent_team.views.overview import IDLE_STATES, Overview, TaskRow
 from agent_team.views.result import RunResult, checks
 
 LINE_WIDTH = 80
@@ -55,7 +55,7 @@ def _listed(heading: str, lines: list[str], most: int | None = None) -> list[str
 def _tasks(rows: list[TaskRow], most: int | None) -> list[str]:
     if not most or len(rows) <= most:
         return layout.columns([_task(row) for row in rows])
-    rows = sorted(rows, key=lambda row: (not row["silent"], row["state"] in AT_REST))
+    rows = sorted(rows, key=lambda row: (not row["silent"], row["state"] in IDLE_STATES))
     rest = ", ".join(f"{n} {state}" for state, n in Counter(row["state"] for row in rows[most:]).items())
     return [*layout.columns([_task(row) for row in rows[:most]]), f"  and {text.line(rest)}"]
 
@@ -85,7 +85,7 @@ def _shares(tokens: cost.Tokens) -> list[str]:
 
 
 def line(run: Run, now: Overview) -> str:
-    """For a status line. The headline gives way, since the marks after it are the news."""
+    """For a status line. If it is too long, the headline is shortened, and the figures after it are kept."""
     marks = [f"{cost.rounded(now['tokens']['total'])} tokens"]
     if now["checks"]:
         marks.insert(0, f"check {text.duration(max(row['seconds'] for row in now['checks']))}")

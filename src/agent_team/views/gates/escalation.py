@@ -76,7 +76,7 @@ def _other(run: Run, gate: Gate) -> tuple[str, list[Section]]:
         return "The set-up failed, before any work", []
     if gate.topic in ("baseline", "timeout"):
         what = "ran into its timeout" if gate.topic == "timeout" else "that should pass is already red"
-        texts = [item["text"] for item in checks.red_at_the_start(run, gate)]
+        texts = [item["text"] for item in checks.red_before_the_work(run, gate)]
         return f"A check {what}, before any work", [Section("Waive goes on without", texts, MAIN)]
     if gate.topic == "limit":
         kept = Section("So far", ["Finished work is kept, and Retry goes on from there."])

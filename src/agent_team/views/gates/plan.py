@@ -15,7 +15,7 @@ from agent_team.views.layout import ALARM, BACKGROUND, MAIN, Item, Section
 from agent_team.views.result import RunResult
 
 # With no notice to read them in, the question holds the commands whole, up to this many characters.
-LONE_COMMANDS = 900
+MAX_COMMANDS_IN_QUESTION = 900
 ONE_ROW_COMMAND = 66  # characters
 
 
@@ -30,7 +30,7 @@ def page(run: Run, has_notice: bool = True) -> Page:
     )
     commands = _all_commands(plan)
     approved = _all_commands(state.plan.approved) if state.plan.approved and changes else []
-    team, reach, cautions = _team(run, graph), _reach(plan), _cautions(run, graph)
+    team, reach, cautions = _team(run, graph), _beyond_the_project(plan), _cautions(run, graph)
     whole = [
         amended,
         Section("Approach", [plan["approach"]], MAIN),
@@ -53,7 +53,7 @@ def page(run: Run, has_notice: bool = True) -> Page:
         amended,
         team,
         _rivals(graph),
-        *_rights(graph),
+        *_what_it_may_use(graph),
         *reach,
         Section("Comments", [replies.tally(plan)], MAIN),
         _whole_or_counted(_commands(run, [one for one in commands if one not in approved]), has_notice),
@@ -70,13 +70,13 @@ def _whole_or_counted(commands: Section, has_notice: bool) -> Section:
     """A shortened command could hide what it does, so a question has all of them whole, or only their number."""
     lengths = [len(item.words) for item in commands.entries]
     is_brief = len(lengths) <= 2 and max(lengths, default=0) <= ONE_ROW_COMMAND
-    if is_brief or (not has_notice and sum(lengths) <= LONE_COMMANDS):
+    if is_brief or (not has_notice and sum(lengths) <= MAX_COMMANDS_IN_QUESTION):
         return commands
     pointer = "PgUp shows them" if has_notice else "read them in gate.md"
     return Section("", [Item(f"{commands.heading}; {pointer}.", rows=2)], commands.weight)
 
 
-def _rights(graph: Graph) -> list[Section]:
+def _what_it_may_use(graph: Graph) -> list[Section]:
     tasks = graph.tasks.values()
     owned = dict.fromkeys("any file" if path == "." else path for task in tasks for path in task.owns)
     heading = f"May write {len(owned)} paths" if len(owned) > 2 else "May write"
@@ -87,7 +87,7 @@ def _rights(graph: Graph) -> list[Section]:
     ]
 
 
-def _reach(plan: Plan) -> list[Section]:
+def _beyond_the_project(plan: Plan) -> list[Section]:
     """What the run touches beyond the project's own files."""
     target = plan["target"]
     reviewed = f"{target['head']} ({target['head_commit'][:9]}) from {target['base']}" if target else ""
@@ -195,7 +195,7 @@ def _pattern(graph: Graph) -> Section:
     plan = graph.plan
     parts = [
         plan["pattern"],
-        f"with {plan['tier']}" if plan["tier"] != "subagents" else "",
+        f"with {plan['tier']}",
         "in worktrees" if plan["isolation"] == "worktree" else "",
         f"at most {text.count(plan['max_rounds'], 'round')}" if graph.writers else "",
         f"at most {text.count(plan['budget_tokens'], 'token')}" if plan["budget_tokens"] else "",
@@ -229,7 +229,7 @@ def _difference(old: Plan, new: Plan) -> list[Item]:
 
 
 def _changes(whose: str, old: dict[str, object], new: dict[str, object], *skipped: str) -> list[Item]:
-    """After a long old value, a question would have no room for the new one, so that comes first."""
+    """If the old value is long, the new one comes first, so that it survives shortening."""
     items = []
     for key in (key for key in {**old, **new} if key not in skipped and old.get(key) != new.get(key)):
         was, now = _value(old.get(key)), _value(new.get(key))

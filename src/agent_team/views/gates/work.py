@@ -10,7 +10,7 @@ from agent_team.views.gates import Page
 from agent_team.views.layout import ALARM, BACKGROUND, MAIN, NOTHING, Item, Section
 from agent_team.views.result import RunResult, commit, rivals
 
-# More of the lesser things that are open would crowd out the words of the serious ones.
+# The question lists every serious open point, and fills up to this many with lesser ones.
 USUAL_OPEN = 3
 
 
@@ -59,7 +59,7 @@ def ship(run: Run, gate: Gate) -> Page:
 
 
 def _document(result: RunResult) -> Page:
-    """A review's document lists the findings, which the gate has anyway."""
+    """Gate B for a document. A review's is not quoted, since the gate lists its findings anyway."""
     where = Section("Document", [Item(result.document, rows=2)], MAIN)
     if result.is_review:
         gist = [] if result.serious else [result_text.summary(result)]
@@ -99,7 +99,7 @@ def _commit(run: Run) -> Section:
 
 
 def _since_revise(result: RunResult) -> Section:
-    """So that the user need not read it all again."""
+    """What changed since the user's last Revise, so that they need not read it all again."""
     if not (since := result.since_revise()):
         return NOTHING
     note, changes = since

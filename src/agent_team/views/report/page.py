@@ -6,11 +6,11 @@ from pathlib import Path
 
 from agent_team.engine.core import events, text
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, lookup, overview, result_text, units
+from agent_team.views import cost, history, lookup, overview, result_text
 from agent_team.views.overview import Overview
 from agent_team.views.report import sections, timeline
 from agent_team.views.report.markup import Content, Html, chip, tag
-from agent_team.views.report.story import tell
+from agent_team.views.report.story import replay
 from agent_team.views.result import RunResult
 
 HEAD = Html(
@@ -21,7 +21,7 @@ HEAD = Html(
 
 
 def render(run: Run) -> str:
-    now, result, story = overview.gather(run), RunResult(run), tell(run)
+    now, result, story = overview.gather(run), RunResult(run), replay(run)
     parts: dict[tuple[str, str], Content] = {
         ("built", "What was built" if result.builds else "Summary"): sections.built(result),
         ("criteria", "Criteria"): sections.criteria(result, story),
@@ -46,7 +46,7 @@ def render(run: Run) -> str:
 def _header(result: RunResult, now: Overview) -> Html:
     run, state = result.run, result.state
     took = text.duration(timeline.ended_at(run) - state.opened_at)
-    facts = " · ".join(filter(None, [units.moment(state.opened_at), took, now["pattern"], result.credits]))
+    facts = " · ".join(filter(None, [history.moment(state.opened_at), took, now["pattern"], result.credits]))
     outcome = chip(f"run {events.OUTCOMES.get(state.outcome, 'open')}")
     waiting = "" if state.outcome else f"Waiting for {now['waiting_for']}."
     figures = (tag("div", tag("b", n), tag("small", label)) for n, label in _figures(result, now))

@@ -11,7 +11,7 @@ from agent_team.views.layout import ALARM, MAIN, Section
 from agent_team.views.report import template
 from agent_team.views.result import RunResult, commit, findings
 
-# Notes and minor findings give way beyond the first. GitHub takes 65,536 characters, a template's included.
+# Past the usual length, notes and minor findings are only counted. GitHub's limit is 65,536, with the template.
 USUAL_CHARACTERS, MOST_CHARACTERS = 3000, 50_000
 LONGEST_COMMAND = 160  # nobody would copy a longer one from a description
 # A maintainer has not read the manual. The other labels come with a reason of their own.
@@ -23,7 +23,7 @@ def render(run: Run) -> str:
     earlier = follow_up.runs(run.state.plan.follow_up)  # a follow-up describes the whole branch
     summaries = [*(said for one in earlier for said in one["summary"]), *result.summary]
     risks = dict.fromkeys([*(risk for one in earlier for risk in one["risks"]), *result.risks])
-    # Both are by the keys of `template.HEADINGS`. The paragraphs always stay, and the lists may give way.
+    # Both use the keys of `template.HEADINGS`. The paragraphs are always kept, and the lists may be shortened.
     paragraphs = {
         "why": _why(result, earlier),
         "what": [markdown.plain(said, 4000) for said in summaries],

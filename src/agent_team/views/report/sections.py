@@ -6,7 +6,7 @@ from agent_team.engine.core import text, verdicts
 from agent_team.engine.core.findings import Finding
 from agent_team.engine.core.state import Usage
 from agent_team.engine.runtime.run import Run
-from agent_team.views import cost, history, lookup, units
+from agent_team.views import cost, history, lookup
 from agent_team.views.layout import ALARM, Section
 from agent_team.views.report import diff
 from agent_team.views.report.markup import Content, Html, chip, fold, table, tag
@@ -162,13 +162,13 @@ def _objection(item: Objection) -> Html:
         chip(item.kind, "warn"),
         tag("b", item.who),
         tag("code", item.what) if item.what else None,
-        tag("small.end", units.moment(item.at, seconds=True)),
+        tag("small.end", history.moment(item.at, seconds=True)),
     ]
     return tag("li", tag("div.top", top), tag("p", item.why))
 
 
 def record(run: Run) -> Content:
-    """For whoever wants the rest: the plan, the agents' own words and every event."""
+    """The appendix: the plan, each agent's summary and every event."""
     plan = lookup.plan(run)
     planned = [("Asked for", run.state.request)]
     if plan:

@@ -42,7 +42,7 @@ class Story(NamedTuple):
     objections: list[Objection]
 
 
-def tell(run: Run) -> Story:
+def replay(run: Run) -> Story:
     story, past = Story([], [], [], []), copy.copy(run)
     first = lookup.own_events(run)[0][0]
     for seq, at, kind, fields in run.ledger.events():

@@ -9,7 +9,6 @@ from functools import cached_property
 
 from agent_team.engine.core import candidate, text, verdicts
 from agent_team.engine.core.findings import Finding
-from agent_team.engine.core.plan import LEAD
 from agent_team.engine.core.state import Worker
 from agent_team.engine.core.trees import Change
 from agent_team.engine.runtime.run import Run
@@ -41,7 +40,7 @@ class RunResult:
         self.is_outdated = self.builds and (at_work or not (latest and candidate.is_checked(state)))
 
         items = plan["criteria"] if plan else []
-        if plan and run.graph.step:  # At a step's gate, what later steps have to meet is no news.
+        if plan and run.graph.step:  # A step's gate leaves out the criteria of later steps.
             at_a_step = (gate := run.step().gate) and gate.topic == "step"
             items = run.graph.plan["criteria"] + ([] if at_a_step else run.graph.later)
         self.criteria = [criteria.standing(run, item, self.is_outdated) for item in items]
@@ -154,7 +153,10 @@ class RunResult:
             role = self.state.role(worker)
             reads = "reviewed" if role["finds"] or role["judges"] else "researched"
             did = "built" if role["writes"] else "written" if role["drafts"] else reads
-            name, task = "the lead" if worker.tier == LEAD else worker.role, self.run.tasks.get(worker.task)
+            name, task = (
+                worker.role if worker.traits.is_agent else "the lead",
+                self.run.tasks.get(worker.task),
+            )
             watched = task.watched([change["path"] for change in self.changes]) if task else []
             roles[did][f"{name} (for {text.some(watched, 2)})" if watched else name] = None
         said = ", ".join(f"{did} by {' and '.join(names)}" for did, names in roles.items() if names)

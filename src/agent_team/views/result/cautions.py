@@ -40,7 +40,7 @@ def gaps(run: Run) -> list[Section]:
     latest, reviewed, made = state.evidence.latest, state.evidence.reviewed, verdicts.proof(state)
     if not latest or not latest["changes"]:
         return [_sentence("Nothing changed", "the diff is empty.", bool(latest)), checks.still_red(run)]
-    # Work whose checks fail goes to no reviewer, so that is no news.
+    # Work whose checks fail never goes to a reviewer, so it needs no warning for that.
     is_unreviewed = not reviewed and not verdicts.red(state, run.graph)
     found = [
         checks.still_red(run),
@@ -57,7 +57,7 @@ def gaps(run: Run) -> list[Section]:
             )
             for part in (_of_the_tests(step.proof) if step.proof else [])
         ]
-    if not made:  # so nobody has told added tests from rewritten ones
+    if not made:  # Without a proof, it is not known whether tests were only added to.
         existed = {change["path"] for change in latest["changes"] if change["status"] != "A"}
         return [*found, _files("Changed tests", [p for p in authorship.changed_tests(state) if p in existed])]
     has_only_guards = not any(map(proof.is_doubtful, made["checks"].values())) and proof.proves_nothing(made)
@@ -69,7 +69,7 @@ def gaps(run: Run) -> list[Section]:
 
 
 def oddities(run: Run) -> list[Section]:
-    """What went other than planned on this machine. These are for the user alone."""
+    """What did not go as planned during the run. The user sees these, and a pull request does not."""
     state = run.state
     whose = authorship.whose(state, run.graph)
     lost = [lookup.task_name(run, worker.task) for worker in state.workers() if worker.status == "lost"]
@@ -124,7 +124,7 @@ def _files(heading: str, names: list[str], weight: int = ALARM) -> Section:
 
 
 def _after_review(run: Run, latest: Evidence) -> Section:
-    """Such as a formatter's tidying, or the user's own fix."""
+    """The lines that changed after the review, as by a formatter or the user's own fix."""
     heading, names = "Changed after the review, so unreviewed", latest["unreviewed"]
     lines = [
         line for line in lookup.own_file(run, latest["delta"]).splitlines() if line.startswith(("+", "-"))
@@ -177,7 +177,7 @@ def _edit(change: ChangedTest) -> list[str]:
 
 
 def _untested(pieces: list[Piece], search: Search) -> Section:
-    """Places to look at, and no faults. Finding none means something only if the search was complete."""
+    """The changes that no check notices. If none was found but the search was cut short, that is said."""
     places = [f"{p['file']}:{p['start']}" + (f"-{p['end']}" if p["end"] > p["start"] else "") for p in pieces]
     has_run_out = search["status"] == "ran_out"
     ending = (

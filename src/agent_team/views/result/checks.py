@@ -37,7 +37,7 @@ def running(run: Run) -> list[Running]:
     return rows
 
 
-def red_at_the_start(run: Run, gate: Gate) -> list[Criterion]:
+def red_before_the_work(run: Run, gate: Gate) -> list[Criterion]:
     return (timed_out if gate.topic == "timeout" else already_red)(run.state, run.graph)
 
 
@@ -45,7 +45,7 @@ def behind(run: Run, gate: Gate) -> list[Result]:
     """The failed commands that made this escalation necessary."""
     evidence, hold = run.state.evidence, run.state.progress(gate.task).hold
     if gate.topic in ("baseline", "timeout"):
-        commands = dict.fromkeys(item["check"] for item in red_at_the_start(run, gate))
+        commands = dict.fromkeys(item["check"] for item in red_before_the_work(run, gate))
         return [(evidence.baseline or {})[command] for command in commands]
     if hold:
         latest = {ran["command"]: ran for ran in evidence.failures.values()}

@@ -86,9 +86,9 @@ def _what_a_pass_shows(run: Run, item: Criterion) -> tuple[str, str]:
     found = proof.of_check(verdicts.proof(run.state), item["check"])
     found = pipeline.proved_earlier(run.state, item["check"]) or found
     before = (run.state.evidence.baseline or {}).get(item["check"])
-    # A guard that shares its command with another criterion is still a guard.
+    # A regression criterion stays one even if another criterion shares its check.
     was_green = (item["regression"] or item["standing"]) and before and before["status"] == "pass"
-    is_guard = found["proof"] != "proven" if found["guard"] else was_green
-    if is_guard and not proof.is_void(found):
+    is_regression = found["proof"] != "proven" if found["guard"] else was_green
+    if is_regression and not proof.is_void(found):
         return "holds", "It passed before the work, and still does."
     return found["proof"], found["reason"]
