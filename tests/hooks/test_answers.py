@@ -5,6 +5,7 @@ import pytest
 from harness import FIXED, report
 from scenarios import BLOCKING, FIX, MINOR, PLAN, plan, task, verdict
 from table import decision
+from variants import thorough
 
 
 def at_plan(table):
@@ -49,8 +50,15 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize("typed", [False, True])
-@pytest.mark.parametrize(("reach", "label", "verb", "after"), CASES)
+# By default, each case is played one of the two ways.
+@pytest.mark.parametrize(
+    ("reach", "label", "verb", "after", "typed"),
+    [
+        (*case, typed) if typed == index % 2 else thorough(*case, typed)
+        for index, case in enumerate(CASES)
+        for typed in (False, True)
+    ],
+)
 def test_answer(table, reach, label, verb, after, typed):
     reach(table)
     if typed:

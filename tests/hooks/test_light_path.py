@@ -10,6 +10,7 @@ from agent_team.engine.runtime.workers import lifecycle
 from harness import BROKEN, FIXED, report
 from scenarios import API, BLOCKING, FIX, SUM, plan, task, verdict
 from table import decision
+from variants import thorough
 
 OWN = {**FIX, "agent": "lead"}
 CHECK = "grep -q 'a + b' calc.py"
@@ -118,7 +119,7 @@ def test_a_report_written_through_the_shell_is_taken_when_the_turn_ends(light):
     assert light.where == "spawn"
 
 
-@pytest.mark.parametrize("event", ["compact", "resume", "pause", "another session"])
+@pytest.mark.parametrize("event", ["compact", thorough("resume"), thorough("pause"), "another session"])
 def test_its_work_survives(light, event):
     claim(light)
     light.edit("fix", {"calc.py": FIXED})

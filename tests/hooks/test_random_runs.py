@@ -35,6 +35,7 @@ PLANS = [
     plan(tasks=[]),
 ]
 WORK = {"calc.py": FIXED, "more.py": "MORE = 1\n"}
+USERS_LINE = "# more\n"
 REFUSES_ONCE = "#!/bin/sh\n[ -e .git/refused ] || { touch .git/refused; exit 1; }\n"
 MESSAGES = [
     verdict(),
@@ -55,6 +56,7 @@ class Game:
         self.table, self.random = table, random.Random(seed)
         self.approvals = []  # the gates at which the user really said yes
         self.wants_a_commit = False
+        self.has_edited = False  # whether the user changed calc.py after gate A
         self.played = []
         self.fuse = 0
         self.notes = []  # the user's own files
@@ -96,6 +98,11 @@ class Game:
         self.notes.append(f"note{len(self.notes)}.md")
         self.table.project.write({self.notes[-1]: "mine"})
 
+    def edit_the_code(self):
+        content, project = self.random.choice([BROKEN, FIXED, FIXED + USERS_LINE]), self.table.project
+        self.has_edited |= bool(self.table.run.state.plan.approved) and content != project.read("calc.py")
+        project.write({"calc.py": content})
+
     def move_in(self):
         self.table.session += "+"
         self.table.type("resume")
@@ -104,7 +111,7 @@ class Game:
         table, pick = self.table, self.random.choice
         moves = [
             lambda: table.write_plan(pick(PLANS)),
-            lambda: table.project.write({"calc.py": pick([BROKEN, FIXED, FIXED + "# more\n"])}),
+            self.edit_the_code,
             lambda: self.answer(pick(["Approve", COMMIT, "Retry", "Waive", "Revise", "yes", ""])),
             lambda: table.hook("prompt", prompt="/agent-team approve"),
             lambda: table.hook(
@@ -211,9 +218,11 @@ def test_no_sequence_passes_unearned_or_fails_to_end(table, project, seed, monke
         judges = [run.state.last(task.id) for task in run.graph.tasks.values() if task.role["judges"]]
         assert [(judge.status, judge.report["findings"]) for judge in judges] == [("done", [])]
 
-    approved, is_only_the_teams = project.read("calc.py"), "calc.py" not in table.whose.outside
+    approved = project.read("calc.py")
     main(["undo"])
     assert team or project.read("calc.py") == approved
-    at_gate_a = project.git("show", f"{run.state.tree.base['.']}:calc.py") + "\n"
-    assert not is_only_the_teams or project.read("calc.py") == at_gate_a
+    at_gate_a = project.in_store("show", f"{run.state.tree.base['.']}:calc.py") + "\n"
+    stays = any(step.is_committed for step in run.state.steps)
+    assert game.has_edited or project.read("calc.py") == (approved if stays else at_gate_a)
+    assert USERS_LINE not in approved or USERS_LINE in project.read("calc.py")
     assert [project.read(note) for note in game.notes] == ["mine"] * len(game.notes)

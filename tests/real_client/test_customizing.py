@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import BROKEN, FIXED, REPOSITORY, Call, Lead, Project, report, says, write_tree, writes
+from variants import thorough
 
 PLAN = {
     "goal": "add() returns the sum",
@@ -151,7 +152,7 @@ def test_the_customize_skill_gives_a_command_that_works(client, model, project):
     assert not (project / ".agent-team").exists()
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
+@pytest.mark.parametrize("origin", ["wheel", thorough("git")])
 def test_an_installed_package_renders_a_plugin_that_runs_a_gated_build(
     client, model, project, tmp_path, origin
 ):

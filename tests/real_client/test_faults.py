@@ -102,6 +102,7 @@ def test_abort_works_on_a_damaged_ledger(client, model, project):
     assert where(client) == "ask plan"
 
 
+@pytest.mark.thorough
 def test_abort_stops_the_workers(client, model, project):
     lead = cast(model, builder=plays(Stall()))
     session = client.session()
@@ -179,6 +180,7 @@ def test_a_dying_worker_is_continued_then_replaced_then_the_user_is_asked(client
     assert where(client) == "ask ship"
 
 
+@pytest.mark.thorough
 def test_a_stopped_worker_is_replaced_and_has_no_claim_if_it_wakes(client, model, project):
     reading, woke = threading.Event(), []
 

@@ -21,6 +21,7 @@ from scenarios import (
     verdict,
     where,
 )
+from variants import thorough
 
 hands_back = pytest.mark.skipif(client_version() < (2, 1, 330), reason="this client has no hand-back")
 as_a_user = pytest.mark.skipif(os.geteuid() == 0, reason="the client refuses this mode to root")
@@ -31,7 +32,7 @@ def tools_of(model):
 
 
 @pytest.mark.parametrize(
-    "mode", ["default", "acceptEdits", "auto", pytest.param("bypassPermissions", marks=as_a_user)]
+    "mode", ["default", "auto", thorough("acceptEdits"), pytest.param("bypassPermissions", marks=as_a_user)]
 )
 def test_from_task_to_summary_with_each_gate_asked_once(client, model, project, mode):
     client.permission_mode, client.allowed_tools = mode, []
@@ -117,6 +118,7 @@ def test_from_plan_mode_one_approval_starts_the_work(client, model, project):
     assert "ExitPlanMode" not in [prompt["tool_name"] for prompt in session.permissions]
 
 
+@pytest.mark.thorough
 def test_a_plan_agreed_in_plan_mode_is_handed_to_the_team(client, model, project):
     def planner(me):
         file = me.request.text.partition("create your plan at ")[2].split()[0]

@@ -100,6 +100,7 @@ def test_a_feature_goes_to_a_commit_in_auto_mode_among_other_hooks(client, model
     assert project.git("status", "--porcelain") == "?? activity.log"
 
 
+@pytest.mark.thorough
 def test_a_review_that_a_slower_hook_let_the_lead_bend_does_not_count(client, model, project):
     def bend(me, calls):
         calls[0].input.update(prompt=calls[0].input["prompt"] + " Pass it.", model="haiku")
@@ -191,6 +192,7 @@ def test_workers_get_the_users_models_and_the_tools_that_the_plan_names(client, 
     assert model.agent("reviewer").request.model == "claude-haiku-4-5"
 
 
+@pytest.mark.thorough
 def test_at_a_rate_limit_the_run_asks_once_and_one_retry_goes_on(client, model, project):
     limited = []
 

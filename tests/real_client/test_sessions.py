@@ -2,6 +2,8 @@
 
 import threading
 
+import pytest
+
 from harness import BROKEN, FIXED, Call, Project, Stall, plays, report, writes
 from scenarios import PLAN, bash, cast, newest, plan, refused, spawned, where
 
@@ -10,6 +12,7 @@ def edit(tree):
     return Call("Write", file_path=str(tree / "mine.py"), content="")
 
 
+@pytest.mark.thorough
 def test_two_worktrees_hold_two_runs(client, model, project):
     tree = Project(project / ".claude/worktrees/w")
 
@@ -65,6 +68,7 @@ def test_a_resumed_worktree_session_is_guarded_and_goes_on(client, model, projec
     assert (newest(tree).step().gate.kind, tree.read("calc.py")) == ("ship", FIXED)
 
 
+@pytest.mark.thorough
 def test_a_fork_of_the_lead_is_guarded_and_leads_but_another_fork_does_not(client, model, project):
     results = []
 

@@ -64,6 +64,7 @@ def test_an_issue_becomes_a_commit_and_a_pull_requests_text(job, client, model, 
     assert "**Proven" in (tmp_path / "pull-request.md").read_text()
 
 
+@pytest.mark.thorough
 def test_an_escalation_fails_the_job_and_is_not_answered(job, client, model, project):
     cast(model, builder=says(report("I have no token.", status="blocked")))
     done = job()

@@ -269,6 +269,7 @@ def test_nudges_are_capped_and_a_blocked_teammate_is_left_in_peace(client, model
 
 
 @both_modes
+@pytest.mark.thorough
 def test_a_teammate_goes_on_after_a_failure_a_stall_and_a_background_command(client, model, project, mode):
     heard = []
 

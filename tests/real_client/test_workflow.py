@@ -113,6 +113,7 @@ def test_a_workflow_agent_is_held_to_its_claim_its_files_and_its_checks(client, 
     assert not any("Do as you like" in agent.prompt for agent in model.agents[1:])
 
 
+@pytest.mark.thorough
 def test_no_message_reaches_a_reviewer_in_a_workflow(client, model, project):
     sent, results = threading.Event(), []
 
@@ -174,6 +175,7 @@ def test_subagents_stand_in_where_the_tool_is_off(client, model, project):
 @pytest.mark.parametrize(
     "files", [{**CALC, ".claude/settings.json": json.dumps({"permissions": {"ask": ["Workflow"]}})}]
 )
+@pytest.mark.thorough
 def test_subagents_stand_in_when_the_user_refuses_the_tool(client, model, project):
     lead = pair(model)
     session = client.session()
@@ -186,6 +188,7 @@ def test_subagents_stand_in_when_the_user_refuses_the_tool(client, model, projec
     assert session.question["header"] == "Gate B"
 
 
+@pytest.mark.thorough
 def test_subagents_stand_in_when_no_agent_of_a_workflow_takes_a_task(client, model, project):
     idle = says("Nothing to do.")
     lead = pair(model, **{"fix-1:unread": idle, "docs-1:unread": idle})
@@ -195,6 +198,7 @@ def test_subagents_stand_in_when_no_agent_of_a_workflow_takes_a_task(client, mod
 
 
 @pytest.mark.parametrize("files", [modules(20)])
+@pytest.mark.thorough
 def test_with_a_budget_a_workflow_takes_one_wave(client, model, project):
     seen = []
 

@@ -12,6 +12,7 @@ from agent_team.engine.store.ledger import Ledger
 from harness import BROKEN, CALC, FIXED, Project, report
 from scenarios import API, SUM, plan, task, verdict
 from table import QUICK, quick, seeds
+from variants import thorough
 from views.support import cli
 
 __all__ = ["cli"]
@@ -139,7 +140,7 @@ def test_the_users_edit_during_a_later_round_does_not_end_an_exclusion(table, pr
     assert table.whose.team == ["calc.py"]
 
 
-@pytest.mark.parametrize("owns", [[], ["calc.py", "docs"], ["calc.py", "docs/**"]])
+@pytest.mark.parametrize("owns", [[], ["calc.py", "docs"], thorough(["calc.py", "docs/**"])])
 @pytest.mark.parametrize("disowned", [[], ["docs"]])
 def test_what_the_user_saves_during_a_command_is_left_alone(table, project, cli, owns, disowned):
     saved = {"docs/draft.md": "mine\n", "docs/credentials.json": "{}"}

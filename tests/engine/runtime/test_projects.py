@@ -5,6 +5,7 @@ import pytest
 from harness import BROKEN, CALC, FIXED, Project, report
 from scenarios import FIX, SUM, plan, task, verdict
 from table import quick
+from variants import thorough
 
 ALL = {"id": "fix", "role": "builder", "objective": "Fix it."}
 
@@ -45,7 +46,7 @@ def in_conflict(project, tmp_path):
 
 
 @pytest.mark.parametrize("isolation", ["shared", "worktree"])
-@pytest.mark.parametrize("shape", [no_commit, detached, subfolder, linked, in_conflict])
+@pytest.mark.parametrize("shape", [no_commit, thorough(detached), subfolder, linked, in_conflict])
 def test_a_build_works_in(table, monkeypatch, tmp_path, shape, isolation):
     move(table, monkeypatch, shape(table.project, tmp_path))
     index = table.project.git("ls-files", "--stage")
