@@ -5,7 +5,7 @@ import importlib
 import re
 
 from agent_team.cli import COMMANDS
-from agent_team.hooks.verbs import instant_verbs, run_verbs
+from agent_team.hooks.verbs import run_verbs
 from harness import REPOSITORY
 
 MANUAL = (REPOSITORY / "docs/commands.md").read_text(encoding="utf-8")
@@ -40,10 +40,5 @@ def test_it_lists_every_command_with_its_options_and_no_other():
 def test_it_lists_every_verb_and_no_other():
     table = "\n".join(line for line in MANUAL.splitlines() if line.startswith("| `/agent-team"))
     listed = {run_verbs.parse(typed)[0] for typed in re.findall(r"`/agent-team (.*?)`", table)}
-    known = [
-        *run_verbs.ANSWERS,
-        *run_verbs.STEERING,
-        *instant_verbs.VERBS,
-        *(f"{v}: x" for v in run_verbs.COMMIT_VERBS),
-    ]
+    known = [*run_verbs.KNOWN, *(f"{verb}: x" for verb in run_verbs.COMMIT_VERBS)]
     assert listed == {run_verbs.parse(verb)[0] for verb in known}
