@@ -7,9 +7,8 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from agent_team.engine.core.state import Worker
-from agent_team.engine.core.trees import TARGET
+from agent_team.engine.core.trees import TARGET, Trees
 from agent_team.engine.git import linked_worktrees, snapshots, stores
-from agent_team.engine.git.snapshots import Trees
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.workers import worktrees
 from agent_team.errors import TeamError

@@ -36,10 +36,8 @@ def quoted(project: Path) -> str:
     if not (file.is_file() and _is_inside(project)):
         return ""
     rules = file.read_bytes().removeprefix(HEADING).decode(errors="replace").replace("\r\n", "\n").strip()
-    return (
-        rules
-        and f"The work must keep the rules in {RULES_FILE}:\n{text.tail(text.printable(rules), MOST_CHARACTERS)}"
-    )
+    shown = text.tail(text.printable(rules), MOST_CHARACTERS)
+    return f"The work must keep the rules in {RULES_FILE}:\n{shown}" if rules else ""
 
 
 def _is_inside(project: Path) -> bool:

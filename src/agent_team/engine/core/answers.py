@@ -27,8 +27,8 @@ class Asked(NamedTuple):
     state: State
     graph: Graph
     gate: Gate
-    note: str
-    base: Trees  # at gate A, the project as it is now
+    note: str  # what the user typed with the answer
+    base: Trees  # at gate A, a snapshot of the project as it is now
     untracked: dict[str, Untracked]
 
 
@@ -46,8 +46,9 @@ class Answer(NamedTuple):
         return "revise: <what>" if self.label == REVISE else self.label.lower()
 
 
-def _end(outcome: str, build: bool = False) -> AnswerEvents:
-    return lambda asked: iter([events.Ended(outcome=outcome, build=build)])
+def _just(event: Event) -> AnswerEvents:
+    """For an answer that always stands for the same event."""
+    return lambda asked: iter([event])
 
 
 def _approve_plan(asked: Asked) -> Iterator[Event]:
@@ -66,6 +67,10 @@ def _commit(asked: Asked) -> Iterator[Event]:
     yield events.CommitAsked(step=asked.gate.task)
 
 
+def _can_commit(gate: Gate, graph: Graph) -> bool:
+    return gate.can_commit
+
+
 def _revise_plan(asked: Asked) -> Iterator[Event]:
     yield events.RevisionAsked(note=asked.note, extra_round=asked.gate.topic == "rounds")
 
@@ -80,16 +85,15 @@ def _revise_result(asked: Asked) -> Iterator[Event]:
     named = findings.named_in(asked.note, state.findings)
     if named:
         yield events.FindingsWanted(ids=named)
-    # With no word from the user, what is left to improve is the open findings. A document's author gets them all.
+    # Builders get all open findings only if the user gave no note. A document's author always gets them all.
     sends_all = not (asked.note and graph.writers)
     sent = [f for f in state.findings.values() if f.id in named or (sends_all and f.is_for_builders)]
-    yield events.RoundStarted(
-        redo=verdicts.rework(state, graph, verdicts.Problems(findings=sent), asked.note)
-    )
+    redo = verdicts.rework(state, graph, verdicts.Problems(findings=sent), asked.note)
+    yield events.RoundStarted(redo=redo)
 
 
 def grantable(state: State, graph: Graph, task: str) -> list[str]:
-    """The paths that Retry would give: those asked for that a plan could have given too."""
+    """The paths that Retry would grant: those that the task asked for, if a plan could own them too."""
     return [
         path
         for path in (_hold(state, task)["needs"] if graph.tasks[task].role["writes"] else [])
@@ -117,14 +121,10 @@ def _retry_task(asked: Asked, grants: bool = True) -> Iterator[Event]:
     yield events.Retried(task=task, granted=granted, feedback=feedback)
 
 
-def _retry_baseline(asked: Asked) -> Iterator[Event]:
-    yield events.BaselineRetried()
-
-
 def _give_time(asked: Asked) -> Iterator[Event]:
     slow, given = timed_out(asked.state, asked.graph), asked.state.user.timeouts
     yield events.TimeGiven(timeouts={c["check"]: 4 * given.get(c["check"], c["timeout"]) for c in slow})
-    # Any other check may hang on the very fault that is to be fixed, so waiting for it again would be no use.
+    # Only regression checks run again now. Any other may hang because of the bug that the team is to fix.
     if any(item["regression"] for item in slow):
         yield events.BaselineRetried()
 
@@ -161,7 +161,7 @@ def _waive_problems(asked: Asked) -> Iterator[Event]:
 
 
 _REVISE = Answer(REVISE, "Change the plan; or type what to change, below", _revise_plan)
-_ABORT = Answer(ABORT, "End the run; files stay as they are", _end("aborted"))
+_ABORT = Answer(ABORT, "End the run; files stay as they are", _just(events.Ended(outcome="aborted")))
 
 
 class Question(NamedTuple):
@@ -175,12 +175,12 @@ def _escalation(
     return Question(about, [retry, _REVISE, Answer(WAIVE, how, waive), _ABORT])
 
 
-def _cap(about: str) -> Question:
+def _cap_reached(about: str) -> Question:
     retry = Answer(RETRY, "Start the agents that are due, then ask again", _raise_cap)
     return _escalation(about, retry, _waive, "Lift the cap; gate B says so")
 
 
-_AGAIN = Answer(RETRY, "Run it again", _retry_baseline)
+_AGAIN = Answer(RETRY, "Run it again", _just(events.BaselineRetried()))
 _ANOTHER_ROUND = Answer(RETRY, "One more round", _start_round)
 
 
@@ -190,7 +190,11 @@ QUESTIONS: dict[Topic, Question] = {
         [
             Answer(APPROVE, "Start the work, and let the plan's commands run", _approve_plan),
             _REVISE,
-            Answer(ALONE, "No team and no review: Claude does the task itself", _end("alone")),
+            Answer(
+                ALONE,
+                "No team and no review: Claude does the task itself",
+                _just(events.Ended(outcome="alone")),
+            ),
             _ABORT,
         ],
     ),
@@ -208,12 +212,7 @@ QUESTIONS: dict[Topic, Question] = {
             Answer(
                 APPROVE, "Go on; gate B can still commit this step by itself", _pass_step(runs_through=False)
             ),
-            Answer(
-                COMMIT,
-                "Commit this step and go on; pushes nothing",
-                _commit,
-                lambda gate, graph: gate.can_commit,
-            ),
+            Answer(COMMIT, "Commit this step and go on; pushes nothing", _commit, _can_commit),
             Answer(RUN_THROUGH, "Go on, and ask again only at gate B", _pass_step(runs_through=True)),
             Answer(REVISE, "Another round; or type a change or a question, below", _revise_result),
         ],
@@ -221,17 +220,12 @@ QUESTIONS: dict[Topic, Question] = {
     "ship": Question(
         "the result (gate B)",
         [
-            Answer(APPROVE, "Accept the result; commits nothing", _end("approved")),
-            Answer(
-                COMMIT,
-                "Commit the team's changes only; pushes nothing",
-                _commit,
-                lambda gate, graph: gate.can_commit,
-            ),
+            Answer(APPROVE, "Accept the result; commits nothing", _just(events.Ended(outcome="approved"))),
+            Answer(COMMIT, "Commit the team's changes only; pushes nothing", _commit, _can_commit),
             Answer(
                 BUILD,
                 "Plan a build from this result; you approve that plan too",
-                _end("approved", build=True),
+                _just(events.Ended(outcome="approved", build=True)),
                 lambda gate, graph: not graph.writers and bool(graph.leads_to),
             ),
             Answer(REVISE, "Another round; or type a change or a question, below", _revise_result),
@@ -262,21 +256,18 @@ QUESTIONS: dict[Topic, Question] = {
         "checks fail after a change that no builder made", _ANOTHER_ROUND, _waive_problems
     ),
     "waived": _escalation("a waived task's work is still open", _ANOTHER_ROUND, _waive_problems),
-    "spawns": _cap("the cap on agents is reached"),
-    "budget": _cap("the budget of tokens is spent"),
+    "spawns": _cap_reached("the cap on agents is reached"),
+    "budget": _cap_reached("the budget of tokens is spent"),
     "limit": Question(
         "a rate or usage limit is reached",
-        [
-            Answer(RETRY, "Go on, once the limit has passed", lambda asked: iter([events.LimitPassed()])),
-            _ABORT,
-        ],
+        [Answer(RETRY, "Go on, once the limit has passed", _just(events.LimitPassed())), _ABORT],
     ),
 }
 LABELS = {answer.label for question in QUESTIONS.values() for answer in question.answers}
 
 
 def offered(gate: Gate, graph: Graph) -> dict[str, Answer]:
-    """By label."""
+    """The answers that the user can give at this gate, by label."""
     return {
         answer.label: answer for answer in QUESTIONS[gate.topic].answers if answer.is_offered(gate, graph)
     }

@@ -1,4 +1,7 @@
-"""Whose change is it? Review, gates, merging, commit, undo and the report all ask here."""
+"""Deciding who made each change to a file: an agent, a check or the user.
+
+A *look* compares the files on disk with what was last recorded of them; runtime/tracking does that.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ from agent_team.engine.core.graph import Graph
 from agent_team.engine.core.state import State
 from agent_team.engine.core.trees import CHECKS, DISOWNED, OUTSIDE, AgentChange, Files, Record, Version, Work
 
-# Given a path, applies the change from its second version to its third to its fourth. None if they conflict.
+# A three-way merge. `merge(path, old, new, onto)` applies the change from old to new, or gives None in a conflict.
 Merge = Callable[[str, Version, Version, Version], Optional[Version]]
 
 
@@ -19,14 +22,14 @@ class Call(NamedTuple):
 
     by: str  # a task, LEAD or CHECKS
     owns: Sequence[str] = ()  # empty unless its caller is a writer
-    named: Sequence[str] = ()  # the files and folders that it plainly writes
-    since: float = 0
+    named: Sequence[str] = ()  # the files and folders that its own text says it writes
+    since: float = 0  # when it began
     doubtful: bool = False  # no hook has followed it, so the user may have declined it
     in_background: bool = False
-    pulled: Mapping[str, Version] = {}  # what came into the user's branch meanwhile
+    pulled: Mapping[str, Version] = {}  # the files that a pull or a commit changed in HEAD while it ran
 
     def names(self, path: str) -> bool:
-        """Whether the call names this file, or the plan gives it to the caller by its own name."""
+        """Whether the call names this file, or the caller's `owns` lists this exact path."""
         by_plan = path in self.owns and not self.in_background
         return by_plan or any(path == name or path.startswith(f"{name}/") for name in self.named)
 
@@ -39,11 +42,13 @@ class Seen(NamedTuple):
     new: Version
     at: float = 0
     is_tracked: bool = True
-    rewrites_work: bool = False  # it changed lines of the team's while the team or a check was at work
+    rewrites_work: bool = (
+        False  # it replaced the team's lines while a writer or a check ran, as a formatter does
+    )
 
 
 def author(change: Seen, calls: Sequence[Call]) -> Call | None:
-    """The call during which a file changed. Of several, the one with most to do with the file."""
+    """The call during which a file changed. Of several, one that names it wins, then one that owns it."""
     path = change.path
 
     def closeness(call: Call) -> tuple[bool, ...]:
@@ -56,7 +61,7 @@ def author(change: Seen, calls: Sequence[Call]) -> Call | None:
 
 
 def known(files: Files, path: str) -> Record:
-    """What is known of a file now, for a caller to change and record."""
+    """A file's current record, as a new dict that the caller may change."""
     return Record(
         path=path,
         version=files.seen.get(path, ""),
@@ -69,7 +74,7 @@ def known(files: Files, path: str) -> Record:
 
 
 def record(files: Files, change: Seen, call: Call | None, merge: Merge, protected: Sequence[str]) -> Record:
-    """What is known of a file once it has changed during `call`, or during no call."""
+    """A file's record after `change`. `call` is the one during which it changed, if any."""
     found = known(files, change.path)
     found["version"], found["is_tracked"] = change.new, change.is_tracked
     work, unclaimed = found["work"], found["unclaimed"]
@@ -92,7 +97,7 @@ def record(files: Files, change: Seen, call: Call | None, merge: Merge, protecte
 
 
 def _is_certain(found: Record, call: Call, in_worktree: bool) -> bool:
-    """Whether a change is the caller's own doing, with no need to ask."""
+    """Whether the caller surely made the change. If not, the file is `unclaimed` and the caller is asked."""
     if call.names(found["path"]):
         return True
     if not call.owns:
@@ -122,7 +127,7 @@ def by_agent(found: Record, change: Seen, call: Call, merge: Merge, protected: S
 
 
 def extend(work: Work | None, change: Seen, call: Call, merge: Merge) -> Work | None:
-    """The team's change to a file with one more added, and what others did there in between kept out."""
+    """Add `change` to the team's work on a file. Edits that others made in between do not become part of it."""
     path, old = change.path, change.old
     work = work.copy() if work else Work(task=call.by, before=old, after=old, named=False, mixed=False)
     work["named"] |= call.names(path)
@@ -131,16 +136,16 @@ def extend(work: Work | None, change: Seen, call: Call, merge: Merge) -> Work | 
     if old == work["after"]:
         work["after"] = change.new
     elif (before := merge(path, work["after"], old, work["before"])) is not None:
-        work["before"], work["after"] = before, change.new  # their edit is now in both
+        work["before"], work["after"] = before, change.new  # the others' edit is now in both versions
     elif (after := merge(path, old, change.new, work["after"])) is not None:
-        work["after"] = after  # their edit is in neither
+        work["after"] = after  # the others' edit is in neither version
     else:
         work["after"], work["mixed"] = change.new, True
     return work if work["before"] != work["after"] else None
 
 
 def unclaimed_by(files: Files, agent: str) -> list[str]:
-    """The files that changed under an agent's commands, and that only the agent can tell from the user's."""
+    """The files that changed while the agent's commands ran. Only it knows whether it changed them."""
     paths = (path for path, change in files.unclaimed.items() if change["by"] == agent)
     return sorted(path for path in paths if not _has_another_writer(known(files, path)))
 
@@ -151,6 +156,7 @@ def may_put_back(files: Files, agent: str) -> list[str]:
 
 
 def strays_of(files: Files, agent: str) -> list[str]:
+    """The files that the agent surely changed, though it does not own them."""
     return sorted(path for path, stray in files.strays.items() if stray["by"] == agent)
 
 
@@ -165,13 +171,13 @@ def may_keep(state: State, graph: Graph, task: str, path: str) -> bool:
 
 
 class Whose(NamedTuple):
-    """The project's changed files, sorted for the user."""
+    """The project's changed files, grouped by who changed them."""
 
     team: list[str]  # in the candidate
     beyond_plan: list[str]  # those of `team` that their author did not own
     outside: list[str]
     disowned: list[str]  # changed during a writer's command, which says that it did not change them
-    by_readers: dict[str, str]  # changed during a command of the lead or of a role that only reads, by name
+    by_readers: dict[str, str]  # changed during a command of the lead or of a read-only task; path to agent
     check_outputs: list[str]
 
 

@@ -16,7 +16,7 @@ def paths(files: Files) -> list[str]:
 
 
 def on_disk(files: Files) -> dict[str, Version | None]:
-    """Those files at the last look. None stands for an included file that has not changed during the run."""
+    """Each such file's version at the last look. It is None for an included file that has not changed in the run."""
     return {path: files.seen.get(path) for path in paths(files)}
 
 
@@ -28,7 +28,10 @@ def identity(state: State, place: str = PROJECT) -> str:
 
 
 def subject(state: State) -> str:
-    """What evidence is collected about: the candidate, and the attempts that could have changed ignored files."""
+    """A digest of the work that evidence is about.
+
+    It covers the attempts that have ended as well as the candidate, since those may have changed ignored files.
+    """
     ended = [worker for worker in state.workers() if worker.status not in LIVE]
     attempts = [worker.name for worker in ended if state.writes(worker) or worker.status == "void"]
     has_work = any(map(state.writes, state.workers()))

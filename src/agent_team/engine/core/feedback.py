@@ -1,4 +1,4 @@
-"""Why a task is set going again, and what the user went on without. Briefs and views put these in words."""
+"""Why a task has to run again, and what the user has waived. Briefs and views turn these into sentences."""
 
 from __future__ import annotations
 
@@ -31,8 +31,8 @@ class Feedback(_Details):
 class Waiver(Struct):
     topic: str  # of the gate at which it was given
     round: int
-    task: str = ""  # that did not finish
-    why: str = ""  # it did not
+    task: str = ""  # the task that was waived, if any
+    why: str = ""  # why that task could not finish
     criteria: list[str] = []  # their texts, since a later plan may drop them
     findings: list[str] = []  # ids
     note: str = ""  # the user's

@@ -54,7 +54,7 @@ class Finding(Struct):
 
     @property
     def is_for_builders(self) -> bool:
-        """A fault that was there before, or that its own command does not show, waits for the user's wish."""
+        """A preexisting finding, or one whose `repro` passes, goes to a builder only if the user asks."""
         is_doubtful = self.preexisting or self.reproduction == "not reproduced"
         return self.status == "open" and not self.waived and (self.wanted or not is_doubtful)
 
@@ -75,7 +75,7 @@ class ReviewFolders(Struct):
 
 
 def describe(item: Mapping[str, Any]) -> str:
-    """A finding as a report gives it, with its place."""
+    """`file:line: text`, from the fields of a finding in a report."""
     place = ":".join(str(item[key]) for key in ("file", "line") if item.get(key))
     return f"{place}: {item['text']}" if place else str(item["text"])
 
@@ -91,6 +91,6 @@ def to_try(findings: Mapping[str, Finding], candidate: Trees) -> list[Finding]:
 
 
 def named_in(words: str, findings: Mapping[str, Finding]) -> list[str]:
-    """The ids in the user's words, but for those of findings that are fixed."""
+    """The ids of the findings that the user's words mention, except fixed ones."""
     ids = dict.fromkeys(re.findall(r"\bF[0-9]+\b", words.upper(), re.ASCII))
     return [name for name in ids if name in findings and findings[name].status != "fixed"]

@@ -42,10 +42,11 @@ class Gate(NamedTuple):
 
     @property
     def key(self) -> str:
+        """An answer counts only while the open gate has the same key as the one that the user was shown."""
         reason = self.topic if self.kind == "escalation" else ""
         return text.digest([self.kind, self.subject, reason, self.task, self.stage])
 
     def tasks(self, graph: Graph) -> list[str]:
-        """Whose result a stage gate shows."""
+        """The tasks whose results a stage gate shows."""
         before = [stage.tasks for stage in graph.stages[: self.stage] if stage.tasks]
         return [self.task] if self.task else [task.id for tasks in before[-1:] for task in tasks]

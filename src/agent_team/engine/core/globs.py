@@ -89,7 +89,7 @@ def is_test(path: str, tests: Iterable[str]) -> bool:
 
 
 def relative(typed: str, root: str = "") -> str:
-    """A path or pattern in the form that is stored: from the project, whose absolute path is `root`."""
+    """A path or pattern made relative to the project, whose absolute path is `root`."""
     typed = typed.strip()
     if root:
         typed = re.sub(rf"(^|, *){re.escape(root.rstrip('/'))}(?=[/,]|$)", r"\1.", typed)
@@ -107,7 +107,7 @@ def setting(patterns: Iterable[str], root: str = "") -> list[str]:
 
 @lru_cache(maxsize=4096)
 def placed(pattern: str) -> tuple[str, ...]:
-    """A setting's readings, from the project's top. As in .gitignore, a bare name counts at any depth."""
+    """A setting's readings, relative to the project. As in .gitignore, a bare name counts at any depth."""
     return tuple(
         one.lstrip("/") if "/" in one or one in (".", "..") else f"**/{one}" for one in readings(pattern)
     )
@@ -186,7 +186,7 @@ def _class(found: re.Match[str]) -> str:
     members = re.findall(r"(.)(?:-(.))?", found[0][1 + negated : -1], re.S)
     letters = [low for low, high in members if not high]
     before, after = found.string[: found.start()][-1:], found.string[found.end() :][:1]
-    # A route such as `app/[id].tsx` is a word that stands alone. The letters of `[ab].py` are in order.
+    # `app/[id].tsx` is a route and `[ab].py` is a class. A route fills the whole name, with unsorted letters.
     is_route = before in "/[" and after in "/.]" and letters != sorted(set(letters)) and not negated
     if is_route or not members or any(high and high < low for low, high in members):
         return ""

@@ -26,7 +26,7 @@ class Task(Struct):
     objective: str
     owns: list[str] = []
     after: list[str] = []
-    sees: list[str] = []
+    sees: list[str] = []  # the tasks whose reports its brief gives it
     check: str = ""
     sources: list[str] = []
     model: str = ""
@@ -36,10 +36,10 @@ class Task(Struct):
     on_demand: bool = False  # runs only once something is routed to it
     isolated: bool = False
     is_rival: bool = False  # one of several builds of a task, until one of them is kept
-    paths: list[str] = []  # for a reviewer by path, which is on demand: a change to one of these calls it
+    paths: list[str] = []  # if any, it is a reviewer that runs only when one of these changes
 
     def watched(self, changed: Iterable[str]) -> list[str]:
-        """Those of the changed files that call this reviewer."""
+        """The changed files that match this reviewer's `paths`."""
         return [path for path in changed if globs.is_listed(path, self.paths)] if self.paths else []
 
     @property
@@ -101,9 +101,8 @@ class Graph(Struct):
         losers = {task.id for task in self.rivals} - {winner}
 
         def plain(task: Task) -> Task:
-            after, sees = (
-                [name for name in names if name not in losers] for names in (task.after, task.sees)
-            )
+            after = [name for name in task.after if name not in losers]
+            sees = [name for name in task.sees if name not in losers]
             return task.replace(is_rival=False, after=after, sees=sees)
 
         stages = [Stage(one.spec, [plain(t) for t in one.tasks if t.id not in losers]) for one in self.stages]
@@ -195,12 +194,12 @@ def expand(team: Team, plan: Plan) -> Graph:
         planned = [task for task in plan["tasks"] if places[task["role"]] == index]
         tasks = [task for item in planned for task in _planned(team, spec, item)]
         if "each" in spec:
-            tasks = [_again(team, spec, task) for task in _of(stages, [spec["each"]])]
+            tasks = [_repeated(spec, task) for task in _tasks_of(stages, [spec["each"]])]
         elif "role" in spec and not tasks and not (spec.get("optional") and spec["role"] in places):
             tasks = [_default(team, spec)]
             if tasks[0].role["judges"] and _lacks_a_judge(plan, stages):
                 tasks[0].on_demand = False
-        seen = scouted + [task.id for task in _of(stages, spec.get("sees", []))]
+        seen = scouted + [task.id for task in _tasks_of(stages, spec.get("sees", []))]
         for before, task in zip([None, *tasks], tasks):
             if before and spec.get("chain"):
                 task.after = [*task.after, before.id]
@@ -266,7 +265,7 @@ def _as_steps(team: Team, plan: Plan, spec: StageSpec, tasks: list[Task]) -> lis
     return stages
 
 
-def _of(stages: list[Stage], ids: list[str]) -> list[Task]:
+def _tasks_of(stages: list[Stage], ids: list[str]) -> list[Task]:
     return [task for stage in stages if stage.spec.get("id") in ids for task in stage.tasks]
 
 
@@ -287,9 +286,8 @@ def _planned(team: Team, stage: StageSpec, spec: TaskSpec) -> list[Task]:
         origin=spec["id"],
     )
     rivals = [_rival(task, number, own) for number, own in enumerate(spec.get("rivals", []), 1)]
-    return (
-        rivals or [_batch(task, number, files) for number, files in enumerate(spec["batches"], 1)] or [task]
-    )
+    batches = [_batch(task, number, files) for number, files in enumerate(spec["batches"], 1)]
+    return rivals or batches or [task]
 
 
 def _rival(task: Task, number: int, own: RivalSpec) -> Task:
@@ -311,13 +309,14 @@ def _batch(task: Task, number: int, files: list[str]) -> Task:
     )
 
 
-def _again(team: Team, stage: StageSpec, task: Task) -> Task:
-    return task.replace(
-        id=f"{stage['id']}.{task.id.removeprefix(task.stage['id'] + '.')}", stage=stage, after=[]
-    )
+def _repeated(stage: StageSpec, task: Task) -> Task:
+    """An earlier stage's task, for a stage that runs `each` of those again."""
+    name = task.id.removeprefix(f"{task.stage['id']}.")
+    return task.replace(id=f"{stage['id']}.{name}", stage=stage, after=[])
 
 
 def _default(team: Team, stage: StageSpec) -> Task:
+    """The task of a stage that names a role, where the plan gives it none."""
     name = stage["role"]
     role = team["roles"][name]
     objective = stage.get("prompt") or "Cover the whole of the goal."
@@ -325,7 +324,7 @@ def _default(team: Team, stage: StageSpec) -> Task:
 
 
 def _link(graph: Graph) -> None:
-    """Fill in what depends on the whole graph: batches and rivals as dependencies, and ownership left unsaid."""
+    """Replace each `after` of a task that has batches or rivals with all of those, and fill in default `owns`."""
     parts = {
         spec["id"]: [f"{spec['id']}.{n}" for n in range(1, len(spec.get("rivals", spec["batches"])) + 1)]
         for spec in graph.plan["tasks"]
@@ -341,7 +340,7 @@ def _link(graph: Graph) -> None:
             task.owns = list(dict.fromkeys([*task.owns, *shared])) or ["."]
     for task in graph.tasks.values():
         if task.role["joins"]:
-            # It may write their files, so it waits for the builders of its stage that do not wait for it.
+            # A joiner may write the builders' files, so it waits for those of its stage, unless they wait for it.
             beside = [b.id for b in builders if b.stage is task.stage and task.id not in graph.ancestors(b)]
             task.after = list(dict.fromkeys(task.after + beside))
             task.sees = list(dict.fromkeys(task.sees + beside))

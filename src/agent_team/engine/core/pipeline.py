@@ -27,10 +27,10 @@ def position(state: State, whole: Graph) -> Position | None:
     results = state.evidence.latest["results"] if state.evidence.latest else {}
     passing = {command for command, ran in results.items() if ran["status"] == "pass"}
     current = next((name for name in steps if not state.progress(name).passed), steps[-1])
-    return Position(current, frozenset(passing | held(state)))
+    return Position(current, frozenset(passing | passed_earlier(state)))
 
 
-def held(state: State) -> set[str]:
+def passed_earlier(state: State) -> set[str]:
     """The commands that passed at an earlier step, and so must still pass."""
     return {command for step in state.steps for command in step.passing}
 
@@ -51,7 +51,7 @@ def narrowed(state: State, whole: Graph, at: Position) -> Graph:
         if is_last or (item["check"] and (item["check"] in checks or item["regression"]))
     ]
     first = next(index for index, stage in enumerate(whole.stages) if stage.spec.get("step") == at.step)
-    # Earlier steps are through, and so are their reviews and gates.
+    # The reviews and gates of earlier steps are left out, so that they never run again.
     stages = [stage for stage in whole.stages[:first] if "step" not in stage.spec or _is_work(stage)]
     stages += whole.stages[first:] if is_last else _with_path_reviewers(whole.stages[first:], at.step)
     later = [item for item in criteria if item not in due]
@@ -65,10 +65,8 @@ def _is_work(stage: Stage) -> bool:
 def _own_checks(state: State, whole: Graph) -> list[Criterion]:
     """A step's own check is proven like a criterion's, and has to hold in later steps too."""
     taken = {"", *(item["check"] for item in whole.plan["criteria"])}
-    seconds, tasks = (
-        state.team["limits"]["check_seconds"],
-        {task.check: task for task in reversed(whole.writers)},
-    )
+    seconds = state.team["limits"]["check_seconds"]
+    tasks = {task.check: task for task in reversed(whole.writers)}  # the first step with each check
     return [
         Criterion(
             id=f"{task.id}.check",

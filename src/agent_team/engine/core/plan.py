@@ -12,9 +12,9 @@ class Criterion(TypedDict):
     id: str
     text: str
     check: str
-    regression: bool
+    regression: bool  # it is meant to pass before the work too
     timeout: float
-    standing: bool
+    standing: bool  # the plan's own criteria are not; those from team.yaml and a step's own check are
 
 
 class CommentReply(TypedDict):
@@ -30,7 +30,7 @@ class RivalSpec(TypedDict, total=False):
     model: str
 
 
-# A gate's key is a hash of the plan. So a field that stored plans lack has no default: it is there only if given.
+# These fields are present only if the plan gives them. A default would change the hash of a plan that is approved.
 class _TaskOptions(TypedDict, total=False):
     tools: list[str]
     rivals: list[RivalSpec]

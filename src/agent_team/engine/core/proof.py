@@ -68,7 +68,7 @@ class CheckProof(TypedDict):
 
 
 class ChangedTest(TypedDict):
-    """One place where tests that were already there now do something else. A test that was added is none."""
+    """One place where the work changed an existing test. Added tests do not count."""
 
     file: str
     how: Literal["removed", "skipped", "configured", "changed"]  # configured: a test runner's settings
@@ -104,7 +104,7 @@ class Search(TypedDict):
 
 
 class Proof(TypedDict):
-    key: str  # a digest of all that it was made from: it holds while that stays the same
+    key: str  # a digest of its inputs, so that it is not made twice for the same ones
     empty: bool  # the work changed no file
     checks: dict[str, CheckProof]  # by command
     changed_tests: list[ChangedTest]  # the worst first
@@ -129,7 +129,7 @@ def in_words(change: ChangedTest) -> str:
 
 
 def of_check(proof: Proof | None, command: str) -> CheckProof:
-    """A check's proof, also where none was made: the check is red, or the run is older than proofs."""
+    """A check's proof, or `untried` if it has none, as a failing check does."""
     if proof and command in proof["checks"]:
         return proof["checks"][command]
     return because("no_trial", "It was not run on the old code.")

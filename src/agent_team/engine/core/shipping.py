@@ -8,11 +8,11 @@ from agent_team.engine.core.state import State
 
 
 def branch(state: State) -> str:
-    """Empty for wherever the user is."""
+    """The branch to commit on. Empty for the one that the user is on."""
+    if state.shipping.branch is not None:
+        return state.shipping.branch
     plan = state.plan.approved or state.plan.latest
-    return (
-        state.shipping.branch if state.shipping.branch is not None else plan.get("branch", "") if plan else ""
-    )
+    return plan.get("branch", "") if plan else ""
 
 
 def message(state: State) -> str:
@@ -36,11 +36,9 @@ def message(state: State) -> str:
 def _step(state: State, task: str) -> TaskSpec | None:
     """The task as the plan has it, if it is a pipeline's step with a commit of its own."""
     plan = state.plan.approved
-    if not plan or not any(
-        stage.get("review_each") for stage in state.team["patterns"][plan["pattern"]]["stages"]
-    ):
+    stages = state.team["patterns"][plan["pattern"]]["stages"] if plan else []
+    if not plan or not any(stage.get("review_each") for stage in stages):
         return None
     steps = [spec for spec in plan["tasks"] if state.team["roles"][spec["role"]]["writes"]]
-    return next(
-        (spec for spec in steps if spec["id"] == task and (steps[1:] or "commit_message" in spec)), None
-    )
+    with_own_commit = (spec for spec in steps if len(steps) > 1 or "commit_message" in spec)
+    return next((spec for spec in with_own_commit if spec["id"] == task), None)

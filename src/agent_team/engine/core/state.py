@@ -79,10 +79,10 @@ class Evidence(TypedDict):
 class Hold(TypedDict):
     """Why a task waits for the user."""
 
-    reason: str  # blocked, question, red or failed
+    reason: str  # blocked, question, red, worktree or failed
     text: str
-    needs: list[str]
-    checks: list[str]
+    needs: list[str]  # paths that it asks for
+    checks: list[str]  # commands that still fail
 
 
 def hold(reason: str, text: str, needs: Sequence[str] = (), checks: Sequence[str] = ()) -> Hold:
@@ -97,11 +97,11 @@ class Words(TypedDict):
 
 
 class Worktree(Struct):
-    """Where a builder works apart. Empty for one in the project's own tree."""
+    """A builder's own git worktrees. Empty if it works in the project itself."""
 
     places: dict[str, str] = {}  # a folder for each repository
-    start: Trees = {}
-    result: Trees = {}
+    start: Trees = {}  # the files before its work
+    result: Trees = {}  # the same with its work
     merged: bool = False
 
 
@@ -116,14 +116,14 @@ class Worker(Struct):
     call: str  # the tool call that started it
     spawned_at: float
     status: str = "spawned"  # LIVE, then done, held, lost, void, limited or dropped
-    address: str = ""  # where the lead can reach it
-    key: str = ""  # who holds the claim
+    address: str = ""  # the name or id by which the lead can message it
+    key: str = ""  # identifies the agent that read its brief, and so claimed the task
     transcript: str = ""
     active_at: float = 0
     ended_at: float = 0
     sent_back: int = 0
     continued: bool = False
-    waiting: bool = False  # stopped on purpose, for a command
+    waiting: bool = False  # it ended its turn to wait for a command of its own
     abandoned: bool = False  # given up on, but perhaps still running
     note: str = ""  # why it was interrupted or ended early
     report: Report | None = None
@@ -148,18 +148,18 @@ class Progress(Struct):
     status: str = "pending"  # then active, held, done or waived
     attempts: list[Worker] = []
     feedback: list[Feedback] = []
-    granted: list[str] = []
-    conflicts: list[str] = []
-    failures: int = 0
+    granted: list[str] = []  # paths that the user let it write, beyond its `owns`
+    conflicts: list[str] = []  # paths with merge conflicts for it to resolve
+    failures: int = 0  # attempts lost in a row
     hold: Hold | None = None
-    passed: bool = False  # by the user, at its stage gate
+    passed: bool = False  # the user approved it at the gate after it
 
 
 class Lead(Struct):
     """The session that leads."""
 
     session: str
-    seal: str
+    seal: str  # see `paths.seal`
     transcripts: list[str]
     nudges: dict[str, int] = {}  # reminders, by what they were about
     ended_elsewhere: bool = False  # the run was ended from another session
@@ -177,12 +177,12 @@ class Planning(Struct):
     warnings: list[str] = []
     revising: str | None = None  # the user's note, while they wait for a changed plan
     unattended: bool = False  # the user typed that a plan of trusted commands needs no gate A
-    trusted: bool = False  # and `latest` is one
+    trusted: bool = False  # the run is unattended, and `latest` may skip gate A
     outside_sandbox: bool = False  # the client's sandbox is on and cannot be entered, and gate A says so
-    resumed: bool = False  # in another session, whose user has not approved it yet
+    resumed: bool = False  # another session took over, and its user has not approved the plan yet
     unreadable: list[str] = []  # the paths that the user's rules keep from agents; see `Rules`
     follow_up: FollowUp | None = None  # what the plan has to keep and to answer
-    once_owned: list[str] = []  # by writers that worked under an earlier plan
+    once_owned: list[str] = []  # the `owns` of writers that worked before the plan was amended
 
 
 class Merging(TypedDict):
@@ -192,8 +192,8 @@ class Merging(TypedDict):
 
 
 class Tree(Struct):
-    opening: Trees
-    places: dict[str, Files] = {}  # from gate A on
+    opening: Trees  # the project when the run opened
+    places: dict[str, Files] = {}  # the project and each worktree, from gate A on
     untracked: dict[str, Untracked] = {}
     disturbed: list[str] = []  # the team's or tracked files, changed from outside after the last writer ended
     hidden: list[str] = []  # added by a writer, but ignored by git or too large
@@ -240,12 +240,12 @@ class CommitFailure(TypedDict):
 
 class Shipping(Struct):
     branch: str | None = None  # the user's own choice, in place of the plan's
-    message: str = ""  # likewise
+    message: str = ""  # the user's own commit message
     tries: int = 0  # how often the user has asked for the commit
     is_due: bool = False  # the latest try has not ended yet
     began_on: dict[str, str] = {}  # each repository's branch when that try began
     step: str = ""  # the pipeline's step that it commits; empty at gate B
-    failure: CommitFailure | None = None  # of the latest try
+    failure: CommitFailure | None = None  # why the latest try failed
     as_one: bool = False  # earlier steps cannot be committed as they were, so they go in with the current one
     commits: list[Commit] = []
     builds_next: bool = False  # the user has asked for a run that takes up the document
@@ -284,7 +284,7 @@ class Entry(TypedDict):
 
 
 class Contest(Struct):
-    """Between the rivals that build one task."""
+    """The comparison of the rivals that build one task."""
 
     held_back: set[str] = set()  # the rivals whose work is not to be merged
     entries: dict[str, Entry] = {}  # by task
@@ -297,7 +297,7 @@ class Contest(Struct):
 
 
 class Checks(Struct):
-    """All that the engine has seen for itself."""
+    """What the engine has found by running commands itself."""
 
     baseline: dict[str, Result] | None = None
     setup_failure: Result | None = None
@@ -307,8 +307,8 @@ class Checks(Struct):
     baseline_trees: Trees = {}  # what the baseline ran on
     proof: Proof | None = None  # the last that was made; see `verdicts.proof`
     proved: str = ""  # the key of the evidence that it is about
-    document: str = ""  # its hash
-    assembled: str = ""  # its hash, if the engine put it together from reports
+    document: str = ""  # the hash of the finished document
+    assembled: str = ""  # the hash of the last document that the engine put together from reports
     passes: dict[str, Result] = {}  # by candidate and command
     failures: dict[str, Result] = {}
     flaky: list[str] = []
@@ -327,8 +327,8 @@ class User(Struct):
     passed_stages: list[int] = []
     waived: set[str] = set()  # criteria
     waivers: list[Waiver] = []
-    lifted: list[str] = []  # caps
-    allowance: int = 0  # spawns past a cap
+    lifted: list[str] = []  # the topics of caps and set-up failures that they waived
+    allowance: int = 0  # how many more agents may start past a cap
     words: list[Words] = []
     paused: bool = False
     runs_through: bool = False  # a pipeline's remaining steps need no approval
@@ -395,9 +395,8 @@ class State(Struct):
 
     def is_idle(self, task: Task) -> bool:
         """True for a task on demand that nothing has called yet."""
-        changed = (
-            (change["path"] for change in self.evidence.latest["changes"]) if self.evidence.latest else ()
-        )
+        latest = self.evidence.latest
+        changed = (change["path"] for change in latest["changes"]) if latest else ()
         return task.on_demand and task.id not in self.tasks and not task.watched(changed)
 
     def gave_up(self, task: str) -> bool:
@@ -408,9 +407,8 @@ class State(Struct):
 
     def known_as(self, key: str) -> Worker | None:
         """The latest attempt that this agent claimed."""
-        return max(
-            (w for w in self.workers() if key and w.key == key), key=lambda w: w.spawned_at, default=None
-        )
+        claimed = (worker for worker in self.workers() if key and worker.key == key)
+        return max(claimed, key=lambda worker: worker.spawned_at, default=None)
 
     def role(self, worker: Worker) -> Role:
         return self.team["roles"][worker.role]
@@ -425,18 +423,15 @@ class State(Struct):
     def owned(self, graph: Graph) -> list[str]:
         """Every pattern that some writer of the run may write, or could while it worked."""
         writers = (task for task in graph.tasks.values() if task.role["writes"] and not self.is_idle(task))
-        return list(
-            dict.fromkeys([*(path for task in writers for path in self.owns(task)), *self.plan.once_owned])
-        )
+        owned = [path for task in writers for path in self.owns(task)]
+        return list(dict.fromkeys(owned + self.plan.once_owned))
 
     def unmerged(self) -> list[Worker]:
         last = (progress.attempts[-1] for progress in self.tasks.values() if progress.attempts)
         wanted = (worker for worker in last if worker.task not in self.evidence.contest.held_back)
         done = (worker for worker in wanted if self.tasks[worker.task].status in FINISHED)
-        return sorted(
-            (worker for worker in done if worker.worktree.result and not worker.worktree.merged),
-            key=lambda w: w.ended_at,
-        )
+        due = (worker for worker in done if worker.worktree.result and not worker.worktree.merged)
+        return sorted(due, key=lambda worker: worker.ended_at)
 
     @property
     def max_rounds(self) -> int:

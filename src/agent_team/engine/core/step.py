@@ -45,9 +45,9 @@ class Step(Struct):
 def next_step(state: State, graph: Graph | None) -> Step:
     """`graph` is that of the latest valid plan."""
     if state.outcome:
-        return Step(
-            "done", job="merge" if state.tree.merging else None if state.tree.is_wound_up else "wind_up"
-        )
+        if state.tree.merging:
+            return Step("done", job="merge")
+        return Step("done", job=None if state.tree.is_wound_up else "wind_up")
     if state.shipping.is_due:
         return Step("wait", job="commit")
     if state.user.paused:
@@ -94,7 +94,7 @@ def timed_out(state: State, graph: Graph) -> list[Criterion]:
 
 
 def _baseline(state: State, graph: Graph) -> list[tuple[Criterion, str]]:
-    """Until the work begins."""
+    """Each unwaived criterion with its check's status before the work. Empty once a worker has started."""
     ran = state.evidence.baseline
     if not (graph.writers and ran and state.plan.approved) or any(w.round for w in state.workers()):
         return []
@@ -107,7 +107,7 @@ def _ask(topic: Topic, subject: object, task: str = "", stage: int = -1, wanted:
 
 
 def _walk(state: State, graph: Graph, indexes: range) -> Step | None:
-    """The step of the first stage that is not through."""
+    """The next step of the first of these stages that is unfinished."""
     for index in indexes:
         stage = graph.stages[index]
         step = None
@@ -136,7 +136,7 @@ def _between_steps(state: State, graph: Graph, gate: StageSpec) -> Step | None:
     step = _ship(state, graph)
     if not step.gate or step.gate.topic != "ship":
         return step
-    # A step that passes only with the user's own files is shown to them, whatever they said before.
+    # A step that passes only with the user's own files is shown to them even after "Run the rest".
     if state.user.runs_through and state.evidence.latest and not state.evidence.latest["needs"]:
         return Step("wait", job="pass_step")
     return Step("ask", gate=step.gate._replace(topic="step", task=task))
@@ -144,7 +144,7 @@ def _between_steps(state: State, graph: Graph, gate: StageSpec) -> Step | None:
 
 def _contest(state: State, graph: Graph, stage: Stage) -> Step:
     """Rivals build, are crossed, and are compared by one reviewer. Once one is kept, the graph has no rivals."""
-    # A rival that cannot finish drops out, and the user is asked only if all do. A question concerns them all.
+    # A rival that cannot finish drops out. The user is asked only if all do, or if one has a question.
     standing = [
         t for t in stage.tasks if not (held := state.progress(t.id).hold) or held["reason"] == "question"
     ]
@@ -191,19 +191,17 @@ def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
         joiner, building = graph.joiner, any(task.builds for task in ready)
         called = joiner and joiner.on_demand and not state.is_finished(joiner)
         if joiner and called and joiner.stage is not stage.spec and not building:
-            return _work(state, graph, Stage(joiner.stage, [joiner]))  # nobody reads a tree in conflict
-        if (
-            state.plan.approved
-            and any(task.reviews or task.role["joins"] for task in ready)
-            and not candidate.is_checked(state)
-        ):
+            return _work(state, graph, Stage(joiner.stage, [joiner]))  # Merge conflicts are resolved first.
+        is_review_due = any(task.reviews for task in ready)
+        needs_evidence = is_review_due or any(task.role["joins"] for task in ready)
+        if state.plan.approved and needs_evidence and not candidate.is_checked(state):
             return Step("wait", job="collect_evidence")
         built = graph.writers and all(state.is_finished(task) for task in graph.writers)
-        if built and any(task.reviews for task in ready) and verdicts.fails_unreviewed(state, graph):
+        if built and is_review_due and verdicts.fails_unreviewed(state, graph):
             return _judge(state, graph)  # no review is spent on work whose checks or reproductions fail
-        if built and any(task.reviews for task in ready) and _needs_proof(state):
+        if built and is_review_due and _needs_proof(state):
             return Step("wait", job="prove")
-        if any(task.reviews for task in ready) and state.review_folders.round != state.round:
+        if is_review_due and state.review_folders.round != state.round:
             return Step("wait", job="prepare_review")
     resume = [worker for worker in state.live() if worker.status == "interrupted"]
     # The lead starts the others before it turns to a task of its own.
@@ -211,9 +209,8 @@ def _work(state: State, graph: Graph, stage: Stage) -> Step | None:
     if others or resume:
         return _capped(state, graph, others) or Step("spawn", others, resume)
     begun = [task for task in stage.tasks if task.by_lead and state.progress(task.id).status == "active"]
-    return _capped(state, graph, own) or (
-        Step("work", work=[*own, *begun][0]) if own or begun else Step("wait")
-    )
+    step = Step("work", work=[*own, *begun][0]) if own or begun else Step("wait")
+    return _capped(state, graph, own) or step
 
 
 def _ready(state: State, graph: Graph, stage: Stage) -> list[Task]:
@@ -225,7 +222,7 @@ def _ready(state: State, graph: Graph, stage: Stage) -> list[Task]:
         if all(state.is_finished(graph.tasks[name]) for name in task.after)
     ]
     busy = [graph.tasks[worker.task] for worker in state.live() if worker.task in graph.tasks]
-    # A verdict needs a tree that holds still, so writers and reviewers take turns.
+    # Files must not change during a review, so writers and reviewers take turns.
     if any(task.reviews for task in busy):
         ready = [task for task in ready if not task.role["writes"]]
     if any(task.role["writes"] for task in busy + ready) or (
@@ -234,13 +231,14 @@ def _ready(state: State, graph: Graph, stage: Stage) -> list[Task]:
         ready = [task for task in ready if not task.reviews]
     if busy and state.unmerged():
         ready = [task for task in ready if task.isolated]
-    # The client's own engine queues a workflow's agents, but a budget can be held only between calls.
+    # The client queues a workflow's agents itself. A budget is checked only between calls, so it needs small ones.
     if state.tier_traits.has_queue and not graph.plan["budget_tokens"]:
         return ready
     return ready[: max(0, state.team["limits"]["parallel"] - len(busy))]
 
 
 def _capped(state: State, graph: Graph, ready: list[Task]) -> Step | None:
+    """The gate to ask first, if starting these tasks would pass the cap on agents or tokens."""
     if not ready:
         return None
     spawns = sum(worker.status != "limited" for worker in state.workers())
@@ -272,6 +270,7 @@ def _catch_up(state: State) -> Step | None:
 
 
 def _judge(state: State, graph: Graph) -> Step | None:
+    """If anything stands against the work, start another round or ask the user."""
     if not graph.writers or not (found := verdicts.problems(state, graph)):
         return None
     reason: Topic
@@ -298,9 +297,8 @@ def _ship(state: State, graph: Graph) -> Step:
     if not graph.writers and not state.evidence.document:
         return Step("wait", job="document")
     result = _seen(state) if graph.writers else state.evidence.document
-    subject = text.digest(
-        [state.round, result, [vars(waiver) for waiver in state.user.waivers], state.shipping.tries]
-    )
+    waivers = [vars(waiver) for waiver in state.user.waivers]
+    subject = text.digest([state.round, result, waivers, state.shipping.tries])
     can_commit = bool(graph.writers) and candidate.can_be_committed(state)
     return Step("ask", gate=Gate("ship", subject, can_commit=can_commit))
 

@@ -15,7 +15,7 @@ else:
 
 @dataclass_transform()
 class Struct:
-    """To the type checker, a dataclass. Each one gets its own list, dict, set or Struct where that is a default."""
+    """Declared and typed like a dataclass. A mutable default is copied for each instance."""
 
     def __init__(self, *values: Any, **named: Any) -> None:
         declared = vars(type(self))

@@ -29,12 +29,12 @@ class Role(_RoleOptions):
     tools: list[str]
     prompt: str
     brief: list[Segment]
-    writes: bool
-    joins: bool
-    drafts: bool
-    finds: bool
-    judges: bool
-    weighs: bool
+    writes: bool  # changes the project's files
+    joins: bool  # integrates other builders' work
+    drafts: bool  # writes the run's document
+    finds: bool  # reports findings
+    judges: bool  # gives a verdict on each criterion
+    weighs: bool  # decides which of other reviewers' findings stand
 
 
 class _PatternOptions(TypedDict, total=False):

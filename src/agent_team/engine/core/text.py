@@ -1,4 +1,4 @@
-"""Putting other people's text into ours, so that it stays text."""
+"""Formatting text from users, models and commands, so that it cannot act as markup or control a terminal."""
 
 from __future__ import annotations
 

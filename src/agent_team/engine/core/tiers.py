@@ -24,15 +24,15 @@ BY_NAME = {tier.name: tier for tier in (SUBAGENTS, TEAMMATES, WORKFLOW, LEAD)}
 
 
 class Teammate(Struct):
-    """A teammate outlives its turns, and its task."""
+    """The messages and turns of a worker that is a teammate. It keeps running after its task, until it is dismissed."""
 
     sent: int = 0  # messages
     wrote: bool = False  # it has sent one in this turn
-    unread: bool = False  # one came in this turn, and will start its next
-    woken_at: float = 0  # when a message last ended its rest
+    unread: bool = False  # a message came during this turn, and will start its next one
+    woken_at: float = 0  # when a message last woke it from being idle
     awaits: str = ""  # what its last turn ended for: a message or a command
     idle: bool = False
-    asked_at: float = 0  # to shut down
+    asked_at: float = 0  # when it was asked to shut down
     dismissed: bool = False
 
 

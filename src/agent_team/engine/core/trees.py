@@ -11,9 +11,9 @@ Trees = dict[str, str]
 # A file as git knows it, "<mode> <object>". Empty where there is no file.
 Version = str
 
-# The places that a run watches. A builder's worktree goes by its attempt's name.
+# The places that a run watches: the project, and a branch under review. A builder's worktree has its attempt's name.
 PROJECT, TARGET = "", "."
-# Authors that are no task. A task's id cannot hold a space.
+# The authors of a change that are not tasks. Each holds a space, which a task's id cannot.
 LEAD, CHECKS, OUTSIDE, DISOWNED = "the lead", "the checks", "from outside", "not mine"
 
 
@@ -32,7 +32,7 @@ class Untracked(TypedDict):
 
 
 class Work(TypedDict):
-    """The team's own change to a file, which `undo` takes back. Others' lines are in both versions or in neither."""
+    """The team's change to a file. It leads from `before` to `after`, and holds no edit that anybody else made."""
 
     task: str
     before: Version

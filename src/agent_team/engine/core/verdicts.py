@@ -40,7 +40,7 @@ def reviews_in_force(state: State, graph: Graph) -> dict[str, Report]:
 
 
 def _taken_up(state: State, graph: Graph) -> dict[str, str]:
-    """Reviews that a later task has dealt with: an evaluator weighs any, and a writer acts on a critic's."""
+    """Each review that a later task has dealt with, and that task: an evaluator, or a writer that saw a critic's."""
     done = (task for task in graph.tasks.values() if state.progress(task.id).status == "done")
     return {
         review.id: task.id
@@ -51,7 +51,7 @@ def _taken_up(state: State, graph: Graph) -> dict[str, str]:
 
 
 def blocking(state: State, graph: Graph) -> list[Finding]:
-    """The findings that start a round: those that a command shows, or that a review in force stands behind."""
+    """The findings that start a round: those whose `repro` fails, or that a review in force has raised or upheld."""
     in_force = reviews_in_force(state, graph)
     return [
         finding
@@ -67,15 +67,15 @@ def is_still_failing(finding: Finding) -> bool:
 
 
 def fails_unreviewed(state: State, graph: Graph) -> bool:
-    """True if a check fails, or the `repro` of a finding that builders have had their turn at."""
+    """True if a check fails, or the `repro` of a finding from an earlier round still does."""
     failing = (f for f in state.findings.values() if is_still_failing(f) and f.round < state.round)
     return bool(red(state, graph)) or any(failing)
 
 
 def weigher_to_call(state: State, graph: Graph, tasks: list[Task]) -> Task | None:
-    """An evaluator on demand is needed for blocking findings that the engine could not run.
+    """The evaluator on demand that has to decide blocking findings which no command shows.
 
-    A lone judge's word needs no second judge.
+    None is needed if its only input is the review of a judge.
     """
     untried = (f for f in state.findings.values() if f.must_be_mended and not f.is_reproducible)
     raisers = {name for finding in untried for name in finding.raised_by}
@@ -87,7 +87,7 @@ def weigher_to_call(state: State, graph: Graph, tasks: list[Task]) -> Task | Non
 
 
 def judgement(state: State, graph: Graph, criterion: Criterion) -> dict[str, Any] | None:
-    """The judges' word on a criterion. One failure among them outweighs any number of passes."""
+    """The judges' verdict on a criterion. One failure among them outweighs any number of passes."""
     judges = (task for task in reviews_in_force(state, graph) if graph.tasks[task].role["judges"])
     said = filter(None, (last_verdict(state, task, criterion) for task in judges))
     return min(said, key=lambda item: bool(item["pass"]), default=None)
@@ -96,9 +96,9 @@ def judgement(state: State, graph: Graph, criterion: Criterion) -> dict[str, Any
 def last_verdict(state: State, task: str, criterion: Criterion) -> dict[str, Any] | None:
     """This judge's latest. A pass whose evidence is just "unchanged" keeps the evidence of the pass before it."""
     reports = [w.report for w in state.progress(task).attempts if w.status == "done" and w.report]
-    rounds = [[item for item in r.get("criteria", []) if item["id"] == criterion["id"]] for r in reports] or [
-        []
-    ]
+    if not reports:
+        return None
+    rounds = [[item for item in r.get("criteria", []) if item["id"] == criterion["id"]] for r in reports]
     verdict: dict[str, Any] | None = min(rounds[-1], key=lambda item: bool(item["pass"]), default=None)
     if verdict and verdict["pass"] and verdict["evidence"] == "unchanged":
         passes = (item for said in reversed(rounds) for item in said if item["pass"])
@@ -138,9 +138,8 @@ def failure(ran: Result) -> str:
     """A failed command, for the worker who has to fix it."""
     end = text.ending(ran["output"], 20)
     rest = f"\nThe rest is in {ran['log']}" if end != ran["output"].strip() and ran["log"] else ""
-    return f"`{text.command(ran['command'])}` {outcome(ran)}" + (
-        f":\n{text.fenced(end)}{rest}" if end else "."
-    )
+    said = f"`{text.command(ran['command'])}` {outcome(ran)}"
+    return f"{said}:\n{text.fenced(end)}{rest}" if end else f"{said}."
 
 
 def outcome(ran: Result) -> str:
@@ -163,7 +162,7 @@ def _against(state: State, graph: Graph, found: Problems) -> set[str]:
 
 
 def next_round(state: State, graph: Graph, note: str = "") -> Redo:
-    """A verdict that a later writer has overtaken is asked for again, before anyone is sent after it."""
+    """The tasks of the next round. If every problem comes from a review of older code, only those reviews repeat."""
     found = problems(state, graph)
     wrote_at = max((w.ended_at for w in state.workers() if state.writes(w)), default=0)
     ended = {
@@ -183,7 +182,7 @@ def rework(state: State, graph: Graph, found: Problems, wish: str | None = None)
     writers = _reworkers(graph)
     joiners = [task for task in [graph.joiner] if task and not state.is_idle(task)]
     if graph.joiner and graph.has_several_builders:
-        joiners = [graph.joiner]  # What belongs to no single builder takes one agent, and not all of them.
+        joiners = [graph.joiner]  # One agent deals with the problems that belong to no single builder.
     willing = [[task for task in tasks if not state.gave_up(task.id)] for tasks in (joiners, writers)]
     everyone = willing[0] or willing[1] or writers or authors(graph)
 
@@ -200,7 +199,7 @@ def rework(state: State, graph: Graph, found: Problems, wish: str | None = None)
     if graph.writers:
         against = _against(state, graph, found)
         for review in (graph.tasks[name] for name in reviews_in_force(state, graph)):
-            # One that passed, and saw only what comes before the work to be redone, has nothing new to see.
+            # A review that passed, and that comes before all the tasks to be redone, need not repeat.
             before_all = all(review.id in graph.ancestors(graph.tasks[name]) for name in redo)
             outdated += [review.id] if review.id in against or not before_all else []
     return {name: [] for name in outdated} | redo
@@ -237,9 +236,8 @@ def authors(graph: Graph) -> list[Task]:
 def _outdated(state: State, graph: Graph, redone: set[str]) -> list[str]:
     """The reviews and documents that rest on work which is about to change."""
     first = min(index for index, stage in enumerate(graph.stages) if any(t.id in redone for t in stage.tasks))
-    later = [
-        task for stage in graph.stages[first:] for task in stage.tasks if task.reviews or task.role["drafts"]
-    ]
-    # A review that a writer builds on is an input, not a verdict.
+    tasks = (task for stage in graph.stages[first:] for task in stage.tasks)
+    later = [task for task in tasks if task.reviews or task.role["drafts"]]
+    # A review that a redone task waits for is that task's input, so it stays valid.
     inputs = {name for task in graph.tasks.values() if task.id in redone for name in graph.ancestors(task)}
     return [task.id for task in later if task.id not in inputs and not state.is_idle(task)]

@@ -18,7 +18,7 @@ SETTINGS = ("-c", "core.fsmonitor=", "-c", "core.fileMode=true", "-c", "core.com
 
 
 class Note(NamedTuple):
-    """What git does not keep of a file or a folder."""
+    """The metadata of a file or folder that git does not store."""
 
     mode: int
     modified: int  # in nanoseconds
@@ -31,7 +31,7 @@ class Backup(NamedTuple):
     listing: Path  # the index of the copies
 
     def _git(self, *args: str, lines: Collection[str] = (), index: Path | None = None) -> str:
-        """With the store as the repository, none of the user's filters or line endings apply."""
+        """Run git with the store as the repository, so that none of the user's filters or line endings apply."""
         place = (f"--git-dir={self.store}", f"--work-tree={self.top}")
         stdin = git.joined(sorted(lines))
         return git.run(self.top, *place, *SETTINGS, *args, stdin=stdin, index=index or self.listing)
@@ -55,7 +55,7 @@ class Backup(NamedTuple):
         draft.replace(self.listing.with_suffix(".json"))
 
     def read(self, names: Collection[str]) -> dict[str, Version]:
-        """Copy the files, but go on counting them as changed."""
+        """Store the files as they are now and return their versions. `changed` still lists them afterwards."""
         with indexes.scratch() as index:
             return self._copy(names, index)
 
@@ -74,8 +74,8 @@ class Backup(NamedTuple):
         Path(f"{index or self.listing}.lock").unlink(missing_ok=True)  # left by a hook that was killed
         self._git("update-index", "--force-remove", "-z", "--stdin", lines=names, index=index)
 
-    def over(self, names: Collection[str], limit: int) -> set[str]:
-        """The files whose later copies would come to more than `limit` bytes with one more."""
+    def past_limit(self, names: Collection[str], limit: int) -> set[str]:
+        """The files whose copies since the first would take more than `limit` bytes if one more were made."""
         notes = self._notes()
         spent = {name: sum(note.size for note in [*notes.get(name, {}).values()][1:]) for name in names}
         return {name for name in names if spent[name] + snapshots.size(self.top / name) > limit}
@@ -102,7 +102,7 @@ class Backup(NamedTuple):
         }
 
     def write_command(self, name: str, version: Version) -> str:
-        """`write` for an agent's shell. A redirect leaves the file's permissions as they are."""
+        """`write` as a shell command, for an agent. A redirect leaves the file's permissions as they are."""
         show = shlex.join(["git", f"--git-dir={self.store}", "cat-file", "blob", version[7:]])
         return f"{show} > {shlex.quote(str(self.top / name))}"
 

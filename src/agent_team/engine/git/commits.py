@@ -1,4 +1,4 @@
-"""The steps of committing a tree around the user's staged and unstaged work. Each can be done twice."""
+"""The steps of committing a tree around the user's staged and unstaged work. Each is safe to repeat."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ UNDER_WAY = {
 
 
 def under_way(top: Path) -> str:
-    """What the user is in the middle of, and a commit would become part of."""
+    """The merge, rebase or the like that the user is in the middle of, if any. A commit would become part of it."""
     folder = git.own_folder(top)
     return next((what for what, names in UNDER_WAY.items() if any((folder / n).exists() for n in names)), "")
 
@@ -45,9 +45,8 @@ def child(top: Path, base: str, tree: str) -> str:
     head = git.commit_id(top, "HEAD")
     listed = git.probe(top, "rev-list", "--format=%T %P", f"{base}..{head}" if base else head).splitlines()
     found = zip(listed[::2], listed[1::2])
-    return next(
-        (commit.split()[1] for commit, about in found if about.strip() == f"{tree} {base}".strip()), ""
-    )
+    matching = (commit.split()[1] for commit, about in found if about.strip() == f"{tree} {base}".strip())
+    return next(matching, "")
 
 
 def script(top: Path, tree: str, message: str, scratch: Path) -> str:
@@ -71,12 +70,9 @@ def script(top: Path, tree: str, message: str, scratch: Path) -> str:
 
 
 def staged_by_hooks(top: Path, tree: str, scratch: Path) -> list[str]:
-    """The names that `script` no longer has staged as they are in `tree`."""
-    return list(
-        objects.differences(
-            Repo(top), tree, git.run(top, "write-tree", "--missing-ok", index=scratch / INDEX)
-        )
-    )
+    """The files that git's hooks staged during `script`, so that its index no longer equals `tree`."""
+    staged = git.run(top, "write-tree", "--missing-ok", index=scratch / INDEX)
+    return list(objects.differences(Repo(top), tree, staged))
 
 
 def switch(top: Path, new: str, base: str) -> None:

@@ -63,7 +63,7 @@ def _author(post: dict[str, Any]) -> str:
 
 
 def _cut(said: str) -> str:
-    """A long thread keeps its first point and its last word."""
+    """A long text keeps its start and its end."""
     half = MOST_CHARACTERS // 2
     return said if len(said) <= MOST_CHARACTERS else f"{said[:half]}\n[…]\n{said[-half:]}"
 

@@ -14,7 +14,7 @@ from agent_team.engine.core.trees import Version
 from agent_team.engine.git import Repo, objects
 
 
-def _users(top: Path) -> Path:
+def _users_index(top: Path) -> Path:
     return git.own_folder(top) / "index"
 
 
@@ -46,14 +46,14 @@ def add(repo: Repo, names: Iterable[str], index: Path) -> None:
 def copy(top: Path, to: Path) -> None:
     """Copy the user's index with its time, so that git rereads only the files that may have changed."""
     to.unlink(missing_ok=True)
-    if (real := _users(top)).exists():
+    if (real := _users_index(top)).exists():
         shutil.copy2(real, to)
 
 
 def save(top: Path, to: Path) -> str:
     """Save the user's index, and return HEAD's tree. Git never edits an index in place, so a hard link will do."""
     try:
-        os.link(_users(top), to)
+        os.link(_users_index(top), to)
     except OSError:
         copy(top, to)
     return git.tree_of(top, "HEAD")
@@ -61,7 +61,7 @@ def save(top: Path, to: Path) -> str:
 
 def restore(top: Path, saved: Path, head: str, only: Collection[str] | None) -> list[str]:
     """Put back the entries that differ from the `saved` index, or `only` those among them."""
-    real = _users(top)
+    real = _users_index(top)
     if not real.exists() or (saved.exists() and saved.samefile(real)):
         return []
     was, now = (set(git.fields(top, "ls-files", "-z", "--stage", index=index)) for index in (saved, None))
@@ -70,7 +70,7 @@ def restore(top: Path, saved: Path, head: str, only: Collection[str] | None) -> 
         # If HEAD has moved, the user committed or pulled meanwhile, and the index rightly followed.
         names -= set(objects.differences(Repo(top), head, git.tree_of(top, "HEAD")))
     if names:
-        # One call, so that no kill leaves the entries out. Mode 0 removes all stages of a name.
+        # One call, so that an interruption cannot leave the entries removed. Mode 0 removes all stages of a name.
         nothing = "0" * len(next(iter(was ^ now)).split()[1])
         lines = [f"0 {nothing}\t{name}" for name in names]
         lines += sorted(line for line in was if _name(line) in names)

@@ -17,18 +17,15 @@ KEYS = "git-crypt"
 def listed(repository: Path) -> list[str]:
     """All checkouts, the main one first."""
     lines = git.probe(repository, "worktree", "list", "--porcelain").split("\n")
-    return [
-        os.path.realpath(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")
-    ]
+    places = (line.removeprefix("worktree ") for line in lines if line.startswith("worktree "))
+    return list(map(os.path.realpath, places))
 
 
 def are_plain(repository: Path) -> bool:
-    """Whether the client's way of adding one will do. It starts from a remote branch, and brings no keys."""
-    is_bare = (
-        git.probe(git.common_folder(repository), "config", "--file=config", "--bool", "core.bare") == "true"
-    )
+    """Whether the client can add a worktree itself. It needs a commit to start from, and copies no git-crypt keys."""
+    bare = git.probe(git.common_folder(repository), "config", "--file=config", "--bool", "core.bare")
     has_keys = (git.own_folder(repository) / KEYS).exists()
-    return bool(git.commit_id(repository, "HEAD")) and not is_bare and not has_keys
+    return bool(git.commit_id(repository, "HEAD")) and bare != "true" and not has_keys
 
 
 def check_out(repository: Path, place: Path, commit: str) -> None:
@@ -38,7 +35,7 @@ def check_out(repository: Path, place: Path, commit: str) -> None:
 
 
 def _add(repository: Path, place: Path, commit: str) -> None:
-    """With no files yet, since a filter may need its keys first."""
+    """Add the worktree without checking out its files, since a filter may need its keys first."""
     if not (place / ".git").exists():
         add = ("worktree", "add", "--quiet", "--force", "--detach", "--no-checkout", str(place), commit)
         git.run(repository, *NO_HOOKS, *add)
@@ -48,11 +45,10 @@ def _add(repository: Path, place: Path, commit: str) -> None:
 
 
 def obstacle(repository: Path) -> str:
-    """Git's words, if a filter that the repository needs fails in a worktree. One file of each filter is tried."""
+    """Git's error, if a filter that the repository needs fails in a worktree. One file of each filter is tried."""
     names = git.output(repository, "ls-tree", "-r", "-z", "--name-only", git.tree_of(repository, "HEAD"))
-    found = os.fsdecode(git.output(repository, "check-attr", "-z", "--stdin", "filter", stdin=names)).split(
-        "\0"
-    )
+    attributes = git.output(repository, "check-attr", "-z", "--stdin", "filter", stdin=names)
+    found = os.fsdecode(attributes).split("\0")
     samples = {driver: name for name, driver in zip(found[::3], found[2::3]) if driver != "unspecified"}
     if not samples:
         return ""

@@ -14,7 +14,7 @@ from agent_team.engine.core.trees import Version
 from agent_team.engine.git import Repo, indexes, objects, snapshots
 from agent_team.engine.git.snapshots import Workspace
 
-# Files are written here and then moved into place, so that no kill leaves half of one.
+# Files are written here and then moved into place, so that an interruption cannot leave one half written.
 STAGING = ".agent-team/staging"
 
 

@@ -35,7 +35,7 @@ def differing(space: Workspace, base: Trees, folder: Path, at_start: Mapping[str
 
 
 def read(space: Workspace, base: Trees, folder: Path, paths: Collection[str]) -> dict[str, Version]:
-    """The versions on disk, which go into the repository. A file that cannot be read is left out."""
+    """Store these files as they are on disk, and return their versions. A file that cannot be read is left out."""
     found: dict[str, Version] = {}
     for label, repo, tree in _checkouts(space, base):
         names = space.names(label, paths)
@@ -69,13 +69,10 @@ def _frozen(repo: Repo, index: Path, tree: str) -> Path:
 
 
 def _was_ignored(top: Path, name: str, then: Untracked | None) -> bool:
-    if (
-        not then
-        or {name, *objects.parents(name)}.isdisjoint(then["ignored"])
-        or not os.path.lexists(top / name)
-    ):
+    """Whether git ignored the file at gate A, and it has not changed since."""
+    if not then or {name, *objects.parents(name)}.isdisjoint(then["ignored"]):
         return False
-    return (top / name).lstat().st_ctime < then["at"]
+    return os.path.lexists(top / name) and (top / name).lstat().st_ctime < then["at"]
 
 
 def _read(repo: Repo, index: Path, tree: str, names: set[str]) -> dict[str, Version]:

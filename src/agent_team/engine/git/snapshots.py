@@ -13,8 +13,7 @@ from typing import TypeVar
 from agent_team.engine import git
 from agent_team.engine.core.globs import escapes, git_excludes
 from agent_team.engine.core.structs import Struct
-from agent_team.engine.core.trees import Change, Untracked, Version
-from agent_team.engine.core.trees import Trees as Trees
+from agent_team.engine.core.trees import Change, Trees, Untracked, Version
 from agent_team.engine.git import Repo, diffs, indexes, objects, stores
 
 MAX_DIFF_BYTES = 2_000_000
@@ -128,13 +127,13 @@ class Workspace(Struct):
         return self.top(label) / name
 
     def path_of(self, file: str) -> str | None:
-        """The reverse of `file`, for one that is in these trees."""
+        """The reverse of `file`. None for a file outside this workspace."""
         holders = [label for label in self.labels if Path(file).is_relative_to(self.top(label))]
         label = max(holders, key=lambda label: len(self.top(label).parts), default=None)
         return None if label is None else self.path(label, os.path.relpath(file, self.top(label)))
 
     def changed_at(self, path: str, is_new: bool = False) -> float:
-        """When a file last changed. Moving a folder leaves its files' times alone, and so does removing them."""
+        """When a file last changed. For a removed file, or one in a moved folder, only the folder's time tells."""
         label, name = self.locate(path)
         file, top = self.file(path), self.top(label)
         if not os.path.lexists(file):
@@ -249,8 +248,5 @@ class Workspace(Struct):
             folder = "" if label == "." else f"{label}/"
             prefixes = (f"--src-prefix=a/{folder}", f"--dst-prefix=b/{folder}")
             patch += diffs.patch(self.repo(label), "-M", *prefixes, before, after)
-        if len(patch) <= MAX_DIFF_BYTES:
-            return patch
-        return (
-            patch[:MAX_DIFF_BYTES] + b"\n[The diff is cut at 2 MB. Read the other changed files directly.]\n"
-        )
+        cut = b"\n[The diff is cut at 2 MB. Read the other changed files directly.]\n"
+        return patch if len(patch) <= MAX_DIFF_BYTES else patch[:MAX_DIFF_BYTES] + cut

@@ -23,7 +23,7 @@ def folder(top: Path) -> Path:
 
 
 def of(top: Path, run_folder: Path) -> Path:
-    """A run's store for one repository. It notes the way back to the run, so that `cleanup` can tell whose it is."""
+    """A run's store for one repository. It records the path to the run's folder, so that `cleanup` finds its owner."""
     if not (top / ".git").exists():
         raise TeamError(
             f"{top} is no longer a git repository, and the run's snapshots were in it. Move it back."

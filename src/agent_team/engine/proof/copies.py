@@ -18,7 +18,8 @@ from subprocess import DEVNULL, PIPE, Popen
 
 from agent_team.engine import git
 from agent_team.engine.core import globs, text
-from agent_team.engine.git.snapshots import Trees, Workspace
+from agent_team.engine.core.trees import Trees
+from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.proof import ignored, packages
 
 # The user's repository does the checkout, for its filters and line endings, but with none of its helpers.

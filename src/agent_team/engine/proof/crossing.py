@@ -15,7 +15,7 @@ from functools import cached_property
 
 from agent_team.engine.core import proof, text
 from agent_team.engine.core.proof import CheckProof, Outcome
-from agent_team.engine.git.snapshots import Trees
+from agent_team.engine.core.trees import Trees
 from agent_team.engine.proof import ignored, languages, outputs, packages, pieces
 from agent_team.engine.proof.kinds import Kinds, is_whole_check
 from agent_team.engine.proof.trials import Check, Trials

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agent_team.engine.core import text
 from agent_team.engine.core.proof import Proof, Search
-from agent_team.engine.git.snapshots import Trees
+from agent_team.engine.core.trees import Trees
 from agent_team.engine.proof import changed_tests, kinds, old_tests, untested
 from agent_team.engine.proof.crossing import Crossing, judged
 from agent_team.engine.proof.trials import Check, Trials

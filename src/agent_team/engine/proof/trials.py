@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 from agent_team.engine.core import text
 from agent_team.engine.core.proof import Outcome
-from agent_team.engine.git.snapshots import Trees, Workspace
+from agent_team.engine.core.trees import Trees
+from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.proof import copies, packages
 from agent_team.engine.store import paths
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agent_team.engine.core import text
 from agent_team.engine.core.proof import Piece, Search, SearchStatus
-from agent_team.engine.git.snapshots import Trees
+from agent_team.engine.core.trees import Trees
 from agent_team.engine.proof import languages, pieces
 from agent_team.engine.proof.crossing import ON_NEW, ON_SPOILED, Crossing, runs_tests
 from agent_team.engine.proof.kinds import LINTERS

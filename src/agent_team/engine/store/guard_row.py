@@ -18,9 +18,7 @@ class Claim(TypedDict):
     role: str
     tools: list[str]
     owns: list[str]
-    strays: list[
-        str
-    ]  # files that it does not own, but that changed under its commands, so it may put them back
+    strays: list[str]  # files that it does not own, but may write to put back what its commands changed
     document: str  # the one file that a drafting role writes, or the lead's report
     worktrees: dict[str, str]
 
@@ -31,7 +29,6 @@ class Rights(TypedDict):
     seal: str
     paused: bool
     ended: bool
-    planning: bool
     protected: list[str]
     caches: list[str]
     build_output: list[str]
@@ -47,14 +44,13 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
         if task and worker.key:
             has_tree = bool(worker.worktree.places) or not task.isolated
             own_report = paths.lead_report(str(document.parent), task.id, worker.attempt)
+            files = state.tree.places.get(worker.name) or state.tree.files
             claims[worker.key] = {
                 "task": task.id,
                 "role": task.role_name,
                 "tools": task.role["tools"] + task.tools,
                 "owns": state.owns(task) if task.role["writes"] and has_tree else [],
-                "strays": authorship.may_put_back(
-                    state.tree.places.get(worker.name) or state.tree.files, task.id
-                ),
+                "strays": authorship.may_put_back(files, task.id),
                 "document": str(document) if task.role["drafts"] else own_report if task.by_lead else "",
                 "worktrees": worker.worktree.places,
             }
@@ -64,7 +60,6 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
         "seal": state.lead.seal,
         "paused": state.user.paused,
         "ended": bool(state.outcome),
-        "planning": not state.plan.approved,
         "protected": state.team["protected"],
         "caches": state.team["caches"],
         "build_output": state.team["build_output"],
@@ -75,14 +70,10 @@ def compute(state: State, tasks: Mapping[str, Task], document: Path) -> Rights:
 
 
 def keys(state: State, tasks: Mapping[str, Task]) -> list[str]:
-    """A teammate in a pane is a session of its own. Until it claims, only its agent's type sets it apart."""
+    """The keys of all agents of the run. A teammate in a pane that has no key yet is known by its agent type."""
     found = [worker.key for worker in state.workers() if worker.key and worker.traits.is_agent]
     for worker in state.workers():
-        if worker.traits.has_names and not (worker.key or worker.teammate.dismissed):
-            task = tasks.get(worker.task)
-            found += (
-                [f"type:{(task.agent or 'general-purpose').lower()}"]
-                if task and (task.agent or task.tools)
-                else []
-            )
+        is_unclaimed = worker.traits.has_names and not (worker.key or worker.teammate.dismissed)
+        if is_unclaimed and (task := tasks.get(worker.task)) and (task.agent or task.tools):
+            found.append(f"type:{(task.agent or 'general-purpose').lower()}")
     return found

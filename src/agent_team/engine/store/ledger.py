@@ -29,8 +29,8 @@ EVENTS_TABLE = (
     f"PRAGMA user_version = {VERSION}",
 )
 RIGHTS_TABLE = "CREATE TABLE rights (id INTEGER PRIMARY KEY CHECK (id = 1), data TEXT NOT NULL)"
-# Faults that leave the ledger whole, by SQLite's words for them.
-PASSING = {
+# Errors that do not damage the ledger, by the words in SQLite's message, each with its fix.
+TEMPORARY_ERRORS = {
     "locked": "Close the program that has ledger.db open, then type `/agent-team resume`.",
     "is full": "Free some disk space, then type `/agent-team resume`.",
     "I/O error": "Check the disk, which may be full, then type `/agent-team resume`.",
@@ -75,12 +75,12 @@ class Ledger:
             if "locked" in str(error) and not self.patient and sql.startswith(("SELECT", "PRAGMA user_")):
                 from urllib.parse import quote
 
-                # The guard cannot wait for whoever holds the lock, so it reads past them.
+                # The guard cannot wait for whoever holds the lock, so it reads the file without locking.
                 address = f"file:{quote(self.path)}?immutable=1"
                 self.db = connect(address, uri=True, isolation_level=None, check_same_thread=False)
                 self.patient = True
                 return self.query(sql, *values)
-            if fix := next((fix for cause, fix in PASSING.items() if cause in str(error)), ""):
+            if fix := next((fix for cause, fix in TEMPORARY_ERRORS.items() if cause in str(error)), ""):
                 raise TeamError(
                     f"the run's ledger cannot be used now ({error}). Nothing is lost. {fix}"
                 ) from error
@@ -117,7 +117,7 @@ class Ledger:
         self.query("INSERT OR REPLACE INTO rights VALUES (1, ?)", json.dumps(rights))
 
     def note_refusal(self, who: str, what: str, why: str) -> None:
-        """A refusal changes no state, so it waits for neither the disk nor a lock. It holds even if not noted."""
+        """Record a guard's refusal without waiting. If the ledger is locked, a file keeps it for the next hook."""
         refusal = {"who": who, "what": what[:300], "why": why[:600]}
         try:
             self.query("PRAGMA synchronous = OFF")

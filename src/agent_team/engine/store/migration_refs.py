@@ -11,7 +11,7 @@ from agent_team.engine.git import snapshots, stores
 
 
 def move_refs(project: Path, further: Sequence[str] = ()) -> None:
-    """Those of every run, since some may never be opened again. The refs go last, so a kill loses nothing."""
+    """Move the refs of every run, since some are never opened again. A ref is deleted only once it is copied."""
     for top in (project / label for label in snapshots.repositories(project, further)):
         listing = ("for-each-ref", "--format=%(refname) %(objectname)", "refs/agent-team/*/*")
         by_run = defaultdict(list)
@@ -21,6 +21,5 @@ def move_refs(project: Path, further: Sequence[str] = ()) -> None:
             repo = git.Repo(top, stores.create(top, run))
             for ref, tree in refs:
                 stores.keep(repo, ref, tree)
-            git.run(
-                top, "update-ref", "--stdin", stdin="".join(f"delete {ref}\n" for ref, _ in refs).encode()
-            )
+            deletions = "".join(f"delete {ref}\n" for ref, _ in refs)
+            git.run(top, "update-ref", "--stdin", stdin=deletions.encode())

@@ -7,11 +7,11 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from agent_team.engine.core import candidate, events, globs
+from agent_team.engine.core import authorship, candidate, events, globs
 from agent_team.engine.core.graph import expand
 from agent_team.engine.core.state import State
 from agent_team.engine.core.step import next_step
-from agent_team.engine.core.trees import CHECKS, OUTSIDE, PROJECT, Record, Trees, Work
+from agent_team.engine.core.trees import CHECKS, OUTSIDE, PROJECT, Files, Record, Trees, Work
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.store.migration_refs import move_refs
 from agent_team.errors import TeamError
@@ -38,9 +38,8 @@ def replay(rows: list[Row], folder: Path) -> list[Row]:
         with contextlib.suppress(TeamError):  # Its snapshots may be gone, and the run must still open.
             run.add("files_changed", place=place, records=run.authors(place, folder))
     if was_checked and not candidate.is_checked(run.state):
-        run.add(
-            "evidence_collected", evidence=run.state.evidence.latest, subject=candidate.subject(run.state)
-        )
+        subject = candidate.subject(run.state)
+        run.add("evidence_collected", evidence=run.state.evidence.latest, subject=subject)
     if next(row.kind for row in reversed(rows) if row.kind not in HARMLESS) == "gate_shown":
         run.keep_gate_shown()
     return run.rows
@@ -119,24 +118,14 @@ class _Replay:
                 is_new = space.file(path).lstat().st_ctime < state.ended_at
             version = version if is_new else rested.get(path, (before, before))[1]
             is_work = (is_new or path in self.written) and (place != PROJECT or globs.covers(owned, path))
-            work, other = None, CHECKS if path in self.outputs else OUTSIDE
-            if writers and is_work and other != CHECKS:
-                work, other = (
-                    Work(task=writers[-1], before=before, after=version, named=True, mixed=False),
-                    "",
-                )
+            found = authorship.known(Files(), path)
+            found["version"] = version
+            if writers and is_work and path not in self.outputs:
+                found["work"] = Work(task=writers[-1], before=before, after=version, named=True, mixed=False)
+            else:
+                found["other"] = CHECKS if path in self.outputs else OUTSIDE
             if version != before:
-                records.append(
-                    Record(
-                        path=path,
-                        version=version,
-                        work=work,
-                        other=other,
-                        stray=None,
-                        unclaimed=None,
-                        is_tracked=False,
-                    )
-                )
+                records.append(found)
         return records
 
     def keep_gate_shown(self) -> None:
@@ -146,17 +135,14 @@ class _Replay:
         """
         state, files = self.state, self.state.tree.files
         gate = next_step(state, expand(state.team, state.plan.latest)).gate if state.plan.latest else None
-        if (
-            gate
-            and state.user.shown
-            and all(files.seen[p] == work["after"] for p, work in files.work.items())
-        ):
+        is_unedited = all(files.seen[path] == work["after"] for path, work in files.work.items())
+        if gate and state.user.shown and is_unedited:
             shown = next(row for row in reversed(self.rows) if row.kind == "gate_shown")
             shown.data["key"] = gate.key
 
 
 def _evidence(state: State, old: dict[str, Any]) -> dict[str, Any]:
-    """It has no base, so the next look finds another candidate and checks that before anything is committed."""
+    """Old evidence has no base commit, so the next look finds a new candidate, and checks it before any commit."""
     unknown = {"old": state.tree.base, "key": "", "needs": [], "not_tried_alone": [], "tangled": []}
     evidence = {**unknown, **old, "candidate": {"base": {}, "trees": old["trees"]}}
     return {"evidence": evidence, "subject": candidate.subject(state)}
@@ -164,8 +150,5 @@ def _evidence(state: State, old: dict[str, Any]) -> dict[str, Any]:
 
 def _results(data: dict[str, Any]) -> list[dict[str, Any]]:
     several = data.get("evidence", data).get("results") or {}
-    return [
-        one
-        for one in (data.get("result"), data.get("setup_failure"), *several.values())
-        if one and "exit" in one
-    ]
+    found = (data.get("result"), data.get("setup_failure"), *several.values())
+    return [one for one in found if one and "exit" in one]

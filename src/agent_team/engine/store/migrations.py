@@ -34,7 +34,7 @@ COMMITTED = re.compile(
 
 
 def migrate(ledger: Ledger) -> None:
-    """One transaction, so that a kill leaves the old format whole."""
+    """One transaction, so that an interrupted migration leaves the old ledger intact."""
     with ledger.db:
         ledger.query("BEGIN IMMEDIATE")
         if ledger.version == VERSION:
@@ -77,13 +77,8 @@ def _record(
     work: dict[str, Any] | None, other: dict[str, Any] | None, matters: bool, **same: Any
 ) -> dict[str, Any]:
     kept = work and {key: value for key, value in work.items() if key != "generated"}
-    return {
-        **same,
-        "work": kept,
-        "other": other["by"] if other else "",
-        "unclaimed": None,
-        "is_tracked": matters,
-    }
+    source = other["by"] if other else ""
+    return {**same, "work": kept, "other": source, "unclaimed": None, "is_tracked": matters}
 
 
 def _commit_before_the_end(rows: list[Row]) -> list[Row]:
@@ -129,7 +124,7 @@ def _store_feedback_as_fields(rows: list[Row]) -> list[Row]:
 
 
 def _skip_review_folders(rows: list[Row]) -> list[Row]:
-    """A reviewer that was due stays due. The run gets its scratch folder in the next round."""
+    """Mark the review as prepared, so that a due reviewer can start. Reviewers get their folders in the next round."""
     changed = []
     for row in rows:
         changed.append(row)

@@ -15,12 +15,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    # id, key (its caller), at, kind (edit, command, background or check), paths, and what its kind needs
-    OpenCall = dict[str, Any]
+# Its keys: id, key (of its caller), at, kind (edit, command, background or check), paths, and more for each kind.
+OpenCall = dict[str, "Any"]
 
 
 def _folder(project: str, kind: str = "") -> str:
-    """The hook after a command starts only if `calls` holds a file, so the long-lived ones lie elsewhere."""
+    """The hook after a call starts Python only if `calls` holds a file, so long-lived calls go in `running`."""
     return os.path.join(project, paths.FOLDER, "calls" if kind in ("edit", "command") else "running")
 
 

@@ -17,7 +17,7 @@ def runs_folder(project: str) -> str:
 
 
 def trash(project: str) -> str:
-    """Folders are moved here to be deleted, so that none is left half there."""
+    """Folders are moved here to be deleted, so that an interruption cannot leave half of one in place."""
     return os.path.join(project, FOLDER, "trash")
 
 
@@ -47,7 +47,7 @@ def ignored_without_copy(folder: str) -> str:
 
 
 def seal(folder: str) -> str:
-    """What ties a run to this place on this disk. A clone or a copy of its folder has another."""
+    """The run folder's path and its creation time. A clone or a copy of the folder has another seal."""
     try:
         status = os.lstat(os.path.join(folder, "seal"))
     except FileNotFoundError:

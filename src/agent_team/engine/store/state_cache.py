@@ -1,4 +1,4 @@
-"""The state after many events, kept so that a hook replays only the newest. The ledger stays the one truth."""
+"""The state after many events, kept so that a hook replays only the newest. It can be deleted at any time."""
 
 from __future__ import annotations
 

@@ -6,15 +6,14 @@ from typing import Any
 
 from agent_team.engine.core.events.base import KINDS
 from agent_team.engine.core.events.base import Event as Event
+from agent_team.engine.core.events.commits import *
 from agent_team.engine.core.events.evidence import *
 from agent_team.engine.core.events.files import *
 from agent_team.engine.core.events.findings import *
 from agent_team.engine.core.events.gates import *
-from agent_team.engine.core.events.ignored_data import *
 from agent_team.engine.core.events.plan import *
 from agent_team.engine.core.events.rivals import *
 from agent_team.engine.core.events.run import *
-from agent_team.engine.core.events.steps import *
 from agent_team.engine.core.events.teammates import *
 from agent_team.engine.core.events.workers import *
 from agent_team.engine.core.state import State

@@ -1,4 +1,4 @@
-"""What every event is: declared fields, a stored name, a sentence for the history, and an effect."""
+"""The base class of events. Each has fields, a stored name, a line for the history and an effect on the state."""
 
 from __future__ import annotations
 

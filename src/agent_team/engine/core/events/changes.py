@@ -10,6 +10,7 @@ MAX_FAILURES = 2
 
 
 def irregular(state: State, text: str) -> None:
+    """Note something unusual for the user to see at gate B."""
     if text not in state.irregularities:
         state.irregularities.append(text)
 
@@ -19,6 +20,7 @@ def latest(state: State, task: str) -> Worker:
 
 
 def end(state: State, task: str, status: str, note: str = "") -> Worker:
+    """End the task's latest attempt, and leave the task pending."""
     worker = latest(state, task)
     worker.status, worker.note, worker.ended_at = status, note, state.last_event_at
     worker.teammate.idle = False
@@ -39,6 +41,7 @@ def reopen(state: State, task: str, feedback: list[Feedback] | None = None) -> N
 
 
 def fail(state: State, task: str, why: str) -> None:
+    """Count a lost attempt against the task."""
     progress = state.tasks[task]
     progress.failures += 1
     if progress.failures >= MAX_FAILURES:

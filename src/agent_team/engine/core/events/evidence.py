@@ -129,14 +129,12 @@ class EvidenceCollected(Event, stored_as="evidence_collected"):
 
 class Proved(Event, stored_as="proved"):
     proof: Proof
-    of: str
+    of: str  # the key of the evidence
 
     def apply(self, state: State) -> None:
         state.evidence.proof, state.evidence.proved = self.proof, self.of
 
     def describe(self) -> str:
-        return (
-            "The checks were tried on the old code."
-            if is_unfinished(self.proof)
-            else "The proof is complete."
-        )
+        if is_unfinished(self.proof):
+            return "The checks were tried on the old code."
+        return "The proof is complete."

@@ -10,7 +10,7 @@ from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import latest, reopen
 from agent_team.engine.core.feedback import Feedback
 from agent_team.engine.core.state import Merging, State
-from agent_team.engine.core.trees import OUTSIDE, PROJECT, Record
+from agent_team.engine.core.trees import OUTSIDE, PROJECT, Overwritten, Record
 
 T = TypeVar("T")
 
@@ -32,9 +32,9 @@ class FilesChanged(Event, stored_as="files_changed"):
             path = record["path"]
             if record["work"] != files.work.get(path):
                 files.excluded.discard(path)
-            if bool(record["stray"]) != (path in files.strays) or not (
-                record["stray"] or record["unclaimed"]
-            ):
+            # The agent is told again if the file becomes a stray, or changes anew after it was settled.
+            is_settled = not (record["stray"] or record["unclaimed"])
+            if is_settled or bool(record["stray"]) != (path in files.strays):
                 files.told.pop(path, None)
             files.seen[path] = record["version"]
             (files.tracked.add if record["is_tracked"] else files.tracked.discard)(path)
@@ -50,7 +50,7 @@ class FilesChanged(Event, stored_as="files_changed"):
             state.tree.disturbed = list(dict.fromkeys([*state.tree.disturbed, *outside]))
 
     def _sources(self) -> list[str]:
-        """Without the untracked files that are not the team's, such as logs."""
+        """The changed paths that are tracked or the team's. That leaves out logs and the like."""
         return [record["path"] for record in self.records if record["work"] or record["is_tracked"]]
 
     def describe(self) -> str:
@@ -112,7 +112,7 @@ class Hidden(Event, stored_as="hidden"):
     """Files that a writer added, and that are in no diff and no commit."""
 
     paths: list[str]
-    mended: Collection[str] = ()  # gone by now, or in git's sight
+    mended: Collection[str] = ()  # earlier ones that have been removed since, or that git now sees
 
     def apply(self, state: State) -> None:
         state.tree.hidden = sorted({*state.tree.hidden, *self.paths}.difference(self.mended))
@@ -121,8 +121,27 @@ class Hidden(Event, stored_as="hidden"):
         return f"Added, but out of git's sight: {text.some(self.paths)}." if self.paths else ""
 
 
+class IgnoredDataChanged(Event, stored_as="ignored_data_changed"):
+    overwritten: dict[str, Overwritten]
+    put_back: list[str]
+
+    def apply(self, state: State) -> None:
+        for path, change in self.overwritten.items():
+            before, earlier = change["before"], state.tree.overwritten.pop(path, None)
+            # Unless the user changed the file in between, the first version is the one to go back to.
+            if earlier and earlier["after"] == before:
+                before = earlier["before"]
+            if before != change["after"]:
+                state.tree.overwritten[path] = Overwritten(before=before, after=change["after"])
+
+    def describe(self) -> str:
+        lists = {"removed, and put back": self.put_back, "changed": list(self.overwritten)}
+        said = (f"Ignored data was {what}: {text.some(paths)}." for what, paths in lists.items() if paths)
+        return " ".join(said)
+
+
 class MergePlanned(Event, stored_as="merge_planned"):
-    """Before any file is written, so that a merge that is cut off can be finished."""
+    """Recorded before any file is written, so that a merge that is cut off can be finished."""
 
     merging: Merging
 

@@ -12,7 +12,7 @@ from agent_team.engine.core.trees import Trees
 
 
 class FindingRaised(Event, stored_as="finding_raised"):
-    """By the engine. A reviewer's findings come with its report."""
+    """The engine raised a finding itself. A reviewer's findings come with its report, in `Reported`."""
 
     finding: dict[str, Any]  # fields of a `Finding`
 
@@ -69,7 +69,7 @@ class FindingTried(Event, stored_as="finding_tried"):
 class ReproQuestioned(
     Event, stored_as="repro_questioned", says="{task} was told that a reproduction passes."
 ):
-    """This happens once, and does not count against the cap on send-backs."""
+    """A reviewer is sent back for this once at most, and that does not count against the cap on send-backs."""
 
     task: str
 
@@ -94,7 +94,7 @@ def take_report(state: State, worker: Worker, report: Report) -> None:
     role = state.role(worker)
     if not (role["finds"] or role["judges"]):
         return
-    # Its brief listed those that were open when it started.
+    # The reviewer's brief listed the findings that were open when it started.
     given = [f for f in state.findings.values() if f.status == "open" and f.raised_at <= worker.spawned_at]
     raised: list[str] = []
     for item in report.get("findings", []):
@@ -108,7 +108,7 @@ def take_report(state: State, worker: Worker, report: Report) -> None:
 
 
 def forget_report(state: State, worker: Worker) -> None:
-    """An attempt turns out not to count, so neither does what it alone raised, or what it closed."""
+    """For an attempt that does not count: reopen what it closed, and withdraw what only it raised."""
     for finding in state.findings.values():
         if finding.closed_by == worker.task and finding.closed_at >= worker.spawned_at:
             _reopen(finding)
@@ -123,7 +123,7 @@ def _add(state: State, fields: dict[str, Any]) -> Finding:
 
 
 def _raise(state: State, worker: Worker, item: dict[str, Any], own: list[str]) -> Finding:
-    """`own` are the ids of the report's findings so far. A reviewer that lists two means two."""
+    """Add a finding, or update an open one that it repeats. It never merges with `own`, those of the same report."""
     new = {key: item[key] for key in ("severity", "text", "file", "line", "repro") if item.get(key)}
     new["preexisting"] = bool(item.get("preexisting"))
     others = [f for f in state.findings.values() if f.status == "open" and f.id not in own]
@@ -131,9 +131,7 @@ def _raise(state: State, worker: Worker, item: dict[str, Any], own: list[str]) -
     matches = named or [f for f in others if _is_same(f, new, _answers_for(state, worker, f))]
     finding = matches[0] if matches else _add(state, new)
     if finding.reproduction == "not reproduced":
-        _set_repro(
-            finding, ""
-        )  # It is raised anew, so the command that showed nothing does not speak for it.
+        _set_repro(finding, "")  # or the old command, which passed, would keep it from starting a round
     if _answers_for(state, worker, finding):
         _set_repro(finding, new.pop("repro", finding.repro))
         vars(finding).update(new)
@@ -145,7 +143,7 @@ def _raise(state: State, worker: Worker, item: dict[str, Any], own: list[str]) -
 
 
 def _is_same(finding: Finding, new: dict[str, Any], would_replace: bool) -> bool:
-    """The same line is enough to merge two findings, which loses nothing. To replace one it takes more."""
+    """Findings on one line count as the same, unless the new one would replace the old and may be another fault."""
     repro, is_same_file = new.get("repro", ""), finding.file == new.get("file", "")
     if (repro and repro == finding.repro) or (is_same_file and finding.text == new["text"]):
         return True
@@ -178,21 +176,21 @@ def _stand_behind(worker: Worker, finding: Finding) -> None:
 
 
 def _decide(state: State, worker: Worker, finding: Finding, said: dict[str, Any] | None) -> None:
-    """What a later review makes of an open finding. One whose `repro` fails can only be withdrawn outright."""
+    """Apply a later review to an open finding. While its `repro` fails, only an explicit `withdrawn` closes it."""
     if said and said["status"] == "open":
         _stand_behind(worker, finding)
         finding.reason = said.get("reason", "")
     elif said and (said["status"] == "withdrawn" or not finding.is_reproducible):
         _close(state, worker, finding, said["status"], said.get("reason", ""))
     elif finding.must_be_mended and not finding.is_reproducible and _answers_for(state, worker, finding):
-        # Only a reviewer's word held it open, and that word is no longer given.
+        # No command shows it, and the reviewer that is responsible for it no longer mentions it.
         has_changed = worker.saw is not None and worker.saw["trees"] != finding.raised_on
         is_fixed = has_changed and finding.reproduction == "untried"
         _close(state, worker, finding, "fixed" if is_fixed else "withdrawn", "")
 
 
 def _answers_for(state: State, worker: Worker, finding: Finding) -> bool:
-    """True if this reviewer may restate the finding, or close it by silence. One with another angle may not."""
+    """Whether this reviewer may reword the finding, or close it by leaving it out."""
     return worker.task in finding.raised_by or not finding.raised_by or state.role(worker)["weighs"]
 
 

@@ -93,9 +93,8 @@ class Waived(Event, stored_as="waived"):
                 state.findings[name].waived = True
 
     def describe(self) -> str:
-        return (
-            f"The user waived {text.some([*filter(None, [self.task]), *self.criteria]) or 'what was open'}."
-        )
+        waived = [self.task, *self.criteria] if self.task else self.criteria
+        return f"The user waived {text.some(waived) or 'what was open'}."
 
 
 class UserSaid(Event, stored_as="user_said", says="The user said: {said}"):

@@ -57,7 +57,7 @@ class PlanProposed(Event, stored_as="plan_proposed"):
 class PlanApproved(Event, stored_as="plan_approved"):
     base: Trees
     untracked: dict[str, Untracked]
-    reopened: list[str]  # the tasks that an amendment sets going again
+    reopened: list[str]  # the tasks that have to run again because of an amendment
     unattended: bool = False
 
     def apply(self, state: State) -> None:
@@ -110,10 +110,12 @@ def _amend(state: State, old: Plan, new: Plan, reopened: list[str]) -> None:
 
 
 def _outdated(state: State, old: Plan, new: Plan) -> list[str]:
-    """Finished work stands, unless what was asked of it changed."""
+    """The tasks that an amendment makes run again: those that it changed, and those that depend on their results."""
     before, after = expand(state.team, old).tasks, expand(state.team, new).tasks
     changed = {
-        name for name, task in after.items() if name not in before or _asks(task) != _asks(before[name])
+        name
+        for name, task in after.items()
+        if name not in before or _assignment(task) != _assignment(before[name])
     }
     new_work = any(after[name].role["writes"] for name in changed)
     new_contract = old["contract"] != new["contract"]
@@ -127,7 +129,7 @@ def _outdated(state: State, old: Plan, new: Plan) -> list[str]:
     return [name for name, task in state.tasks.items() if name in changed or task.hold or name not in after]
 
 
-def _asks(task: Task) -> tuple[object, ...]:
+def _assignment(task: Task) -> tuple[object, ...]:
     return task.role_name, task.objective, task.check, task.sources, task.by_lead
 
 

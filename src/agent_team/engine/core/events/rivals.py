@@ -19,7 +19,7 @@ class RivalsCrossed(Event, stored_as="rivals_crossed", says="Each rival's tests 
 
 
 class RivalKept(Event, stored_as="rival_kept", says="The work of {task} is kept."):
-    """By the engine, where no reviewer chooses. A reviewer's choice comes with its report."""
+    """The engine kept a rival, since no reviewer chose one. A reviewer's choice comes with its report."""
 
     task: str
 

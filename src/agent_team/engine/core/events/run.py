@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from agent_team.engine.core.events.base import Event
 from agent_team.engine.core.events.changes import end, irregular
-from agent_team.engine.core.events.steps import StepPassed
-from agent_team.engine.core.state import Commit, CommitFailure, Lead, Planning, State, Tree
+from agent_team.engine.core.state import Lead, Planning, State, Tree
 from agent_team.engine.core.team import Team
 from agent_team.engine.core.trees import Trees
 
@@ -129,59 +128,6 @@ class Ended(Event, stored_as="ended"):
         return f"The run is {OUTCOMES[self.outcome]}."
 
 
-class ShippingChanged(
-    Event, stored_as="shipping_changed", says="The user changed the commit's branch or message."
-):
-    branch: str | None = None
-    message: str = ""
-
-    def apply(self, state: State) -> None:
-        state.shipping.branch = state.shipping.branch if self.branch is None else self.branch
-        state.shipping.message, state.user.shown = self.message or state.shipping.message, None
-
-
-class CommitAsked(Event, stored_as="commit_asked"):
-    step: str = ""
-
-    def apply(self, state: State) -> None:
-        shipping = state.shipping
-        shipping.tries += 1
-        # A hook that rewrites an earlier step, or refuses its message, would do so at every try.
-        if (failure := shipping.failure) and failure["step"] and (failure["rewritten"] or shipping.message):
-            shipping.as_one = True
-        shipping.is_due, shipping.step, shipping.began_on, shipping.failure = True, self.step, {}, None
-
-
-class CommitBegun(Event, stored_as="commit_begun"):
-    """Recorded before HEAD moves, so that a try which is cut off can still return to the user's branch."""
-
-    branches: dict[str, str]
-
-    def apply(self, state: State) -> None:
-        state.shipping.began_on = self.branches
-
-
-class CommitEnded(Event, stored_as="commit_ended"):
-    """With several repositories, some may have their commit though another's failed."""
-
-    commits: list[Commit]
-    failure: CommitFailure | None
-
-    def apply(self, state: State) -> None:
-        state.shipping.commits += self.commits
-        state.shipping.is_due, state.shipping.failure = False, self.failure
-        if not self.failure and state.shipping.step:
-            StepPassed(task=state.shipping.step, is_committed=True).apply(state)
-        elif not self.failure:
-            Ended(outcome="approved").apply(state)
-
-    def describe(self) -> str:
-        if self.failure:
-            return f"The commit failed. {self.failure['output']}"
-        made = ", ".join(commit["id"][:7] for commit in self.commits)
-        return f"The work is approved, and committed as {made}." if made else "The work is approved."
-
-
 class WoundUp(Event, stored_as="wound_up"):
     def apply(self, state: State) -> None:
         state.tree.is_wound_up = True
@@ -193,7 +139,7 @@ class Closed(Event, stored_as="closed"):
 
 
 class LeadMoved(Event, stored_as="lead_moved", says="The lead's conversation went on in another session."):
-    """The same user and conversation, so what they saw and approved stands."""
+    """It is still the same user and conversation, so their approvals stay valid."""
 
     lead: str
     transcript: str

@@ -25,7 +25,7 @@ def begin(run: Run) -> events.Event:
 
 
 def finish(run: Run) -> events.Event:
-    """The caller holds the run's turn at "search". Whoever held it before may have done the work."""
+    """The second pass. The caller holds the "search" lock, whose last holder may have finished the pass already."""
     run.refresh()
     (key, request), proof = _request(run), run.state.evidence.proof
     assert proof
@@ -43,9 +43,8 @@ def _request(run: Run) -> tuple[str, Request]:
     was_red = {command for command, ran in baseline.items() if ran["status"] == "fail"}
     # A regression check that was red guards nothing, so it has to be proven like any other.
     aims = [c for c in plan["criteria"] if not (c["regression"] or c["standing"]) or c["check"] in was_red]
-    aims = [
-        item for item in aims if item["check"] not in pipeline.held(state)
-    ]  # An earlier step made these pass.
+    # A check that already passed at an earlier step of a pipeline only guards this one.
+    aims = [item for item in aims if item["check"] not in pipeline.passed_earlier(state)]
     # If the user has changed files since the baseline, their change may be what turned a check green.
     before = baseline if known.baseline_trees == evidence["old"] else {}
     passing = [

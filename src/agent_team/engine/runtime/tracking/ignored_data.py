@@ -102,7 +102,7 @@ def watch(run: Run, ending: OpenCall | None = None, since: float = 0) -> list[st
                     continue  # that call's own hook will see to it
                 settled.add(name)
             # A file that grows or changes without end would fill the disk with copies, so it is given up.
-            too_busy = backup.over(settled, run.state.team["limits"]["max_ignored_bytes"])
+            too_busy = backup.past_limit(settled, run.state.team["limits"]["max_ignored_bytes"])
             if ending and by_caller:
                 notes += _mend(run, label, ending, by_caller, too_busy)
             backup.renew(settled - too_busy)
