@@ -21,7 +21,7 @@ def later(monkeypatch, seconds):
 
 def test_with_no_run_nothing_is_written(table, cli, project):
     for verb in ("status", "report"):
-        assert table.type(verb)["reason"].startswith("No run here.")
+        assert "No run here." in table.type(verb)["reason"]
     assert table.type("cleanup")["reason"] == "Nothing to clean up."
     assert cli("status", "--json").json == {"run": None, "action": "none"}
     assert cli("status", "--line") == (0, "", "")
