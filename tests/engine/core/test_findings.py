@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent_team.engine.core import verdicts
+from agent_team.engine.core import events, verdicts
 from agent_team.engine.runtime.evidence import reproducing
 from harness import FIXED, report
 from scenarios import API, BLOCKING, MINOR, plan, task, verdict
@@ -105,7 +105,8 @@ def test_a_script_in_the_scratch_folder_and_absolute_paths_run_in_the_copy(built
 
 
 def test_the_engine_raises_a_finding_of_its_own(built):
-    assert reproducing.add(built.run, "A rival's test fails.", NO_BUG, file="calc.py").id == "F1"
+    finding = {"severity": "blocking", "text": "A rival's test fails.", "repro": NO_BUG, "file": "calc.py"}
+    built.run.record(events.FindingRaised(finding=finding))
     built.end_turn()
     built.review()
     assert (facts(built), built.spawn()) == ([("F1", "regression", "open")], ["fix"])

@@ -38,7 +38,7 @@ class Step(Struct):
     resume: list[Worker] = []
     work: Task | None = None  # the lead's own
     gate: Gate | None = None
-    job: Job | None = None  # the engine's own work that has to come first; see runtime/jobs.py
+    job: Job | None = None  # the engine's own work that has to come first; see runtime/job_table.py
     stage: str = ""
 
 

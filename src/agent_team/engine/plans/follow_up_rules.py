@@ -18,7 +18,7 @@ def carried(plan: Plan, follow_up: FollowUp) -> list[Criterion]:
 
 
 def replaced(plan: Plan, follow_up: FollowUp) -> list[Criterion]:
-    """The earlier criteria that nothing in the whole plan decides any longer."""
+    """The earlier criteria whose check, or whose text if they have no check, is no longer in the plan."""
     kept = {item["check"] or item["text"] for item in plan["criteria"]}
     return [item for item in follow_up["criteria"] if (item["check"] or item["text"]) not in kept]
 
@@ -36,9 +36,5 @@ def faults(plan: Plan, follow_up: FollowUp) -> Iterator[Fault]:
         yield Fault(("replies",), f"Nothing answers {', '.join(missing)}.", fix, "unanswered-comment")
     for index, reply in enumerate(replies):
         if (name := reply["criterion"]) and name not in ids:
-            yield Fault(
-                ("replies", index, "criterion"),
-                f"There is no criterion `{name}`.",
-                choose(name, ids),
-                "unknown-criterion",
-            )
+            cause = f"There is no criterion `{name}`."
+            yield Fault(("replies", index, "criterion"), cause, choose(name, ids), "unknown-criterion")

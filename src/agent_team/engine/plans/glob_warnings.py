@@ -48,7 +48,7 @@ def _warning(key: str, pattern: str, patterns: list[str], files: list[str], cove
 
 def _nothing(key: str, pattern: str, near: list[str]) -> str:
     if not near:
-        return f"{_name(key, pattern)} matches no file{' yet' * (key == 'owns')}."
+        return f"{_name(key, pattern)} matches no file{' yet' if key == 'owns' else ''}."
     missed = text.some(near, 3)
     return f"{_name(key, pattern)} matches no file, and misses {missed}. Check its case and folders."
 

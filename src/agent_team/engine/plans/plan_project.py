@@ -128,9 +128,8 @@ def _list_batches(plan: Plan, team: Team, project: Path, approved: Plan | None) 
     for index, task in enumerate(plan["tasks"]):
         if not task["files"]:
             continue
-        names = [
-            name for name in files_of(project, plan["repositories"]) if globs.matches(task["files"], name)
-        ]
+        files = files_of(project, plan["repositories"])
+        names = [name for name in files if globs.matches(task["files"], name)]
         names = [name for name in names if not globs.is_protected(name, team["protected"])]
         fresh = [names[start : start + task["batch"]] for start in range(0, len(names), task["batch"])]
         task["batches"] = earlier.get((task["id"], task["files"], task["batch"]), fresh)

@@ -52,10 +52,8 @@ def _names(plan: Plan, team: Team) -> Iterator[Fault]:
         if task["role"] not in team["roles"]:
             fix = choose(task["role"], team["roles"])
             yield Fault(("tasks", index, "role"), "There is no such role.", fix, "unknown-role")
-        for model in {task["model"], *(one.get("model", "") for one in task.get("rivals", []))} - {
-            "",
-            *models,
-        }:
+        asked = {task["model"], *(rival.get("model", "") for rival in task.get("rivals", []))}
+        for model in asked - {"", *models}:
             fix = choose(model, models)
             yield Fault(("tasks", index, "model"), "There is no such model.", fix, "unknown-model")
         for name in task["after"]:
@@ -107,7 +105,7 @@ def _lead(plan: Plan, team: Team) -> Iterator[Fault]:
     led = [(index, task) for index, task in enumerate(plan["tasks"]) if task["agent"] == LEAD]
     for index, task in led:
         role = team["roles"].get(task["role"])
-        if not team.get("lead_builds", True):
+        if not team["lead_builds"]:
             cause = "This team's `lead_builds` is false."
         elif role and (not role["writes"] or role["joins"]):
             cause = f"The lead can only build; it cannot be the {task['role']}."
@@ -140,18 +138,16 @@ def _unreviewed_lead(graph: Graph, plan: Plan) -> Iterator[Fault]:
 
 def _amendment(plan: Plan, approved: Plan, team: Team) -> Iterator[Fault]:
     """An amendment cannot change what the finished work was built on."""
+    fix = "Put it back, or have the user abort and start a new run."
     for key in ("pattern", "isolation", "target"):
         if plan.get(key) != approved.get(key):
-            fix = "Put it back, or have the user abort and start a new run."
             yield Fault((key,), "This cannot change once a plan has been approved.", fix, "fixed-field")
     before, now = (
         {t["id"]: len(t["rivals"]) for t in one["tasks"] if "rivals" in t} for one in (approved, plan)
     )
     if before != now:
         cause = "Which task has `rivals`, and how many, cannot change once a plan has been approved."
-        yield Fault(
-            ("tasks",), cause, "Put it back, or have the user abort and start a new run.", "fixed-field"
-        )
+        yield Fault(("tasks",), cause, fix, "fixed-field")
     if has_writer(team, approved["tasks"]) and not has_writer(team, plan["tasks"]):
         cause = "No builder is left, so gate B would not show the files that have changed."
         fix = "Keep the builder, or have the user abort and start a new run."

@@ -1,1 +1,1 @@
-"""Crossing old and new code with old and new tests, in a copy. This knows nothing of runs."""
+"""Running old and new code against old and new tests ("crossing" them), in a copy. This knows nothing of runs."""

@@ -12,7 +12,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
@@ -22,7 +22,7 @@ from agent_team.engine.core.trees import Trees
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.proof import ignored, packages
 
-# The user's repository does the checkout, for its filters and line endings, but with none of its helpers.
+# The user's repository does the checkout, so that its filters apply. These turn off its hooks and its file monitor.
 SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=", "core.splitIndex=false", "index.sparse=false")
 OPTIONS = [word for setting in SETTINGS for word in ("-c", setting)]
 # Some tools make their folders read-only, and a command that is being killed may still be writing.
@@ -53,7 +53,7 @@ class Copy:
         return self.root / self.space.home(label).relative_to(shared.parent)
 
     def show(self, trees: Trees, keep_builds: bool = False) -> None:
-        """Make the copy hold `trees`, and nothing that a command left there, but for ignored files if asked."""
+        """Check out `trees`, and remove what earlier commands left. With `keep_builds`, ignored files stay."""
         shutil.rmtree(self.root / TEMPORARY, ignore_errors=True)
         (self.root / TEMPORARY).mkdir(exist_ok=True)
         for label in sorted(trees, key=lambda label: len(self.top(label).parts)):
@@ -135,8 +135,11 @@ def reviewers_folder(owner: Path, parent: Path | None = None) -> Path:
 
 
 def existing(owner: Path, purpose: str = "") -> list[Path]:
-    found = Path(tempfile.gettempdir()).glob(_prefix(owner, purpose) + "*")
-    return [folder for folder in found if folder.lstat().st_uid == os.getuid()]
+    own = []
+    for folder in Path(tempfile.gettempdir()).glob(_prefix(owner, purpose) + "*"):
+        with suppress(FileNotFoundError):  # The background search may be removing its copy.
+            own += [folder] if folder.lstat().st_uid == os.getuid() else []
+    return own
 
 
 def discard(owner: Path, purpose: str = "") -> None:
@@ -146,7 +149,7 @@ def discard(owner: Path, purpose: str = "") -> None:
 
 
 def _new_folder(owner: Path, purpose: str, parent: Path | None) -> Path:
-    """One that lies in another `parent` has a link in the temporary folder, by which `existing` finds it."""
+    """A folder outside the system's temporary folder gets a link there, so that `existing` finds it."""
     folder = Path(tempfile.mkdtemp(prefix=_prefix(owner, purpose), dir=parent)).resolve()
     if not (link := Path(tempfile.gettempdir(), folder.name)).exists():
         link.symlink_to(folder)

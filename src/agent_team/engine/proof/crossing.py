@@ -1,8 +1,8 @@
 """Whether a check fails on the old code, for a reason that is about behaviour.
 
-A copy can mislead both ways. So a failure there counts only if the check passes there on the new code, and a pass
-only if the check fails once the changed code is spoiled. A failure for want of a name counts only if the check
-also fails with the new functions emptied. That is three runs at most.
+A check may fail or pass in a copy for the wrong reason. So a failure there counts only if the check passes there on
+the new code, and a pass only if the check fails once the changed code is spoiled. A failure for want of a name counts
+only if the check also fails with the new functions emptied. That is three runs at most.
 """
 
 from __future__ import annotations
@@ -116,10 +116,8 @@ class Crossing:
         if not new.passed:
             return judged(check, "no_trial", self.why_it_fails(new), new)
         if self.trials.stopped(old, new):
-            reason = (
-                f"The old code may have failed only for something that a trial is refused. {self.trials.hint}"
-            )
-            return judged(check, "no_trial", reason, old)
+            reason = "The old code may have failed only for something that a trial is refused."
+            return judged(check, "no_trial", f"{reason} {self.trials.hint}", old)
         if old.exit is None:
             cause = "slow" if new.seconds > check.timeout / 2 else "hangs_on_old"
             return judged(check, cause, f"{check.timeout:g}", old)

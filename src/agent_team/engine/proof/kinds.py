@@ -18,7 +18,7 @@ from agent_team.engine.proof import languages
 from agent_team.engine.proof.work import File, TreeDiff
 
 RUNNERS = "pytest|unittest|nose2|tox|nox|coverage|jest|vitest|mocha|ava|karma|jasmine|playwright|cypress|nyc|c8|rspec|phpunit|nextest"  # noqa: E501
-# These judge the work only if a check names them.
+# A linter's settings count as test settings only if a check names that linter.
 LINTERS = "ruff|flake8|pylint|mypy|pyright|eslint|biome|prettier|stylelint|rubocop|clippy|golangci|phpstan"
 SETTINGS = r"\.(TOOL)(rc|ignore)?(\..+)?|(TOOL)(rc|file\.py|\.?(conf|config|setup|workspace)\..+|\.(ini|toml|cfg|json|neon|xml.*))"  # noqa: E501
 # Python runs these before the first test, or in the runner's place.
@@ -44,7 +44,7 @@ GREP_OPTIONS = ("--no-color", "--no-line-number", "--no-column", "-IFowz")  # pr
 class Kinds:
     tests: list[File]  # with the settings
     settings: list[File]  # of the test runners
-    source: list[File]  # all that is no test
+    source: list[File]  # every file that is not a test
     code: list[File]  # the source whose change can alter behaviour in a copy: no prose, comments or manifests
     manifests: list[File]  # they say which packages to install, which a copy does not do
 
@@ -65,7 +65,7 @@ def sort(
             if MANIFEST.fullmatch(file.path):
                 kinds.manifests.append(file)
             elif file.old == file.new or not languages.is_inert(file.path, file.old, file.new):
-                kinds.code.append(file)  # the same text: its mode changed
+                kinds.code.append(file)  # If the text is the same, the file's mode changed.
     return kinds
 
 
@@ -73,10 +73,8 @@ def data_of_tests(work: TreeDiff, patterns: Sequence[str]) -> set[File]:
     """The changed data files that tests mention and the source does not, by name or else by their folder's name."""
     files = [f for f in work.files if _is_data(f.path) and not globs.is_test(f.path, patterns)]
     names = {file: file.path.split("/")[-2:] for file in files}  # its folder's name, if any, and its own
-    folders, own = (
-        {name for pair in names.values() for name in pair[:-1]},
-        {pair[-1] for pair in names.values()},
-    )
+    folders = {name for pair in names.values() for name in pair[:-1]}
+    own = {pair[-1] for pair in names.values()}
     wanted = [f"-e{name}" for name in [*sorted(folders), *sorted(own)][:MOST_SEARCHED]]
     only_in_tests: dict[str, bool] = {}  # for each name that is mentioned at all
     for label, tree in work.new.items() if wanted else ():

@@ -1,4 +1,4 @@
-"""Reading a test runner's output. What is found here can lower a claim that exit codes made, and never raises one."""
+"""Reading a test runner's output. It is used only to doubt a proof that exit codes gave, never to grant one."""
 
 from __future__ import annotations
 
@@ -102,13 +102,13 @@ def failures(output: str) -> list[str]:
 
 
 def failed_tests(output: str) -> list[FailedTest]:
-    """Each with what was printed between its heading and the next. Of two with one heading, the last counts."""
+    """The failed tests, each with the output up to the next heading. If a heading repeats, the last one counts."""
     output = re.sub(r"(?m)^(FAILED|ERROR) \S+( - .*)?$", "", output)  # pytest's summary of all the tests
     found = list(FAILED_TEST.finditer(output))
     ends = [*(one.start() for one in found[1:]), len(output)]
     tests = (
-        FailedTest("".join(f.groups("")), f[0].strip(), output[f.start() : end])
-        for f, end in zip(found, ends)
+        FailedTest("".join(one.groups("")), one[0].strip(), output[one.start() : end])
+        for one, end in zip(found, ends)
     )
     return list({test.heading: test for test in tests}.values())
 

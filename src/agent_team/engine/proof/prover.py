@@ -48,7 +48,7 @@ def finish(trials: Trials, request: Request, begun: Proof, notes: Path) -> Proof
 
 
 def _prove(trials: Trials, request: Request, notes: Path | None) -> Proof:
-    """The second pass is the one that has a file for the search's `notes`."""
+    """The first pass if `notes` is None. In the second, that is the file that keeps the search's results."""
     checks, commands = request.checks, [check.command for check in request.checks]
     work = TreeDiff(trials.space, request.old, request.new)
     sorted_files = kinds.sort(work.files, request.tests, commands, kinds.data_of_tests(work, request.tests))

@@ -38,7 +38,7 @@ class Policy(NamedTuple):
     refusal: Callable[[str], str] = lambda command: ""  # why a command may not run, and the fix
     temporary: Path | None = None  # where the copy lies, if not in the system's temporary folder
     unreadable: Sequence[str] = ()  # see `copies.Copy`
-    is_sandboxed: bool = False  # then commands may not read those files either, and not only agents
+    is_sandboxed: bool = False  # if so, the unreadable files are kept from commands as well as from agents
 
 
 UNRESTRICTED = Policy()
@@ -52,7 +52,7 @@ class Check:
     timeout: float
     now: Outcome
     before: Outcome | None = None  # the baseline, if that ran on exactly the old trees
-    guard: bool = False
+    guard: bool = False  # see `CheckProof`
     flaky: bool = False
 
 
@@ -84,7 +84,7 @@ class Trials(ExitStack):
         return CONFINED if self._policy.is_confined else ""
 
     def stopped(self, outcome: Outcome, passing: Outcome | None = None) -> bool:
-        """Whether a failure looks like the confinement's doing. A refusal that a pass has too is harmless."""
+        """Whether the confinement seems to have caused a failure: it shows more refusals than the `passing` run."""
         refusals = [len(SYSTEM_REFUSAL.findall(one.output)) if one else 0 for one in (outcome, passing)]
         return self._policy.is_confined and not outcome.passed and refusals[0] > refusals[1]
 
@@ -108,7 +108,7 @@ class Trials(ExitStack):
     def run(
         self, check: Check, trees: Trees, why: str, timeout: float | None = None, attempt: int = 0
     ) -> Outcome:
-        """A run with a `timeout` of its own may use what earlier runs built. A new `attempt` really runs again."""
+        """Outcomes are cached, so give a new `attempt` to run again. With a `timeout`, earlier build output is kept."""
         if outcome := self.known(check, trees, timeout, attempt):
             return outcome
         copy = self.show(trees, keep_builds=timeout is not None)

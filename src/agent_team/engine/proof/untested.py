@@ -40,7 +40,7 @@ def search(
     noticed = _recall(notes, tests)
     untested: list[tuple[File, Cut]] = []
     total, tried = len(crossing.kinds.code[MOST_FILES:]), 0
-    for file, cut in _in_turns(crossing):
+    for file, cut in _interleaved(crossing):
         has_time, key = time.monotonic() < searcher.deadline, _key(file, cut)
         if has_time and key not in noticed and not _is_testable(crossing, file, cut):
             continue
@@ -79,7 +79,7 @@ def _test_lines(crossing: Crossing, checks: Sequence[Check]) -> set[str]:
 
 
 def _recall(notes: Path, tests: set[str]) -> dict[str, bool]:
-    """Whether a check noticed each piece. A yes holds while the tests only grow, and a no while they stay the same."""
+    """The earlier results that still hold: "noticed" if tests were only added since, "not noticed" if none changed."""
     earlier, noticed = json.loads(notes.read_bytes()) if notes.exists() else ([], {})
     grew = tests.issuperset(earlier) and not any(line[0] == "-" for line in tests.difference(earlier))
     return {key: was for key, was in noticed.items() if (grew if was else tests == set(earlier))}
@@ -105,7 +105,7 @@ class _Searcher:
         return [check for check in self.checks if check not in self.left_out]
 
     def can_tell(self) -> bool:
-        """With the tests left out, a linter alone would call every piece untested."""
+        """Whether the usable checks are enough. If only a linter were left, every piece would seem untested."""
         is_lost = any(map(_tests_behaviour, self.left_out)) and not any(map(_tests_behaviour, self.usable))
         return bool(self.usable) and not is_lost
 
@@ -145,7 +145,7 @@ def _tests_behaviour(check: Check) -> bool:
     return runs_tests(check) or bool(check.before and not check.before.passed)
 
 
-def _in_turns(crossing: Crossing) -> list[tuple[File, Cut]]:
+def _interleaved(crossing: Crossing) -> list[tuple[File, Cut]]:
     """Each file's first piece, then each one's second, so that a short budget reaches every file."""
     code = crossing.kinds.code[:MOST_FILES]
     moved = {f.before for f in code if not f.after} & {f.after for f in code if not f.before}
@@ -175,10 +175,9 @@ def _is_testable(crossing: Crossing, file: File, cut: Cut) -> bool:
     content = file.without(cut.hunk)
     tests = partial(languages.tests_inside, file.path, doctests=crossing.doctests)
     if cut.hunk not in file.hunks and languages.breaks_syntax(file.path, file.new, content):
-        return False  # Its indentation misled, as in a comprehension.
-    return tests(content).split() == tests(file.new).split() and not languages.is_inert(
-        file.path, content, file.new
-    )
+        return False  # It only looked like a branch, as an `if` in a comprehension does.
+    keeps_tests = tests(content).split() == tests(file.new).split()
+    return keeps_tests and not languages.is_inert(file.path, content, file.new)
 
 
 def _describe(file: File, cut: Cut) -> Piece:

@@ -1,4 +1,4 @@
-"""Showing a gate and taking the user's answer. Only hooks call this, and only for the user's own act."""
+"""Showing a gate and taking the user's answer. Hooks call this only for what the user did themselves."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class NotAnswerable(TeamError):
 
 
 def show(run: Run, call: str = "") -> Gate | None:
-    """Note that the open gate is in front of the user; through the question `call`, if there is one."""
+    """Record that the user has been shown the open gate. `call` is the tool call that asks its question, if any."""
     with run.locked() as state:
         gate = run.step().gate
         if gate and (call or not state.user.shown or state.user.shown["key"] != gate.key):
@@ -54,11 +54,8 @@ def _look_again(run: Run, gate: Gate) -> Gate:
     now = jobs.advance(run, slow=True).gate
     if now and (now.key == gate.key or not run.graph.writers):
         return now
-    moved = [
-        path
-        for path, version in candidate.on_disk(run.state.tree.files).items()
-        if shown.get(path) != version
-    ]
+    on_disk = candidate.on_disk(run.state.tree.files)
+    moved = [path for path, version in on_disk.items() if shown.get(path) != version]
     what = text.some(moved) or "the checks' results"
     raise NotAnswerable(f"That answer was not recorded: {what} changed after the user was shown the gate.")
 
@@ -77,7 +74,7 @@ def choose_files(run: Run, typed: str, include: bool) -> str:
 
 
 def change_shipping(run: Run, branch: str | None, message: str) -> None:
-    """At gate B, and with no further round."""
+    """Set the commit's branch or message at gate B. This starts no round."""
     if branch and (fault := plan_project.branch_fault(branch, run.project, run.graph.plan["repositories"])):
         raise NotAnswerable(f"The branch was not changed. {fault.cause} {fault.fix}")
     run.record(events.ShippingChanged(branch=branch, message=message))

@@ -38,15 +38,13 @@ def commands_that_worked(project: Path) -> list[str]:
 
 
 def last_on_branch(project: Path) -> Run | None:
-    """Known by the branch's name, or by its tree where the user renamed the branch or committed by hand."""
+    """The last approved build on this branch. Its tree still finds it after a rename or a commit by hand."""
     branch, default = commits.branch(project), commits.default_branch(project)
     trees = git.probe(project, "log", "--format=%T", f"refs/heads/{default}..HEAD", "--").split()
     for run in _approved_builds(project):
         state = run.state
-        names = [made["branch"] for made in state.shipping.commits] or [
-            state.tree.heads.branch,
-            shipping.branch(state),
-        ]
+        names = [made["branch"] for made in state.shipping.commits]
+        names = names or [state.tree.heads.branch, shipping.branch(state)]
         built = state.evidence.latest["candidate"]["trees"].values() if state.evidence.latest else []
         if branch in filter(None, names) or any(tree in trees for tree in built):
             return run

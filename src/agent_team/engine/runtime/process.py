@@ -23,7 +23,7 @@ from agent_team.engine.store import paths
 
 KEPT_BYTES, READ_BYTES = 16_000, 2_000_000
 COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-# The options that agents' commands do without too; and job control, which would hide children from `_kill`.
+# Turns off the shell options that the Bash tool turns off, and job control, which would hide children from `_kill`.
 RESET_OPTIONS = (
     '{ set +m; if [ -n "${ZSH_VERSION-}" ]; '
     "then unsetopt extended_glob bare_glob_qual brace_ccl magic_equal_subst rc_quotes equals; "
@@ -70,7 +70,7 @@ def execute(
     rules: Rules = NONE,
     secrets: Collection[str] = (),
 ) -> Outcome:
-    """Keeps the end of the output, where test runners put their summary. `log` follows it meanwhile.
+    """Keeps the end of the output, where test runners put their summary. `log` is updated as it runs.
 
     A command ends with this process, unless it is given a `lock`: an open file that it then holds to its end.
     """
@@ -120,9 +120,8 @@ def execute(
     if total > KEPT_BYTES:
         from agent_team.engine.proof import outputs  # its patterns take long to compile
 
-        output = (
-            f"[the first {total - KEPT_BYTES:,} bytes are left out]\n{outputs.shorten(output, KEPT_BYTES)}"
-        )
+        kept_part = outputs.shorten(output, KEPT_BYTES)
+        output = f"[the first {total - KEPT_BYTES:,} bytes are left out]\n{kept_part}"
     return Outcome(code, output, seconds)
 
 
@@ -148,6 +147,14 @@ def _watch(group: int) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         ["sh", "-c", script], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
     )
+
+
+def is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError:
+        return False
+    return True
 
 
 def _kill(group: int) -> None:

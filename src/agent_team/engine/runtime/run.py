@@ -37,7 +37,7 @@ class Run(StoredRun):
         return shell["rules"] if (shell := self.shell_for()) else user_rules.NONE
 
     def shell_for(self, command: str = "") -> Shell | None:
-        """Out of the sandbox only if the user's settings exclude the command, or gate A said so."""
+        """The shell for a command. It leaves the sandbox only if the user's settings or gate A said that it would."""
         shell = self.shell
         if shell and (self.state.plan.outside_sandbox or user_rules.is_excluded(shell["rules"], command)):
             return {**shell, "rules": {**shell["rules"], "sandbox": False}}
@@ -110,7 +110,7 @@ class Run(StoredRun):
 
     @contextmanager
     def turn(self, work: str, wait: bool = True) -> Iterator[bool]:
-        """One hook at a time does this slow `work`. Yields whether it is this one's turn."""
+        """A file lock, so that one process at a time does this slow `work`. Yields whether this one holds it."""
         lock = os.open(self.folder / f".{work}.lock", os.O_CREAT | os.O_RDWR | os.O_NOFOLLOW, 0o600)
         try:
             try:
@@ -129,20 +129,20 @@ class Run(StoredRun):
             self.changed = True
 
     def record_while_live(self, worker: Worker, event: events.Event) -> bool:
-        """Another hook may have ended the worker meanwhile."""
+        """Record the event unless another hook has ended the worker meanwhile. Returns whether it was recorded."""
         with self.locked():
             if is_live := worker.status in LIVE:
                 self.record(event)
         return is_live
 
     def _take_refusals(self) -> None:
-        """Those that the guard could not record, since it does not wait for the lock."""
+        """Record the refusals that the guard left in files because the ledger was locked."""
         for file in sorted(Path(self.ledger.late_refusals).glob("*.json")):
             self.record(events.Refused(**json.loads(file.read_bytes())))
             file.unlink()
 
     def _publish(self) -> None:
-        """Before the commit, so that whoever sees a step also finds its briefs."""
+        """Write the guard's row and the due briefs, inside the transaction: whoever sees a step finds its briefs."""
         self.ledger.set_rights(guard_row.compute(self.state, self.tasks, self.document_file))
         step = self.step()
         own = [step.work] if step.work and self.state.progress(step.work.id).status == "pending" else []

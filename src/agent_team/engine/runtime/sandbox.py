@@ -22,9 +22,8 @@ def relay(inbox: str, command: list[str], folder: Path) -> list[str]:
     """A command that runs this one in the sandbox, and has its output and exit code."""
     if not inbox:
         raise TeamError(f"{CLOSED}, so nothing ran. Type `/agent-team resume` to decide about that.")
-    return _request(
-        inbox, argv=["bash", "-c", ENTER.read_text(encoding="utf-8"), "bash", str(folder), *command]
-    )
+    enter = ["bash", "-c", ENTER.read_text(encoding="utf-8"), "bash", str(folder)]
+    return _request(inbox, argv=[*enter, *command])
 
 
 @functools.cache

@@ -61,7 +61,7 @@ class StoredRun:
             self._seq = seq
 
     def cache_state(self) -> None:
-        """For hooks to call, so that a long run is no slower than a short one."""
+        """Save the state every so many events, so that a hook is no slower in a long run than in a short one."""
         is_due = self._seq - self._cached_seq >= EVENTS_A_CACHE
         if is_due and self.is_native and not self.ledger.db.in_transaction:
             from agent_team.engine.store import state_cache
@@ -72,9 +72,8 @@ class StoredRun:
 
     def step(self) -> Step:
         plan = self.state.plan
-        return next_step(
-            self.state, self.graph if plan.confirmed else plan.latest and self.graph_of(plan.latest)
-        )
+        graph = self.graph if plan.confirmed else self.graph_of(plan.latest) if plan.latest else None
+        return next_step(self.state, graph)
 
     @property
     def graph(self) -> Graph:

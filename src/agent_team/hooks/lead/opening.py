@@ -12,8 +12,9 @@ from pathlib import Path
 from agent_team.client import shell
 from agent_team.engine.config import rules, team
 from agent_team.engine.core import events, text
-from agent_team.engine.runtime import approvals, earlier_runs, planning
+from agent_team.engine.runtime import approvals, earlier_runs
 from agent_team.engine.runtime.delivery import documents
+from agent_team.engine.runtime.planning import branches
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 from agent_team.errors import TeamError
@@ -82,7 +83,7 @@ def act_on_document(done: Run, payload: Payload, note: str) -> Reply:
     if note:
         run.record(events.UserSaid(said=note))
     elif delivered := documents.delivered_plan(done):
-        if run.state.tree.opening and planning.needs_a_branch(done.project):
+        if run.state.tree.opening and branches.needs_a_branch(done.project):
             words = re.findall("[a-z0-9]+", delivered["goal"].lower())
             delivered.setdefault("branch", "-".join(words[:5]) or run.id)
         paths.write(run.plan_file, json.dumps(delivered, indent=2, ensure_ascii=False))
@@ -124,7 +125,7 @@ def _team_notes(run: Run) -> list[str]:
             f"command of the plan is one simple command (no pipe, `&&`, `$` or redirect) that starts with: {trusted}."
         )
     if run.state.tree.opening:
-        notes.append(planning.about_the_branch(run))
+        notes.append(branches.about_the_branch(run))
     if worked := earlier_runs.commands_that_worked(run.project):
         listed = text.bullets(f"`{text.command(command)}`" for command in worked)
         notes.append(

@@ -42,15 +42,12 @@ def _caches() -> list[Path]:
     home = Path.home()
     folders = [Path(os.environ.get("XDG_CACHE_HOME") or home / ".cache"), home / "Library/Caches"]
     cargo = Path(os.environ.get("CARGO_HOME") or home / ".cargo")
+    named = filter(None, map(os.environ.get, CACHE_VARIABLES.split()))
     return [
         *(folder / name for folder in folders for name in IN_CACHE_FOLDER.split()),
         *(home / name for name in IN_HOME.split()),
         *(cargo / name for name in ("registry", "git")),
-        *(
-            Path(path)
-            for path in map(os.environ.get, CACHE_VARIABLES.split())
-            if path and os.path.isabs(path)
-        ),
+        *(Path(path) for path in named if os.path.isabs(path)),
     ]
 
 

@@ -59,6 +59,7 @@ def _slots(run: StoredRun, task: Task) -> dict[str, str]:
     knows_plan = task.by_lead and len(state.lead.transcripts) == 1
     # Where the lead builds, its notes are the builder's reasoning, which no reviewer gets.
     is_kept_apart = task.reviews and any(writer.by_lead for writer in graph.writers)
+    # An agent other than the role's own lacks the role's prompt and list of tools, so the brief gives them.
     is_borrowed = bool(task.agent or task.tools) and not task.by_lead
     is_customized = task.role["agent"].startswith(AGENT_PREFIX)
     owns = ["everything in the project" if path == "." else path for path in state.owns(task)]
@@ -96,11 +97,10 @@ def _slots(run: StoredRun, task: Task) -> dict[str, str]:
 
 
 def _comments(run: StoredRun) -> str:
-    """Those that the plan declines reach no worker."""
+    """The pull request's comments that the plan acts on. No worker sees the others."""
     mended = {reply["to"] for reply in run.graph.plan.get("replies", []) if reply["criterion"]}
-    return follow_up.quoted(
-        [one for one in follow_up.comments(run.state.plan.follow_up) if one["id"] in mended]
-    )
+    comments = follow_up.comments(run.state.plan.follow_up)
+    return follow_up.quoted([one for one in comments if one["id"] in mended])
 
 
 def _report(run: StoredRun, task: Task) -> str:
@@ -190,5 +190,5 @@ def teammate_name(state: State, task: str) -> str:
 
 
 def attempt_name(task: str, attempt: int) -> str:
-    """In the letters and the length that the client allows a teammate's name."""
+    """An attempt's name as a teammate, within the characters and the length that the client allows."""
     return f"{task.replace('.', '-')[-58:].lstrip('-_')}-{attempt}"

@@ -107,17 +107,13 @@ def _old_code(state: State, folder: str) -> str:
 
 
 def _python_path(state: State) -> str:
-    """Without it, Python may import an installed version in place of the folder that it runs in."""
-    rivals = [
-        one["path"]
-        for entry in state.evidence.contest.entries.values()
-        for one in entry["evidence"]["changes"]
-    ]
+    """Advice to set PYTHONPATH, without which Python may import an installed version in place of the copy."""
+    entries = state.evidence.contest.entries.values()
+    rivals = [change["path"] for entry in entries for change in entry["evidence"]["changes"]]
     modules = [path for path in authorship.changed(state) or rivals if path.endswith(".py")]
     roots = {found[0] for path in modules if (found := re.match(r"(.*?/)??src(?=/)", path))}
-    return (
-        f" (run each side with `PYTHONPATH={text.line(':'.join([*sorted(roots), '.']))}`)" if modules else ""
-    )
+    setting = text.line(":".join([*sorted(roots), "."]))
+    return f" (run each side with `PYTHONPATH={setting}`)" if modules else ""
 
 
 def _changed_test(change: ChangedTest) -> str:

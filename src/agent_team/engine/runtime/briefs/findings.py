@@ -16,7 +16,7 @@ HOW_TO_DISPUTE = (
 
 
 def feedback(state: State, graph: Graph, task: Task) -> str:
-    """The findings come last, the blocking ones first. A reviewer gets them apart, from `for_reviewer`."""
+    """The findings come last, the blocking ones first. A reviewer gets them separately, from `for_reviewer`."""
     items = [_in_words(item) for item in state.progress(task.id).feedback if item["kind"] != "finding"]
     still_open = [] if task.reviews else [f for f in state.findings.values() if f.is_for_builders]
     found = [finding for finding in still_open if verdicts.is_concern_of(state, graph, task, finding)]

@@ -45,7 +45,6 @@ def _crossed(row: Crossed) -> str:
     failed, private = text.some(row["failed"], 50), text.some(row["private"], 20)
     lines = [f"With the tests of {row['tests_of']}, `{text.command(row['command'])}`:"]
     lines += [f"Fails {failed}.", text.fenced(row["output"])] if failed else []
-    lines += (
-        [f"Counts for nothing, since it only lacks that rival's own names: {private}."] if private else []
-    )
+    if private:
+        lines.append(f"Counts for nothing, since it only lacks that rival's own names: {private}.")
     return "\n".join(lines if failed or private else [*lines, f"Could not be tried. {row['output']}"])

@@ -39,7 +39,7 @@ def _quoted(words: str) -> str:
 
 
 def _named_files(run: StoredRun, words: str) -> dict[str, str]:
-    """Each with its text, if it is a short piece of prose such as a spec."""
+    """The files that the user's words name. Each has its text if it is short prose, such as a spec."""
     names = ((quoted or bare).rstrip(".:!?").removeprefix("./") for quoted, bare in PATH.findall(words))
     found = ((name, _as_the_user_left_it(run, name)) for name in dict.fromkeys(names))
     return dict([(name, content) for name, content in found if content is not None][:MOST_FILES])

@@ -16,13 +16,12 @@ from agent_team.engine.store import paths
 
 
 def digest(run: Run) -> str:
-    return (
-        hashlib.sha256(run.document_file.read_bytes()).hexdigest()[:16] if run.document_file.is_file() else ""
-    )
+    file = run.document_file
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:16] if file.is_file() else ""
 
 
 def ensure(run: Run) -> None:
-    """Where no role wrote the document, the engine makes it of the last reports and the findings."""
+    """If no role wrote the document, put it together from the last reports and the findings."""
     state, tasks = run.state, [task for task in run.graph.tasks.values() if not run.state.is_idle(task)]
     if any(task.role["drafts"] for task in tasks) and digest(run) not in ("", state.evidence.assembled):
         return
@@ -62,10 +61,8 @@ def _finding(finding: Finding) -> str:
 
 def _final_block(run: Run) -> str | None:
     """The JSON that the document ends with."""
-    content = (
-        run.document_file.read_text(encoding="utf-8", errors="replace") if run.document_file.is_file() else ""
-    )
-    return reports.last_block(content)
+    file = run.document_file
+    return reports.last_block(file.read_text(encoding="utf-8", errors="replace")) if file.is_file() else None
 
 
 def delivered_plan(run: Run) -> dict[str, Any] | None:

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from agent_team import resources
 from agent_team.engine.core import proof, verdicts
+from agent_team.engine.runtime import process
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 
@@ -22,19 +23,14 @@ POLL_SECONDS = 0.25
 
 
 def start(run: Run) -> None:
-    """Does nothing unless the search is due and nobody is at it."""
+    """Start the process, if the search is due and no other process is doing it."""
     # Only a hook knows the shell. Unconfined trials would share ports and databases with the reviewer's commands.
     if not (_wanted(run) and run.shell and run.state.team["confine_trials"]):
         return
     with run.turn("search", wait=False) as is_idle:
-        given = [
-            str(resources.package_folder().parent),
-            str(run.folder),
-            json.dumps(run.shell),
-            str(os.getppid()),
-        ]
-    if is_idle:
-        quiet = subprocess.DEVNULL
+        source, quiet = str(resources.package_folder().parent), subprocess.DEVNULL
+    if is_idle:  # The lock is free again, so that the new process can take it.
+        given = [source, str(run.folder), json.dumps(run.shell), str(os.getppid())]
         command = [sys.executable, "-I", "-S", "-c", LAUNCH, *given]
         subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
 
@@ -49,7 +45,7 @@ def main(folder: str, shell: str, client: str) -> None:
 
     def exit_if_unwanted(*_: object) -> None:
         watched.refresh()
-        if _wanted(watched) != subject or not _is_alive(int(client)):
+        if _wanted(watched) != subject or not process.is_alive(int(client)):
             sys.exit()  # On its way out, this ends the running command and removes the copy.
         signal.setitimer(signal.ITIMER_REAL, POLL_SECONDS)
 
@@ -62,14 +58,6 @@ def main(folder: str, shell: str, client: str) -> None:
             with run.locked():
                 if _wanted(run) == subject:
                     run.record(event)
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError:
-        return False
-    return True
 
 
 def _wanted(run: Run) -> object:

@@ -93,6 +93,5 @@ def _generated(run: Run) -> dict[str, Version]:
     files = run.state.tree.files
     made = {path for path, source in files.others.items() if source == CHECKS}
     made -= {*files.tracked, *files.work, *files.included}
-    return {
-        path: files.seen[path] for path, was in run.workspace().versions(files.base, made).items() if not was
-    }
+    at_start = run.workspace().versions(files.base, made)
+    return {path: files.seen[path] for path in made if not at_start[path]}

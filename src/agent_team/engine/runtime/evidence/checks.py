@@ -40,20 +40,19 @@ def commands(state: State, criteria: Iterable[Criterion]) -> dict[str, float]:
         command, before = item["check"], (state.evidence.baseline or {}).get(item["check"])
         is_given_up = item["id"] in state.user.waived and before and before["status"] == "timeout"
         if command and not is_given_up:
-            wanted[command] = max(
-                item["timeout"], wanted.get(command, 0), state.user.timeouts.get(command, 0)
-            )
+            granted = state.user.timeouts.get(command, 0)
+            wanted[command] = max(item["timeout"], granted, wanted.get(command, 0))
     return wanted
 
 
 def _shell_only(line: str) -> list[str]:
-    """The commands of a set-up line that only change its shell, up to the first that they may depend on."""
+    """The commands of a set-up line that only change its shell, as `export` does, up to its first `cd` or block."""
     chain = itertools.takewhile(lambda part: not COMPOUND.match(part), CHAINED.findall(line))
     return [part.lstrip("& ") for part in chain if SHELL_ONLY.match(part.lstrip("&"))]
 
 
 class Checker:
-    """Runs commands in one place. Whoever makes one has just looked at it."""
+    """Runs commands in the project or a worktree. The caller must have taken a look at that place just before."""
 
     def __init__(self, run: Run, place: str = PROJECT, task: str = "") -> None:
         self.run, self.place, self.task = run, place, task
@@ -70,9 +69,7 @@ class Checker:
         for _ in range(2):
             results = {command: self.check(command, timeout) for command, timeout in wanted.items()}
             now = self._identity()
-            moved = [
-                c for c, result in results.items() if result["status"] == "pass" and result["tree"] != now
-            ]
+            moved = [c for c, ran in results.items() if ran["status"] == "pass" and ran["tree"] != now]
             if not moved:
                 return results
         return {**results, **{command: {**results[command], "status": "unstable"} for command in moved}}
@@ -91,7 +88,7 @@ class Checker:
     def elsewhere(
         self, command: str, folder: Path, timeout: float, why: str, prefix: Sequence[str] = ()
     ) -> Outcome:
-        """Run a check for no result of the run's. Other code than today's goes through `trial_runs`, to be confined."""
+        """Run a check in `folder` without recording a result. Only `trial_runs` confines it, by giving a `prefix`."""
         log = self._start(command, timeout, why)
         try:
             script = packages.activation(self.run.project, folder) + self._script(command)
@@ -104,9 +101,9 @@ class Checker:
     def _watched(self) -> Mapping[str, Version | None]:
         """The files that a result is about: the candidate's, or the tracked ones in a run that only reads."""
         files = self.run.state.tree.places[self.place]
-        return (
-            candidate.on_disk(files) if self.run.graph.writers else {p: files.seen[p] for p in files.tracked}
-        )
+        if self.run.graph.writers:
+            return candidate.on_disk(files)
+        return {path: files.seen[path] for path in files.tracked}
 
     def _identity(self) -> str:
         identity = candidate.identity(self.run.state, self.place)
@@ -141,10 +138,9 @@ class Checker:
             script = f"set -e\n{command}" if is_setup else self._script(command)
             folder = run.workspace(self.place).folder
             code, output, seconds = self._execute(script, folder, timeout, log, run.shell_for(command))
-        others = self._neighbours_files()
-        moved = [
-            p for p, now in self._watched().items() if before.get(p) != now and not globs.covers(others, p)
-        ]
+        others = self._other_builders_files()
+        changed = (path for path, now in self._watched().items() if before.get(path) != now)
+        moved = [path for path in changed if not globs.covers(others, path)]
         status = {0: "pass", None: "timeout", NOT_FOUND: "missing"}.get(code, "fail")
         if moved and status == "pass" and not is_setup:
             status, output = "unstable", f"{output}\nChanged meanwhile: {text.some(moved, 20)}"
@@ -163,8 +159,8 @@ class Checker:
         run.record(events.Checked(result=result, log=log))
         return result
 
-    def _neighbours_files(self) -> list[str]:
-        """In a shared tree other builders go on working meanwhile; all of it is checked again when they end."""
+    def _other_builders_files(self) -> list[str]:
+        """In a shared tree these may change during a check. Everything is checked again once all builders end."""
         state, tasks = self.run.state, self.run.tasks
         return [
             path

@@ -8,7 +8,7 @@ from agent_team.engine.core.state import Evidence, Result
 from agent_team.engine.core.trees import PROJECT, Candidate, Change, Trees, Version
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import tracking
-from agent_team.engine.runtime.evidence import candidates, checks
+from agent_team.engine.runtime.evidence import alone, candidates, checks
 from agent_team.engine.runtime.evidence.candidates import Built
 from agent_team.engine.runtime.evidence.checks import Checker
 from agent_team.engine.runtime.run import Run
@@ -44,25 +44,19 @@ def collect_evidence(run: Run) -> events.Event:
     if run.graph.writers or state.evidence.latest:
         # A later step's check may fail for now. If it passes, it counts from here on.
         later = checks.commands(state, run.graph.later)
-        early = {
-            command: later[command]
-            for command in later
-            if checker.check(command, later[command], rerun=False)["status"] == "pass"
-        }
-        wanted = early | wanted
+        passing_early = [c for c in later if checker.check(c, later[c], rerun=False)["status"] == "pass"]
+        wanted = {command: later[command] for command in passing_early} | wanted
         results = checker.check_all(wanted)
     else:
         known = state.evidence.baseline or {}
         results = {
             command: known.get(command) or checker.check(command, wanted[command]) for command in wanted
         }
-    with run.turn("look"):  # so that no other hook records a change between these two lines
-        subject, space = candidate.subject(state), run.workspace(place)
-        built = candidates.build(run) if run.graph.writers else _under_review(run, space)
+    # Nothing may refresh the state from here on, or these could be about a later candidate than `results`.
+    subject, space = candidate.subject(state), run.workspace(place)
+    built = candidates.build(run) if run.graph.writers else _under_review(run, space)
     evidence = evidence_of(run, space, built, results)
     if run.graph.writers and not _is_red(run, results):
-        from agent_team.engine.runtime.evidence import alone  # it brings the proof's imports
-
         passing = {command: wanted[command] for command, ran in results.items() if ran["status"] == "pass"}
         evidence["needs"], evidence["not_tried_alone"] = alone.try_alone(run, built.trees, passing)
     return events.EvidenceCollected(evidence=evidence, subject=subject)
@@ -96,13 +90,12 @@ def _is_red(run: Run, results: dict[str, Result]) -> bool:
 def _since_review(
     space: Workspace, reviewed: Evidence | None, new: Trees, changes: list[Change]
 ) -> dict[str, Version]:
-    """The team's files that differ from the last review, as they were then. The rest is no news to a reviewer."""
+    """The team's files that have changed since the last review, each with the version that was reviewed."""
     if not reviewed:
         return {}
     teams = {change["path"] for change in [*changes, *reviewed["changes"]]}
-    return {
-        path: was for path, (was, _) in space.differences(reviewed["trees"], new).items() if path in teams
-    }
+    changed = space.differences(reviewed["trees"], new)
+    return {path: was for path, (was, _) in changed.items() if path in teams}
 
 
 def _under_review(run: Run, space: Workspace) -> Built:

@@ -7,7 +7,6 @@ import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from agent_team.engine.core import events, findings, text
 from agent_team.engine.core.findings import Finding, Reproduction
@@ -22,17 +21,6 @@ from agent_team.errors import TeamError
 CANNOT_START = (126, 127)  # the shell's codes for a program that is missing or not executable
 SCRATCH_IN_COPY = ".agent-team/scratch"
 KEPT_SCRIPTS = "scripts"  # in the run's folder
-
-
-def add(run: Run, text: str, repro: str, severity: str = "blocking", **more: Any) -> Finding:
-    """Raise a finding in the engine's own name. `more` are further fields of `Finding`, such as `file`.
-
-    Give `reproduction` if `repro` is known to fail, so that a pass makes it fixed. Scripts that `repro` calls
-    go in `scratch_folder(run)`. A blocking one starts a round for as long as `repro` fails.
-    """
-    with run.locked() as state:
-        run.record(events.FindingRaised(finding={"text": text, "repro": repro, "severity": severity, **more}))
-        return next(reversed(state.findings.values()))
 
 
 def keep_scripts(run: Run) -> None:
@@ -53,16 +41,14 @@ def take_over(run: Run, last: Run) -> None:
         can_run = finding.is_reproducible and bool(new or not calls_script)
         repro = "" if not can_run else finding.repro.replace(old, new) if calls_script else finding.repro
         if finding.status == "open" or (finding.has_passed and can_run):
-            same = {
-                name: vars(finding)[name]
-                for name in ("text", "severity", "file", "line", "status", "preexisting")
-            }
-            seen = finding.reproduction if can_run else "untried"
-            add(run, repro=repro, reproduction=seen, waived=finding.status == "open", **same)
+            same = ("text", "severity", "file", "line", "status", "preexisting")
+            fields = {name: vars(finding)[name] for name in same}
+            fields["repro"], fields["reproduction"] = repro, finding.reproduction if can_run else "untried"
+            run.record(events.FindingRaised(finding={**fields, "waived": finding.status == "open"}))
 
 
 def try_next(run: Run) -> events.Event:
-    """The job: run the `repro` of one finding that the latest candidate has not met."""
+    """The job: run the `repro` of one finding that has not yet run on the latest candidate."""
     latest = run.state.evidence.latest
     assert latest
     finding = findings.to_try(run.state.findings, latest["trees"])[0]

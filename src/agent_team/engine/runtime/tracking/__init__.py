@@ -1,4 +1,8 @@
-"""Looking at a tree before and after each call that may write, so that every change gets its author."""
+"""Finding who changed each file.
+
+A *look* compares the files on disk with the last look, and records the changes. One is taken before and after each
+call that may write, so that a change can be attributed to the call during which it happened.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,6 @@ import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agent_team.engine import git
 from agent_team.engine.core import authorship, events
@@ -20,11 +23,9 @@ from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.tracking import callers, hidden, ignored_data
 from agent_team.engine.store import open_calls
+from agent_team.engine.store.open_calls import OpenCall
 
-if TYPE_CHECKING:
-    from agent_team.engine.store.open_calls import OpenCall
-
-# From a call's end to its hook's first reading of the clock, on a busy machine.
+# How long after a call's end its hook may start, on a busy machine.
 LAG_SECONDS = 5
 # An untracked file that is not the team's, such as a log, is no longer copied at each look once it is this large.
 LARGE_BYTES = 200_000
@@ -156,16 +157,14 @@ def last_seen(space: Workspace, files: Files, paths: Collection[str]) -> dict[st
 def _keep_put_back(run: Run, records: list[Record]) -> None:
     """A stray change may hold an edit that the user made during the command, so putting it back keeps a copy."""
     space, files = run.workspace(), run.state.tree.files
-    mended = (
-        record["path"] for record in records if not (record["stray"] or record["unclaimed"] or record["work"])
-    )
+    mended = (one["path"] for one in records if not (one["stray"] or one["unclaimed"] or one["work"]))
     replaced = {path: files.seen[path] for path in mended if path in files.strays or path in files.unclaimed}
     for label, ref in space.keep_files(run.id, replaced, "put-back-").items():
         run.record(events.PutBack(paths=list(space.names(label, replaced).values()), ref=ref))
 
 
 def _untracked(run: Run, place: str, paths: list[str]) -> set[str]:
-    """Those that are not in the user's last commit, or in the branch under review. A pull may just have removed one."""
+    """The paths that are in neither HEAD nor the HEAD of the last look. A pull may just have removed a file."""
     space, earlier = run.workspace(place), run.state.tree.heads.now
     top = space.top if place == TARGET else space.home
     for commits_by_label in ({}, earlier):
@@ -181,16 +180,13 @@ def written_for_the_user(run: Run, file: Path) -> None:
     """Record a change that the user asked the engine for, so that no agent whose command runs is asked about it."""
     with _turn(run):
         space = run.workspace()
-        if (
-            PROJECT in run.state.tree.places
-            and (path := space.path_of(str(file)))
-            and not space.is_ignored(path)
-        ):
+        path = space.path_of(str(file))
+        if PROJECT in run.state.tree.places and path and not space.is_ignored(path):
             _record(run, PROJECT, _read(run, PROJECT, [path]), [])
 
 
 def edited(run: Run, call: OpenCall) -> None:
-    """After an edit. What the file held just before it may be news too, and is not the caller's."""
+    """Record an edit as its caller's. If the file had changed since the last look, that is recorded as another's."""
     place = callers.place_of(run, call["key"])
     with _turn(run):
         space = run.workspace(place)
@@ -208,7 +204,7 @@ def edited(run: Run, call: OpenCall) -> None:
 
 
 def _before_edit(run: Run, space: Workspace, call: OpenCall, path: str, last: Version) -> Version:
-    """The copy that the guard took."""
+    """The file's version just before the edit, from the copy that the guard took."""
     copy, (label, name) = open_calls.saved(str(run.project), call, "before"), space.locate(path)
     if not os.path.exists(copy):
         return ""
@@ -221,25 +217,21 @@ def _before_edit(run: Run, space: Workspace, call: OpenCall, path: str, last: Ve
 
 
 def catch_up(run: Run, key: str) -> None:
-    """Look before an agent's next command, or when it stops. A call of its that never ended is over now."""
+    """Look before an agent's next command, or when it stops. Its calls that no hook closed are closed now."""
     place, project = callers.place_of(run, key), str(run.project)
     over = [
         call for call in open_calls.listed(project) if call["key"] == key and call["kind"] != "background"
     ]
     command = next((call for call in reversed(over) if call["kind"] != "edit"), None)
-    look(
-        run,
-        place,
-        callers.as_call(run, run.workspace(place), command, doubtful=True) if command else None,
-        over,
-    )
+    author = callers.as_call(run, run.workspace(place), command, doubtful=True) if command else None
+    look(run, place, author, over)
     for call in over:  # before gate A there is no look to end them
         open_calls.end(project, call)
 
 
 @contextlib.contextmanager
 def checking(run: Run, place: str, named: Sequence[str] = ()) -> Iterator[None]:
-    """Around a command of the engine's own, just after a look. What it does to `named` joins the team's work."""
+    """Wraps a command that the engine runs just after a look. Its changes to `named` become the team's work."""
     ignored_data.watch(run)
     call = open_calls.begin(str(run.project), os.urandom(4).hex(), "", "check", place=place, pid=os.getpid())
     try:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from agent_team.engine import git
 from agent_team.engine.core.authorship import Call
@@ -12,11 +10,10 @@ from agent_team.engine.core.state import LIVE, Worker
 from agent_team.engine.core.trees import CHECKS, LEAD, Trees, Version
 from agent_team.engine.git.scanning import TICK_SECONDS
 from agent_team.engine.git.snapshots import Workspace
+from agent_team.engine.runtime.process import is_alive
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import open_calls
-
-if TYPE_CHECKING:
-    from agent_team.engine.store.open_calls import OpenCall
+from agent_team.engine.store.open_calls import OpenCall
 
 
 def place_of(run: Run, key: str) -> str:
@@ -38,15 +35,7 @@ def running(run: Run, place: str) -> Iterator[OpenCall]:
 
 def _is_abandoned(run: Run, call: OpenCall) -> bool:
     """Left by an earlier run, or by a hook that was killed."""
-    return call["at"] < run.state.opened_at or (call["kind"] == "check" and not _is_alive(call["pid"]))
-
-
-def _is_alive(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError:
-        return False
-    return True
+    return call["at"] < run.state.opened_at or (call["kind"] == "check" and not is_alive(call["pid"]))
 
 
 def _worker_of(run: Run, call: OpenCall) -> Worker | None:
@@ -78,6 +67,6 @@ def _pulled(space: Workspace, heads: Trees) -> dict[str, Version]:
 
 
 def commands(run: Run, space: Workspace, running: Iterable[OpenCall]) -> list[Call]:
-    """No hook follows a call that the user declines, and the lead may make no other for a long time."""
+    """The running commands. The lead's are doubtful, since one that the user declined stays open until its next."""
     calls = (as_call(run, space, call) for call in running if call["kind"] != "edit")
     return [call._replace(doubtful=call.by == LEAD) for call in calls]

@@ -12,6 +12,7 @@ from agent_team.engine.git import merging
 from agent_team.engine.runtime.run import Run
 
 MOST_NAMED = 200
+READ_ONLY = "You change no files of the project, so try things in a copy."
 HOW_TO_CLAIM = (
     "In your report, list in `mine` what your commands changed for the work, such as a lock file, and in "
     "`not_mine` the rest. Patterns will do. Only `mine` is reviewed and committed."
@@ -19,7 +20,7 @@ HOW_TO_CLAIM = (
 
 
 def tell(run: Run, place: str, caller: Call) -> list[str]:
-    """What is news to the caller. Another agent's hook may have been the one to find it."""
+    """Notes on the stray and unclaimed changes that the caller has not been told of, whichever hook found them."""
     files, agent = run.state.tree.places[place], caller.by
     strays, unclaimed = (
         [path for path in listed(files, agent) if files.told.get(path) != agent]
@@ -27,12 +28,8 @@ def tell(run: Run, place: str, caller: Call) -> list[str]:
     )
     notes = [_about_strays(run, place, caller, strays)] if strays else []
     if unclaimed:
-        advice = (
-            HOW_TO_CLAIM if caller.owns else "You change no files of the project, so try things in a copy."
-        )
-        notes.append(
-            f"{text.some(unclaimed, 20)} changed while your command ran, perhaps by the user. {advice}"
-        )
+        said = f"{text.some(unclaimed, 20)} changed while your command ran, perhaps by the user."
+        notes.append(f"{said} {HOW_TO_CLAIM if caller.owns else READ_ONLY}")
     if notes:
         run.record(events.ToldOfChanges(place=place, agent=agent, paths=strays + unclaimed))
     return notes
@@ -64,11 +61,9 @@ def how_to_put_back(run: Run, place: str, strayed: list[str]) -> str:
 
 
 def barred(run: Run, place: str, task: str) -> list[str]:
-    """Those of a writer's that it cannot keep."""
-    strays, granted = (
-        authorship.strays_of(run.state.tree.places[place], task),
-        run.state.progress(task).granted,
-    )
+    """The files that a writer has changed and must put back."""
+    strays = authorship.strays_of(run.state.tree.places[place], task)
+    granted = run.state.progress(task).granted
     unowned = (path for path in strays if not globs.covers(granted, path))
     return [path for path in unowned if not authorship.may_keep(run.state, run.graph, task, path)]
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agent_team.engine.core import events, globs, text
 from agent_team.engine.core.authorship import Call
@@ -16,9 +15,7 @@ from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.runtime.tracking import callers, claims, hidden, ignored_data
 from agent_team.engine.store import open_calls
-
-if TYPE_CHECKING:
-    from agent_team.engine.store.open_calls import OpenCall
+from agent_team.engine.store.open_calls import OpenCall
 
 
 def before(
@@ -85,13 +82,11 @@ def _saved_index(run: Run, call: str, label: str) -> Path:
 
 
 def _restore_index(run: Run, call: OpenCall) -> list[str]:
-    """Unless the command plainly stages, only the team's files: the user may have staged others meanwhile."""
+    """Undo what a command staged. Unless it is one like `git add`, other files than the team's stay staged."""
     space, files, restored = run.workspace(), run.state.tree.files, []
     for label, head in call["heads"].items():
-        saved, teams = (
-            _saved_index(run, call["id"], label),
-            space.names(label, [*files.work, *files.strays, *files.unclaimed]),
-        )
+        saved = _saved_index(run, call["id"], label)
+        teams = space.names(label, [*files.work, *files.strays, *files.unclaimed])
         restored += indexes.restore(space.home(label), saved, head, None if call["stages"] else teams)
         saved.unlink(missing_ok=True)
     said = (
@@ -102,7 +97,7 @@ def _restore_index(run: Run, call: OpenCall) -> list[str]:
 
 
 def _spare_the_users_edits(run: Run, call: OpenCall, caller: Call) -> list[str]:
-    """`git restore` goes back to the index, past the user's uncommitted edits. Those are put in again."""
+    """An agent's `git restore` also discards the user's unstaged edits in the file. Merge those back in."""
     space = run.workspace()
     named, staged = [path for path in map(space.path_of, call["restores"]) if path], dict[str, Version]()
     for label in space.labels:
@@ -131,10 +126,8 @@ def _without_own_change(
     space: Workspace, files: Files, path: str, last: Version, caller: Call
 ) -> tuple[Version, Version]:
     """The file before the agent changed it, and the same with what others have changed since."""
-    work, stray = (
-        files.work.get(path) if caller.owns else None,
-        files.strays.get(path) or files.unclaimed.get(path),
-    )
+    work = files.work.get(path) if caller.owns else None
+    stray = files.strays.get(path) or files.unclaimed.get(path)
     back = stray["before"] if stray and stray["by"] == caller.by else work["before"] if work else last
     if not work:
         return back, back

@@ -24,11 +24,9 @@ SOURCE_SUFFIXES = (
 def note_left_out(run: Run, space: Workspace, writer: Call) -> None:
     """Record any huge file or nested repository that a writer has just made, since snapshots leave those out."""
     made = [path for path in space.too_large if space.changed_at(path) >= writer.since]
-    # Only `git init` and `git clone` write that file.
-    firsts = {path: space.file(path) / ".git/description" for path in space.nested}
-    made += [
-        f"{path}/" for path, file in firsts.items() if file.exists() and file.stat().st_ctime >= writer.since
-    ]
+    # Only `git init` and `git clone` write .git/description, so its time is the repository's age.
+    markers = {path: space.file(path) / ".git/description" for path in space.nested}
+    made += [f"{p}/" for p, file in markers.items() if file.exists() and file.stat().st_ctime >= writer.since]
     owned = (path for path in made if globs.covers(writer.owns, path.rstrip("/")))
     if new := [path for path in owned if path not in run.state.tree.hidden]:
         run.record(events.Hidden(paths=new))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from agent_team.engine import git
 from agent_team.engine.core import events, globs, text
@@ -20,11 +20,9 @@ from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.proof import ignored, packages
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import open_calls, paths
+from agent_team.engine.store.open_calls import OpenCall
 
-if TYPE_CHECKING:
-    from agent_team.engine.store.open_calls import OpenCall
-
-# Each look asks git about every one of them.
+# The most files that are set aside. Git checks each of them before and after every command.
 MOST_FILES = 20_000
 # The client writes its settings there while a command waits for permission.
 CLIENTS = ["**/.claude/", f"**/{paths.FOLDER}/"]
@@ -84,7 +82,7 @@ def set_aside(run: Run, space: Workspace) -> None:
 
 
 def watch(run: Run, ending: OpenCall | None = None, since: float = 0) -> list[str]:
-    """Deal with what has changed. Returns what to tell the caller whose call is `ending`."""
+    """Handle the changes to ignored data since the last call. Returns notes for the agent whose call is `ending`."""
     space, notes = run.workspace(), []
     for label in space.labels:
         if not (backup := _backup(run, space, label)).listing.exists():

@@ -35,10 +35,9 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
         claims.disown(run, place, task.id, report.get("not_mine", []))
         claims.claim(run, place, task.id, report.get("mine", []))
     if report["status"] == "blocked":
-        reason, said = (
-            ("question", report["question"]) if "question" in report else ("blocked", report["summary"])
-        )
-        return _store(run, worker, message, report, hold(reason, said, report["needs"]))
+        reason = "question" if "question" in report else "blocked"
+        held = hold(reason, report.get("question") or report["summary"], report["needs"])
+        return _store(run, worker, message, report, held)
 
     if writes and (question := _ask_to_claim(run, place, worker)):
         return question
@@ -48,11 +47,10 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
         return send_back(run, worker, f"{hidden.explain(unseen)} Then report again.")
     if task.stage.get("delivers_plan") and (plan_faults := documents.plan_faults(run)):
         if _may_send_back(run, worker):
-            return send_back(
-                run, worker, f"Mend the document, then report again.\n{text.bullets(plan_faults[:20])}"
-            )
+            why = f"Mend the document, then report again.\n{text.bullets(plan_faults[:20])}"
+            return send_back(run, worker, why)
         run.record(events.Irregular(text=f"The document's plan cannot be run as it stands. {plan_faults[0]}"))
-    if task.reviews and (moved := _moved_under(run, worker)):
+    if task.reviews and (moved := _changed_during_review(run, worker)):
         why = f"{text.some(moved)} changed during the review"
         run.record_while_live(worker, events.Voided(task=task.id, report=report, why=why))
         return None
@@ -60,16 +58,13 @@ def finish(run: Run, worker: Worker, message: str) -> str | None:
 
 
 def _try_findings(run: Run, task: Task, worker: Worker, report: Report) -> str | None:
-    """Once a worker has been told, its report stands. A `repro` that still fails then starts the next round."""
+    """Run the findings' commands. Returns why the worker is sent back, if it is and the cap allows."""
     if not (run.state.findings or report.get("findings")):
         return None
     from agent_team.engine.runtime.workers import repro_checks  # slow to import, and few reports need it
 
-    if (
-        task.reviews
-        and not worker.told_of_repro
-        and (why := repro_checks.not_reproduced(run, worker, report))
-    ):
+    may_question = task.reviews and not worker.told_of_repro
+    if may_question and (why := repro_checks.not_reproduced(run, worker, report)):
         return why if run.record_while_live(worker, events.ReproQuestioned(task=task.id)) else None
     # The work in a builder's own worktree is tried once it has been merged.
     may_try = task.role["writes"] and not worker.worktree.places and _may_send_back(run, worker)
@@ -82,9 +77,8 @@ def _ask_to_claim(run: Run, place: str, worker: Worker) -> str | None:
     """A writer is asked once about changes that its report does not mention. After that they are left out."""
     unclaimed = authorship.unclaimed_by(run.state.tree.places[place], worker.task)
     if unclaimed and not worker.asked_to_claim:
-        why = (
-            f"{text.some(unclaimed, 20)} changed while your commands ran. {claims.HOW_TO_CLAIM} Report again."
-        )
+        changed = text.some(unclaimed, 20)
+        why = f"{changed} changed while your commands ran. {claims.HOW_TO_CLAIM} Report again."
         asked = run.record_while_live(worker, events.SentBack(task=worker.task, why=why, to_claim=True))
         return why if asked else None
     claims.give_up(run, place, worker.task)
@@ -127,7 +121,7 @@ def _store(
     return None
 
 
-def _moved_under(run: Run, worker: Worker) -> list[str]:
+def _changed_during_review(run: Run, worker: Worker) -> list[str]:
     """The reviewed files that are no longer as the reviewer was given them."""
     if not worker.saw:
         return []

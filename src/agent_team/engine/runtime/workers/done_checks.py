@@ -20,7 +20,7 @@ TIMING = re.compile(r"\d+\.\d+|\d+ ?ms\b|\d+:\d\d:\d\d")
 
 
 def objection(run: Run, task: Task, worker: Worker) -> tuple[str, Hold] | None:
-    """What the writer is told, and what the user is told if that does not help."""
+    """Why the writer is not done: the words for it, and the hold for when it cannot be sent back again."""
     place = callers.place_of(run, worker.key)
     if marked := [path for path in run.state.progress(task.id).conflicts if _has_markers(run, path)]:
         why = f"Conflict markers remain in {text.some(marked)}."
@@ -44,7 +44,7 @@ def objection(run: Run, task: Task, worker: Worker) -> tuple[str, Hold] | None:
 
 
 def red_checks(run: Run, task: Task, worker: Worker) -> list[Result]:
-    """Run what this writer answers for. The plan's checks are among that only if no other's work is unfinished."""
+    """Run the writer's own check, and the plan's too if its work completes the build. Returns the failures."""
     state = run.state
     wanted = {task.check: float(state.team["limits"]["check_seconds"])} if task.check else {}
     others = [other for other in run.graph.writers if other is not task and not other.is_rival]

@@ -19,7 +19,7 @@ class Refusal(Exception):
 
 
 def spawn(run: Run, task: Task, tier: str, call: str = "", model: str = "") -> None:
-    """For a task that the current step starts; the caller holds the lock."""
+    """Record a new attempt at a task that the current step starts. The caller must be inside `run.locked()`."""
     run.record(events.Spawned(task=task.id, role=task.role_name, model=model, call=call, tier=tier))
 
 
@@ -92,13 +92,13 @@ def lose_all(run: Run, why: str) -> None:
 
 
 def hit_limit(run: Run, worker: Worker, words: str) -> None:
-    """No fault of the worker's, so it costs no attempt. Nothing starts until the user says so."""
+    """A rate or usage limit stopped the worker. That costs no attempt, and nothing starts until the user says so."""
     words = text.line(words, 600) or "No reason was given."
     run.record_while_live(worker, events.LimitHit(task=worker.task, words=words))
 
 
 def discard(run: Run, worker: Worker, why: str) -> None:
-    """For a worker that did not run as the engine asked."""
+    """Void the attempt of a worker that was not started the way the engine asked."""
     with run.locked() as state:
         if state.last(worker.task) is worker and worker.status in (*LIVE, "done", "held"):
             run.record(events.Discarded(task=worker.task, why=why))

@@ -1,4 +1,4 @@
-"""Worktrees for builders that work apart, and merging what they made into the project."""
+"""Giving builders their own git worktrees, and merging what they made into the project."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from agent_team.engine import git
 from agent_team.engine.core import authorship, events
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Merging, Worker
-from agent_team.engine.core.trees import PROJECT, Trees, Version, Write
+from agent_team.engine.core.trees import PROJECT, TARGET, Trees, Version, Write
 from agent_team.engine.git import Repo, commits, linked_worktrees, merging, objects, scanning, stores
 from agent_team.engine.proof import ignored
 from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import paths
 
-# The client names the branch of a subagent's worktree so, and that of a workflow's agent.
+# The prefixes of the branches that the client makes for the worktrees of subagents and of a workflow's agents.
 CLIENT_BRANCH = ("worktree-agent-", "worktree-wf_")
 
 
@@ -75,15 +75,11 @@ def create(run: Run, name: str, heads: Mapping[str, str], cwd: Path | None = Non
 
 
 def _fresh_worktree(run: Run, repository: Path, cwd: Path) -> Path | None:
-    """Made for this worker, by the client or by the user's own hook: so it is younger than the run, and clean."""
+    """The worktree at `cwd`, if the client or a user's hook made it for this worker: it is new, clean and unused."""
     top = git.toplevel(cwd)
     taken = {place for worker in run.state.workers() for place in worker.worktree.places.values()}
-    if (
-        not top
-        or top == repository
-        or str(top) in taken
-        or str(top) not in linked_worktrees.listed(repository)[1:]
-    ):
+    linked = set(linked_worktrees.listed(repository)[1:])
+    if not top or top == repository or str(top) not in linked - taken:
         return None
     is_new = (top / ".git").stat().st_mtime >= run.state.opened_at - scanning.TICK_SECONDS
     return top if is_new and not git.probe(top, "status", "--porcelain", "--untracked-files=no") else None
@@ -104,7 +100,7 @@ def _untracked(repo: Repo, tree: str) -> dict[str, Version]:
 
 
 def save(run: Run, worker: Worker) -> Trees:
-    """Put a worker's own changes in its worktrees on a ref. Empty if it has none."""
+    """Keep the worker's own changes in the run's store, and return the trees. Empty if it has no worktree."""
     if not worker.worktree.places:
         return {}
     tracking.look(run, worker.name)
@@ -166,7 +162,7 @@ def merge(run: Run) -> events.Event:
 
 
 def remove(run: Run, worktrees: Mapping[str, str]) -> None:
-    """Only for worktrees whose content is on a ref. Each is moved away first, so that no kill leaves half of it."""
+    """The caller has kept their content. Each is moved to the trash first, so that none is left half removed."""
     for label, place in reversed(list(worktrees.items())):
         if os.path.exists(f"{place}/.git"):
             discard(run.project, Path(place))
@@ -187,7 +183,7 @@ def remove_merged(run: Run) -> None:
         if task.attempts and (task.attempts[-1].worktree.merged or name in run.state.evidence.contest.losers)
     )
     names = [worker.name for attempts in merged for worker in attempts if worker.worktree.places]
-    for place in names + [run.state.tree.shown] * bool(run.state.tree.target):
+    for place in [*names, TARGET] if run.state.tree.target else names:
         space = run.workspace(place)
         if all(os.path.exists(f"{top}/.git") for top in space.worktrees.values()):
             space.keep(run.id, space.snapshot())
