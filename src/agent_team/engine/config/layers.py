@@ -151,7 +151,7 @@ def _changed_role(role: dict[str, Any], change: dict[str, Any]) -> dict[str, Any
 
 
 def hidden_settings(overlays: list[dict[str, Any]]) -> dict[str, list[str]]:
-    """By role, the user's settings that are lost because the client loads the project's agent file instead."""
+    """For each role, the user's settings that are lost because the client loads the project's agent file instead."""
     if len(overlays) < 2:
         return {}
     user, project = (overlay["agents"] for overlay in overlays)

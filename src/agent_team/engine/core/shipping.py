@@ -11,13 +11,12 @@ def branch(state: State) -> str:
     """The branch to commit on. Empty for the one that the user is on."""
     if state.shipping.branch is not None:
         return state.shipping.branch
-    plan = state.plan.approved or state.plan.latest
-    return plan.get("branch", "") if plan else ""
+    return state.plan.current.get("branch", "") if state.plan.current else ""
 
 
 def message(state: State) -> str:
     """The user's own, else that of the writer who reported last, else the plan's."""
-    plan = state.plan.approved or state.plan.latest
+    plan = state.plan.current
     assert plan
     kept = (worker for worker in state.workers() if worker.task not in state.evidence.contest.losers)
     writers = sorted((w for w in kept if state.writes(w) and w.status == "done"), key=lambda w: w.ended_at)

@@ -9,7 +9,7 @@ from agent_team.engine.core.feedback import Feedback, Waiver
 from agent_team.engine.core.findings import Finding, ReviewFolders
 from agent_team.engine.core.follow_up import FollowUp
 from agent_team.engine.core.graph import Graph, Task
-from agent_team.engine.core.plan import Plan
+from agent_team.engine.core.plan import Criterion, Plan
 from agent_team.engine.core.proof import Proof
 from agent_team.engine.core.structs import Struct
 from agent_team.engine.core.team import Role, Team
@@ -183,6 +183,11 @@ class Planning(Struct):
     unreadable: list[str] = []  # the paths that the user's rules keep from agents; see `Rules`
     follow_up: FollowUp | None = None  # what the plan has to keep and to answer
     once_owned: list[str] = []  # the `owns` of writers that worked before the plan was amended
+
+    @property
+    def current(self) -> Plan | None:
+        """The plan that workers work under: the approved one, or before gate A the draft."""
+        return self.approved or self.latest
 
 
 class Merging(TypedDict):
@@ -399,6 +404,10 @@ class State(Struct):
         changed = (change["path"] for change in latest["changes"]) if latest else ()
         return task.on_demand and task.id not in self.tasks and not task.watched(changed)
 
+    def open_criteria(self, graph: Graph) -> list[Criterion]:
+        """Those that the user has not waived."""
+        return [item for item in graph.plan["criteria"] if item["id"] not in self.user.waived]
+
     def gave_up(self, task: str) -> bool:
         """Whether the user chose to go on without this task's work."""
         worker = self.last(task)
@@ -435,7 +444,7 @@ class State(Struct):
 
     @property
     def max_rounds(self) -> int:
-        plan = self.plan.approved or self.plan.latest
+        plan = self.plan.current
         return (plan["max_rounds"] if plan else self.team["max_rounds"]) + self.extra_rounds
 
     @property

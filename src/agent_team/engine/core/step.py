@@ -98,8 +98,9 @@ def _baseline(state: State, graph: Graph) -> list[tuple[Criterion, str]]:
     ran = state.evidence.baseline
     if not (graph.writers and ran and state.plan.approved) or any(w.round for w in state.workers()):
         return []
-    open_criteria = (item for item in graph.plan["criteria"] if item["id"] not in state.user.waived)
-    return [(item, ran[item["check"]]["status"]) for item in open_criteria if item["check"] in ran]
+    return [
+        (item, ran[item["check"]]["status"]) for item in state.open_criteria(graph) if item["check"] in ran
+    ]
 
 
 def _ask(topic: Topic, subject: object, task: str = "", stage: int = -1, wanted: int = 0) -> Step:

@@ -118,15 +118,12 @@ def proof(state: State) -> Proof | None:
 
 def red(state: State, graph: Graph) -> list[Criterion]:
     """The criteria whose check failed or is missing, and which the user has not waived."""
-    checked = (
-        item for item in graph.plan["criteria"] if item["check"] and item["id"] not in state.user.waived
-    )
+    checked = (item for item in state.open_criteria(graph) if item["check"])
     return [item for item in checked if not (ran := result(state, item)) or ran["status"] != "pass"]
 
 
 def problems(state: State, graph: Graph) -> Problems:
-    open_criteria = (item for item in graph.plan["criteria"] if item["id"] not in state.user.waived)
-    judged = ((item, judgement(state, graph, item)) for item in open_criteria)
+    judged = ((item, judgement(state, graph, item)) for item in state.open_criteria(graph))
     return Problems(
         red(state, graph),
         [(item, said["evidence"]) for item, said in judged if said and not said["pass"]],

@@ -29,6 +29,11 @@ def listed(repo: Repo, index: Path | None) -> dict[str, Version]:
     return {name: about[:-2] for about, _, name in found}
 
 
+def skipped(top: Path) -> list[str]:
+    """The files that the user has marked skip-worktree or assume-unchanged."""
+    return [line[2:] for line in git.fields(top, "ls-files", "-z", "-v") if line[0] in "Shs"]
+
+
 def stage(repo: Repo, files: Mapping[str, Version], index: Path | None) -> None:
     removed = [name for name, version in files.items() if not version]
     added = [f"{version}\t{name}" for name, version in files.items() if version]

@@ -14,7 +14,7 @@ from agent_team.engine.core import globs
 from agent_team.engine.core.graph import has_writer
 from agent_team.engine.core.plan import Plan
 from agent_team.engine.core.team import Team
-from agent_team.engine.git import snapshots
+from agent_team.engine.git import commits, indexes, snapshots
 from agent_team.engine.parsing.schema import Fault
 from agent_team.engine.plans import glob_warnings
 
@@ -52,7 +52,7 @@ def branch_fault(name: str, project: Path, repositories: Iterable[str] = ()) -> 
         return Fault(("branch",), f"Git does not allow `{name}` as a branch's name.", fix, "bad-branch")
     taken: list[str] = []
     for top in (project / folder for folder in (".", *repositories)):
-        if git.probe(top, "symbolic-ref", "--quiet", "HEAD") != f"refs/heads/{name}":
+        if commits.branch(top) != name:
             for refs, depth in (("refs/heads", 2), ("refs/remotes", 3)):
                 taken += git.probe(top, "for-each-ref", f"--format=%(refname:lstrip={depth})", refs).split()
     if not (other := _clash(name, taken)):
@@ -96,8 +96,7 @@ def unseen(plan: Plan, project: Path) -> list[tuple[int, str]]:
             top = space.home(label)
             ask = ("--no-literal-pathspecs", "check-ignore", "-z", "--stdin")
             ignored = os.fsdecode(git.call(top, *ask, stdin=git.joined(listed)).stdout).split("\0")[:-1]
-            marked = [line[2:] for line in git.fields(top, "ls-files", "-z", "-v") if line[0] in "hsS"]
-            hidden.update(space.path(label, name) for name in ignored + marked)
+            hidden.update(space.path(label, name) for name in ignored + indexes.skipped(top))
     return [(index, path) for index, path in owned if path in hidden and names]
 
 
@@ -109,14 +108,14 @@ def _pin_target(plan: Plan, project: Path, approved: Plan | None) -> Iterator[Fa
     if pinned and target.items() <= pinned.items():
         plan["target"] = pinned
         return
-    commits = {end: git.commit_id(project, target[end]) for end in ("base", "head")}
-    for end, commit in commits.items():
+    ids = {end: git.commit_id(project, target[end]) for end in ("base", "head")}
+    for end, commit in ids.items():
         if not commit:
             cause = f"`{target[end]}` is not a commit here."
             yield Fault(("target", end), cause, "Fetch it, or correct the name.", "unknown-commit")
-    if all(commits.values()):
-        fork = git.probe(project, "merge-base", *commits.values())
-        plan["target"] = {**target, "base_commit": fork, "head_commit": commits["head"]}
+    if all(ids.values()):
+        fork = git.probe(project, "merge-base", *ids.values())
+        plan["target"] = {**target, "base_commit": fork, "head_commit": ids["head"]}
         if not fork:
             fix = "Correct `base`, or deepen a shallow clone."
             yield Fault(("target",), "The two share no history.", fix, "no-shared-history")

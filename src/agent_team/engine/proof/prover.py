@@ -25,17 +25,17 @@ class Request:
     criteria: Mapping[str, int]  # how many rest on each command
     tests: Sequence[str]  # globs
     budget: float  # seconds for the search for untested pieces
-    setting: str = ""  # whatever else decides how a command runs
 
-    @property
-    def key(self) -> str:
+    def key(self, trials: Trials) -> str:
         checks = [[c.command, c.timeout, c.guard, c.flaky, c.before and c.before.exit] for c in self.checks]
-        return text.digest([self.old, self.new, checks, self.criteria, self.tests, self.budget, self.setting])
+        return text.digest(
+            [self.old, self.new, checks, self.criteria, self.tests, self.budget, trials.setting]
+        )
 
 
 def begin(trials: Trials, request: Request, last: Proof | None = None) -> Proof:
     """Runs each check three times at most, and keeps a copy of the old code for the reviewer."""
-    if last and last["key"] == request.key and (last["empty"] or os.path.isdir(last["old_copy"])):
+    if last and last["key"] == request.key(trials) and (last["empty"] or os.path.isdir(last["old_copy"])):
         return last
     return _prove(trials, request, None)
 
@@ -56,7 +56,7 @@ def _prove(trials: Trials, request: Request, notes: Path | None) -> Proof:
         work, sorted_files, trials, doctests=any("doctest" in command for command in commands)
     )
     proof = Proof(
-        key=request.key,
+        key=request.key(trials),
         empty=work.old == work.new,
         checks={},
         changed_tests=changed_tests.find(sorted_files, [*crossing.tests_inside.values()], crossing.doctests),

@@ -72,7 +72,7 @@ class Trials(ExitStack):
         purpose: str = "old",
     ) -> None:
         super().__init__()
-        self.space, self._run, self._folder, self._setting = space, run, folder, setting
+        self.space, self._run, self._folder, self.setting = space, run, folder, setting
         self._policy, self._purpose = policy, purpose
         # Nothing stops an unconfined command from writing through a link, into the user's packages.
         self._own_packages = not policy.is_confined
@@ -144,4 +144,4 @@ class Trials(ExitStack):
         return self._copy
 
     def _file(self, check: Check, trees: Trees, attempt: int) -> Path:
-        return self._folder / "trials" / f"{text.digest([check.command, trees, self._setting, attempt])}.json"
+        return self._folder / "trials" / f"{text.digest([check.command, trees, self.setting, attempt])}.json"

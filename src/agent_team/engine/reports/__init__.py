@@ -95,7 +95,7 @@ def _tidy(report: Report, graph: Graph, project: Path) -> None:
 
 
 def _paths(typed: list[Any], project: Path) -> list[str]:
-    """Paths from the project. `a.py, b.py` is two of them, unless a file has that very name."""
+    """The paths, made relative to the project. `a.py, b.py` is two of them, unless a file has that very name."""
     names = [plan_file.relative(name, project) for name in typed if isinstance(name, str) and name.strip()]
     readings = ([name] if os.path.lexists(project / name) else globs.meant(name) for name in names)
     return [path for paths in readings for path in paths]

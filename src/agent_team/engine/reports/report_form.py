@@ -1,4 +1,4 @@
-"""One `json` block in the form of the report schema."""
+"""Loading one `json` block of a worker's message, and checking it against the report schema."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def holds_more(block: str, report: Report, fields: Collection[str]) -> bool:
 
 
 def _objections(report: Report) -> tuple[int, ...]:
-    """Counts of each thing that it holds against the work. It need not be valid: whatever is unclear counts."""
+    """How many objections of each kind a report has. It may be invalid, and an unclear item counts as one."""
     findings, criteria, earlier = (
         [item if isinstance(item, dict) else {} for item in report.get(key, [])]
         for key in ("findings", "criteria", "earlier")

@@ -77,11 +77,11 @@ class StoredRun:
 
     @property
     def graph(self) -> Graph:
-        """The plan that workers work under: the approved one, or before gate A the draft.
+        """The graph of the current plan.
 
         Of a pipeline, this is its current step. Of rivals, it has only the winner, once there is one.
         """
-        plan = self.state.plan.approved or self.state.plan.latest
+        plan = self.state.plan.current
         assert plan
         whole = self.graph_of(plan)
         if winner := self.state.evidence.contest.winner:

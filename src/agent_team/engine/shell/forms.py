@@ -28,7 +28,7 @@ def is_grep(command: Command) -> bool:
 
 
 def is_test(command: Command) -> bool:
-    """Whether its exit status is all that it is run for, as with `test` and `grep -q`."""
+    """Whether it is run only for its exit status, as with `test` and `grep -q`."""
     return command.program in TESTS or (is_grep(command) and has_flag(command, "q", "--quiet"))
 
 

@@ -15,11 +15,11 @@ SHELLS = {"bash", "dash", "ksh", "sh", "zsh"}
 WORD_END = " \t\n;&|()<>`"
 REDIRECTS = ("<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">", "&>>", "&>")
 CASE_ENDS = (";;&", ";;", ";&")
-# Each stands before those that it begins with.
+# A longer operator comes before any that is its prefix, since the first match wins.
 OPERATORS = ("<(", ">(", *REDIRECTS, *CASE_ENDS, "&&", "||", "|&", *WORD_END)
 OPENERS = ("(", "{", "[[", "if", "for", "while", "until", "case")
 CLOSERS = ("", ")", "}", "then", "elif", "else", "fi", "do", "done", "esac", *CASE_ENDS)
-# What matters in the search for each closing mark.
+# The tokens to step over, or to count, while searching for each closing mark.
 STRING = r'"(?:\\.|[^"\\])*"'
 PIECES = {")": rf"\\.|{STRING}|'[^']*'|[()]", "}": rf"\\.|{STRING}|[{{}}]", "'": r"\\.|'"}
 # In a word's value, the first expansion is this private-use character, the second the next, and so on.

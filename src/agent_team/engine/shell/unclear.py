@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agent_team.engine.shell import forms, syntax
 from agent_team.engine.shell.syntax import Pipeline
 
-# At the start of a check these fail or not by what an earlier run left, unless they have this flag.
+# Without these flags, whether these commands fail at the start of a check depends on what an earlier run left.
 FORCE = {"rm": ("f", "--force"), "mkdir": ("p", "--parents")}
 
 

@@ -76,7 +76,7 @@ class Waived(Event, stored_as="waived"):
     note: str = ""
 
     def apply(self, state: State) -> None:
-        plan = state.plan.approved or state.plan.latest
+        plan = state.plan.current
         texts = [item["text"] for item in plan["criteria"] if item["id"] in self.criteria] if plan else []
         waiver = Waiver(self.topic, state.round, self.task, criteria=texts, note=self.note)
         state.user.waivers.append(waiver)

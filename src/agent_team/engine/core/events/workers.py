@@ -27,11 +27,11 @@ class Spawned(Event, stored_as="spawned"):
         if not state.writes(worker) and state.tree.places:
             worker.files_at_spawn = dict(state.tree.places[state.tree.shown].seen)
         if state.writes(worker) and state.steps and not state.tree.files.work:
-            _begin_afresh(state)
+            _rebase_on_the_users_files(state)
         progress.attempts.append(worker)
         progress.status = "active"
         if state.writes(worker):
-            # It may change what git ignores, so an equal tree no longer stands for an equal result.
+            # A writer may change ignored files, so a check must run again even on the same candidate.
             state.evidence.passes.clear()
             state.tree.disturbed = []
         state.user.allowance = max(0, state.user.allowance - 1)
@@ -41,8 +41,8 @@ class Spawned(Event, stored_as="spawned"):
         return f"{self.task} started ({', '.join(filter(None, [self.role, self.model]))})."
 
 
-def _begin_afresh(state: State) -> None:
-    """Days may pass between a pipeline's steps. What the user has not committed by now stays theirs."""
+def _rebase_on_the_users_files(state: State) -> None:
+    """After a committed step, whatever is uncommitted on disk is the user's, as it was at gate A."""
     files, heads = state.tree.files, state.tree.heads
     files.at_step = {
         path: version for path, version in files.seen.items() if files.others.get(path) != CHECKS
@@ -72,9 +72,9 @@ class Claimed(Event, stored_as="claimed", says="{task} read its brief."):
 class Isolated(Event, stored_as="isolated", says="{task} got a worktree."):
     task: str
     worktrees: dict[str, str]
-    start: Trees  # what its work is measured from
-    content: Trees  # what it finds there
-    follows: str = ""  # the attempt whose unmerged work that holds
+    start: Trees  # the files that its changes are compared with
+    content: Trees  # the files that the worktree holds at first
+    follows: str = ""  # the earlier attempt whose unmerged work is in `content`
     is_rival: bool = False
 
     def apply(self, state: State) -> None:
@@ -91,7 +91,7 @@ class Isolated(Event, stored_as="isolated", says="{task} got a worktree."):
 class SentBack(Event, stored_as="sent_back", says="{task} was sent back: {why}"):
     task: str
     why: str
-    to_claim: bool = False  # This happens once, and does not count against the cap.
+    to_claim: bool = False  # to say which files are its own; this does not count against the cap
 
     def apply(self, state: State) -> None:
         worker = latest(state, self.task)
@@ -157,9 +157,8 @@ class Reported(Event, stored_as="reported"):
     hold: Hold | None = None
 
     def apply(self, state: State) -> None:
-        worker = (
-            end(state, self.task, "held", self.hold["text"]) if self.hold else end(state, self.task, "done")
-        )
+        status, note = ("held", self.hold["text"]) if self.hold else ("done", "")
+        worker = end(state, self.task, status, note)
         worker.report, worker.worktree.result = self.report, self.result
         progress = state.tasks[self.task]
         progress.status, progress.hold, progress.failures = worker.status, self.hold, 0
@@ -206,7 +205,7 @@ class LimitHit(Event, stored_as="limit_hit", says="{task} met a limit: {words}")
 
 
 class Discarded(Event, stored_as="discarded", says="The attempt at {task} does not count: {why}."):
-    """It may have reported already."""
+    """The attempt is void, even if it has reported already."""
 
     task: str
     why: str

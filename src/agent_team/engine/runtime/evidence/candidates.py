@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agent_team.engine import git
 from agent_team.engine.core import candidate, globs
 from agent_team.engine.core.trees import CHECKS, Candidate, Files, Trees, Version
-from agent_team.engine.git import merging
+from agent_team.engine.git import indexes, merging
 from agent_team.engine.git.snapshots import Workspace
 from agent_team.engine.runtime import tracking
 from agent_team.engine.runtime.run import Run
@@ -79,12 +79,11 @@ def _trees_of(space: Workspace, commits: Mapping[str, str]) -> Trees:
 
 
 def _skipped_by_git(space: Workspace, paths: Collection[str]) -> list[str]:
-    """Those marked skip-worktree or assume-unchanged. No snapshot has the user's own lines in these."""
+    """Those that git was told not to look at. No snapshot has the user's own lines in these."""
     skipped = []
     for label in space.labels:
         if names := space.names(label, paths):
-            listed = git.fields(space.home(label), "ls-files", "-z", "-v")
-            skipped += [names[line[2:]] for line in listed if line[0] in "Shs" and line[2:] in names]
+            skipped += [names[name] for name in indexes.skipped(space.home(label)) if name in names]
     return skipped
 
 

@@ -83,7 +83,7 @@ def evidence_of(run: Run, space: Workspace, built: Built, results: dict[str, Res
 
 
 def _is_red(run: Run, results: dict[str, Result]) -> bool:
-    counting = (item for item in run.graph.plan["criteria"] if item["id"] not in run.state.user.waived)
+    counting = run.state.open_criteria(run.graph)
     return any(results[item["check"]]["status"] != "pass" for item in counting if item["check"] in results)
 
 

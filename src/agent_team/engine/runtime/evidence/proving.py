@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from agent_team.engine.core import events, pipeline, text
+from agent_team.engine.core import events, pipeline
 from agent_team.engine.core.proof import Outcome, is_unfinished
 from agent_team.engine.core.state import Result
 from agent_team.engine.proof import copies, prover
@@ -62,10 +62,8 @@ def _request(run: Run) -> tuple[str, Request]:
     # A regression criterion claims no proof from a check that an ordinary criterion uses too.
     ordinary = Counter(c["check"] for c in plan["criteria"] if not (c["regression"] or c["standing"]))
     criteria = {**Counter(item["check"] for item in plan["criteria"]), **ordinary}
-    budget, setting = state.team["limits"]["untested_seconds"], text.digest(plan["setup"])
-    request = Request(
-        evidence["old"], evidence["trees"], passing, criteria, state.team["tests"], budget, setting
-    )
+    budget = state.team["limits"]["untested_seconds"]
+    request = Request(evidence["old"], evidence["trees"], passing, criteria, state.team["tests"], budget)
     return evidence["key"], request
 
 

@@ -28,7 +28,7 @@ BORROW_TESTS = Path(__file__).with_name("borrow_tests.sh")
 
 def cross(run: Run) -> events.Event:
     state, workers = run.state, step.survivors(run.state, run.graph)
-    criteria = (item for item in run.graph.plan["criteria"] if item["id"] not in state.user.waived)
+    criteria = state.open_criteria(run.graph)
     own = {task.check: state.team["limits"]["check_seconds"] for task in run.graph.rivals if task.check}
     wanted, scratch = own | checks.commands(state, criteria), reproducing.scratch_folder(run)
     work = {worker.task: _evidence(run, worker) for worker in workers}

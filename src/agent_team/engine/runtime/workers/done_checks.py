@@ -49,8 +49,7 @@ def red_checks(run: Run, task: Task, worker: Worker) -> list[Result]:
     wanted = {task.check: float(state.team["limits"]["check_seconds"])} if task.check else {}
     others = [other for other in run.graph.writers if other is not task and not other.is_rival]
     if not others or (task.role["joins"] and all(map(state.is_finished, others))):
-        criteria = (item for item in run.graph.plan["criteria"] if item["id"] not in state.user.waived)
-        wanted |= checks.commands(state, criteria)
+        wanted |= checks.commands(state, state.open_criteria(run.graph))
     if not wanted:
         return []
     checker = Checker(run, callers.place_of(run, worker.key), task.id)
