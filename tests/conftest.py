@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import contextlib
+import faulthandler
 import gc
 import os
 import shutil
@@ -38,6 +39,12 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Func
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
     gc.freeze()  # or each full collection would walk through every module and test
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """`faulthandler_timeout` ends with the last test, but xdist also waits for a worker that hangs after it."""
+    if hasattr(session.config, "workerinput"):
+        faulthandler.dump_traceback_later(60, exit=True, file=sys.__stderr__)
 
 
 @pytest.fixture(scope="session", autouse=True)

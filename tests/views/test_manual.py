@@ -40,5 +40,5 @@ def test_it_lists_every_command_with_its_options_and_no_other():
 def test_it_lists_every_verb_and_no_other():
     table = "\n".join(line for line in MANUAL.splitlines() if line.startswith("| `/agent-team"))
     listed = {run_verbs.parse(typed)[0] for typed in re.findall(r"`/agent-team (.*?)`", table)}
-    known = [*run_verbs.KNOWN, *(f"{verb}: x" for verb in run_verbs.COMMIT_VERBS)]
+    known = [*run_verbs.KNOWN, *(f"{verb}: x" for verb in (*run_verbs.COMMIT_VERBS, "remember", "follow up"))]
     assert listed == {run_verbs.parse(verb)[0] for verb in known}
