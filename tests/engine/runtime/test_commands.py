@@ -58,7 +58,7 @@ def test_a_formatters_stray_change_is_put_back_to_the_users_uncommitted_edit(tab
     table.shell("fix", "git restore notes.md")
     assert (project.read("notes.md"), table.whose.team) == (MINE, ["calc.py"])
     [ref] = table.run.state.tree.put_back
-    assert project.git("show", f"{ref}:notes.md") == MINE + "#"
+    assert project.in_store("show", f"{ref}:notes.md") == MINE + "#"
 
 
 def test_a_reviewer_can_put_back_what_it_did_to_the_work(table, project):
@@ -150,10 +150,13 @@ def test_a_restore_spares_the_users_uncommitted_lines(table, project, then, adde
 
 def test_only_what_cannot_be_taken_back_is_refused(table, project):
     at_work(table)
-    for command in ("rm -rf data", "uv run twine upload x", "pnpm -r publish", "docker push x", "git tag v1"):
+    for command in ("uv run twine upload x", "pnpm -r publish", "docker push x", "git tag v1"):
         assert table.guard("fix", "Bash", command=command), command
     assert table.shell("fix", "mkdir gen && touch gen/a.o") == table.shell("fix", "rm -rf dist gen") == ""
     assert not (project / "dist").exists()
+    assert table.guard("fix", "Bash", command="rm -rf data") is None  # it has a copy
+    table.shell("fix", "rm -rf data")
+    assert project.read("data/users.db") == "rows"
 
 
 @pytest.mark.parametrize(
@@ -194,7 +197,7 @@ def test_an_edit_of_the_users_that_a_builder_overwrites_is_on_a_ref(table, proje
     at_work(table)
     project.write({"calc.py": BROKEN + "# mine\n"})
     table.edit("fix", {"calc.py": FIXED + "# again\n"})
-    assert project.git("grep", "mine", *project.git("for-each-ref", "--format=%(refname)").split())
+    assert project.in_store("grep", "mine", *project.in_store("for-each-ref", "--format=%(refname)").split())
 
 
 def test_a_restore_spares_a_line_of_the_users_that_touches_the_teams(table, project):

@@ -119,8 +119,10 @@ def test_a_commit_that_would_take_the_users_work_is_not_made(table):
     table.start(quick())
     table.build()
     table.review()
-    table.ask("Approve and commit")
-    assert "cannot be told apart from your own in calc.py" in table.run.state.commit
+    table.end_turn()
+    table.type("approve and commit")
+    assert (table.where, table.run.step().gate.can_commit) == ("ask ship", False)
+    assert "include: <path>" in table.question
     assert (table.project.git("rev-list", "--count", "HEAD"), table.project.read("calc.py")) == ("1", FIXED)
 
 
@@ -180,8 +182,9 @@ def test_a_merge_in_progress_is_named_at_gate_a_and_stops_no_worktree(table, pro
     assert "A merge is in progress" in str(table.run.state.plan.warnings)
     table.build()
     table.review()
-    table.ask("Approve and commit")
-    assert "a merge is in progress" in table.run.state.commit
+    table.end_turn()
+    table.type("approve and commit")
+    assert (table.where, "a merge is in progress" in table.question) == ("ask ship", True)
     assert project.git("status", "--porcelain") == " M calc.py\nA  other.txt"
 
 
