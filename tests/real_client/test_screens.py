@@ -47,7 +47,7 @@ def test_the_last_screen_of_each_gate_is_enough_to_decide(client, model, project
     screens = Screens(terminal, model, Path(os.environ.get("AGENT_TEAM_TEST_SCREENS", tmp_path)))
     terminal.send("/agent-team fix it")
     last = last_screen("A", "3. Work alone")
-    assert all(begins(risk, last) for risk in plan.get("risks", []))
+    assert all(squeezed(risk) in last for risk in plan.get("risks", [])[:1])
 
     terminal.answer("Approve")
     last = last_screen("B", "2. Approve and")
@@ -57,7 +57,7 @@ def test_the_last_screen_of_each_gate_is_enough_to_decide(client, model, project
         assert all(tag in last for tag in ("✓proven", "~judged", "=holds"))
         assert ("Existingtestswerechanged" in last) == (name != "bug-fix")
     if name == "rework":
-        assert all(words in last for words in ("foundandfixed", "F4(blocking", "F5(blocking"))
+        assert all(words in last for words in ("Alreadyfixed", "F4(blocking", "F5(blocking"))
 
     terminal.answer("Approve")
     model.wait(lambda: "this summary" in model.agent("lead").request.text)

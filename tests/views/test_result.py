@@ -38,8 +38,10 @@ def test_gate_a_has_the_goal_the_criteria_and_the_risks_on_one_screen(table, fil
     table.type("fix it")
     notice = table.write_plan(planned)["systemMessage"]
     screen, risks = one_screen(table), planned.get("risks", [])
-    assert planned["goal"] in screen and all(risk[:120] in screen for risk in risks[:1])
-    assert all(words[:30] in screen for words in [*risks, *(item["text"] for item in planned["criteria"])])
+    assert planned["goal"] in screen and all(risk in screen for risk in risks[:1])
+    assert all(
+        words[:30] in screen for words in [*risks[:2], *(item["text"] for item in planned["criteria"])]
+    )
     commands = [item["check"] for item in planned["criteria"] if "check" in item]
     assert all(command in notice for command in commands)
     assert (f"{len(commands)} commands will run" in screen) == bool(commands)
@@ -52,7 +54,7 @@ def test_every_view_of_two_rounds_says_what_is_true_now_in_the_same_words(table,
     (_, first_built, first_review), (_, built, review) = REWORK.rounds
     fixed, still_open = block(first_review)["findings"], block(review)["findings"]
     screen, whole, status = one_screen(table), gate(table.project), cli("status", "--json").json
-    assert status["verdict"] in table.question.splitlines()[0] and "2 blocking" in status["verdict"]
+    assert status["verdict"] in table.question.splitlines()[0] and "2 serious older" in status["verdict"]
     assert all(re.search(f"{row['label']} {row['text'][:19]}", screen) for row in status["criteria"])
     assert all(found["text"][:40] in screen for found in [fixed[0], *still_open[:2]])
     assert [(row["id"], row["fixed"]) for row in status["findings"]] == [

@@ -43,7 +43,7 @@ def _approved(result: RunResult) -> list[Section]:
     return [
         Section("", [result.verdict], ALARM),
         result_text.summary(result),
-        result_text.review(result),
+        *result_text.review(result),
         Section(
             "Still open" if result.builds else "Findings", result_text.still_open(result, result.builds), MAIN
         ),

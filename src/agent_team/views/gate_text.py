@@ -19,7 +19,7 @@ HEADERS = {"plan": "Gate A", "stage": "Stage gate", "ship": "Gate B", "escalatio
 # The client refuses a question over 2,000 characters, and moves a notice over 10,000 to a file.
 MAX_QUESTION, MAX_NOTICE = 2000, 9000
 # At 80 by 24, a question has 74 columns. Its rows share 21 with the answers, each of which takes one row and another
-# for its description. A question grows to USUAL_ROWS to say more, and to MOST_ROWS only to leave nothing out.
+# for its description. A question grows to USUAL_ROWS to say more, and to MOST_ROWS only for what it must have.
 WIDTH, DIALOG_ROWS, USUAL_ROWS, MOST_ROWS = 74, 21, 15, 17
 LONGEST_ITEM = 7  # rows
 
@@ -81,14 +81,15 @@ def question(run: Run, gate: Gate, has_notice: bool = True) -> str:
 
     shortest = [part._replace(items=[_shortest(item) for item in part.entries]) for part in page.screen]
     sections = layout.fitted(shortest, lambda kept: fits(kept, MOST_ROWS), cost=lambda item: 1)
-    # Hand out the spare rows one at a time to each item in turn, the most important sections first.
+    # Vital items get the spare rows first. The rest go to each item in turn, the most important sections first.
     room = max(USUAL_ROWS, len(lines(sections)))
     places = sorted((-s.weight, -n, index) for n, s in enumerate(sections) for index in range(len(s.items)))
-    for _, n, index in places * LONGEST_ITEM:
+    vital = [place for place in places if -place[0] == layout.VITAL for _ in range(LONGEST_ITEM)]
+    for turn, (_, n, index) in enumerate(vital + places * LONGEST_ITEM):
         longer, items = list(sections), sections[-n].entries
         items[index] = items[index]._replace(rows=items[index].rows + 1)
         longer[-n] = sections[-n]._replace(items=items)
-        sections = longer if fits(longer, room) else sections
+        sections = longer if fits(longer, MOST_ROWS if turn < len(vital) else room) else sections
     return "\n".join(lines(sections))
 
 

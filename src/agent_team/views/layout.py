@@ -14,6 +14,7 @@ from agent_team.engine.core import text
 
 # A section's weight: how much room it may claim when not everything fits.
 BACKGROUND, NEWS, MAIN, ALARM = 1, 4, 12, 40
+VITAL = 120  # a question shows such items whole if it can, before it lengthens any other
 
 
 class Item(NamedTuple):

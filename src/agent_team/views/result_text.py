@@ -10,8 +10,8 @@ from agent_team.views.layout import ALARM, BACKGROUND, MAIN, NEWS, Item, Section
 from agent_team.views.result import RunResult, findings
 
 STATUSES = {"A": "new, ", "D": "deleted, "}
-# The two labels that a newcomer would not guess.
-MEANINGS = {"proven": "fails without the change", "judged": "a reviewer's word"}
+# The labels that a newcomer would not guess. All three together just fit on one line.
+MEANINGS = {"proven": "red, now green", "judged": "by review", "holds": "still passes"}
 
 
 def whole(result: RunResult) -> list[Section]:
@@ -60,12 +60,12 @@ def _findings(result: RunResult, heading: str, found: list[Finding], weight: int
     return Section(heading, items, weight)
 
 
-def review(result: RunResult) -> Section:
+def review(result: RunResult) -> list[Section]:
     """Who took part, and which faults the review found and got fixed."""
     fixed = sorted(result.having("fixed"), key=lambda one: one.severity != "blocking")
-    named = " ".join(f"{one.id}: {layout.first_sentence(one.text)}" for one in fixed)
-    found = f" {text.count(len(fixed), 'fault')} found and fixed. {named}" if fixed else ""
-    return Section("", [Item(result.credits and f"{result.credits}.{found}", rows=2)], MAIN)
+    named = " ".join(f"{one.id} {layout.first_sentence(one.text)}" for one in fixed)
+    heading = f"Already fixed ({len(fixed)})" if len(fixed) > 1 else "Already fixed"
+    return [Section("", [result.credits and f"{result.credits}."], MAIN), Section(heading, [named], MAIN)]
 
 
 def criteria(result: RunResult) -> Section:

@@ -11,7 +11,7 @@ from agent_team.engine.core.plan import Plan, TaskSpec
 from agent_team.engine.runtime.run import Run
 from agent_team.views import lookup, replies
 from agent_team.views.gates import Page
-from agent_team.views.layout import ALARM, BACKGROUND, MAIN, Item, Section
+from agent_team.views.layout import ALARM, BACKGROUND, MAIN, VITAL, Item, Section
 from agent_team.views.result import RunResult
 
 # With no notice to read them in, the question holds the commands whole, up to this many characters.
@@ -58,12 +58,18 @@ def page(run: Run, has_notice: bool = True) -> Page:
         Section("Comments", [replies.tally(plan)], MAIN),
         _whole_or_counted(_commands(run, [one for one in commands if one not in approved]), has_notice),
         *cautions,
-        _criteria(graph, commands),
-        # The lead is told to list the worst risk first.
-        Section("Risks", [Item(risk, rows=1 if n else 2) for n, risk in enumerate(plan["risks"])], ALARM),
+        _criteria(graph, []),
+        _worst_risks(plan["risks"]),
     ]
     what = "going on with this plan" if state.plan.resumed else "this plan"
     return Page(f"Approve {'this change of plan' if changes else what}? {plan['goal']}", whole, screen)
+
+
+def _worst_risks(risks: list[str]) -> Section:
+    """Half a risk tells the user nothing, so of many they get two whole. The lead is told to put the worst first."""
+    if len(risks) <= 3:
+        return Section("Risks", risks, VITAL)
+    return Section(f"Risks (the first 2 of {len(risks)}; the whole plan has the rest)", risks[:2], VITAL)
 
 
 def _whole_or_counted(commands: Section, has_notice: bool) -> Section:
@@ -127,13 +133,17 @@ def _all_commands(plan: Plan) -> list[str]:
 
 
 def _criteria(graph: Graph, commands: list[str]) -> Section:
-    """Each beside what decides it: a command by its number, a role that judges, or else the user at gate B."""
+    """Each beside what decides it: a check, by its number among `commands`; a role that judges; or the user."""
     judge = next((task.role_name for task in _agents(graph) if task.role["judges"]), "you")
     items = []
     for item in graph.plan["criteria"]:
-        number = f" {commands.index(item['check']) + 1}" if item["check"] and len(commands) > 1 else ""
+        check = (
+            f"command {commands.index(item['check']) + 1}"
+            if item["check"] and len(commands) > 1
+            else "a check"
+        )
         words = f"{item['text']} (should pass already)" if item["regression"] else item["text"]
-        items.append(Item(words, f"command{number}" if item["check"] else judge))
+        items.append(Item(words, check if item["check"] else judge))
     return Section("Criteria, and what decides each", items, ALARM)
 
 

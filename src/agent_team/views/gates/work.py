@@ -22,14 +22,15 @@ def page(result: RunResult, question: str, *news: Section, can_mend: bool = Fals
     heading = f"Still open (to have one mended, answer `revise: {ids[0]}`)" if ids else "Still open"
     # A tag keeps a single item from sharing its line with the heading.
     shown = [item._replace(tag=item.tag or "-") for item in shown]
-    goal = Section("Goal", [result.goal], ALARM)
+    # Spare rows go to what is open, then to the goal, and then to the criteria.
+    goal = Section("Goal", [result.goal], ALARM + 1)
     screen = [
         goal,
         *news,
-        result_text.review(result),
+        *result_text.review(result),
         result.rivals.in_brief(rows=2),
         result_text.criteria(result),
-        Section(heading if result.builds else "Findings", shown, ALARM),
+        Section(heading if result.builds else "Findings", shown, ALARM + 2),
     ]
     more = {
         "lesser point": len(listed) - len(shown),

@@ -15,7 +15,7 @@ from agent_team.views.result import RunResult
 
 HEAD = Html(
     '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
-    # Should some text ever get through as markup, it could still run and fetch nothing.
+    # Should some text ever get through as markup, this policy keeps it from running or fetching anything.
     """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
 )
 

@@ -98,13 +98,16 @@ class RunResult:
         if self.is_review:
             if self.serious or any(found.label == "failed" for found in self.criteria):
                 return f"The code is not ready: {faults if self.serious else 'a criterion is not met'}."
-            return f"Nothing blocks the code; {text.count(len(self.lesser), 'lesser finding')}."
+            lesser = text.count(len(self.lesser), "lesser finding")
+            return f"Nothing blocks the code; {lesser}." if self.lesser else "The review found no fault."
         are_open = f"{faults} {'is' if len(self.serious) == 1 else 'are'} open"
         if not self.criteria:
             return f"{are_open}." if self.serious else ""
         tally = f"{self.met} of {criteria.count(len(self.criteria))} met"
         if self.met < len(self.criteria):
             return f"{tally}, and {are_open}." if self.serious else f"{tally}."
+        if self.serious and all(one.preexisting for one in self.serious):
+            return f"{tally}; {text.count(len(self.serious), 'serious older fault')} left."
         if self.serious:
             return f"{tally}, but {are_open}."
         if doubtful := sum(found.label in criteria.DOUBTFUL for found in self.criteria):
