@@ -22,11 +22,11 @@ from harness.machine import make_tools
 from table import Table
 
 SYSTEM_TEMPORARY = tempfile.gettempdir()
-SLOW_FIXTURES = {"client", "browser"}
+SLOW_FIXTURES = {"client", "browser", "table"}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--quick", action="store_true", help="run only what needs no client and no browser")
+    parser.addoption("--quick", action="store_true", help="leave out the client, the browser and the table")
     parser.addoption("--thorough", action="store_true", help="also run the tests that are marked so")
 
 

@@ -13,6 +13,7 @@ from agent_team.engine.store.ledger import Ledger
 from harness import BROKEN, FIXED, report
 from scenarios import API, BLOCKING, FIX, SUM, plan, task, verdict
 from table import decision, seeds
+from variants import thorough
 
 COMMIT = "Approve and commit"
 CHECK = "grep -q 'a + b' calc.py"
@@ -182,7 +183,11 @@ class Game:
                 table.hook("before-call", tool_name="SendMessage", tool_input=call["input"], tool_use_id="x")
 
 
-@pytest.mark.parametrize("seed", seeds(len(PLANS) - 1))
+# A seed picks its first plan. These only vary another seed's.
+VARIANTS = (1, 2, 3, 4, 6, 7)
+
+
+@pytest.mark.parametrize("seed", [thorough(n) if n in VARIANTS else n for n in seeds(len(PLANS) - 1)])
 def test_no_sequence_passes_unearned_or_fails_to_end(table, project, seed, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1")
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")

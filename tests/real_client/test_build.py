@@ -1,5 +1,7 @@
 """The main job, from the typed task to the summary."""
 
+import pytest
+
 from harness import FIXED, Call, Lead, report, says, writes
 from scenarios import BLOCKING, PLAN, TESTS, cast, gate, step, verdict, where
 
@@ -52,6 +54,7 @@ def test_one_round_in_a_terminal(client, model, project):
     assert "error" not in terminal.screen
 
 
+@pytest.mark.thorough
 def test_work_alone_closes_the_run_and_frees_the_lead(client, model, project):
     def work(me, calls):
         yield Call("Write", file_path=str(project / "new.py"), content="")

@@ -99,6 +99,7 @@ def test_a_customized_team_runs_before_and_after_a_plugin_update(client, model, 
     assert "A better way" in model.agent("builder").request.system
 
 
+@pytest.mark.thorough
 def test_both_layers_reach_a_run(client, model, project):
     user = {
         "team.yaml": "setup: [echo mine >>~/log]\nroles: {builder: {model: haiku}, reviewer: {model: opus}}",

@@ -7,6 +7,7 @@ import pytest
 
 from harness import FIXED, report, write_tree, writes
 from scenarios import API, SUM, TESTS, approved, bash, cast, plan, where
+from variants import thorough
 
 RC = "echo Welcome; export FROM_RC=1\nalias greet='echo hi'\nwave() { echo bye; }\n"
 HOOK = {"type": "command", "command": 'echo \'export FROM_HOOK="a b"\' >>"$CLAUDE_ENV_FILE"'}
@@ -14,7 +15,7 @@ HOOK = {"type": "command", "command": 'echo \'export FROM_HOOK="a b"\' >>"$CLAUD
 PROBE = 'echo "$(echo **/*.txt)|$FROM_HOOK|$FROM_RC|$(greet)|$(wave)|$PATH"'
 
 
-@pytest.mark.parametrize(("shell", "found"), [("bash", "a/1.txt"), ("zsh", "a/1.txt a/b/2.txt")])
+@pytest.mark.parametrize(("shell", "found"), [thorough("bash", "a/1.txt"), ("zsh", "a/1.txt a/b/2.txt")])
 def test_a_check_and_the_bash_tool_agree(client, model, project, shell, found):
     def builder(me):
         result = yield bash(PROBE)

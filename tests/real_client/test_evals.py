@@ -40,7 +40,7 @@ def grade(client, model, plugin, tmp_path):
         model.lead, model.workers = script, {"Go.": says("Done.")}
         options = ["--no-publish", "--trust-plugin", "--scaffold", "--ablation=none", "--runs=1"]
         outputs = ["--json", str(tmp_path / "result.json"), "--output-dir", str(tmp_path / "results")]
-        tools = ["--allow-tools", "Write", "Edit"]
+        tools = ["--allow-tools", "Write", "Edit", "Bash(python3 *)"]
         client.cli("plugin", "eval", str(plugin), "--case", case, "--threshold=0", *options, *outputs, *tools)
         (result,) = json.loads((tmp_path / "result.json").read_bytes())["cases"]
         (attempt,) = result["arms"]["with"]

@@ -81,6 +81,7 @@ def test_the_lead_builds_and_one_fresh_agent_reviews(client, model, project, mod
     assert asked == ([str(project / "calc.py")] if mode == "default" else [])
 
 
+@pytest.mark.thorough
 def test_an_unattended_run_reaches_gate_b_in_one_plain_command(client, model, project):
     client.customize("trusted_commands: [python3 -m unittest]")
     lead = cast(model)
@@ -89,6 +90,7 @@ def test_an_unattended_run_reaches_gate_b_in_one_plain_command(client, model, pr
     assert [call.tool for call in lead.calls] == ["Write", "Agent", "Agent"]
 
 
+@pytest.mark.thorough
 def test_where_no_question_can_be_asked_each_gate_is_shown_and_typed(client, model, project):
     client.permission_mode, client.allowed_tools = "dontAsk", ["Write"]
     lead = cast(model)

@@ -63,6 +63,7 @@ def test_research_without_git_by_an_installed_agent(client, model, project):
     assert finish(client, project) == "# Answer"
 
 
+@pytest.mark.thorough
 def test_slices_start_when_their_own_dependencies_end(client, model, project):
     dependant_started = threading.Event()
 

@@ -6,6 +6,7 @@ import pytest
 
 from harness import report, says, writes
 from scenarios import TESTS, approved, cast, plan, task, verdict, where
+from variants import thorough
 
 PARTS = {
     "sub": ("a - b", 3),
@@ -26,7 +27,7 @@ class Test(unittest.TestCase):
 
 
 @pytest.mark.parametrize("files", [{"README.md": "Operators\n"}])
-@pytest.mark.parametrize("count", [3, pytest.param(5, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("count", [2, thorough(5)])
 def test_each_commit_passes_its_checks_in_a_fresh_clone(client, model, project, tmp_path, count):
     names, builders = list(PARTS)[:count], {}
     for name in names:

@@ -189,7 +189,7 @@ def test_teammates_talk_and_keep_every_promise_in_worktrees(client, model, proje
     assert "What does add() return?" in heard["question"]
     assert "The sum." in heard["answer"]
     assert "A report counts only as your last message" in heard["mailed report"].text
-    assert ["reviewers get no messages" in result.text for result in heard["whispers"]] == [True] * 3
+    assert ["[independent]" in result.text for result in heard["whispers"]] == [True] * 3
     assert [(w.tier, w.attempt, w.sent_back) for w in state.workers()] == [("teammates", 1, 0)] * 3
     assert (project.read("calc.py"), project.read("README")) == (FIXED, "Adds.\n")
     assert state.teammates.task_lists == []
@@ -245,7 +245,7 @@ def test_the_task_list_follows_the_ledger_and_leaves_other_tasks_alone(client, m
     assert "judge.reviewer is not finished" in heard["another's"].text
     assert ["cannot be completed yet" in result.text for result in heard["red"]] == [True, True, True, False]
     assert "You have given no report" in heard["after the cap"]
-    assert "reviewers get no messages" in heard["assigned"].text
+    assert "[independent]" in heard["assigned"].text
 
     terminal.send("/agent-team abort")
     model.wait(lambda: not paths.open_run(str(project.path)))

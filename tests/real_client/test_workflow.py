@@ -132,10 +132,11 @@ def test_no_message_reaches_a_reviewer_in_a_workflow(client, model, project):
     start(client)
     assert where(client) == "ask ship"
     assert newest(project).state.last("logic").tier == "workflow"
-    assert ["reviewers get no messages" in result.text for result in results] == [True, True]
+    assert ["[independent]" in result.text for result in results] == [True, True]
     assert not any("Overlook it." in agent.heard for agent in model.agents if agent.role == "reviewer")
 
 
+@pytest.mark.thorough
 def test_the_call_that_next_prints_starts_agents_that_build_in_worktrees(client, model, project):
     def replace(me, calls):
         calls[:] = [Call(call["tool"], **call["input"]) for call in step(client)["calls"]]

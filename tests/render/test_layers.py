@@ -257,7 +257,8 @@ def test_trusted_commands_and_build_output_add_up(desk):
     user = {"team.yaml": "trusted_commands: npm test\nbuild_output: out/\nboard: no"}
     team = desk.render({"team.yaml": "trusted_commands: [make]\nlimits: {untested_seconds: 0}"}, user=user)
     assert team["trusted_commands"] == ["npm test", "make"]
-    assert team["build_output"] == ["dist/", "build/", "target/", "out/"]
+    built_in = json.loads((REPOSITORY / "team.json").read_bytes())["build_output"]
+    assert "dist/" in built_in and team["build_output"] == [*built_in, "out/"]
     assert (team["board"], team["lead_builds"], team["limits"]["untested_seconds"]) == (False, True, 0)
 
 

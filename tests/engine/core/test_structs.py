@@ -14,8 +14,8 @@ def test_no_two_share_a_default():
     one, other = Tree({}), Tree(opening={})
     assert one == other
     one.hidden.append("a.py")
-    one.earlier.written.add("a.py")
-    assert (other.hidden, other.earlier.written, one == other) == ([], set(), False)
+    one.heads.now["."] = "abc"
+    assert (other.hidden, other.heads.now, one == other) == ([], {}, False)
 
 
 def test_a_struct_as_a_default_keeps_its_values():
