@@ -82,7 +82,7 @@ def _identified(folder: str, name: str, payload: Payload) -> Payload:
 
 def _failed(name: str, cause: str, refuse: bool = False) -> Reply:
     message = f"agent-team: {cause}"
-    # If a hook that opens a run only warned, the skill would go on with no guards.
+    # The `typed` and `skill` hooks open a run. They block when they fail, or the skill would go on with no guards.
     if name == "typed":
         return protocol.answer_at_once(message)
     return protocol.deny(message) if refuse or name == "skill" else {"systemMessage": message}

@@ -61,6 +61,17 @@ def test_a_brief_quotes_no_file_that_may_not_be_read(table, project):
     assert "Add them up." in brief and "hunter2" not in brief
 
 
+def test_a_worktree_lacks_the_untracked_files_that_may_not_be_read(table, project):
+    set_up(project, {"permissions": {"deny": ["Read(./private/**)"]}})
+    project.write({"private/key": "hunter2", "draft.md": ""})
+    table.start(quick(isolation="worktree"))
+    table.spawn()
+    assert [(table.tree("fix") / name).exists() for name in ("private/key", "draft.md")] == [False, True]
+    table.edit("fix", {"calc.py": FIXED})
+    table.finish("fix")
+    assert (table.whose.team, project.read("private/key")) == (["calc.py"], "hunter2")
+
+
 def test_the_reviewers_copy_lacks_what_may_not_be_read_though_a_test_needed_it(table, project):
     rules = ["Read(./private/**)", "Read(.env)", f"Read(/{project.path}/*.pem)", "Read(~/calc.py)"]
     set_up(project, {"permissions": {"deny": rules}})

@@ -74,7 +74,7 @@ class ChangedTest(TypedDict):
     how: Literal["removed", "skipped", "configured", "changed"]  # configured: a test runner's settings
     line: int  # in the new file; 1 if that is gone
     old: list[str]  # empty if lines were only added; a long list ends with a line that counts the rest
-    new: list[str]  # likewise
+    new: list[str]  # empty if lines were only removed; cut short like `old`
 
 
 class OldTests(TypedDict):

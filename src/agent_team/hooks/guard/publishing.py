@@ -33,7 +33,8 @@ GH_WRITING_VERBS = "close comment create delete edit fork merge ready reopen rer
 
 
 def publishes(command: Invocation) -> bool:
-    program, arguments = re.sub(r"(?<=.)[@=].*", "", command.program), command.arguments  # as in np@latest
+    # `npx` and `uvx` take a program with its version, such as `np@latest` or `twine==5`. Only the name matters.
+    program, arguments = re.sub(r"(?<=.)[@=].*", "", command.program), command.arguments
     # After a subcommand, `--version` names the version to publish or to yank.
     if arguments == ["--version"] or {"--dry-run", "--dry-run=true", "--help"}.intersection(arguments):
         return False

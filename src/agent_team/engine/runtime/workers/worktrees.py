@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from agent_team.engine import git
-from agent_team.engine.core import authorship, events
+from agent_team.engine.core import authorship, events, globs
 from agent_team.engine.core.graph import Task
 from agent_team.engine.core.state import Merging, Worker
 from agent_team.engine.core.trees import PROJECT, TARGET, Trees, Version, Write
@@ -34,7 +34,7 @@ def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Iso
     else:
         tracking.look(run)
         needed = [other for other in run.state.unmerged() if other.task in run.graph.ancestors(task)]
-        start, found = _combine(run, tracking.as_seen(run), needed)
+        start, found = _combine(run, _readable(run, tracking.as_seen(run)), needed)
         content, conflicts, follows = start, list(found), ""
     space = run.workspace()
     space.keep(run.id, start)
@@ -50,6 +50,19 @@ def prepare(run: Run, task: Task, worker: Worker, cwd: Path) -> tuple[events.Iso
         task=task.id, worktrees=made, start=start, content=content, follows=follows, is_rival=task.is_rival
     )
     return isolated, conflicts
+
+
+def _readable(run: Run, trees: Trees) -> Trees:
+    """Without the untracked files that the user keeps from agents. Their rule would not cover a worktree's copy."""
+    space, rules = run.workspace(), run.state.plan.unreadable
+    paths = (
+        space.path(label, name)
+        for label in trees
+        if rules
+        for name in _untracked(space.repo(label), trees[label])
+    )
+    denied = (path for path in paths if globs.is_listed(str(space.file(path)).lstrip("/"), rules))
+    return space.with_versions(trees, dict.fromkeys(denied, ""))
 
 
 def create(run: Run, name: str, heads: Mapping[str, str], cwd: Path | None = None) -> dict[str, str]:
