@@ -80,7 +80,11 @@ def question(run: Run, gate: Gate, has_notice: bool = True) -> str:
         return len(shown) <= rows and layout.size("\n".join(shown)) <= MAX_QUESTION
 
     shortest = [part._replace(items=[_shortest(item) for item in part.entries]) for part in page.screen]
-    sections = layout.fitted(shortest, lambda kept: fits(kept, MOST_ROWS), cost=lambda item: 1)
+    # A section's only item is never left out, since saying so would take its row anyway.
+    alone = [part.entries[0] for part in shortest if len(part.entries) == 1]
+    sections = layout.fitted(
+        shortest, lambda kept: fits(kept, MOST_ROWS), cost=lambda item: item not in alone
+    )
     # Vital items get the spare rows first. The rest go to each item in turn, the most important sections first.
     room = max(USUAL_ROWS, len(lines(sections)))
     places = sorted((-s.weight, -n, index) for n, s in enumerate(sections) for index in range(len(s.items)))

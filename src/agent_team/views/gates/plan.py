@@ -14,8 +14,8 @@ from agent_team.views.gates import Page
 from agent_team.views.layout import ALARM, BACKGROUND, MAIN, VITAL, Item, Section
 from agent_team.views.result import RunResult
 
-# With no notice to read them in, the question holds the commands whole, up to this many characters.
-MAX_COMMANDS_IN_QUESTION = 900
+# With no notice to read them in, the question holds the commands whole, up to these limits.
+MOST_COMMANDS, MOST_COMMAND_CHARACTERS = 4, 900
 ONE_ROW_COMMAND = 66  # characters
 
 
@@ -76,8 +76,10 @@ def _whole_or_counted(commands: Section, has_notice: bool) -> Section:
     """A shortened command could hide what it does, so a question has all of them whole, or only their number."""
     lengths = [len(item.words) for item in commands.entries]
     is_brief = len(lengths) <= 2 and max(lengths, default=0) <= ONE_ROW_COMMAND
-    if is_brief or (not has_notice and sum(lengths) <= MAX_COMMANDS_IN_QUESTION):
-        return commands
+    if is_brief or (
+        not has_notice and len(lengths) <= MOST_COMMANDS and sum(lengths) <= MOST_COMMAND_CHARACTERS
+    ):
+        return commands._replace(weight=VITAL)
     pointer = "PgUp shows them" if has_notice else "read them in gate.md"
     return Section("", [Item(f"{commands.heading}; {pointer}.", rows=2)], commands.weight)
 
