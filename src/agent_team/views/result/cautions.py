@@ -12,7 +12,6 @@ from agent_team.engine.core import authorship, proof, text, verdicts
 from agent_team.engine.core.feedback import Waiver
 from agent_team.engine.core.proof import ChangedTest, Piece, Proof, Search
 from agent_team.engine.core.state import Evidence
-from agent_team.engine.proof import outputs
 from agent_team.engine.runtime.run import Run
 from agent_team.views import layout, lookup
 from agent_team.views.layout import ALARM, NEWS, NOTHING, Item, Section
@@ -25,6 +24,8 @@ PATHS_A_LINE, MOST_DIFF_LINES = 20, 40
 
 def blockers(run: Run) -> list[Section]:
     """Why the checks' passes cannot be trusted. These come first at gate B, and `status --exit-code` gives 1."""
+    from agent_team.engine.proof import outputs  # its patterns take long to compile
+
     latest = run.state.evidence.latest
     needs, results = (latest["needs"], latest["results"].values()) if latest else ([], ())
     empty = [ran["command"] for ran in results if ran["status"] == "pass" and outputs.none_ran(ran["output"])]

@@ -9,7 +9,6 @@ from agent_team.engine.core.graph import Graph, Task
 from agent_team.engine.core.plan import Criterion
 from agent_team.engine.core.proof import ChangedTest
 from agent_team.engine.core.state import Result, State
-from agent_team.engine.proof import outputs
 from agent_team.engine.runtime.stored_run import StoredRun
 
 MOST_LISTED = 12
@@ -56,6 +55,8 @@ def _outcome(state: State, task: Task, item: Criterion, ran: Result | None) -> s
         is_guard = item["regression"] or item["standing"]
         return "passes so far." if is_guard else "needs a test that fails without your change."
     if task.builds:
+        from agent_team.engine.proof import outputs  # its patterns take long to compile
+
         return f"failed before{_after_colon(outputs.main_failure(ran['output']))}"
     known = verdicts.proof(state)
     if ran["status"] != "pass" or not known or not task.reviews:
