@@ -82,10 +82,20 @@ def tools(tmp_path_factory: pytest.TempPathFactory) -> Path:
     return make_tools(tmp_path_factory.mktemp("tools"))
 
 
+@pytest.fixture(scope="session")
+def client_folders() -> Iterator[list[Path]]:
+    """They are removed once more at the end, since a client that is shutting down may still write its settings."""
+    folders: list[Path] = []
+    yield folders
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 @pytest.fixture
-def client(project: Project, model: Model, tools: Path) -> Iterator[Client]:
+def client(project: Project, model: Model, tools: Path, client_folders: list[Path]) -> Iterator[Client]:
     # Not under tmp_path: it holds sockets, whose paths have to be short.
     scratch = Path(tempfile.mkdtemp(prefix="client-", dir=SYSTEM_TEMPORARY)).resolve()
+    client_folders.append(scratch)
     with contextlib.closing(Client(project.path, scratch, tools, model)) as client:
         yield client
     shutil.rmtree(scratch, ignore_errors=True)

@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import pytest
+
 from harness import report, says, writes
 from harness.bills import bill, billed
 from scenarios import BLOCKING, FIX, cast, command, gate, plan, task, verdict, where
@@ -13,6 +15,7 @@ def counted(client):
     return json.loads(command(client, "status", "--json").stdout)["tokens"]
 
 
+@pytest.mark.thorough
 def test_by_agent_role_and_round_with_the_lead(client, model, project):
     look = task("look", "scout")
     workers = {
@@ -52,6 +55,7 @@ def test_by_agent_role_and_round_with_the_lead(client, model, project):
     assert counted(client) == tokens
 
 
+@pytest.mark.thorough
 def test_a_spent_budget_stops_spawns_and_asks(client, model, project):
     # An answer counts 421 tokens: planning stays below this, and the builder goes over it.
     cast(model, plan(budget_tokens=2000))

@@ -84,6 +84,7 @@ def update(client, source):
     client.cli("plugin", "update", "agent-team@agent-team")
 
 
+@pytest.mark.thorough
 def test_a_customized_team_runs_before_and_after_a_plugin_update(client, model, project):
     source = client.install()
     write_tree(project / ".claude/agent-team", CUSTOMIZATION)

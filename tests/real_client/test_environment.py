@@ -15,6 +15,7 @@ HOOK = {"type": "command", "command": 'echo \'export FROM_HOOK="a b"\' >>"$CLAUD
 PROBE = 'echo "$(echo **/*.txt)|$FROM_HOOK|$FROM_RC|$(greet)|$(wave)|$PATH"'
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("shell", "found"), [thorough("bash", "a/1.txt"), ("zsh", "a/1.txt a/b/2.txt")])
 def test_a_check_and_the_bash_tool_agree(client, model, project, shell, found):
     def builder(me):

@@ -90,6 +90,7 @@ def test_pause_lifts_every_guard_until_resume(client, model, project):
     assert [refused(result) for result in results] == [True, False, True]
 
 
+@pytest.mark.thorough
 def test_abort_works_on_a_damaged_ledger(client, model, project):
     cast(model)
     client.run("/agent-team fix it")
@@ -202,6 +203,7 @@ def test_a_stopped_worker_is_replaced_and_has_no_claim_if_it_wakes(client, model
     assert (where(client), project.read("calc.py")) == ("ask ship", FIXED)
 
 
+@pytest.mark.thorough
 def test_a_worker_may_wait_for_its_own_command_but_not_stop_before_its_brief(client, model, project):
     def hasty(me):
         # A scripted worker can stop before the client has told the hooks which task it was started for.
@@ -226,6 +228,7 @@ def test_a_worker_may_wait_for_its_own_command_but_not_stop_before_its_brief(cli
     assert "You have not taken your task" in model.agent("reviewer").heard
 
 
+@pytest.mark.thorough
 def test_a_spawn_that_cannot_launch_goes_to_the_user(client, model, project):
     cast(model, plan(tasks=[{**FIX, "agent": "no-such-agent"}]))
     approved(client)

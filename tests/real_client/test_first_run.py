@@ -1,11 +1,14 @@
 """A new user's first run, as the README and docs/first-run.md tell it."""
 
+import pytest
+
 from harness import FIXED, report, writes
 from scenarios import FIX, cast, command, gate, plan, step, where
 
 DOCUMENTED = FIXED.replace(":\n", ':\n    """The sum."""\n', 1)
 
 
+@pytest.mark.thorough
 def test_a_question_a_small_revision_and_a_commit_on_a_new_branch(client, model, project):
     def builds(me):
         content = DOCUMENTED if "docstring" in me.request.news else FIXED

@@ -48,6 +48,7 @@ class StyleTest(unittest.TestCase):
 PAINT = {"src/paint/style.py": STYLE, "tests/test_style.py": STYLE_TEST, "CHANGES.md": "# Changes\n"}
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("files", [{**PAINT, ".gitignore": "__pycache__/\n"}])
 def test_a_feature_goes_to_a_commit_in_auto_mode_among_other_hooks(client, model, project):
     def holds(code):
@@ -128,6 +129,7 @@ def test_a_scouts_report_reaches_the_lead_though_another_hook_kept_it_talking(cl
     assert str(newest(project).report_file("look-1")) in lead.steps[-1]
 
 
+@pytest.mark.thorough
 def test_a_builder_works_in_the_worktree_that_the_users_hook_made(client, model, project):
     def builder(me):
         assert me.cwd.name == "theirs"
@@ -149,12 +151,11 @@ FORKING = "---\ndescription: Mends add()\ncontext: fork\n---\nmend\n"
 CODER = "---\nname: coder\ndescription: Codes\n---\nYou code.\n"
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "files", [{**CALC, ".claude/skills/mend/SKILL.md": FORKING, ".claude/agents/coder.md": CODER}]
 )
-@pytest.mark.parametrize(
-    "agent", [pytest.param({}, marks=pytest.mark.thorough), {"agent": "coder"}], ids=["own", "installed"]
-)
+@pytest.mark.parametrize("agent", [{}, {"agent": "coder"}], ids=["own", "installed"])
 def test_a_skill_that_forks_works_as_its_builder_and_is_counted(client, model, project, agent):
     def mend(me):
         assert refused((yield bash("echo >> test_calc.py")), "test_calc.py")
@@ -171,6 +172,7 @@ def test_a_skill_that_forks_works_as_its_builder_and_is_counted(client, model, p
     assert counted["input"] == requests * USAGE["input_tokens"]
 
 
+@pytest.mark.thorough
 def test_workers_get_the_users_models_and_the_tools_that_the_plan_names(client, model, project):
     def builder(me):
         assert (yield Call("mcp__db__query")).text == "42 rows"

@@ -6,7 +6,6 @@ import pytest
 
 from harness import report, says, writes
 from scenarios import TESTS, approved, cast, plan, task, verdict, where
-from variants import thorough
 
 PARTS = {
     "sub": ("a - b", 3),
@@ -26,10 +25,10 @@ class Test(unittest.TestCase):
 """
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("files", [{"README.md": "Operators\n"}])
-@pytest.mark.parametrize("count", [2, thorough(5)])
-def test_each_commit_passes_its_checks_in_a_fresh_clone(client, model, project, tmp_path, count):
-    names, builders = list(PARTS)[:count], {}
+def test_each_commit_passes_its_checks_in_a_fresh_clone(client, model, project, tmp_path):
+    names, builders = list(PARTS), {}
     for name in names:
         code, test = (
             f"def apply(a, b):\n    return {PARTS[name][0]}\n",

@@ -10,6 +10,7 @@ from table import QUICK
 thorough = pytest.mark.thorough
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("tier", "mode"),
     [

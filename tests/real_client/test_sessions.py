@@ -56,6 +56,7 @@ def test_a_run_with_no_plan_yet_follows_its_lead_into_a_worktree(client, model, 
     assert not (project / ".agent-team/open").exists()
 
 
+@pytest.mark.thorough
 def test_a_resumed_worktree_session_is_guarded_and_goes_on(client, model, project):
     tree = Project(project / ".claude/worktrees/w")
 
@@ -92,6 +93,7 @@ def test_a_fork_of_the_lead_is_guarded_and_leads_but_another_fork_does_not(clien
     assert (where(client), spawned(lead)) == ("ask ship", ["fix", "judge.reviewer"])
 
 
+@pytest.mark.thorough
 def test_a_lead_sent_to_the_background_keeps_its_workers(client, model, project):
     moved = threading.Event()
 
@@ -111,6 +113,7 @@ def test_a_lead_sent_to_the_background_keeps_its_workers(client, model, project)
     assert (where(client), spawned(lead)) == ("ask ship", ["fix", "judge.reviewer"])
 
 
+@pytest.mark.thorough
 def test_abort_from_a_second_session_has_the_builder_stopped(client, model, project):
     lead = cast(model, builder=plays(Stall()))
     session = client.session()

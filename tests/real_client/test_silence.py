@@ -21,7 +21,8 @@ def start(client, model, *plans):
     return lead, terminal
 
 
-@pytest.mark.parametrize("entry", ["claude-desktop", pytest.param("-p", marks=pytest.mark.thorough)])
+@pytest.mark.thorough
+@pytest.mark.parametrize("entry", ["claude-desktop", "-p"])
 def test_an_idle_lead_is_woken_to_prompt_and_then_replace_a_silent_worker(client, model, project, entry):
     client.customize("limits: {silent_seconds: 4}")
     lead = cast(model, **{"fix-1": plays(Stall()), "fix-2": says(report(status="blocked"))})

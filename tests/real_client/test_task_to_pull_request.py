@@ -54,6 +54,7 @@ def test_no_expression_is_written_into_a_script():
     assert [step["name"] for step in STEPS if "${{" in step.get("run", "")] == []
 
 
+@pytest.mark.thorough
 def test_an_issue_becomes_a_commit_and_a_pull_requests_text(job, client, model, project, tmp_path):
     cast(model, {**PLAN, "branch": "fix-add", "commit_message": "Make add() add"})
     done = job()

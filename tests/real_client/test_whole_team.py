@@ -46,6 +46,7 @@ def install(client, clone):
     client.cli("plugin", "install", "--scope", "project", "agent-team@agent-team")
 
 
+@pytest.mark.thorough
 def test_a_colleague_installs_once_and_gets_the_projects_reviewers(client, model, clone, tmp_path):
     committed = "".join(clone.read(name) for name in clone.git("ls-files").split())
     assert [place for place in (tmp_path, client.home, REPOSITORY) if str(place) in committed] == []

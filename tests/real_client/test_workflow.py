@@ -43,6 +43,7 @@ def tools_of(lead):
     return [call.tool for call in lead.calls]
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("files", [modules(4)])
 def test_a_migration_finishes_and_is_counted(client, model, project, files):
     workers = {"builder": ports, "integrator": says(report()), "reviewer": says(verdict(ids=["new"]))}
@@ -165,6 +166,7 @@ def test_the_call_that_next_prints_starts_agents_that_build_in_worktrees(client,
     assert project.git("branch", "--format=%(refname:short)") == "main"
 
 
+@pytest.mark.thorough
 def test_subagents_stand_in_where_the_tool_is_off(client, model, project):
     lead = pair(model)
     start(client, "--disallowedTools=Workflow")

@@ -21,6 +21,7 @@ def in_a_bare_clone(project):
     return Project(checkout)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("prepare", [encrypted, in_a_bare_clone])
 def test_the_engine_makes_the_worktree(client, model, project, prepare):
     project = prepare(project)

@@ -44,6 +44,7 @@ def _approved(result: RunResult) -> list[Section]:
         Section("", [result.verdict], ALARM),
         result_text.summary(result),
         *result_text.review(result),
+        result.rivals.in_brief(rows=0),
         Section(
             "Still open" if result.builds else "Findings", result_text.still_open(result, result.builds), MAIN
         ),

@@ -84,7 +84,10 @@ def still_open(result: RunResult, brief: bool = False) -> list[Item]:
         *(Item(section.short, "!") for section in first),
         *(Item(findings.describe(one, brief), "!") for one in result.serious),
         *(Item(section.short, "!") for section in cautions if section.weight == ALARM),
-        *(Item(f"Withdrawn: {findings.describe(one, brief=True)}") for one in withdrawn),
+        *(
+            Item(f"Withdrawn: {one.id} {layout.first_sentence(one.text)} {findings.evidence(one)}")
+            for one in withdrawn
+        ),
         *(Item(findings.describe(one, brief=True)) for one in result.lesser),
         *(Item(section.short) for section in cautions if section.weight != ALARM),
     ]

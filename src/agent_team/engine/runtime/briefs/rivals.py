@@ -22,7 +22,7 @@ If they ask for something that the user did not, add `"mistaken_tests": [{{"task
 to your report, and raise your own finding for any of them that is right."""
 REPORT = """\
 End with this block. Add `"winner"` to it, one of {names}, and begin its `summary` with one short sentence on why \
-that one won."""
+it is the better, such as "It also handles empty input." The user is shown that after its name."""
 
 
 def slots(run: StoredRun) -> dict[str, str]:
