@@ -59,7 +59,8 @@ def play(name: str) -> dict[str, str]:
     from table import Table
 
     plan, (files, work) = json.loads((HERE.parent / "plans" / f"{name}.json").read_bytes()), PROJECTS[name]
-    with tempfile.TemporaryDirectory() as scratch:
+    # The search for untested changes may still be writing there when the briefs have been read.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         project = Project.create(Path(scratch, "project"), files)
         path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
         os.environ.clear()
@@ -70,7 +71,9 @@ def play(name: str) -> dict[str, str]:
         table.ask("Approve")
         assert table.build(work) is None
         assert table.spawn() == ["judge.reviewer"]
-        return {file.stem: file.read_text() for file in sorted((table.run.folder / "briefs").iterdir())}
+        briefs = {file.stem: file.read_text() for file in sorted((table.run.folder / "briefs").iterdir())}
+        table.type("abort")
+        return briefs
 
 
 def size(checkout: Path, name: str) -> int:

@@ -12,7 +12,7 @@ from _shared import command, compare, hook, scratch_table
 
 from agent_team.engine.core import events
 from agent_team.engine.core.state import Result
-from agent_team.engine.core.trees import OUTSIDE, PROJECT, Other, Record
+from agent_team.engine.core.trees import OUTSIDE, PROJECT, Record
 from agent_team.engine.runtime.run import Run
 from agent_team.engine.store import open_calls
 from table import EVENTS
@@ -58,10 +58,18 @@ def grow(run: Run, count: int) -> None:
     with run.locked():
         for n in range((count - len(run.ledger.events())) // 10):
             path, log = f"notes/{n % 50}.md", f"checks/{n}.log"
-            other = Other(by=OUTSIDE, times=n, under_check=False, is_log=False)
-            change = Record(path=path, version="", work=None, other=other, stray=None, matters=True)
+            change = Record(
+                path=path, version="", work=None, other=OUTSIDE, stray=None, unclaimed=None, is_tracked=True
+            )
             result = Result(
-                command="make", status="fail", exit=1, flaky=False, output="x" * 500, seconds=1, tree=str(n)
+                command="make",
+                status="fail",
+                exit=1,
+                flaky=False,
+                output="x" * 500,
+                seconds=1,
+                tree=str(n),
+                log=log,
             )
             for event in [
                 *[events.FilesChanged(place=PROJECT, records=[change])] * 6,

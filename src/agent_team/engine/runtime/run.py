@@ -16,7 +16,7 @@ from agent_team.engine.core.state import LIVE, State, Worker
 from agent_team.engine.core.team import Team
 from agent_team.engine.git import snapshots
 from agent_team.engine.git.snapshots import Workspace
-from agent_team.engine.runtime import briefs, user_rules
+from agent_team.engine.runtime import user_rules
 from agent_team.engine.runtime.process import Shell
 from agent_team.engine.runtime.stored_run import StoredRun
 from agent_team.engine.runtime.user_rules import Rules
@@ -147,6 +147,8 @@ class Run(StoredRun):
         step = self.step()
         own = [step.work] if step.work and self.state.progress(step.work.id).status == "pending" else []
         for task in [*step.start, *own] if self.is_native else []:
+            from agent_team.engine.runtime import briefs  # the hooks around each command seldom need them
+
             briefs.write(self, task)
 
 
