@@ -65,8 +65,7 @@ class Table:
 
     @property
     def whose(self):
-        run = self.run
-        return authorship.whose(run.state, run.graph)
+        return authorship.whose(self.run.state)
 
     def tree(self, task):
         """Where the task's latest worker writes."""

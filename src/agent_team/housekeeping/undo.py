@@ -47,7 +47,7 @@ def plan(run: Run) -> Undo:
     if not run.state.tree.base:
         return Undo()
     jobs.advance(run)  # finishes a merge that was cut off
-    space, files, whose = run.workspace(), run.state.tree.files, authorship.whose(run.state, run.graph)
+    space, files, whose = run.workspace(), run.state.tree.files, authorship.whose(run.state)
     undo = Undo(tracking.on_disk(run, PROJECT, list(files.work)))
     undo.others = sorted({*whose.outside, *whose.disowned, *whose.by_readers}.difference(files.work))
     for path, work in sorted(files.work.items()):

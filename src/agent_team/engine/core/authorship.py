@@ -181,7 +181,7 @@ class Whose(NamedTuple):
     check_outputs: list[str]
 
 
-def whose(state: State, graph: Graph) -> Whose:
+def whose(state: State) -> Whose:
     files = state.tree.files
     team, writers = candidate.paths(files), {w.task for w in state.workers() if state.writes(w)}
     agents = {change["by"] for change in [*files.strays.values(), *files.unclaimed.values()]}

@@ -72,7 +72,7 @@ def gaps(run: Run) -> list[Section]:
 def oddities(run: Run) -> list[Section]:
     """What did not go as planned during the run. The user sees these, and a pull request does not."""
     state = run.state
-    whose = authorship.whose(state, run.graph)
+    whose = authorship.whose(state)
     lost = [lookup.task_name(run, worker.task) for worker in state.workers() if worker.status == "lost"]
     named = {
         "Changed beyond the plan": whose.beyond_plan,

@@ -80,7 +80,7 @@ def _slots(run: StoredRun, task: Task) -> dict[str, str]:
         "contract": plan["contract"],
         "criteria": evidence.criteria(state, graph, task, not knows_plan or bool(state.team["checks"])),
         "checks": evidence.failures(state, task),
-        "proof": evidence.places_to_look(state, graph, task),
+        "proof": evidence.places_to_look(state, task),
         "findings": findings.for_reviewer(state, graph, task),
         "scratch": _scratch(state.review_folders.scratch),
         "tools": ", ".join(task.role["tools"] + task.tools) if is_borrowed else "",

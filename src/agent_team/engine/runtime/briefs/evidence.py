@@ -80,7 +80,7 @@ def failures(state: State, task: Task) -> str:
     return text.bullets(verdicts.failure(ran) for ran in red if ran not in told)
 
 
-def places_to_look(state: State, graph: Graph, task: Task) -> str:
+def places_to_look(state: State, task: Task) -> str:
     known = verdicts.proof(state)
     if not (known and task.reviews):
         return _old_code(state, state.review_folders.base_copy) if task.reviews else ""
@@ -89,7 +89,7 @@ def places_to_look(state: State, graph: Graph, task: Task) -> str:
         if old["status"] != "pass":
             ending = text.fenced(text.ending(old["output"], 8)) if old["output"] else ""
             lines.append(f"{old['reason']}\n{ending}")
-    whose = authorship.whose(state, graph)
+    whose = authorship.whose(state)
     lists = {
         "More tests were changed in": sorted({one["file"] for one in known["changed_tests"][MOST_LISTED:]}),
         "No check notices if these lines are taken back": [
