@@ -150,3 +150,27 @@ def test_a_steps_diff_shows_that_it_took_back_an_earlier_steps_file(table):
     table.finish("two")
     changes = table.run.state.evidence.latest["changes"]
     assert {change["path"]: change["status"] for change in changes} == {"key.txt": "D", "parts.txt": "M"}
+
+
+def test_steps_go_in_as_one_commit_once_a_hook_has_refused_an_earlier_ones_message(table, project):
+    project.write({".git/hooks/commit-msg": "#!/bin/sh\ngrep -q both $1\n"})
+    (project / ".git/hooks/commit-msg").chmod(0o755)
+    table.start({**JOB, "criteria": CRITERIA[:2], "tasks": STEPS[:2]})
+    for text, answer in (("one\n", "Approve"), ("one\ntwo\n", "Approve and commit")):
+        table.build({"parts.txt": text})
+        table.review(verdict(ids=NAMES[:2]))
+        table.ask(answer)
+    assert (table.where, history(project)) == ("ask ship", [])
+    table.type("message: Add both")
+    table.type("approve and commit")
+    assert history(project) == ["Add both", "+one", "+two"]
+
+
+def test_an_earlier_steps_check_stays_due_once_it_has_failed(table, project):
+    table.start(JOB)
+    do(table, 1)
+    table.ask("Approve and commit")
+    do(table, 2)
+    project.write({"parts.txt": "two\n"})
+    table.end_turn()
+    assert table.run.step().gate.topic == "changed"

@@ -109,6 +109,18 @@ def test_a_check_that_needs_the_users_file_is_not_green_until_it_is_included(tab
     assert (project / "helpers.py").exists()
 
 
+def test_a_check_that_passes_in_no_copy_blames_none_of_the_users_files_and_is_named(table, project):
+    check = f"{QUICK} && test -e .git/only-here"
+    project.write({"notes.md": "mine\n", ".git/only-here": ""})
+    table.start(checked_by(check))
+    table.build()
+    table.review()
+    table.end_turn()
+    latest = table.run.state.evidence.latest
+    assert (latest["needs"], latest["not_tried_alone"]) == ([], [check])
+    assert "other uncommitted files" in table.question
+
+
 def test_a_file_that_set_up_generates_is_not_the_users(table, project, cli):
     project.write({"notes.md": "mine\n"})
     table.start(checked_by(f"{QUICK} && test -e ops.py", setup="sh generate.sh"))
